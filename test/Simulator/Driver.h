@@ -1,0 +1,145 @@
+// The state behind the driver's entry points, and the checks that they all begin with.
+
+#pragma once
+
+#include "Heap.h"
+#include "InjectedFaults.h"
+#include "Module.h"
+#include "Settings.h"
+#include "Streams.h"
+
+#include <array>
+#include <mutex>
+
+namespace axle::sim {
+
+/// A device's primary context.
+struct Context {
+  int Device;
+  Streams Work;
+};
+
+struct Stream {
+  Context *Owner;
+  std::shared_ptr<Queue> Work;
+};
+
+struct Event {
+  Context *Owner;
+  Marker Recorded;
+};
+
+struct Function {
+  Context *Owner;
+  /// Keeps its module's code alive, for launches that are still queued when that is unloaded.
+  std::shared_ptr<const Kernel> Code;
+  unsigned MaxSharedBytes;
+};
+
+struct LoadedModule {
+  std::map<std::string, CUfunction> Functions;
+};
+
+struct Pool {
+  int Device;
+};
+
+/// Objects by handle. No handle is used twice, so a stale one is always refused.
+template <typename Handle, typename Object> class HandleTable {
+public:
+  Handle add(Object New) {
+    auto Fresh = reinterpret_cast<Handle>(Next++);
+    Objects.emplace(Fresh, std::move(New));
+    return Fresh;
+  }
+
+  Object *find(Handle Key) {
+    auto Found = Objects.find(Key);
+    return Found == Objects.end() ? nullptr : &Found->second;
+  }
+
+  CUresult remove(Handle Key) {
+    return Objects.erase(Key) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+  }
+
+  size_t size() const { return Objects.size(); }
+
+private:
+  std::unordered_map<Handle, Object> Objects;
+  uintptr_t Next = 0x1000; ///< Above the built-in streams' handles.
+};
+
+struct Driver {
+  /// Held throughout each call, and so also while kernels run.
+  std::mutex Lock;
+  InjectedFaults Injected;
+  bool Initialized = false;
+  Random Seeds{settings().Seed};
+  Heap Memory{Seeds.next()};
+  std::deque<Context> Contexts;
+  HandleTable<CUstream, Stream> UserStreams;
+  HandleTable<CUevent, Event> Events;
+  HandleTable<CUmodule, LoadedModule> Modules;
+  HandleTable<CUfunction, Function> Functions;
+  HandleTable<CUmemoryPool, Pool> Pools;
+
+  bool hasDevice(int Device) const { return 0 <= Device && Device < std::ssize(Contexts); }
+};
+
+Driver &driver();
+
+/// The calling thread's contexts. A plain array, since static destructors make calls after the
+/// main thread's objects are gone.
+struct ContextStack {
+  std::array<Context *, 64> Entries;
+  size_t Depth;
+
+  Context *top() const { return Depth ? Entries[Depth - 1] : nullptr; }
+};
+
+ContextStack &contextStack();
+
+// Each entry point is its name and a body, passed to one of these. Each adds to the one before.
+
+/// Takes the lock, counts the call, and fails it if a test asked for that.
+template <typename Body> CUresult call(const char *Name, Body Run) {
+  std::lock_guard Guard(driver().Lock);
+  if (CUresult Injected = driver().Injected.onCall(Name))
+    return Injected;
+  return Run();
+}
+
+template <typename Body> CUresult callInitialized(const char *Name, Body Run) {
+  return call(Name, [&] { return driver().Initialized ? Run() : CUDA_ERROR_NOT_INITIALIZED; });
+}
+
+/// Passes the current context, unless there is none or it has faulted.
+template <typename Body> CUresult callInContext(const char *Name, Body Run) {
+  return callInitialized(Name, [&] {
+    Context *Current = contextStack().top();
+    if (!Current)
+      return CUDA_ERROR_INVALID_CONTEXT;
+    return Current->Work.fault() ? Current->Work.fault() : Run(*Current);
+  });
+}
+
+/// Null unless \p Handle is a stream of \p Current.
+Queue *findQueue(Context &Current, CUstream Handle);
+
+/// Also passes the stream's queue.
+template <typename Body> CUresult callOnStream(const char *Name, CUstream Handle, Body Run) {
+  return callInContext(Name, [&](Context &Current) {
+    Queue *Found = findQueue(Current, Handle);
+    return Found ? Run(Current, *Found) : CUDA_ERROR_INVALID_HANDLE;
+  });
+}
+
+/// Hands back a call's result.
+template <typename T, typename U> CUresult give(T *Out, U Value) {
+  if (!Out)
+    return CUDA_ERROR_INVALID_VALUE;
+  *Out = static_cast<T>(Value);
+  return CUDA_SUCCESS;
+}
+
+} // namespace axle::sim

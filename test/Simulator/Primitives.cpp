@@ -1,0 +1,266 @@
+#include "Primitives.h"
+
+#include "GlobalMemory.h"
+#include "Scheduler.h"
+
+#include <cinttypes>
+
+/// Lowered code is not optimised, so a return address stands for one call in the IR.
+#define CALL_SITE(Name) (Site{__builtin_return_address(0), Name})
+
+namespace axle::sim {
+namespace {
+
+struct Execution {
+  const Launch &Work;
+  Scheduler Threads;
+  GlobalMemory Global;
+  /// The target of the atomic access under way, and what it held before.
+  std::span<const std::byte> AtomicTarget;
+  std::array<std::byte, 16> AtomicBefore;
+  std::string Explanation;
+};
+
+Execution *Current = nullptr;
+
+Scheduler &threads() { return Current->Threads; }
+
+// Memory
+
+struct Request {
+  uint64_t Address, Size;
+  AccessKind Kind;
+
+  [[noreturn]] void refuse(CUresult Code, const char *Why) const {
+    threads().fault(Code, "%s of %" PRIu64 " bytes at 0x%" PRIx64 " is %s", nameOf(Kind), Size,
+                    Address, Why);
+  }
+
+  void checkAlignment(uint32_t Alignment) const {
+    if (Address & (Alignment - 1))
+      threads().fault(CUDA_ERROR_MISALIGNED_ADDRESS,
+                      "%s of %" PRIu64 " bytes at 0x%" PRIx64 " is misaligned: it claims %u",
+                      nameOf(Kind), Size, Address, Alignment);
+  }
+
+  void checkBounds(Extent Bounds, const char *Memory) const {
+    if (!Bounds.holds(Address, Size))
+      threads().fault(CUDA_ERROR_ILLEGAL_ADDRESS,
+                      "%s of %" PRIu64 " bytes is out of bounds at offset %" PRId64 " of %" PRIu64
+                      " bytes of %s memory",
+                      nameOf(Kind), Size, static_cast<int64_t>(Address - Bounds.Begin), Bounds.Size,
+                      Memory);
+  }
+};
+
+std::byte *resolveShared(const Request &R) {
+  SharedMemory &Shared = threads().block().Shared;
+  R.checkBounds({SharedBase, Shared.size()}, "shared");
+  unsigned Offset = R.Address - SharedBase;
+  if (auto Race = Shared.record(Offset, R.Size, threads().threadIndex(), R.Kind))
+    threads().fault(CUDA_ERROR_LAUNCH_FAILED,
+                    "shared-memory race: no barrier between this %s of byte %u and thread %u's %s",
+                    nameOf(R.Kind), Race->Offset, Race->Thread, nameOf(Race->Kind));
+  return Shared.at(Offset);
+}
+
+std::byte *resolveGlobal(const Request &R) {
+  GlobalMemory &Global = Current->Global;
+  if (GlobalMemory::Region *Where = Global.find(R.Address, R.Size)) {
+    if (auto Writer = Global.record(*Where, R.Address, R.Size, threads().block().Index, R.Kind))
+      threads().fault(CUDA_ERROR_LAUNCH_FAILED,
+                      "missing fence: %s at 0x%" PRIx64
+                      " of what block %u stored and did not fence",
+                      nameOf(R.Kind), R.Address, *Writer);
+    return Where->Bytes + (R.Address - Where->Begin);
+  }
+  for (Extent Constant : Current->Work.Code->Constants) {
+    if (!Constant.holds(R.Address, R.Size))
+      continue;
+    if (isWrite(R.Kind))
+      R.refuse(CUDA_ERROR_ILLEGAL_ADDRESS, "in a constant");
+    return reinterpret_cast<std::byte *>(R.Address);
+  }
+  // Kept off this stack, which is never unwound.
+  Current->Explanation = Global.explainMiss(R.Address, R.Size);
+  R.refuse(CUDA_ERROR_ILLEGAL_ADDRESS, Current->Explanation.c_str());
+}
+
+std::byte *resolve(const Request &R, AddressSpace Space) {
+  bool Generic = Space == AddressSpace::Generic;
+  if (Space == AddressSpace::Shared || (Generic && isNearShared(R.Address)))
+    return resolveShared(R);
+  if ((Generic || Space == AddressSpace::Local) &&
+      threads().thread().Context.stackHolds(R.Address, R.Size))
+    return reinterpret_cast<std::byte *>(R.Address);
+  return resolveGlobal(R);
+}
+
+/// Checks an access, and returns the host address at which to make it.
+std::byte *access(uint64_t Address, uint64_t Size, uint32_t Alignment, AccessKind Kind,
+                  AddressSpace Space) {
+  if (Size == 0)
+    return nullptr;
+  Request R{Address, Size, Kind};
+  R.checkAlignment(Alignment);
+  if (!isAtomic(Kind))
+    return resolve(R, Space);
+
+  threads().yield();
+  std::byte *Target = resolve(R, Space);
+  Current->AtomicTarget = {Target, std::min(Size, Current->AtomicBefore.size())};
+  std::ranges::copy(Current->AtomicTarget, Current->AtomicBefore.begin());
+  return Target;
+}
+
+/// Follows each atomic access. One that changed nothing, like a failed try at a lock, is no
+/// progress.
+void atomicDone() {
+  auto Target = Current->AtomicTarget;
+  if (!std::equal(Target.begin(), Target.end(), Current->AtomicBefore.begin()))
+    threads().noteProgress();
+  threads().yield();
+}
+
+/// Checks an access that is known to be meant for the given variable or parameter.
+void localAccess(uint64_t Address, uint64_t Size, uint32_t Alignment, AccessKind Kind,
+                 uint64_t Variable, uint64_t VariableSize) {
+  if (Size == 0)
+    return;
+  Request R{Address, Size, Kind};
+  R.checkAlignment(Alignment);
+  R.checkBounds({Variable, VariableSize}, "local");
+}
+
+void fence(uint32_t ReleasesToDevice) {
+  if (ReleasesToDevice)
+    Current->Global.fence(threads().block().Index);
+  threads().yield();
+}
+
+/// The target counts as written both now and at the wait, and holds noise in between.
+void copyAsync(uint64_t Target, uint64_t Source) {
+  AsyncCopy Copy{Target, {}};
+  constexpr size_t Size = sizeof Copy.Bytes;
+  std::memcpy(Copy.Bytes.data(), access(Source, Size, Size, AccessKind::Read, AddressSpace::Global),
+              Size);
+  std::byte *Landing = access(Target, Size, Size, AccessKind::Write, AddressSpace::Shared);
+  threads().random().poison({Landing, Size});
+  threads().thread().CopiesInFlight.push_back(Copy);
+}
+
+void awaitCopies() {
+  auto &Copies = threads().thread().CopiesInFlight;
+  for (const AsyncCopy &Copy : Copies)
+    std::ranges::copy(Copy.Bytes,
+                      resolveShared({Copy.Target, Copy.Bytes.size(), AccessKind::Write}));
+  Copies.clear();
+}
+
+// Blocks and warps
+
+uint32_t threadIndex() { return threads().threadIndex(); }
+uint32_t threadCount() { return Current->Work.Threads; }
+uint32_t blockIndex() { return threads().block().Index; }
+uint32_t laneIndex() { return threads().lane(); }
+
+void barrier(uint32_t /*Number*/) { threads().barrier(CALL_SITE("barrier")); }
+void nanosleep(uint32_t /*Duration*/) { threads().sleep(); }
+void trap() { threads().fault(CUDA_ERROR_LAUNCH_FAILED, "trap"); }
+void unreachable() { threads().fault(CUDA_ERROR_LAUNCH_FAILED, "reached 'unreachable'"); }
+
+/// What each lane of the warp passed as \p Value.
+std::span<const uint32_t> gather(Site Where, LaneMask Mask, uint32_t Value) {
+  LaneMask Members = threads().warp().Members;
+  if ((Mask & Members) != Members)
+    threads().fault(CUDA_ERROR_ILLEGAL_INSTRUCTION, "%s with the partial mask 0x%08x", Where.Name,
+                    Mask);
+  return std::span(threads().exchange(Where, Value)).first(std::popcount(Members));
+}
+
+LaneMask lanesWith(uint32_t Wanted, std::span<const uint32_t> Values) {
+  LaneMask Lanes = 0;
+  for (unsigned Lane = 0; Lane < Values.size(); ++Lane)
+    Lanes |= LaneMask{Values[Lane] == Wanted} << Lane;
+  return Lanes;
+}
+
+void syncWarp(LaneMask Mask) {
+  if (threads().isLastToArrive())
+    threads().block().Shared.syncWarp(threads().warpIndex());
+  gather(CALL_SITE("bar.warp.sync"), Mask, 0);
+}
+
+enum class Shuffle { Index, Up, Down, Butterfly };
+
+/// \p Control packs a segment mask and a clamp, as PTX defines for shfl.sync.
+template <Shuffle Mode>
+uint32_t shuffle(LaneMask Mask, uint32_t Value, uint32_t Operand, uint32_t Control) {
+  auto Values = gather(CALL_SITE("shfl.sync"), Mask, Value);
+  int Lane = laneIndex(), Step = Operand % WarpSize, Segment = (Control >> 8) % WarpSize;
+  int First = Lane & Segment, Limit = First | (Control % WarpSize & ~Segment);
+  int Source = Mode == Shuffle::Up          ? Lane - Step
+               : Mode == Shuffle::Down      ? Lane + Step
+               : Mode == Shuffle::Butterfly ? Lane ^ Step
+                                            : First | (Step & ~Segment);
+  if (Mode == Shuffle::Up ? Source < Limit : Source > Limit)
+    return Value;
+  return Source < std::ssize(Values) ? Values[Source] : threads().random().next();
+}
+
+/// \p Predicate is an i1, so its upper bits are undefined.
+LaneMask ballot(LaneMask Mask, uint32_t Predicate) {
+  return lanesWith(1, gather(CALL_SITE("vote.ballot.sync"), Mask, Predicate & 1));
+}
+
+LaneMask matchAny(LaneMask Mask, uint32_t Value) {
+  return lanesWith(Value, gather(CALL_SITE("match.any.sync"), Mask, Value));
+}
+
+uint32_t reduceAdd(uint32_t Value, LaneMask Mask) {
+  uint32_t Sum = 0;
+  for (uint32_t Term : gather(CALL_SITE("redux.sync"), Mask, Value))
+    Sum += Term;
+  return Sum;
+}
+
+} // namespace
+
+const Primitive *findPrimitive(std::string_view Name) {
+  static const Primitive Table[] = {
+      {hook::Access, access},
+      {hook::LocalAccess, localAccess},
+      {hook::AtomicDone, atomicDone},
+      {hook::Fence, fence},
+      {hook::Unreachable, unreachable},
+      {"sim.trap", trap},
+      {"sim.nvvm.read.ptx.sreg.tid.x", threadIndex},
+      {"sim.nvvm.read.ptx.sreg.ntid.x", threadCount},
+      {"sim.nvvm.read.ptx.sreg.ctaid.x", blockIndex},
+      {"sim.nvvm.read.ptx.sreg.laneid", laneIndex},
+      {"sim.nvvm.barrier.cta.sync.aligned.all", barrier},
+      {"sim.nvvm.bar.warp.sync", syncWarp},
+      {"sim.nvvm.shfl.sync.idx.i32", shuffle<Shuffle::Index>},
+      {"sim.nvvm.shfl.sync.up.i32", shuffle<Shuffle::Up>},
+      {"sim.nvvm.shfl.sync.down.i32", shuffle<Shuffle::Down>},
+      {"sim.nvvm.shfl.sync.bfly.i32", shuffle<Shuffle::Butterfly>},
+      {"sim.nvvm.vote.ballot.sync", ballot},
+      {"sim.nvvm.match.any.sync.i32", matchAny, 70},
+      {"sim.nvvm.nanosleep", nanosleep, 70},
+      {"sim.nvvm.redux.sync.add", reduceAdd, 80},
+      {"sim.nvvm.cp.async.cg.shared.global.16", copyAsync, 80},
+      {"sim.nvvm.cp.async.wait.all", awaitCopies, 80},
+  };
+  const Primitive *Found = std::ranges::find(Table, Name, &Primitive::Name);
+  return Found == std::end(Table) ? nullptr : Found;
+}
+
+CUresult execute(const Launch &Work, Heap &Memory) {
+  Execution State{Work, Scheduler(Work), {Memory, Work.Device, Work.Blocks}, {}, {}, {}};
+  Current = &State;
+  CUresult Result = State.Threads.run();
+  Current = nullptr;
+  return Result;
+}
+
+} // namespace axle::sim
