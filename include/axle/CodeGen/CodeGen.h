@@ -1,0 +1,33 @@
+// From optimised array IR to what the runtime loads.
+#pragma once
+
+#include "axle/Plan/Plan.h"
+
+namespace axlec {
+
+struct CodeGenOptions {
+  std::vector<uint32_t> Targets = {75, 80}; // ascending
+  std::string LibdevicePath;
+  bool FastMath = false;
+  /// For tests: appends each kernel's LLVM IR to its PTX, for the simulated device.
+  bool EmbedIR = false;
+  /// For tests: shrinks tiles and the scan's tree, so that small inputs reach every level.
+  bool SmallTiles = false;
+  /// For tests: names a fault to plant in the skeletons, which the tests must then catch.
+  std::string Sabotage;
+};
+
+/// Whether LLVM's NVPTX backend knows the target, as in 90 for sm_90, and it is at least 75.
+bool isSupportedTarget(uint32_t Target);
+
+/// The plan, with one PTX module for each variant and target.
+llvm::Expected<format::Image> buildImage(const Plan &P, const Module &Program,
+                                         const CodeGenOptions &Options);
+
+enum class Listing : uint8_t { LLVM, Ptx };
+
+/// Every GPU kernel of these plans as one module, for the highest target.
+llvm::Error printListing(llvm::ArrayRef<Plan> Plans, const Module &Program,
+                         const CodeGenOptions &Options, Listing What, llvm::raw_ostream &Out);
+
+} // namespace axlec

@@ -1,0 +1,69 @@
+// A kernel as a list of stages, each one pass over memory.
+#pragma once
+
+#include "axle/IR/IR.h"
+
+namespace axlec {
+
+/// How often a value of a stage changes.
+enum class Scope : uint8_t { Uniform, Line, Element };
+
+enum class NodeKind : uint8_t {
+  Constant, // Value
+  Argument, // the bytes at Offset in value parameter Index
+  Size,     // the stage's size word Index
+  Index,    // the number that operand Index computes
+  Load,     // from operand Index
+  Table,    // (strides...) of operand Index
+  Gather,   // (offset in elements) from operand Index
+  Call,     // (arguments...) Function
+  Reduce,   // (value, captures...) Function
+  Scan,     // (value, captures...) Function
+  Store,    // (value) to operand Index
+  Guard,    // (value)
+};
+
+using NodeId = uint32_t;
+
+/// One step of a stage's work on a single element or line.
+struct Node {
+  NodeKind Kind = NodeKind::Constant;
+  llvm::Type *Type = nullptr;
+  llvm::SmallVector<NodeId, 3> Operands{};
+  llvm::Function *Function = nullptr;
+  llvm::Constant *Value = nullptr;
+  unsigned Index = 0, Offset = 0;
+  bool Commutative = false, Exclusive = false;
+  Scope Varies = Scope::Uniform;
+  /// How many folds, one after another, it takes to compute this.
+  unsigned Depth = 0;
+  Location Where{};
+};
+
+struct Stage {
+  /// All but the variants, which code generation adds.
+  format::Stage Layout;
+  /// Each after its operands.
+  std::vector<Node> Nodes;
+};
+
+struct Remark {
+  bool IsMissed = false;
+  Location Where;
+  std::string Text;
+};
+
+struct Plan {
+  std::string Symbol;
+  /// All but the targets and the stages.
+  format::Image Outline;
+  std::vector<Stage> Stages;
+  std::vector<Remark> Remarks;
+};
+
+/// Requires `optimize`. An error is a limit that the kernel exceeds, worded for the user.
+llvm::Expected<Plan> planKernel(Kernel K);
+
+void print(const Plan &P, llvm::raw_ostream &Out);
+
+} // namespace axlec

@@ -1,0 +1,38 @@
+// The passes over the array IR. Each keeps a kernel's meaning, bit for bit unless it says otherwise.
+#pragma once
+
+#include "axle/IR/IR.h"
+
+namespace axlec {
+
+/// Gives extents that the checks prove equal one id.
+void unifyExtents(Kernel &K);
+
+/// Folds constants into functions, drops unused operands, identities, dead stores and dead code,
+/// and computes equal values once.
+void simplify(Kernel &K);
+
+/// Fuses a product that has one use into the sum that uses it. Changes rounding, so it runs before
+/// anything is duplicated.
+void contract(Kernel &K);
+
+/// Moves views and gathers down to memory, iotas and folds. Requires `unifyExtents`.
+void sinkViews(Kernel &K);
+
+/// Materialises values that would be costly to compute again in later stages.
+void limitRecomputation(Kernel &K);
+
+struct Pass {
+  llvm::StringLiteral Name, Summary;
+  void (*Run)(Kernel &);
+};
+
+llvm::ArrayRef<Pass> allPasses();
+
+/// Runs a pass on each kernel and verifies the result. An error is a bug in the compiler.
+llvm::Error runPass(const Pass &P, Module &Program);
+
+/// Runs the passes that `planKernel` requires, in their order.
+llvm::Error optimize(Module &Program);
+
+} // namespace axlec

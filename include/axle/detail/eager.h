@@ -1,0 +1,151 @@
+// The primitives as eager loops: the CPU path, and the reference that the GPU is tested against.
+#pragma once
+
+#include <axle/detail/region.h>
+#include <axle/detail/traits.h>
+
+#include <initializer_list>
+#include <memory>
+#include <utility>
+
+namespace axle::detail {
+
+/// An array without its static type.
+struct node : region {
+  std::shared_ptr<std::byte> storage; // null for a kernel's argument
+  bool names_memory = false;          // a later store may change the elements
+};
+
+/// Zeroed, row-major storage with the extents of `shape`.
+node allocate_node(const region &shape, int element_size);
+
+/// Gives all operands their common shape, and returns it.
+region broadcast_together(std::initializer_list<region *> operands);
+
+/// The elements' values now, safe from later stores.
+node snapshot(const node &x);
+
+/// Each element's position along an axis, or in row-major order.
+node position_node(const node &x, int axis);
+
+void store_node(const node &place, const node &value);
+
+node gather_node(const node &x, std::initializer_list<region *> indices);
+
+node reshape_node(const node &x, const region &shape);
+
+const std::byte *element_address(const region &x, std::initializer_list<index_t> indices,
+                                 source_line where);
+
+/// While one exists, this thread is inside a function given to `map`, `reduce` or `scan`, where a
+/// negative index is out of range.
+struct element_scope {
+  element_scope();
+  ~element_scope();
+  element_scope(const element_scope &) = delete;
+  element_scope &operator=(const element_scope &) = delete;
+};
+
+/// An array seen as `count` lines along an axis.
+struct lines {
+  lines(const region &x, int axis);
+
+  std::byte *at(index_t line, index_t step) const { return ordered.at(line * length + step); }
+
+  region ordered; // with the axis last
+  region others;  // without the axis
+  index_t count, length;
+};
+
+template <class T> const T &load(const std::byte *from) {
+  return *static_cast<const T *>(static_cast<const void *>(from));
+}
+template <class T> void put(std::byte *to, const T &value) {
+  __builtin_memcpy(to, __builtin_addressof(value), sizeof(T));
+}
+
+template <class T> node scalar_node(const T &value) {
+  node result = allocate_node(region{}, sizeof(T));
+  put(result.data, value);
+  return result;
+}
+
+template <class T> T item_of(const node &scalar) { return load<T>(scalar.data); }
+
+template <class T, class... Is> T read_element(const node &x, located_index first, Is... rest) {
+  return load<T>(element_address(x, {first.value, rest...}, {first.file, first.line}));
+}
+
+template <class... Is> region shape_of(Is... extents) {
+  return region::row_major(nullptr, 1, sizeof...(Is), index_list<sizeof...(Is)>(extents...).values);
+}
+
+template <class... Is> node iota_node(Is... extents) {
+  return position_node({shape_of(extents...), {}}, all_axes);
+}
+
+template <std::integral... Is> node reshape_node(const node &x, Is... extents) {
+  return reshape_node(x, shape_of(extents...));
+}
+
+template <std::same_as<node>... Nodes> node gather_node(const node &x, Nodes... indices) {
+  return gather_node(x, {&indices...});
+}
+
+template <class U, class... Ts, class F, class... Nodes> node map_node(F &f, Nodes... xs) {
+  node result = allocate_node(broadcast_together({&xs...}), sizeof(U));
+  element_scope inside;
+  for (index_t i = 0, size = result.size(); i < size; ++i)
+    put<U>(result.data + i * index_t{sizeof(U)}, detail::call(f, load<Ts>(xs.at(i))...));
+  return result;
+}
+
+/// Folds by halves, so that rounding errors grow with the logarithm of the length.
+template <class A, class Op>
+A fold_line(const lines &x, index_t line, index_t begin, index_t end, Op &op) {
+  if (end - begin == 1)
+    return load<A>(x.at(line, begin));
+  index_t middle = begin + (end - begin) / 2;
+  return detail::call(op, fold_line<A>(x, line, begin, middle, op),
+                      fold_line<A>(x, line, middle, end, op));
+}
+
+/// The result for an empty line is unspecified.
+template <class A, class Op> node reduce_node(const node &x, Op &op, int axis, bool) {
+  lines from(x, axis);
+  node result = allocate_node(from.others, sizeof(A));
+  element_scope inside;
+  for (index_t line = 0; from.length > 0 && line < from.count; ++line)
+    put<A>(result.at(line), fold_line<A>(from, line, 0, from.length, op));
+  return result;
+}
+
+/// Scans by halves on top of `before`, if there is one, and returns the range's own total.
+template <class A, class Op>
+A scan_line(const lines &from, const lines &to, index_t line, index_t begin, index_t end,
+            const A *before, bool exclusive, Op &op) {
+  if (end - begin == 1) {
+    const A &element = load<A>(from.at(line, begin));
+    if (!exclusive)
+      put<A>(to.at(line, begin), before ? A(detail::call(op, *before, element)) : element);
+    else if (before)
+      put<A>(to.at(line, begin), *before);
+    return element;
+  }
+  index_t middle = begin + (end - begin) / 2;
+  const A left = scan_line(from, to, line, begin, middle, before, exclusive, op);
+  const A carry = before ? A(detail::call(op, *before, left)) : left;
+  return detail::call(op, left, scan_line(from, to, line, middle, end, &carry, exclusive, op));
+}
+
+/// The first element of an exclusive scan is unspecified.
+template <class A, class Op> node scan_node(const node &x, Op &op, int axis, bool exclusive) {
+  node result = allocate_node(x, sizeof(A));
+  lines from(x, axis), to(result, axis);
+  element_scope inside;
+  for (index_t line = 0; from.length > 0 && line < from.count; ++line)
+    scan_line<A>(from, to, line, 0, from.length, nullptr, exclusive, op);
+  return result;
+}
+
+} // namespace axle::detail

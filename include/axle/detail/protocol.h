@@ -1,0 +1,31 @@
+// The constants by which the headers, the compiler and the runtime understand each other.
+#pragma once
+
+#include <cstdint>
+
+namespace axle::detail {
+
+/// How a kernel uses a parameter.
+enum class access : std::uint8_t { value, in, out, inout };
+
+/// In place of an axis: every element, in row-major order.
+inline constexpr int all_axes = -1;
+
+inline constexpr int max_element_size = 256;
+
+/// A rule that can only be checked once the arguments are known. Each is reported with a few
+/// integers, named here.
+enum class fault : std::uint8_t {
+  shape_mismatch,    // two shapes
+  negative_extent,   // the extent
+  too_many_elements, // a shape
+  zero_step,
+  view_index,    // the index, the extent
+  element_index, // the index, the extent
+  empty_extreme,
+  reshape_size,    // the old size, the new size
+  output_too_short, // the number selected, the room
+  empty_range,
+};
+
+} // namespace axle::detail

@@ -1,0 +1,74 @@
+// What `x(slice{...}, i, newaxis)` means, for kernels and for the host alike.
+#pragma once
+
+#include <axle/detail/protocol.h>
+#include <axle/index.h>
+
+#include <type_traits>
+#include <utility>
+
+namespace axle::detail {
+
+template <class... Ss> inline constexpr int integer_count_v = (int{std::is_integral_v<Ss>} + ... + 0);
+template <class... Ss>
+inline constexpr int newaxis_count_v = (int{std::is_same_v<Ss, newaxis_t>} + ... + 0);
+
+template <int R, class... Ss> constexpr int subscripted_rank() {
+  constexpr int slices = (int{std::is_same_v<Ss, slice>} + ... + 0);
+  constexpr int rank = R - integer_count_v<Ss...> + newaxis_count_v<Ss...>;
+  static_assert(slices + integer_count_v<Ss...> + newaxis_count_v<Ss...> == sizeof...(Ss),
+                "a subscript is an integer, a slice or newaxis; for an array of indices or a mask, "
+                "write x[...]");
+  static_assert(slices + integer_count_v<Ss...> <= R, "more subscripts than the array has axes");
+  return rank < 0 ? 0 : rank;
+}
+
+/// Clamps `first` only at the end it starts from: past the other end the slice is empty anyway, and
+/// a constant start then stays a constant for the compiler.
+template <class Node> void subscript_axis(Node &x, int &axis, const slice &s) {
+  auto larger = [](index_t a, index_t b) { return a > b ? a : b; };
+  auto smaller = [](index_t a, index_t b) { return a < b ? a : b; };
+  const index_t n = x.extent(axis), start = s.start.value, stop = s.stop.value;
+  const index_t step = s.step.given ? larger(s.step.value, -INT64_MAX) : 1;
+  Node::require(step != 0, fault::zero_step);
+
+  index_t first = 0, span = 0;
+  if (step > 0) {
+    first = start < 0 ? larger(start + n, 0) : start;
+    index_t last = !s.stop.given ? n : stop < 0 ? larger(stop + n, 0) : smaller(stop, n);
+    span = larger(last - first, 0);
+  } else {
+    first = !s.start.given ? n - 1 : start < 0 ? larger(start + n, -1) : smaller(start, n - 1);
+    index_t last = !s.stop.given ? -1 : stop < 0 ? larger(stop + n, -1) : smaller(stop, n);
+    span = larger(first - last, 0);
+  }
+  const index_t distance = step < 0 ? -step : step;
+  x.slice(axis++, first, step, distance <= 1 || span == 0 ? span : (span - 1) / distance + 1);
+}
+
+template <class Node, std::integral I> void subscript_axis(Node &x, int &axis, I index) {
+  x.pick(axis, to_index(index));
+}
+
+template <class Node> void subscript_axis(Node &x, int &axis, newaxis_t) { x.insert_axis(axis++); }
+
+template <class Node, class... Ss> Node subscripted(Node x, const Ss &...subscripts) {
+  [[maybe_unused]] int axis = 0;
+  if constexpr (requires { (subscript_axis(x, axis, subscripts), ...); })
+    (subscript_axis(x, axis, subscripts), ...);
+  return x;
+}
+
+/// Lets the operations reach inside Axle's types without making anything public.
+struct internals {
+  template <class X> static const auto &node(const X &x) { return x.node_; }
+  template <class X, class... Args> static X make(Args &&...args) {
+    return X(internals{}, std::forward<Args>(args)...);
+  }
+  /// The same kind of array as `x`, over another arrangement of its elements.
+  template <int R, class X, class Node> static auto rearranged(X &x, const Node &node) {
+    return x.template rearranged<R>(node);
+  }
+};
+
+} // namespace axle::detail

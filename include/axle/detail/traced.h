@@ -1,0 +1,118 @@
+// The primitives as axlec sees them: calls to opaque markers. An array is an integer handle.
+#pragma once
+
+#include <axle/detail/traits.h>
+
+#include <utility>
+
+// The compiler's Markers.def says what each of these means.
+extern "C" {
+int __axle_put(const void *box, int alignment) noexcept;
+void __axle_get(int scalar, void *box, int alignment) noexcept;
+const void *__axle_argument(int index, int size, int alignment) noexcept;
+int __axle_parameter(int index, int access, int rank, int prototype) noexcept;
+void __axle_open() noexcept;
+int __axle_operand(int index) noexcept;
+int __axle_close(int result) noexcept;
+axle::index_t __axle_extent(int array, int axis) noexcept;
+axle::index_t __axle_size(int array) noexcept;
+int __axle_snapshot(int place) noexcept;
+int __axle_read(int array, ...) noexcept;
+int __axle_slice(int array, int axis, axle::index_t first, axle::index_t step,
+                 axle::index_t count) noexcept;
+int __axle_pick(int array, int axis, axle::index_t index) noexcept;
+int __axle_insert_axis(int array, int axis) noexcept;
+int __axle_permute(int array, ...) noexcept;
+int __axle_iota(int rank, ...) noexcept;
+int __axle_position(int array, int axis) noexcept;
+int __axle_map(int function, ...) noexcept;
+int __axle_gather(int array, ...) noexcept;
+int __axle_reshape(int array, ...) noexcept;
+int __axle_reduce(int function, int array, int axis, int commutative) noexcept;
+int __axle_scan(int function, int array, int axis, int exclusive) noexcept;
+void __axle_store(int place, int value) noexcept;
+void __axle_require(int holds, int fault, axle::index_t a, axle::index_t b) noexcept;
+void __axle_return(int value, int is_array) noexcept;
+}
+
+namespace axle::detail {
+
+/// An array without its static type.
+struct node {
+  int handle;
+  bool names_memory = false;
+
+  index_t extent(int axis) const { return __axle_extent(handle, axis); }
+  index_t size() const { return __axle_size(handle); }
+
+  void slice(int axis, index_t first, index_t step, index_t count) {
+    handle = __axle_slice(handle, axis, first, step, count);
+  }
+  void pick(int axis, index_t index) { handle = __axle_pick(handle, axis, index); }
+  void insert_axis(int axis) { handle = __axle_insert_axis(handle, axis); }
+  template <int... Order> void permute() { handle = __axle_permute(handle, Order...); }
+
+  static void require(bool holds, fault what, index_t a = 0, index_t b = 0) {
+    __axle_require(holds, static_cast<int>(what), a, b);
+  }
+};
+
+template <class T> node scalar_node(const T &value) {
+  box<T> copy;
+  __builtin_memcpy(static_cast<void *>(&copy), __builtin_addressof(value), sizeof(T));
+  return {__axle_put(&copy, alignof(T))};
+}
+
+template <class T> T item_of(const node &scalar) {
+  box<T> copy;
+  __axle_get(scalar.handle, &copy, alignof(T));
+  return copy.value;
+}
+
+/// Runs `f` between two fences. The compiler cuts that code out as a function.
+template <class U, class... Ts, class F, int... I>
+int trace(F &f, std::integer_sequence<int, I...>) {
+  __axle_open();
+  return __axle_close(scalar_node<U>(detail::call(f, item_of<Ts>({__axle_operand(I)})...)).handle);
+}
+template <class U, class... Ts, class F> int trace(F &f) {
+  return trace<U, Ts...>(f, std::make_integer_sequence<int, sizeof...(Ts)>{});
+}
+
+inline node snapshot(const node &x) { return {x.names_memory ? __axle_snapshot(x.handle) : x.handle}; }
+
+template <class T, class... Is> T read_element(const node &x, located_index first, Is... rest) {
+  return item_of<T>({__axle_read(x.handle, first.value, rest...)});
+}
+
+template <class... Is> node iota_node(Is... extents) {
+  return {__axle_iota(sizeof...(Is), extents...)};
+}
+
+inline node position_node(const node &x, int axis) { return {__axle_position(x.handle, axis)}; }
+
+template <class U, class... Ts, class F, class... Nodes> node map_node(F &f, const Nodes &...xs) {
+  return {__axle_map(trace<U, Ts...>(f), xs.handle...)};
+}
+
+template <class... Nodes> node gather_node(const node &x, const Nodes &...indices) {
+  return {__axle_gather(x.handle, indices.handle...)};
+}
+
+template <class... Is> node reshape_node(const node &x, Is... extents) {
+  return {__axle_reshape(x.handle, extents...)};
+}
+
+template <class A, class Op> node reduce_node(const node &x, Op &op, int axis, bool commutative) {
+  return {__axle_reduce(trace<A, A, A>(op), x.handle, axis, commutative)};
+}
+
+template <class A, class Op> node scan_node(const node &x, Op &op, int axis, bool exclusive) {
+  return {__axle_scan(trace<A, A, A>(op), x.handle, axis, exclusive)};
+}
+
+inline void store_node(const node &place, const node &value) {
+  __axle_store(place.handle, value.handle);
+}
+
+} // namespace axle::detail

@@ -1,0 +1,136 @@
+// Array values inside a kernel.
+#pragma once
+
+#include <axle/detail/node.h>
+#include <axle/detail/subscript.h>
+
+namespace axle {
+
+/// An immutable array value of rank R: what every operation returns.
+template <class T, int R = 1> class expr : public detail::kernel_array {
+  static_assert(detail::check_array_type<T, R>());
+
+public:
+  using value_type = T;
+  static constexpr int rank = R;
+
+  /// Copying from an `inout`, or a view of one, takes its value now.
+  expr(const expr &other) : kernel_array(), node_(detail::snapshot(other.node_)) {}
+
+  /// Gives a named `expr` a new value. It writes no memory.
+  expr &operator=(const expr &other) & { // NOLINT(bugprone-unhandled-self-assignment)
+    node_ = detail::snapshot(other.node_);
+    return *this;
+  }
+  template <class X> void operator=(const X &) const && {
+    static_assert(sizeof(X) == 0, "this store would be lost: the left side is a value, not memory; "
+                                  "assign to an out or inout, or to a slice of one");
+  }
+
+  index_t size() const { return node_.size(); }
+  index_t extent(int axis) const { return node_.extent(axis); }
+
+  operator T() const
+    requires(R == 0)
+  {
+    return detail::item_of<T>(node_);
+  }
+
+  /// Reads one element.
+  template <std::integral... Is>
+    requires(sizeof...(Is) + 1 == R)
+  T operator()(detail::located_index first, Is... rest) const {
+    return detail::read_element<T>(node_, first, detail::to_index(rest)...);
+  }
+
+  /// A view by slices, integers and `newaxis`.
+  template <class... Ss>
+    requires(sizeof...(Ss) != R || detail::integer_count_v<Ss...> != R)
+  auto operator()(const Ss &...subscripts) const {
+    return rearranged<detail::subscripted_rank<R, Ss...>()>(
+        detail::subscripted(node_, subscripts...));
+  }
+
+protected:
+  friend detail::internals;
+  struct keep_memory {};
+
+  expr(detail::internals, const detail::node &node) : node_(detail::snapshot(node)) {}
+  expr(keep_memory, const detail::node &node) : node_(node) {}
+
+  template <int Q> expr<T, Q> rearranged(const detail::node &node) const {
+    return detail::internals::make<expr<T, Q>>(node);
+  }
+
+  detail::node node_;
+};
+
+namespace detail {
+
+template <class T, int R> expr<T, R> make_expr(const node &node) {
+  return internals::make<expr<T, R>>(node);
+}
+
+/// An operand that is about to be read: an array's node, or a scalar as an array of rank 0.
+template <class X> node read_operand(const X &x) {
+  if constexpr (array_operand<X>) {
+    static_assert(std::is_base_of_v<expr<element_t<X>, rank_v<X>>, X>,
+                  "an out parameter is write-only; declare it inout to read it");
+    return internals::node(x);
+  } else {
+    static_assert(check_array_type<element_t<X>, 0>());
+    return scalar_node<element_t<X>>(x);
+  }
+}
+
+template <class X> constexpr bool check_array_operand() {
+  static_assert(array_operand<X>, "this operation takes an in, an inout or an expr");
+  return true;
+}
+
+/// `map` without its conveniences. The result is an array even if every operand is a scalar.
+template <class F, class... Xs> auto map_array(F f, const Xs &...xs) {
+  using U = std::remove_cvref_t<decltype(call(f, std::declval<const element_t<Xs> &>()...))>;
+  static_assert(!std::is_void_v<U>, "a mapped function must return the new element");
+  return make_expr<U, common_rank_v<Xs...>>(map_node<U, element_t<Xs>...>(f, read_operand(xs)...));
+}
+
+/// Like `static_cast`, but defined for every value: floats saturate, and NaN becomes 0.
+template <class U, class T> U convert(const T &value) {
+  if constexpr (std::is_integral_v<U> && !std::is_same_v<U, bool> && real_float<T>) {
+    using F = widened_t<T>;
+    using Unsigned = std::make_unsigned_t<U>;
+    constexpr U highest = static_cast<U>(Unsigned(~Unsigned{0}) >> int{std::is_signed_v<U>});
+    constexpr U lowest = static_cast<U>(~highest);
+    constexpr F limit = 2 * static_cast<F>((highest >> 1) + 1);
+    const F f = value;
+    if (f >= limit)
+      return highest;
+    if (f > static_cast<F>(lowest))
+      return static_cast<U>(f);
+    return f < 0 ? lowest : U{0};
+  } else if constexpr (complex_number<T> && !complex_number<U> && number<U>) {
+    return convert<U>(value.real());
+  } else if constexpr (complex_number<U> && !complex_number<T> && number<T>) {
+    return U(static_cast<real_t<U>>(value));
+  } else {
+    return static_cast<U>(value);
+  }
+}
+
+template <class U> struct convert_to {
+  template <class T> U operator()(const T &value) const { return convert<U>(value); }
+};
+
+/// `x` with elements of type U, read now.
+template <class U, class X> node converted_node(const X &x) {
+  if constexpr (std::is_same_v<U, element_t<X>>)
+    return read_operand(x);
+  else if constexpr (array_operand<X>)
+    return internals::node(map_array(convert_to<U>{}, x));
+  else
+    return scalar_node(convert<U>(x));
+}
+
+} // namespace detail
+} // namespace axle

@@ -1,0 +1,53 @@
+// Integers that count and select elements.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+
+namespace axle {
+
+/// The type of sizes, extents, strides and positions.
+using index_t = std::int64_t;
+
+namespace detail {
+
+inline constexpr int max_rank = 6;
+
+/// Saturates, so that SIZE_MAX stays "very large" instead of becoming -1.
+template <std::integral I> constexpr index_t to_index(I value) {
+  if constexpr (std::unsigned_integral<I> && sizeof(I) >= sizeof(index_t))
+    return value > static_cast<I>(INT64_MAX) ? INT64_MAX : static_cast<index_t>(value);
+  else
+    return static_cast<index_t>(value);
+}
+
+struct optional_index {
+  constexpr optional_index() = default;
+  template <std::integral I> constexpr optional_index(I i) : value(to_index(i)), given(true) {}
+
+  index_t value = 0;
+  bool given = false;
+};
+
+/// R integers of any types, written in braces.
+template <int R> struct index_list {
+  template <std::integral... Is>
+    requires(sizeof...(Is) == R)
+  constexpr index_list(Is... is) : values{to_index(is)...} {}
+
+  index_t values[R > 0 ? R : 1];
+};
+
+struct newaxis_t {};
+
+} // namespace detail
+
+/// Python's `start:stop:step`. Negative bounds count from the end; all are clamped to the extent.
+struct slice {
+  detail::optional_index start{}, stop{}, step{};
+};
+
+/// In a view, adds an axis that stretches to any extent.
+inline constexpr detail::newaxis_t newaxis{};
+
+} // namespace axle

@@ -1,0 +1,128 @@
+// The functions of <cmath>, on arrays and on scalars.
+#pragma once
+
+#include <axle/elementwise.h>
+
+#include <cmath>
+#include <cstdlib>
+
+#ifdef __AXLE_TRACE__
+extern "C" [[gnu::const]] float __nv_rsqrtf(float) noexcept;
+extern "C" [[gnu::const]] double __nv_rsqrt(double) noexcept;
+#endif
+
+namespace axle {
+
+namespace detail {
+
+template <class T> widened_t<T> widen(const T &value) { return value; }
+
+/// Calls `f`, in `float` for 16-bit operands, whose type a floating result then takes.
+template <class F, class T, class... Ts> auto in_own_precision(F f, const T &x, const Ts &...xs) {
+  auto result = f(widen(x), widen(xs)...);
+  if constexpr (narrow_float<T> && ((std::is_same_v<T, Ts> || std::is_integral_v<Ts>) && ...) &&
+                std::is_floating_point_v<decltype(result)>)
+    return static_cast<T>(result);
+  else
+    return result;
+}
+
+template <class T> auto reciprocal_root(const T &x) {
+#ifdef __AXLE_TRACE__
+  if constexpr (std::is_same_v<T, float>)
+    return __nv_rsqrtf(x);
+  else if constexpr (std::is_arithmetic_v<T>)
+    return __nv_rsqrt(static_cast<double>(x));
+  else
+#endif
+  {
+    using std::sqrt;
+    return divide{}(1, sqrt(x));
+  }
+}
+
+template <class T> auto magnitude(const T &x) {
+  using std::abs;
+  if constexpr (std::is_unsigned_v<T>)
+    return +x;
+  else if constexpr (std::is_integral_v<T>)
+    return x < 0 ? negate{}(x) : +x;
+  else
+    return abs(x);
+}
+
+} // namespace detail
+
+// The call is unqualified so that it finds the overloads for std::complex and for users' types.
+#define AXLE_MATH_FUNCTION(name, how, call)                                                        \
+  template <class... Xs> auto name(const Xs &...xs) {                                              \
+    return how(                                                                                    \
+        [](const auto &...elements) {                                                              \
+          return detail::in_own_precision([](const auto &...values) { call(values...); },          \
+                                          elements...);                                            \
+        },                                                                                         \
+        xs...);                                                                                    \
+  }
+#define AXLE_CMATH(name)                                                                           \
+  AXLE_MATH_FUNCTION(name, detail::arithmetic, using std::name; return name)
+// An exponent stays an integer beside a floating array.
+#define AXLE_CMATH_WITH_EXPONENT(name)                                                             \
+  AXLE_MATH_FUNCTION(name, axle::map, using std::name; return name)
+
+// clang-format off
+AXLE_CMATH(acos) AXLE_CMATH(acosh) AXLE_CMATH(asin) AXLE_CMATH(asinh) AXLE_CMATH(atan)
+AXLE_CMATH(atan2) AXLE_CMATH(atanh) AXLE_CMATH(cbrt) AXLE_CMATH(ceil) AXLE_CMATH(copysign)
+AXLE_CMATH(cos) AXLE_CMATH(cosh) AXLE_CMATH(erf) AXLE_CMATH(erfc) AXLE_CMATH(exp) AXLE_CMATH(exp2)
+AXLE_CMATH(expm1) AXLE_CMATH(fabs) AXLE_CMATH(fdim) AXLE_CMATH(floor) AXLE_CMATH(fma)
+AXLE_CMATH(fmax) AXLE_CMATH(fmin) AXLE_CMATH(fmod) AXLE_CMATH(fpclassify) AXLE_CMATH(hypot)
+AXLE_CMATH(ilogb) AXLE_CMATH(isfinite) AXLE_CMATH(isgreater) AXLE_CMATH(isgreaterequal)
+AXLE_CMATH(isinf) AXLE_CMATH(isless) AXLE_CMATH(islessequal) AXLE_CMATH(islessgreater)
+AXLE_CMATH(isnan) AXLE_CMATH(isnormal) AXLE_CMATH(isunordered) AXLE_CMATH(lerp) AXLE_CMATH(lgamma)
+AXLE_CMATH(llrint) AXLE_CMATH(llround) AXLE_CMATH(log) AXLE_CMATH(log10) AXLE_CMATH(log1p)
+AXLE_CMATH(log2) AXLE_CMATH(logb) AXLE_CMATH(lrint) AXLE_CMATH(lround) AXLE_CMATH(nearbyint)
+AXLE_CMATH(nextafter) AXLE_CMATH(pow) AXLE_CMATH(remainder) AXLE_CMATH(rint) AXLE_CMATH(round)
+AXLE_CMATH(signbit) AXLE_CMATH(sin) AXLE_CMATH(sinh) AXLE_CMATH(sqrt) AXLE_CMATH(tan)
+AXLE_CMATH(tanh) AXLE_CMATH(tgamma) AXLE_CMATH(trunc)
+AXLE_CMATH_WITH_EXPONENT(ldexp) AXLE_CMATH_WITH_EXPONENT(scalbln) AXLE_CMATH_WITH_EXPONENT(scalbn)
+
+/// The absolute value, for integers and complex numbers too.
+AXLE_MATH_FUNCTION(abs, axle::map, return detail::magnitude)
+
+/// `1 / sqrt(x)`, to 2 ulp.
+AXLE_MATH_FUNCTION(rsqrt, axle::map, return detail::reciprocal_root)
+// clang-format on
+
+#undef AXLE_CMATH_WITH_EXPONENT
+#undef AXLE_CMATH
+#undef AXLE_MATH_FUNCTION
+
+/// The real part; a real number is its own.
+template <class X> auto real(const X &x) {
+  return axle::map(detail::convert_to<detail::real_t<detail::element_t<X>>>{}, x);
+}
+
+/// The imaginary part; 0 for a real number.
+template <class X> auto imag(const X &x) {
+  return axle::map(
+      []<class T>([[maybe_unused]] const T &z) {
+        if constexpr (detail::complex_number<T>)
+          return z.imag();
+        else
+          return T{};
+      },
+      x);
+}
+
+/// The complex conjugate; a real number is its own.
+template <class X> auto conj(const X &x) {
+  return axle::map(
+      []<class T>(const T &z) {
+        if constexpr (detail::complex_number<T>)
+          return T(z.real(), -z.imag());
+        else
+          return z;
+      },
+      x);
+}
+
+} // namespace axle

@@ -1,0 +1,87 @@
+// The options that may follow an operation's arguments, in any order.
+#pragma once
+
+#include <axle/expr.h>
+
+namespace axle {
+
+namespace detail {
+template <int K> struct axis_t {};
+struct keepdims_t {};
+struct commutative_t {};
+} // namespace detail
+
+/// The axis to work along. A negative one counts from the end.
+template <int K> inline constexpr detail::axis_t<K> axis{};
+
+/// Keeps each reduced axis, as one that stretches.
+inline constexpr detail::keepdims_t keepdims{};
+
+/// Promises that `op(a, b)` is `op(b, a)`, which lets `reduce` take the elements in a faster order.
+inline constexpr detail::commutative_t commutative{};
+
+/// Makes `var` and `stddev` divide by the count less this.
+struct ddof {
+  template <std::integral I> constexpr explicit ddof(I n) : value(detail::to_index(n)) {}
+  index_t value;
+};
+
+/// Makes a scan start again wherever `starts` is true.
+template <int R> struct segments {
+  explicit segments(const expr<bool, R> &starts) : starts(starts) {}
+  expr<bool, R> starts;
+};
+
+namespace detail {
+
+enum option : unsigned {
+  axis_option = 1,
+  keepdims_option = 2,
+  commutative_option = 4,
+  ddof_option = 8,
+  segments_option = 16,
+};
+
+template <class O> inline constexpr unsigned option_v = 0;
+template <int K> inline constexpr unsigned option_v<axis_t<K>> = axis_option;
+template <> inline constexpr unsigned option_v<keepdims_t> = keepdims_option;
+template <> inline constexpr unsigned option_v<commutative_t> = commutative_option;
+template <> inline constexpr unsigned option_v<ddof> = ddof_option;
+template <int R> inline constexpr unsigned option_v<segments<R>> = segments_option;
+
+template <class O> inline constexpr int axis_v = 0;
+template <int K> inline constexpr int axis_v<axis_t<K>> = K;
+
+/// The options `Os`, given to an operation on an array of rank R that takes those in `Allowed`.
+template <int R, unsigned Allowed, class... Os> struct options {
+  static constexpr unsigned given = (option_v<Os> | ... | 0u);
+  static constexpr int written_axis = (axis_v<Os> + ... + 0);
+  static constexpr bool has_axis =
+      (given & axis_option) != 0 && -R <= written_axis && written_axis < R;
+
+  static constexpr bool check() {
+    static_assert(((option_v<Os> != 0) && ...),
+                  "only options may follow the array: write axle::axis<0> for an axis, or "
+                  "axle::maximum(x, y) and axle::minimum(x, y) to compare elements");
+    static_assert((given & ~Allowed) == 0, "this operation does not take that option");
+    static_assert(given == (option_v<Os> + ... + 0u), "an option is given twice");
+    static_assert(has_axis || (given & axis_option) == 0, "the array has no such axis");
+    return true;
+  }
+
+  static constexpr int axis_or(int fallback) {
+    static_assert(check());
+    return !has_axis ? fallback : written_axis < 0 ? written_axis + R : written_axis;
+  }
+};
+
+template <unsigned Wanted, class O, class... Os>
+const auto &find_option(const O &first, const Os &...rest) {
+  if constexpr (option_v<O> == Wanted)
+    return first; // NOLINT(bugprone-return-const-ref-from-parameter)
+  else
+    return find_option<Wanted>(rest...);
+}
+
+} // namespace detail
+} // namespace axle

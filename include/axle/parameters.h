@@ -1,0 +1,143 @@
+// The array parameters of a kernel.
+#pragma once
+
+#include <axle/elementwise.h>
+#include <axle/expr.h>
+
+namespace axle {
+
+namespace detail {
+
+template <class To, class From> constexpr bool check_storable() {
+  constexpr bool loses_fraction = std::is_integral_v<To> && real_float<real_t<From>>;
+  constexpr bool loses_imaginary = number<To> && !complex_number<To> && complex_number<From>;
+  constexpr bool converts = (number<To> && number<From>) || std::is_convertible_v<From, To>;
+  static_assert(!loses_fraction || loses_imaginary,
+                "storing floating-point values in an integer array needs axle::cast");
+  static_assert(!loses_imaginary, "storing complex values in a real array needs axle::cast, "
+                                  "axle::real or axle::abs");
+  static_assert(converts, "the value's elements do not convert to the array's element type");
+  return converts;
+}
+
+template <class T, int R, class X> void store(const node &place, const X &value) {
+  static_assert(rank_v<X> <= R, "the value has more axes than the array it is stored in");
+  if constexpr (check_storable<T, element_t<X>>())
+    store_node(place, converted_node<T>(value));
+}
+
+} // namespace detail
+
+/// A read-only array parameter: the value that its memory held at launch.
+template <class T, int R = 1> class in : public expr<T, R> {
+public:
+  in(const in &) = default;
+  void operator=(const in &) const = delete; // an `in` is read-only
+  template <class X> void operator=(const X &) const {
+    static_assert(sizeof(X) == 0, "an in parameter is read-only; declare it inout to write it");
+  }
+
+private:
+  friend detail::internals;
+  in(detail::internals tag, const detail::node &node) : expr<T, R>(tag, node) {}
+};
+
+/// A write-only array parameter, or a view of one. Assigning to it writes the elements.
+template <class T, int R = 1> class out : public detail::kernel_array {
+  static_assert(detail::check_array_type<T, R>());
+
+public:
+  using value_type = T;
+  static constexpr int rank = R;
+
+  out(const out &) = default;
+
+  const out &operator=(const out &value) const { return operator= <out>(value); }
+  template <class X = T> const out &operator=(const X &value) const {
+    detail::store<T, R>(node_, value);
+    return *this;
+  }
+
+  index_t size() const { return node_.size(); }
+  index_t extent(int axis) const { return node_.extent(axis); }
+
+  /// A view by slices, integers and `newaxis`, to be assigned to.
+  template <class... Ss> auto operator()(const Ss &...subscripts) const {
+    return rearranged<detail::subscripted_rank<R, Ss...>()>(
+        detail::subscripted(node_, subscripts...));
+  }
+
+private:
+  friend detail::internals;
+  out(detail::internals, const detail::node &node) : node_(node) {}
+
+  template <int Q> out<T, Q> rearranged(const detail::node &node) const {
+    return detail::internals::make<out<T, Q>>(node);
+  }
+
+  detail::node node_;
+};
+
+/// An array parameter that is read and written, or a view of one. It names memory: each read sees
+/// the stores before it.
+template <class T, int R = 1> class inout : public expr<T, R> {
+  using keep_memory = typename expr<T, R>::keep_memory;
+
+public:
+  inout(const inout &other) : expr<T, R>(keep_memory{}, other.node_) {}
+
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): a store reads its value first
+  const inout &operator=(const inout &value) const { return operator= <inout>(value); }
+  template <class X = T> const inout &operator=(const X &value) const {
+    detail::store<T, R>(this->node_, value);
+    return *this;
+  }
+
+  /// Lets a kernel that writes be called with an array that is also read.
+  operator out<T, R>() const { return detail::internals::make<out<T, R>>(this->node_); }
+
+  /// A view by slices, integers and `newaxis`, to be read or assigned to.
+  template <class... Ss> auto operator()(const Ss &...subscripts) const {
+    return rearranged<detail::subscripted_rank<R, Ss...>()>(
+        detail::subscripted(this->node_, subscripts...));
+  }
+
+private:
+  friend detail::internals;
+  inout(detail::internals, const detail::node &node) : expr<T, R>(keep_memory{}, node) {}
+
+  template <int Q> inout<T, Q> rearranged(const detail::node &node) const {
+    return detail::internals::make<inout<T, Q>>(node);
+  }
+};
+
+// `y += x` is `y = y + x`: a store for an inout, a new value for a named expr.
+#define AXLE_COMPOUND_ASSIGNMENT(assign, op)                                                       \
+  template <detail::array_operand Y, class X> void operator assign(Y && y, const X &x) {           \
+    static_cast<Y &&>(y) = y op x;                                                                 \
+  }
+AXLE_COMPOUND_ASSIGNMENT(+=, +)
+AXLE_COMPOUND_ASSIGNMENT(-=, -)
+AXLE_COMPOUND_ASSIGNMENT(*=, *)
+AXLE_COMPOUND_ASSIGNMENT(/=, /)
+AXLE_COMPOUND_ASSIGNMENT(%=, %)
+AXLE_COMPOUND_ASSIGNMENT(&=, &)
+AXLE_COMPOUND_ASSIGNMENT(|=, |)
+AXLE_COMPOUND_ASSIGNMENT(^=, ^)
+AXLE_COMPOUND_ASSIGNMENT(<<=, <<)
+AXLE_COMPOUND_ASSIGNMENT(>>=, >>)
+#undef AXLE_COMPOUND_ASSIGNMENT
+
+/// Refused: the usual three assignments would lose one array, since copying an `inout` only copies
+/// its name.
+template <class T, int R> void swap(inout<T, R> &, inout<T, R> &) {
+  static_assert(sizeof(T) == 0, "swap would lose one of the arrays; write "
+                                "'axle::expr<T> old = x; x = y; y = old;'");
+}
+
+} // namespace axle
+
+// A qualified std::swap(x, y) has to be refused too, and only an overload can do that.
+namespace std { // NOLINT(bugprone-std-namespace-modification)
+using axle::swap;
+} // namespace std

@@ -1,0 +1,171 @@
+// Reductions. Over the whole array each returns a plain scalar; with `axis` or `keepdims`, an expr.
+#pragma once
+
+#include <axle/detail/accumulators.h>
+#include <axle/math.h>
+#include <axle/options.h>
+#include <axle/sources.h>
+
+namespace axle {
+
+namespace detail {
+
+/// A reduction of an array of type X with the options `Os`.
+template <class X, unsigned MoreAllowed, class... Os> struct reduction {
+  static_assert(check_array_operand<X>());
+  static constexpr int rank = rank_v<X>;
+  using parsed = options<rank, axis_option | keepdims_option | MoreAllowed, Os...>;
+  static constexpr int axis = parsed::axis_or(all_axes);
+  static constexpr bool keep = (parsed::given & keepdims_option) != 0;
+  static constexpr int folded_rank = axis == all_axes ? 0 : rank - 1;
+
+  static index_t count(const X &x) { return axis == all_axes ? x.size() : x.extent(axis); }
+
+  /// Folds the elements as As, and passes each result, unspecified if `count` is 0, to `finish`.
+  template <class A, class Y, class Op, class Finish>
+  static auto run(const Y &elements, Op op, Finish finish, bool commutes = true) {
+    closed_over<A, Op> closed{op};
+    auto results = map_array(finish, make_expr<A, folded_rank>(reduce_node<A>(
+                                         converted_node<A>(elements), closed, axis, commutes)));
+    using U = element_t<decltype(results)>;
+    node kept = internals::node(results);
+    if constexpr (keep) {
+      for (int k = folded_rank; k < rank; ++k)
+        kept.insert_axis(axis == all_axes ? 0 : axis);
+      return make_expr<U, rank>(kept);
+    } else if constexpr (folded_rank == 0) {
+      return item_of<U>(kept);
+    } else {
+      return results;
+    }
+  }
+
+  template <class A, class Y, class Op>
+  static auto with_identity(const X &x, const Y &elements, Op op, const A &identity) {
+    const bool empty = count(x) == 0;
+    return run<A>(elements, op, [=](const A &total) { return empty ? identity : total; });
+  }
+
+  template <bool Largest> static auto extreme_value(const X &x) {
+    using A = widened_t<element_t<X>>;
+    node::require(count(x) > 0, fault::empty_extreme);
+    return run<A>(x, extreme<Largest>{}, [](const A &value) { return value; }, number<A>);
+  }
+
+  template <bool Largest> static auto extreme_position(const X &x) {
+    using T = widened_t<element_t<X>>;
+    node::require(count(x) > 0, fault::empty_extreme);
+    auto pairs = map_array([](index_t at, const T &value) { return positioned<T>{at, value}; },
+                           positions_in(x, axis), x);
+    return run<positioned<T>>(pairs, first_extreme<Largest>{},
+                              [](const positioned<T> &best) { return best.position; });
+  }
+};
+
+template <class X, class... Os> using plain_reduction = reduction<X, commutative_option, Os...>;
+
+} // namespace detail
+
+/// The sum; 0 if there are no elements. Integers add up in 64 bits.
+template <class X, class... Os> auto sum(const X &x, const Os &...) {
+  using A = detail::total_t<detail::element_t<X>>;
+  return detail::plain_reduction<X, Os...>::with_identity(x, x, detail::add{}, A{});
+}
+
+/// The product; 1 if there are no elements. Integers multiply in 64 bits.
+template <class X, class... Os> auto prod(const X &x, const Os &...) {
+  using A = detail::total_t<detail::element_t<X>>;
+  using how = detail::plain_reduction<X, Os...>;
+  const bool empty = how::count(x) == 0;
+  return how::template run<A>(
+      x, detail::multiply{}, [=](const A &total) { return empty ? A(1) : total; },
+      detail::number<A>);
+}
+
+/// The smallest element, or NaN if there is one. Throws if there are no elements.
+template <class X, class... Os> auto min(const X &x, const Os &...) {
+  return detail::plain_reduction<X, Os...>::template extreme_value<false>(x);
+}
+
+/// The largest element, or NaN if there is one. Throws if there are no elements.
+template <class X, class... Os> auto max(const X &x, const Os &...) {
+  return detail::plain_reduction<X, Os...>::template extreme_value<true>(x);
+}
+
+/// The position of the first NaN, else of the first smallest element. Throws if there are none.
+template <class X, class... Os> auto argmin(const X &x, const Os &...) {
+  return detail::plain_reduction<X, Os...>::template extreme_position<false>(x);
+}
+
+/// The position of the first NaN, else of the first largest element. Throws if there are none.
+template <class X, class... Os> auto argmax(const X &x, const Os &...) {
+  return detail::plain_reduction<X, Os...>::template extreme_position<true>(x);
+}
+
+/// Whether any element is true.
+template <class X, class... Os> auto any(const X &x, const Os &...) {
+  return detail::plain_reduction<X, Os...>::with_identity(x, x, detail::bit_or{}, false);
+}
+
+/// Whether every element is true.
+template <class X, class... Os> auto all(const X &x, const Os &...) {
+  return detail::plain_reduction<X, Os...>::with_identity(x, x, detail::bit_and{}, true);
+}
+
+/// How many elements are true.
+template <class X, class... Os> auto count(const X &x, const Os &...options) {
+  return axle::sum(axle::cast<bool>(x), options...);
+}
+
+/// The mean; NaN if there are no elements. That of integers is a `double`.
+template <class X, class... Os> auto mean(const X &x, const Os &...) {
+  using A = detail::mean_t<detail::element_t<X>>;
+  using how = detail::plain_reduction<X, Os...>;
+  const index_t n = how::count(x);
+  return how::template run<A>(x, detail::add{}, [=](const A &total) {
+    if constexpr (detail::number<A>)
+      return (n == 0 ? A{} : total) / static_cast<detail::real_t<A>>(n);
+    else
+      return (n == 0 ? A{} : total) / n;
+  });
+}
+
+/// The variance: the squared deviation from the mean, divided by the count less `ddof`.
+template <class X, class... Os> auto var(const X &x, const Os &...options) {
+  using T = detail::mean_t<detail::element_t<X>>;
+  using F = detail::real_t<T>;
+  using A = detail::moments<T>;
+  using how = detail::reduction<X, detail::commutative_option | detail::ddof_option, Os...>;
+  const index_t n = how::count(x);
+  const index_t freedom = n - detail::find_option<detail::ddof_option>(options..., ddof{0}).value;
+  auto parts = detail::map_array([](const auto &value) { return A::of(detail::convert<T>(value)); }, x);
+  return how::template run<A>(parts, detail::add{}, [=](const A &all) {
+    return n == 0 ? static_cast<F>(NAN) : all.deviation / static_cast<F>(freedom > 0 ? freedom : 0);
+  });
+}
+
+/// The square root of `var`.
+template <class X, class... Os> auto stddev(const X &x, const Os &...options) {
+  return axle::sqrt(axle::var(x, options...));
+}
+
+/// Folds `init` and then the elements with an associative operator, keeping their order unless
+/// `commutative` is given.
+template <class X, class Init, class Op, class... Os>
+auto reduce(const X &x, const Init &init, Op op, const Os &...) {
+  static_assert(detail::rank_v<Init> == 0, "the initial value must be a scalar");
+  using A = detail::accumulator_t<Op, detail::element_t<Init>, detail::element_t<X>>;
+  using how = detail::plain_reduction<X, Os...>;
+  if constexpr (std::is_void_v<A>) {
+    return init;
+  } else {
+    const A first = detail::convert<A, detail::element_t<Init>>(init);
+    const bool empty = how::count(x) == 0;
+    detail::closed_over<A, Op> closed{op};
+    return how::template run<A>(
+        x, op, [&](const A &total) { return empty ? first : closed(first, total); },
+        (how::parsed::given & detail::commutative_option) != 0);
+  }
+}
+
+} // namespace axle

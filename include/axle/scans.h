@@ -1,0 +1,163 @@
+// Scans: running folds along an axis, by default the last.
+#pragma once
+
+#include <axle/detail/accumulators.h>
+#include <axle/options.h>
+#include <axle/parameters.h>
+#include <axle/sources.h>
+
+namespace axle {
+
+namespace detail {
+
+/// A scan of an array of rank R with the options `Os`.
+template <int R, class... Os> struct scanning {
+  static_assert(R > 0, "a scan needs an array with at least one axis");
+  using parsed = options<R, axis_option | commutative_option | segments_option, Os...>;
+  static constexpr int axis = parsed::axis_or(R - 1);
+  static constexpr bool segmented = (parsed::given & segments_option) != 0;
+
+  /// Where the scan of `x` starts: at each line's first element, and at each segment's.
+  template <class X> static auto starts(const X &x, const Os &...options) {
+    if constexpr (segmented)
+      return (positions_in(x, axis) == 0) | segment_starts(options...);
+    else
+      return positions_in(x, axis) == 0;
+  }
+
+  /// An exclusive scan is unspecified at its `starts`.
+  template <class A, class X, class Op>
+  static expr<A, R> run(const X &x, Op op, bool exclusive, const Os &...options) {
+    closed_over<A, Op> closed{op};
+    if constexpr (segmented) {
+      restarting<closed_over<A, Op>> restart{closed};
+      auto pairs = map_array(
+          [](const auto &value, bool start) { return flagged<A>{convert<A>(value), start}; }, x,
+          segment_starts(options...));
+      return map_array(&flagged<A>::value,
+                       make_expr<flagged<A>, R>(
+                           scan_node<flagged<A>>(read_operand(pairs), restart, axis, exclusive)));
+    } else {
+      return make_expr<A, R>(scan_node<A>(converted_node<A>(x), closed, axis, exclusive));
+    }
+  }
+
+  static const auto &segment_starts(const Os &...options) {
+    const auto &starts = find_option<segments_option>(options...).starts;
+    static_assert(rank_v<decltype(starts)> <= R, "the segments have more axes than the array");
+    return starts;
+  }
+};
+
+/// Accumulates in A. Floats of 16 bits are rounded back to their type, one element at a time.
+template <class A, class X, class Op, class... Os>
+auto builtin_scan(const X &x, Op op, const Os &...options) {
+  static_assert(check_array_operand<X>());
+  auto running = scanning<rank_v<X>, Os...>::template run<A>(x, op, false, options...);
+  if constexpr (narrow_float<element_t<X>>)
+    return axle::cast<element_t<X>>(running);
+  else
+    return running;
+}
+
+} // namespace detail
+
+/// The running sum. Integers add up in 64 bits.
+template <class X, class... Os> auto cumsum(const X &x, const Os &...options) {
+  return detail::builtin_scan<detail::total_t<detail::element_t<X>>>(x, detail::add{}, options...);
+}
+
+/// The running product. Integers multiply in 64 bits.
+template <class X, class... Os> auto cumprod(const X &x, const Os &...options) {
+  return detail::builtin_scan<detail::total_t<detail::element_t<X>>>(x, detail::multiply{},
+                                                                     options...);
+}
+
+/// The running minimum; NaN from the first NaN on.
+template <class X, class... Os> auto cummin(const X &x, const Os &...options) {
+  return detail::builtin_scan<detail::widened_t<detail::element_t<X>>>(x, detail::extreme<false>{},
+                                                                       options...);
+}
+
+/// The running maximum; NaN from the first NaN on.
+template <class X, class... Os> auto cummax(const X &x, const Os &...options) {
+  return detail::builtin_scan<detail::widened_t<detail::element_t<X>>>(x, detail::extreme<true>{},
+                                                                       options...);
+}
+
+/// Element i is the fold of elements 0 to i with an associative operator.
+template <class X, class Op, class... Os> auto scan(const X &x, Op op, const Os &...options) {
+  static_assert(detail::check_array_operand<X>());
+  using T = detail::element_t<X>;
+  if constexpr (std::is_void_v<detail::accumulator_t<Op, T, T>>)
+    return x;
+  else
+    return detail::scanning<detail::rank_v<X>, Os...>::template run<T>(x, op, false, options...);
+}
+
+/// Element i is the fold of `init` and elements 0 to i - 1 with an associative operator.
+template <class X, class Init, class Op, class... Os>
+auto exclusive_scan(const X &x, const Init &init, Op op, const Os &...options) {
+  static_assert(detail::check_array_operand<X>());
+  static_assert(detail::rank_v<Init> == 0, "the initial value must be a scalar");
+  using A = detail::accumulator_t<Op, detail::element_t<Init>, detail::element_t<X>>;
+  using how = detail::scanning<detail::rank_v<X>, Os...>;
+  if constexpr (std::is_void_v<A>) {
+    return x;
+  } else {
+    const A first = detail::convert<A, detail::element_t<Init>>(init);
+    detail::closed_over<A, Op> closed{op};
+    return detail::map_array(
+        [&](bool start, const A &before) { return start ? first : closed(first, before); },
+        how::starts(x, options...), how::template run<A>(x, op, true, options...));
+  }
+}
+
+namespace detail {
+
+template <class A, class B> auto affine_steps(const A &a, const B &b) {
+  static_assert(array_operand<A> || array_operand<B>, "recurrence needs at least one array");
+  return arithmetic(
+      []<class S, class O>(const S &scale, const O &offset) {
+        using T = widened_t<decltype(add{}(scale, offset))>;
+        return affine<T>{convert<T>(scale), convert<T>(offset)};
+      },
+      a, b);
+}
+
+template <class A, class B, class Steps, class... Os>
+auto run_steps(const Steps &steps, const Os &...options) {
+  using Step = element_t<Steps>;
+  using T = element_t<decltype(std::declval<const A &>() + std::declval<const B &>())>;
+  return map_array(
+      [](const Step &all) { return static_cast<T>(all.offset); },
+      scanning<rank_v<Steps>, Os...>::template run<Step>(steps, compose{}, false, options...));
+}
+
+} // namespace detail
+
+/// `h[i] = a[i] * h[i - 1] + b[i]`, starting with `h[0] = b[0]`.
+template <class A, class B, class... Os>
+  requires((detail::option_v<Os> != 0) && ...)
+auto recurrence(const A &a, const B &b, const Os &...options) {
+  return detail::run_steps<A, B>(detail::affine_steps(a, b), options...);
+}
+
+/// The same, with `h0` in place of `h[-1]`. It broadcasts against `a` and `b`.
+template <class A, class B, class H, class... Os>
+  requires(detail::option_v<H> == 0)
+auto recurrence(const A &a, const B &b, const H &h0, const Os &...options) {
+  auto steps = detail::affine_steps(a, b);
+  using Step = detail::element_t<decltype(steps)>;
+  using T = decltype(Step::scale);
+  static_assert(detail::check_storable<T, detail::element_t<H>>());
+  auto started = detail::map_array(
+      [](const Step &step, bool start, const auto &h) {
+        return Step{step.scale,
+                    start ? detail::compose::apply(step, detail::convert<T>(h)) : step.offset};
+      },
+      steps, detail::scanning<decltype(steps)::rank, Os...>::starts(steps, options...), h0);
+  return detail::run_steps<A, B>(started, options...);
+}
+
+} // namespace axle

@@ -1,0 +1,91 @@
+// Other arrangements of an array's elements. None of them copies.
+#pragma once
+
+#include <axle/options.h>
+#include <axle/sources.h>
+
+namespace axle {
+
+namespace detail {
+
+template <class X> inline constexpr int any_rank_v = std::remove_cvref_t<X>::rank;
+
+template <int... Order> constexpr bool is_permutation() {
+  constexpr int rank = sizeof...(Order);
+  return ((Order >= 0 && Order < rank ? 1 << Order : 1 << rank) | ... | 0) == (1 << rank) - 1;
+}
+
+} // namespace detail
+
+/// Axis k of the result is axis `Order[k]` of `x`. For kernels' arrays and the host's alike.
+template <int... Order, class X> auto permute(X &&x) {
+  constexpr int rank = detail::any_rank_v<X>;
+  constexpr bool valid = sizeof...(Order) == rank &&
+                         detail::is_permutation<(Order < 0 ? Order + rank : Order)...>();
+  static_assert(valid, "permute takes each axis of the array exactly once");
+  auto node = detail::internals::node(x);
+  if constexpr (valid)
+    node.template permute<(Order < 0 ? Order + rank : Order)...>();
+  return detail::internals::rearranged<rank>(x, node);
+}
+
+/// `x` with its axes in reverse order.
+template <class X> auto transpose(X &&x) {
+  constexpr int rank = detail::any_rank_v<X>;
+  return [&]<int... K>(std::integer_sequence<int, K...>) {
+    return axle::permute<(rank - 1 - K)...>(x);
+  }(std::make_integer_sequence<int, rank>{});
+}
+
+/// `x` backwards along an axis, by default the last.
+template <class X, class... Os> auto flip(X &&x, const Os &...) {
+  constexpr int rank = detail::any_rank_v<X>;
+  static_assert(rank > 0, "flip needs an array with at least one axis");
+  constexpr int along = detail::options<rank, detail::axis_option, Os...>::axis_or(rank - 1);
+  auto node = detail::internals::node(x);
+  const index_t n = node.extent(along);
+  node.slice(along, n - 1, -1, n);
+  return detail::internals::rearranged<rank>(x, node);
+}
+
+/// `x` with its elements moved `shift` places on along an axis, by default the last. Those that
+/// pass the end come back at the start.
+template <class X, std::integral I, class... Os> auto roll(const X &x, I shift, const Os &...) {
+  constexpr int rank = detail::rank_v<X>;
+  static_assert(rank > 0, "roll needs an array with at least one axis");
+  constexpr int along = detail::options<rank, detail::axis_option, Os...>::axis_or(rank - 1);
+  const index_t n = x.extent(along), rest = detail::modulo{}(detail::to_index(shift), n);
+  const index_t forward = rest < 0 ? rest + n : rest;
+  auto source = detail::map_array(
+      [=](index_t i) { return i < forward ? i - forward + n : i - forward; },
+      detail::positions_in(x, along));
+  return [&]<int... K>(std::integer_sequence<int, K...>) {
+    return detail::make_expr<detail::element_t<X>, rank>(detail::gather_node(
+        detail::read_operand(x),
+        detail::read_operand(K == along ? source : detail::positions_in(x, K))...));
+  }(std::make_integer_sequence<int, rank>{});
+}
+
+/// The elements of `x` in row-major order, under new extents. One extent may be -1, and is then
+/// worked out from the others.
+template <class X, std::integral... Is> auto reshape(const X &x, Is... extents) {
+  static_assert(detail::check_array_operand<X>());
+  const index_t size = x.size();
+  auto product = [](auto... factors) {
+    index_t all = 1;
+    ((all = detail::multiply{}(all, factors)), ...);
+    return all;
+  };
+  const int unknown = (int{detail::to_index(extents) == -1} + ... + 0);
+  [[maybe_unused]] auto resolve = [&](index_t extent) {
+    return extent == -1 && unknown == 1
+               ? detail::divide{}(size, detail::negate{}(product(detail::to_index(extents)...)))
+               : extent;
+  };
+  const index_t new_size = product(resolve(detail::to_index(extents))...);
+  detail::node::require(new_size == size, detail::fault::reshape_size, size, new_size);
+  return detail::make_expr<detail::element_t<X>, sizeof...(Is)>(
+      detail::reshape_node(detail::read_operand(x), resolve(detail::to_index(extents))...));
+}
+
+} // namespace axle

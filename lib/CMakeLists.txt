@@ -1,0 +1,5 @@
+foreach(part Format IR Transforms Plan CodeGen Frontend Driver)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
