@@ -1,0 +1,31 @@
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+set(llvm_tools_dirs ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
+find_program(AXLE_LIT NAMES lit llvm-lit HINTS ${llvm_tools_dirs} REQUIRED)
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+foreach(part Simulator Execution Runtime)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+
+# Makes `target` depend on every program and shared library defined in or below `directory`.
+function(depend_on_binaries target directory)
+  get_directory_property(candidates DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+  foreach(candidate IN LISTS candidates)
+    get_target_property(type ${candidate} TYPE)
+    if(type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$")
+      add_dependencies(${target} ${candidate})
+    endif()
+  endforeach()
+  get_directory_property(children DIRECTORY ${directory} SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    depend_on_binaries(${target} ${child})
+  endforeach()
+endfunction()
+
+add_custom_target(check-axle
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_lit.py
+          ${AXLE_LIT} --succinct --verbose --no-progress-bar ${CMAKE_CURRENT_BINARY_DIR}
+  USES_TERMINAL VERBATIM)
+depend_on_binaries(check-axle ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,60 @@
+"""What counts as a test, and what its RUN lines can use."""
+
+import ctypes
+import os
+import shlex
+import sys
+from typing import Any
+
+import lit.formats
+
+config: Any = globals()["config"]  # lit provides it
+
+
+def has_gpu() -> bool:
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    count = ctypes.c_int(0)
+    failed = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))
+    return not failed and count.value > 0
+
+
+def quoted(*parts: str) -> str:
+    return shlex.quote(os.path.join(*parts))
+
+
+config.name = "Axle"
+config.test_format = lit.formats.ShTest(execute_external=False)
+config.suffixes = [".cpp", ".axir", ".test"]
+config.excludes = ["Inputs", "Simulator"]
+
+config.environment["PATH"] = os.pathsep.join(
+    [config.bin_dir, *config.llvm_tools_dirs, config.environment["PATH"]]
+)
+for name in ["AXLE_TEST_DATA", "CUDA_VISIBLE_DEVICES", "CXX", "HOME"]:
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+
+if has_gpu():
+    config.available_features.add("gpu")
+if "AXLE_TEST_DATA" in os.environ and os.path.isdir(os.environ["AXLE_TEST_DATA"] + "/nist"):
+    config.available_features.add("nist-data")
+
+simulator = quoted(config.lib_dir, "libaxle-simulator.so")
+simulated = f"env AXLE_DEVICE=cuda AXLE_DRIVER={simulator}"
+config.substitutions += [
+    ("%axlec", quoted(config.bin_dir, "axlec")),
+    ("%axle-opt", quoted(config.bin_dir, "axle-opt")),
+    ("%ptxas", quoted(config.ptxas)),
+    ("%simulator", simulator),
+    ("%python", quoted(sys.executable)),
+    ("%cxx", quoted(config.host_compiler)),
+    ("%root", quoted(config.project_root)),
+    # Each of these goes before a program, and picks the device that it runs on.
+    ("%on-cpu", "env AXLE_DEVICE=cpu"),
+    ("%on-sm90", f"{simulated} AXLE_SIM_ARCH=90 AXLE_SIM_SEED=1"),
+    ("%on-sm75", f"{simulated} AXLE_SIM_ARCH=75 AXLE_SIM_SEED=2 AXLE_SIM_SMS=3"),
+    ("%on-gpu", "env AXLE_DEVICE=cuda"),
+]
