@@ -1,0 +1,177 @@
+#include "axle/IR/Sizes.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+SizeTable::SizeTable() {
+  constant(0);
+  constant(1);
+}
+
+SizeId SizeTable::intern(format::Size Entry) {
+  auto [It, IsNew] = Ids.try_emplace({Entry.Op, Entry.A, Entry.B, Entry.C}, Entries.size());
+  if (IsNew)
+    Entries.push_back(Entry);
+  return It->second;
+}
+
+SizeId SizeTable::constant(int64_t Value) { return intern({SizeOp::Constant, Value}); }
+
+SizeId SizeTable::leaf(SizeOp Op, unsigned Parameter, unsigned B, unsigned C) {
+  return intern({Op, Parameter, B, C});
+}
+
+std::optional<int64_t> SizeTable::asConstant(SizeId Id) const {
+  return Entries[Id].Op == SizeOp::Constant ? std::optional(Entries[Id].A) : std::nullopt;
+}
+
+SmallVector<SizeId, 3> SizeTable::operands(SizeId Id) const {
+  const format::Size &Entry = Entries[Id];
+  if (Entry.Op < SizeOp::Add)
+    return {};
+  SmallVector<SizeId, 3> All{SizeId(Entry.A), SizeId(Entry.B), SizeId(Entry.C)};
+  All.resize(Entry.Op == SizeOp::Select ? 3 : 2);
+  return All;
+}
+
+bool SizeTable::isNonNegative(SizeId Id) const {
+  const format::Size &Entry = Entries[Id];
+  if (Entry.Op == SizeOp::SMax)
+    return Entry.B == Zero;
+  return Entry.Op == SizeOp::Extent || (Entry.Op == SizeOp::Constant && Entry.A >= 0);
+}
+
+std::optional<SizeId> SizeTable::fold(SizeOp Op, SizeId A, SizeId B, SizeId C) {
+  const std::optional<int64_t> Left = asConstant(A), Right = asConstant(B);
+  if (Op == SizeOp::Select) {
+    if (Left)
+      return *Left ? B : C;
+    return B == C ? std::optional(B) : std::nullopt;
+  }
+  if (Left && Right)
+    return constant(format::applySizeOp(Op, *Left, *Right, 0));
+
+  const format::Size First = Entries[A], Second = Entries[B];
+  auto IsNegationOf = [&](const format::Size &Product, SizeId Other) {
+    return Product.Op == SizeOp::Mul && Product.A == Other && asConstant(Product.B) == -1;
+  };
+  switch (Op) {
+  case SizeOp::Add:
+    if (B == Zero)
+      return A;
+    if (IsNegationOf(First, B) || IsNegationOf(Second, A))
+      return Zero;
+    // Constants move outwards, where they meet.
+    if (First.Op == SizeOp::Add && asConstant(First.B))
+      return Right ? add(First.A, add(First.B, B)) : add(add(First.A, B), First.B);
+    if (Second.Op == SizeOp::Add && asConstant(Second.B))
+      return add(add(A, Second.A), Second.B);
+    break;
+  case SizeOp::Sub:
+    if (A == B)
+      return Zero;
+    if (Right)
+      return add(A, apply(SizeOp::Sub, Zero, B));
+    break;
+  case SizeOp::Mul:
+    if (B == Zero || B == One)
+      return B == One ? A : Zero;
+    if (Right && First.Op == SizeOp::Mul && asConstant(First.B))
+      return mul(First.A, mul(First.B, B));
+    if (Right && First.Op == SizeOp::Add && asConstant(First.B))
+      return add(mul(First.A, B), mul(First.B, B));
+    break;
+  case SizeOp::SDiv:
+  case SizeOp::UDiv:
+    if (B == One)
+      return A;
+    break;
+  case SizeOp::And:
+    if (A == B || Right == -1)
+      return A;
+    if (B == Zero)
+      return Zero;
+    break;
+  case SizeOp::Or:
+  case SizeOp::Xor:
+  case SizeOp::Shl:
+  case SizeOp::LShr:
+  case SizeOp::AShr:
+    if (B == Zero)
+      return A;
+    break;
+  case SizeOp::SMin:
+  case SizeOp::SMax:
+    if (A == B)
+      return A;
+    if (B == Zero && isNonNegative(A))
+      return Op == SizeOp::SMax ? A : Zero;
+    break;
+  case SizeOp::Equal:
+    if (A == B)
+      return One;
+    break;
+  case SizeOp::SLess:
+    if (A == B || (B == Zero && isNonNegative(A)))
+      return Zero;
+    break;
+  default:
+    break;
+  }
+  return std::nullopt;
+}
+
+SizeId SizeTable::apply(SizeOp Op, SizeId A, SizeId B, SizeId C) {
+  const bool Commutes = is_contained({SizeOp::Add, SizeOp::Mul, SizeOp::And, SizeOp::Or,
+                                      SizeOp::Xor, SizeOp::SMin, SizeOp::SMax, SizeOp::Equal},
+                                     Op);
+  auto Order = [&](SizeId Id) { return std::pair(asConstant(Id).has_value(), Id); };
+  if (Commutes && Order(B) < Order(A))
+    std::swap(A, B);
+  if (std::optional<SizeId> Folded = fold(Op, A, B, C))
+    return *Folded;
+  return intern({Op, A, B, Op == SizeOp::Select ? C : Zero});
+}
+
+SizeId SizeTable::product(ArrayRef<SizeId> Factors) {
+  SizeId All = One;
+  for (SizeId Factor : Factors)
+    All = mul(All, Factor);
+  return All;
+}
+
+Shape SizeTable::rowMajorStrides(ArrayRef<SizeId> Extents) {
+  Shape Strides;
+  for (size_t Axis = 0; Axis < Extents.size(); ++Axis)
+    Strides.push_back(product(Extents.drop_front(Axis + 1)));
+  return Strides;
+}
+
+IndexMap identityMap(size_t Rank) {
+  IndexMap Map(Rank, {SizeTable::Zero, Shape(Rank, SizeTable::Zero)});
+  for (size_t Axis = 0; Axis < Rank; ++Axis)
+    Map[Axis].Steps[Axis] = SizeTable::One;
+  return Map;
+}
+
+Affine compose(SizeTable &Sizes, const Affine &Outer, const IndexMap &Map, size_t Rank) {
+  Affine Result{Outer.Offset, Shape(Rank, SizeTable::Zero)};
+  for (auto [Step, Inner] : zip_equal(Outer.Steps, Map)) {
+    Result.Offset = Sizes.add(Result.Offset, Sizes.mul(Step, Inner.Offset));
+    for (size_t Axis = 0; Axis < Rank; ++Axis)
+      Result.Steps[Axis] = Sizes.add(Result.Steps[Axis], Sizes.mul(Step, Inner.Steps[Axis]));
+  }
+  return Result;
+}
+
+IndexMap compose(SizeTable &Sizes, const IndexMap &Outer, const IndexMap &Map, size_t Rank) {
+  IndexMap Result;
+  for (const Affine &Index : Outer)
+    Result.push_back(compose(Sizes, Index, Map, Rank));
+  return Result;
+}
+
+} // namespace axlec

@@ -1,0 +1,29 @@
+// The words of the textual IR, each list in the order of its enumeration.
+#pragma once
+
+#include "llvm/ADT/StringRef.h"
+
+namespace axlec {
+
+inline constexpr llvm::StringLiteral OpNames[] = {
+    "constant", "argument", "size",   "parameter", "result",      "iota",  "view", "gather",
+    "table",    "map",      "reduce", "scan",      "materialize", "store", "guard"};
+
+inline constexpr llvm::StringLiteral SizeOpNames[] = {
+    "constant", "argument", "extent", "stride", "add",   "sub",   "mul",   "sdiv",
+    "udiv",     "srem",     "urem",   "and",    "or",    "xor",   "shl",   "lshr",
+    "ashr",     "smin",     "smax",   "equal",  "sless", "uless", "select"};
+
+inline constexpr llvm::StringLiteral FaultNames[] = {
+    "shape_mismatch", "negative_extent", "too_many_elements", "zero_step",        "view_index",
+    "element_index",  "empty_extreme",   "reshape_size",      "output_too_short", "empty_range"};
+
+inline constexpr llvm::StringLiteral AccessNames[] = {"value", "in", "out", "inout"};
+
+inline constexpr llvm::StringLiteral BufferKindNames[] = {"parameter", "temporary", "array",
+                                                          "value"};
+
+/// The line that ends the kernels and starts the LLVM module.
+inline constexpr llvm::StringLiteral ScalarsHeading = "scalars";
+
+} // namespace axlec

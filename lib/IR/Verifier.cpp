@@ -1,0 +1,179 @@
+// Checks what IR.h promises. Extents are compared only by rank: before `unifyExtents`, equal ones
+// may have different ids.
+#include "llvm/IR/Verifier.h"
+#include "Spelling.h"
+#include "axle/IR/IR.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/IR/Constant.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+/// Each method returns the rule that an operation breaks, or null.
+class OpVerifier {
+public:
+  OpVerifier(const Kernel &K, const DataLayout &Layout) : K(K), Layout(Layout) {}
+
+  const char *verify(ValueId Id) {
+    const Op &O = K[Id];
+    if (any_of(O.Operands, [&](ValueId Operand) { return Operand >= Id; }))
+      return "uses a value before its definition";
+    if (!O.Type || O.Type->isVoidTy() != (O.Kind == OpKind::Guard))
+      return "must be void exactly if it is a guard";
+    if (O.rank() > axle::detail::max_rank)
+      return "has too many axes";
+    if ((O.Kind <= OpKind::Iota) != O.Operands.empty() && O.Kind != OpKind::Map)
+      return "has the wrong number of operands";
+    if ((O.Function != nullptr) != (O.Kind == OpKind::Map || O.isFold()))
+      return "must have a function exactly if it maps or folds";
+    return O.Kind <= OpKind::Iota ? leaf(O) : O.Function ? call(O) : rearrangement(O);
+  }
+
+private:
+  const Op &operand(const Op &O, size_t I) const { return K[O.Operands[I]]; }
+
+  bool followsShape(const Op &O, ArrayRef<ValueId> Operands) const {
+    return all_of(Operands,
+                  [&](ValueId Id) { return K[Id].rank() == 0 || K[Id].rank() == O.rank(); });
+  }
+
+  static bool mapsRanks(const IndexMap &Map, size_t From, size_t To) {
+    return Map.size() == To &&
+           all_of(Map, [&](const Affine &Index) { return Index.Steps.size() == From; });
+  }
+
+  const char *leaf(const Op &O) {
+    const format::Parameter *P = O.Index < K.Parameters.size() ? &K.Parameters[O.Index] : nullptr;
+    if (!O.Type->isSized())
+      return "has a type with no size";
+    if (O.Kind < OpKind::Parameter && O.rank() != 0)
+      return "must have rank 0";
+    switch (O.Kind) {
+    case OpKind::Constant:
+      return O.Value && O.Value->getType() == O.Type ? nullptr : "needs a constant of its type";
+    case OpKind::Argument:
+      return P && P->Use == format::Access::value &&
+                     O.Offset + Layout.getTypeStoreSize(O.Type) <= P->Bytes
+                 ? nullptr
+                 : "must lie within a value parameter";
+    case OpKind::Parameter:
+      if (!P || P->Use == format::Access::value || P->Rank != O.rank() ||
+          P->Bytes != Layout.getTypeAllocSize(O.Type))
+        return "must match an array parameter";
+      return Buffers.insert({0, O.Index}).second ? nullptr : "repeats a parameter";
+    case OpKind::Result:
+      return O.Index < K.Results.size() && Buffers.insert({1, O.Index}).second
+                 ? nullptr
+                 : "must name a result of its own";
+    default:
+      return O.Type->isIntegerTy(64) && O.Formula.Steps.size() == O.rank()
+                 ? nullptr
+                 : "must be an i64 with one step for each axis";
+    }
+  }
+
+  const char *call(const Op &O) const {
+    SmallVector<Type *> Arguments;
+    if (O.isFold())
+      Arguments.push_back(O.Type);
+    for (ValueId Id : O.Operands)
+      Arguments.push_back(K[Id].Type);
+    if (O.Function->isDeclaration() || O.Function->getReturnType() != O.Type ||
+        O.Function->getFunctionType()->params() != ArrayRef(Arguments))
+      return "does not match its function";
+    if (!O.isFold())
+      return followsShape(O, O.Operands) ? nullptr : "has an operand of another rank";
+
+    const int Rank = operand(O, 0).rank();
+    const bool IsScan = O.Kind == OpKind::Scan;
+    if (operand(O, 0).Type != O.Type)
+      return "must have its source's type";
+    if (O.Axis >= Rank || O.Axis < (IsScan ? 0 : AllAxes))
+      return "folds an axis that its source lacks";
+    if (int(O.rank()) != (IsScan ? Rank : O.Axis == AllAxes ? 0 : Rank - 1))
+      return "has the wrong rank";
+    return any_of(drop_begin(O.Operands), [&](ValueId Id) { return K[Id].rank() != 0; })
+               ? "captures an array"
+               : nullptr;
+  }
+
+  const char *store(const Op &O) {
+    const Op &Old = operand(O, 0), &Value = operand(O, 1);
+    if (!Old.isVersion() || !Overwritten.insert(O.Operands[0]).second)
+      return "must follow the latest version of a buffer";
+    if (Old.Kind == OpKind::Parameter && K.Parameters[Old.Index].Use == format::Access::in)
+      return "writes an input";
+    return Value.Type == O.Type && Old.rank() == O.rank() && mapsRanks(O.Map, Value.rank(), O.rank())
+               ? nullptr
+               : "does not match its value or its buffer";
+  }
+
+  const char *rearrangement(const Op &O) {
+    const Op &Source = operand(O, 0);
+    const size_t Count = O.Kind == OpKind::Store    ? 2
+                         : O.Kind == OpKind::Gather ? Source.rank() + 1
+                                                    : 1;
+    if (O.Operands.size() != Count)
+      return "has the wrong number of operands";
+    if (O.Kind == OpKind::Guard)
+      return O.rank() == 0 && Source.rank() == 0 ? nullptr : "must have rank 0";
+    if (O.Kind == OpKind::Table)
+      return O.rank() == 0 && O.Type == tableType(O.Type->getContext(), Source.rank())
+                 ? nullptr
+                 : "must have its source's table type";
+    if (Source.Type != O.Type)
+      return "must have its source's type";
+
+    const auto Indices = ArrayRef(O.Operands).drop_front();
+    switch (O.Kind) {
+    case OpKind::View:
+      return mapsRanks(O.Map, O.rank(), Source.rank()) ? nullptr : "has a map of the wrong ranks";
+    case OpKind::Gather:
+      return followsShape(O, Indices) &&
+                     all_of(Indices, [&](ValueId Id) { return K[Id].Type->isIntegerTy(64); })
+                 ? nullptr
+                 : "needs i64 indices of its own rank";
+    case OpKind::Store:
+      return store(O);
+    default:
+      return Source.rank() == O.rank() ? nullptr : "has the wrong rank";
+    }
+  }
+
+  const Kernel &K;
+  const DataLayout &Layout;
+  DenseSet<ValueId> Overwritten;
+  DenseSet<std::pair<unsigned, unsigned>> Buffers;
+};
+
+} // namespace
+
+Error verify(const Module &Program) {
+  std::string Problem;
+  raw_string_ostream Out(Problem);
+  if (verifyModule(*Program.Scalars, &Out))
+    return createStringError("invalid scalar code: " + Problem);
+
+  for (const Kernel &K : Program.Kernels) {
+    for (SizeId Id = 0; Id < K.Sizes.size(); ++Id) {
+      const format::Size &Leaf = K.Sizes[Id];
+      if (Leaf.Op == SizeOp::Constant || Leaf.Op >= SizeOp::Add)
+        continue;
+      if (size_t(Leaf.A) >= K.Parameters.size() ||
+          (Leaf.Op == SizeOp::Argument ? Leaf.C > 8 || Leaf.B + Leaf.C > K.Parameters[Leaf.A].Bytes
+                                       : Leaf.B >= K.Parameters[Leaf.A].Rank))
+        return createStringError("in @" + K.Symbol + ": a size reads outside the parameters");
+    }
+    OpVerifier Verifier(K, Program.Scalars->getDataLayout());
+    for (ValueId Id = 0; Id < K.Ops.size(); ++Id)
+      if (const char *Broken = Verifier.verify(Id))
+        return createStringError("in @" + K.Symbol + ": " + OpNames[size_t(K[Id].Kind)] + " %" +
+                                 Twine(Id) + " " + Broken);
+  }
+  return Error::success();
+}
+
+} // namespace axlec
