@@ -52,9 +52,8 @@ template <class F, class... Xs> auto arithmetic(F f, const Xs &...xs) {
 
 /// Leaves `stream << array` and the like to their own overloads.
 template <class A, class B>
-concept operands =
-    (array_operand<A> && (array_operand<B> || std::is_trivially_copyable_v<B>)) ||
-    (array_operand<B> && std::is_trivially_copyable_v<A>);
+concept operands = (array_operand<A> && (array_operand<B> || std::is_trivially_copyable_v<B>)) ||
+                   (array_operand<B> && std::is_trivially_copyable_v<A>);
 
 struct select {
   template <class C, class A, class B>

@@ -63,8 +63,7 @@ template <class T> auto magnitude(const T &x) {
         },                                                                                         \
         xs...);                                                                                    \
   }
-#define AXLE_CMATH(name)                                                                           \
-  AXLE_MATH_FUNCTION(name, detail::arithmetic, using std::name; return name)
+#define AXLE_CMATH(name) AXLE_MATH_FUNCTION(name, detail::arithmetic, using std::name; return name)
 // An exponent stays an integer beside a floating array.
 #define AXLE_CMATH_WITH_EXPONENT(name)                                                             \
   AXLE_MATH_FUNCTION(name, axle::map, using std::name; return name)
@@ -96,8 +95,9 @@ AXLE_MATH_FUNCTION(rsqrt, axle::map, return detail::reciprocal_root)
 #undef AXLE_CMATH
 #undef AXLE_MATH_FUNCTION
 
-/// The real part; a real number is its own.
-template <class X> auto real(const X &x) {
+    /// The real part; a real number is its own.
+    template <class X>
+    auto real(const X &x) {
   return axle::map(detail::convert_to<detail::real_t<detail::element_t<X>>>{}, x);
 }
 

@@ -113,7 +113,7 @@ private:
 
 // `y += x` is `y = y + x`: a store for an inout, a new value for a named expr.
 #define AXLE_COMPOUND_ASSIGNMENT(assign, op)                                                       \
-  template <detail::array_operand Y, class X> void operator assign(Y && y, const X &x) {           \
+  template <detail::array_operand Y, class X> void operator assign(Y &&y, const X &x) {            \
     static_cast<Y &&>(y) = y op x;                                                                 \
   }
 AXLE_COMPOUND_ASSIGNMENT(+=, +)

@@ -138,7 +138,8 @@ template <class X, class... Os> auto var(const X &x, const Os &...options) {
   using how = detail::reduction<X, detail::commutative_option | detail::ddof_option, Os...>;
   const index_t n = how::count(x);
   const index_t freedom = n - detail::find_option<detail::ddof_option>(options..., ddof{0}).value;
-  auto parts = detail::map_array([](const auto &value) { return A::of(detail::convert<T>(value)); }, x);
+  auto parts =
+      detail::map_array([](const auto &value) { return A::of(detail::convert<T>(value)); }, x);
   return how::template run<A>(parts, detail::add{}, [=](const A &all) {
     return n == 0 ? static_cast<F>(NAN) : all.deviation / static_cast<F>(freedom > 0 ? freedom : 0);
   });

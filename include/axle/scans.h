@@ -34,9 +34,8 @@ template <int R, class... Os> struct scanning {
       auto pairs = map_array(
           [](const auto &value, bool start) { return flagged<A>{convert<A>(value), start}; }, x,
           segment_starts(options...));
-      return map_array(&flagged<A>::value,
-                       make_expr<flagged<A>, R>(
-                           scan_node<flagged<A>>(read_operand(pairs), restart, axis, exclusive)));
+      return map_array(&flagged<A>::value, make_expr<flagged<A>, R>(scan_node<flagged<A>>(
+                                               read_operand(pairs), restart, axis, exclusive)));
     } else {
       return make_expr<A, R>(scan_node<A>(converted_node<A>(x), closed, axis, exclusive));
     }

@@ -20,8 +20,8 @@ template <int... Order> constexpr bool is_permutation() {
 /// Axis k of the result is axis `Order[k]` of `x`. For kernels' arrays and the host's alike.
 template <int... Order, class X> auto permute(X &&x) {
   constexpr int rank = detail::any_rank_v<X>;
-  constexpr bool valid = sizeof...(Order) == rank &&
-                         detail::is_permutation<(Order < 0 ? Order + rank : Order)...>();
+  constexpr bool valid =
+      sizeof...(Order) == rank && detail::is_permutation<(Order < 0 ? Order + rank : Order)...>();
   static_assert(valid, "permute takes each axis of the array exactly once");
   auto node = detail::internals::node(x);
   if constexpr (valid)
@@ -56,9 +56,9 @@ template <class X, std::integral I, class... Os> auto roll(const X &x, I shift, 
   constexpr int along = detail::options<rank, detail::axis_option, Os...>::axis_or(rank - 1);
   const index_t n = x.extent(along), rest = detail::modulo{}(detail::to_index(shift), n);
   const index_t forward = rest < 0 ? rest + n : rest;
-  auto source = detail::map_array(
-      [=](index_t i) { return i < forward ? i - forward + n : i - forward; },
-      detail::positions_in(x, along));
+  auto source =
+      detail::map_array([=](index_t i) { return i < forward ? i - forward + n : i - forward; },
+                        detail::positions_in(x, along));
   return [&]<int... K>(std::integer_sequence<int, K...>) {
     return detail::make_expr<detail::element_t<X>, rank>(detail::gather_node(
         detail::read_operand(x),

@@ -6,11 +6,11 @@
 namespace axle::detail {
 
 template <class T>
-using total_t = std::conditional_t<
-    std::is_integral_v<T>,
-    std::conditional_t<std::is_unsigned_v<T> && !std::is_same_v<T, bool>, std::uint64_t,
-                       std::int64_t>,
-    widened_t<T>>;
+using total_t =
+    std::conditional_t<std::is_integral_v<T>,
+                       std::conditional_t<std::is_unsigned_v<T> && !std::is_same_v<T, bool>,
+                                          std::uint64_t, std::int64_t>,
+                       widened_t<T>>;
 
 template <class T> using mean_t = std::conditional_t<std::is_integral_v<T>, double, widened_t<T>>;
 
@@ -51,7 +51,8 @@ template <bool Largest> struct first_extreme {
   template <class T> static bool beats(const T &a, const T &b) {
     return is_nan(a) ? !is_nan(b) : Largest ? b < a : a < b;
   }
-  template <class T> positioned<T> operator()(const positioned<T> &a, const positioned<T> &b) const {
+  template <class T>
+  positioned<T> operator()(const positioned<T> &a, const positioned<T> &b) const {
     const bool later = b.position < a.position ? !beats(a.value, b.value) : beats(b.value, a.value);
     return {later ? b.position : a.position, later ? b.value : a.value};
   }

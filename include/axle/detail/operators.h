@@ -150,7 +150,8 @@ template <class T> bool is_nan(const T &value) {
     return false;
 }
 
-/// IEEE 754's minimum or maximum: NaN wins, and -0 is below +0, so the order of operands never shows.
+/// IEEE 754's minimum or maximum: NaN wins, and -0 is below +0, so the order of operands never
+/// shows.
 template <bool Largest> struct extreme {
   template <class A, class B> either_t<A, B> operator()(const A &first, const B &second) const {
     using T = either_t<A, B>;

@@ -23,7 +23,7 @@ enum class fault : std::uint8_t {
   view_index,    // the index, the extent
   element_index, // the index, the extent
   empty_extreme,
-  reshape_size,    // the old size, the new size
+  reshape_size,     // the old size, the new size
   output_too_short, // the number selected, the room
   empty_range,
 };

@@ -26,8 +26,12 @@ struct region {
 
   /// Throws if an extent is negative or the size overflows.
   static region row_major(const void *data, int element_size, int rank, const index_t *extents);
+  static region strided(const void *data, int element_size, int rank, const index_t *extents,
+                        const index_t *strides);
 
-  index_t extent(int axis) const;
+  /// Counts a negative axis from the end, and throws if there is no such axis.
+  int checked_axis(int axis) const;
+  index_t extent(int axis) const { return extents[checked_axis(axis)]; }
   index_t size() const {
     index_t size = 1;
     for (int axis = 0; axis < rank; ++axis)

@@ -9,7 +9,8 @@
 
 namespace axle::detail {
 
-template <class... Ss> inline constexpr int integer_count_v = (int{std::is_integral_v<Ss>} + ... + 0);
+template <class... Ss>
+inline constexpr int integer_count_v = (int{std::is_integral_v<Ss>} + ... + 0);
 template <class... Ss>
 inline constexpr int newaxis_count_v = (int{std::is_same_v<Ss, newaxis_t>} + ... + 0);
 

@@ -27,7 +27,8 @@ template <array_operand X> struct operand_traits<X> {
 template <class X> using element_t = typename operand_traits<std::remove_cvref_t<X>>::element;
 template <class X> inline constexpr int rank_v = operand_traits<std::remove_cvref_t<X>>::rank;
 
-template <class... Xs> inline constexpr int common_rank_v = [] {
+template <class... Xs>
+inline constexpr int common_rank_v = [] {
   int rank = 0;
   ((rank = rank_v<Xs> > rank ? rank_v<Xs> : rank), ...);
   return rank;

@@ -1,0 +1,64 @@
+// How a launch's arguments become a kernel's parameters.
+#pragma once
+
+#include <axle/detail/host_array.h>
+#include <axle/parameters.h>
+
+namespace axle::detail {
+
+template <class P> inline constexpr access parameter_access_v = access::value;
+template <class T, int R> inline constexpr access parameter_access_v<expr<T, R>> = access::in;
+template <class T, int R> inline constexpr access parameter_access_v<in<T, R>> = access::in;
+template <class T, int R> inline constexpr access parameter_access_v<out<T, R>> = access::out;
+template <class T, int R> inline constexpr access parameter_access_v<inout<T, R>> = access::inout;
+
+/// Whether an A can be passed for a parameter of type P. If not, one assertion says why.
+template <class P, class A> constexpr bool check_argument() {
+  constexpr access use = parameter_access_v<P>;
+  if constexpr (use == access::value) {
+    static_assert(std::is_convertible_v<A, P>,
+                  "an argument does not convert to the type of the kernel's parameter");
+    return std::is_convertible_v<A, P>;
+  } else if constexpr (!array_argument<A>) {
+    static_assert(array_argument<A>,
+                  "an array parameter takes an axle::array, view or host_view, or a contiguous "
+                  "host range; a pointer needs a view, and std::vector<bool> an array");
+    return false;
+  } else {
+    constexpr bool type_fits = std::is_same_v<const pointee_t<A>, const element_t<P>>;
+    constexpr bool rank_fits = argument_rank_v<A> == P::rank;
+    constexpr bool access_fits = use == access::in || !std::is_const_v<pointee_t<A>>;
+    static_assert(type_fits, "an argument's element type differs from that of the kernel's "
+                             "parameter; launch converts no arrays");
+    static_assert(!type_fits || rank_fits, "an argument's rank differs from that of the kernel's "
+                                           "parameter; axle::host_view gives a host range a shape");
+    static_assert(!type_fits || !rank_fits || access_fits,
+                  "an out or inout parameter cannot take an argument that is const or a temporary");
+    return type_fits && rank_fits && access_fits;
+  }
+}
+
+#ifndef __AXLE_TRACE__
+
+/// An argument for a parameter of type P, for as long as the launch needs it.
+template <class P> struct passed {
+  template <class A> explicit passed(A &&given) : value(static_cast<P>(std::forward<A>(given))) {}
+  argument describe() const { return {{}, __builtin_addressof(value)}; }
+  static P receive(const argument &from) { return *static_cast<const P *>(from.value); }
+
+  P value;
+};
+
+template <array_operand P> struct passed<P> {
+  template <class A> explicit passed(A &&given) : array(detail::memory_of(given)) {}
+  argument describe() const { return {array, nullptr, alignof(element_t<P>)}; }
+  static P receive(const argument &from) {
+    return internals::make<P>(node{from.array.elements, {}, parameter_access_v<P> != access::in});
+  }
+
+  memory array;
+};
+
+#endif
+
+} // namespace axle::detail

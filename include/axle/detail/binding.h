@@ -1,0 +1,36 @@
+// How `launch<f>` finds the code that axlec made for `f`. Mangled names differ between compilers
+// and registration objects get dropped from static libraries, so the generated file defines a
+// friend.
+#pragma once
+
+#include <cstddef>
+
+namespace axle::detail {
+
+/// A compiled kernel, encoded.
+struct image {
+  const char *bytes;
+  std::size_t size;
+  mutable void *loaded = nullptr; // the runtime's
+};
+
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wnon-template-friend"
+#pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#endif
+
+/// If the linker cannot find `image_of`, the file that defines the kernel did not go through axlec.
+template <auto F> struct kernel {
+  friend const image &image_of(kernel);
+};
+
+/// The generated file instantiates this explicitly, once for each kernel.
+template <auto F, const image *I> struct bind {
+  [[gnu::used]] friend const image &image_of(kernel<F>) { return *I; }
+  static const image &force() { return image_of(kernel<F>{}); }
+};
+
+#pragma GCC diagnostic pop
+
+} // namespace axle::detail

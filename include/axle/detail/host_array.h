@@ -1,0 +1,121 @@
+// What `array`, `view`, `host_view` and contiguous ranges have in common.
+#pragma once
+
+#include <axle/detail/runtime.h>
+#include <axle/detail/subscript.h>
+#include <axle/detail/traits.h>
+
+#include <vector>
+
+namespace axle::detail {
+
+/// Elements of type T, which may be const, as the host's code handles them.
+template <class T, int R, bool OnHost> class host_array {
+  static_assert(check_array_type<T, R>());
+
+public:
+  using value_type = std::remove_const_t<T>;
+  static constexpr int rank = R;
+
+  /// The number of elements.
+  index_t size() const { return node_.size(); }
+
+  /// The length of an axis. A negative axis counts from the end.
+  index_t extent(int axis) const { return node_.extent(axis); }
+
+  /// The distance in elements between neighbours along an axis.
+  index_t stride(int axis) const { return node_.strides[node_.checked_axis(axis)]; }
+
+  /// The elements in row-major order. Waits for the launches that wrote them.
+  std::vector<value_type> to_vector() const {
+    const auto count = static_cast<std::size_t>(size());
+    if constexpr (std::is_same_v<value_type, bool>) {
+      std::vector<unsigned char> bytes(count);
+      read_memory({node_, OnHost}, bytes.data());
+      return std::vector<bool>(bytes.begin(), bytes.end());
+    } else {
+      box<value_type> blank;
+      __builtin_memset(static_cast<void *>(&blank), 0, sizeof blank);
+      std::vector<value_type> elements(count, blank.value);
+      read_memory({node_, OnHost}, elements.data());
+      return elements;
+    }
+  }
+
+  /// The only element. Waits for the launches that wrote it.
+  value_type item() const {
+    box<value_type> element;
+    read_item({node_, OnHost}, &element);
+    return element.value;
+  }
+
+protected:
+  friend internals;
+  explicit host_array(const region &elements) : node_(elements) {}
+
+  T *first() const { return static_cast<T *>(static_cast<void *>(node_.data)); }
+
+  region node_;
+};
+
+template <class T, int R, bool OnHost>
+std::bool_constant<OnHost> side_of(const host_array<T, R, OnHost> &);
+
+template <class X>
+concept own_array = requires(X &x) { detail::side_of(x); };
+
+template <class X>
+concept host_range =
+    !own_array<X> && (std::is_bounded_array_v<std::remove_reference_t<X>> || requires(X &x) {
+      requires std::is_pointer_v<decltype(x.data())>;
+      static_cast<std::size_t>(x.size());
+    });
+
+/// Anything that `launch` and `copy` take as an array.
+template <class X>
+concept array_argument = own_array<X> || host_range<X>;
+
+template <array_argument X> auto *data_of(X &x) {
+  if constexpr (std::is_array_v<X>)
+    return +x;
+  else
+    return x.data();
+}
+
+/// The type of the elements, const if they cannot be written through an X. A temporary that owns
+/// its elements counts as const, since what is written to it would be lost.
+template <class X>
+using pointee_t = std::remove_pointer_t<decltype(detail::data_of(
+    std::declval<std::conditional_t<std::is_lvalue_reference_v<X>, X, const X &>>()))>;
+
+template <class X> inline constexpr int argument_rank_v = 1;
+template <own_array X> inline constexpr int argument_rank_v<X> = std::remove_cvref_t<X>::rank;
+
+template <array_argument X> memory memory_of(X &x) {
+  if constexpr (own_array<X>) {
+    return {internals::node(x), decltype(detail::side_of(x))::value};
+  } else {
+    index_t count = 0;
+    if constexpr (std::is_array_v<X>)
+      count = std::extent_v<X>;
+    else
+      count = to_index(static_cast<std::size_t>(x.size()));
+    return {region::row_major(detail::data_of(x), sizeof(pointee_t<X &>), 1, &count), true};
+  }
+}
+
+template <class From, class To> void copy_on(stream_state *stream, From &&from, To &&to) {
+  if constexpr (!array_argument<From> || !array_argument<To>)
+    static_assert(sizeof(From) == 0, "copy takes arrays, views and contiguous host ranges");
+  else if constexpr (!std::is_same_v<const pointee_t<From>, const pointee_t<To>>)
+    static_assert(sizeof(From) == 0, "copy needs the same element type on both sides");
+  else if constexpr (argument_rank_v<From> != argument_rank_v<To>)
+    static_assert(sizeof(From) == 0, "copy needs the same rank on both sides; axle::host_view "
+                                     "gives a host range a shape");
+  else if constexpr (std::is_const_v<pointee_t<To>>)
+    static_assert(sizeof(From) == 0, "the destination of copy is const or a temporary");
+  else
+    copy_memory(stream, detail::memory_of(from), detail::memory_of(to));
+}
+
+} // namespace axle::detail
