@@ -3,6 +3,7 @@
 #include "llvm/IR/Verifier.h"
 #include "Spelling.h"
 #include "axle/IR/IR.h"
+#include "axle/index.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/IR/Constant.h"
