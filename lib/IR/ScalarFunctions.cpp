@@ -1,6 +1,8 @@
 // What all stages of the compiler need in order to handle the scalar functions.
 #include "axle/IR/IR.h"
 
+#include "llvm/Analysis/CFG.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PassManager.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/TargetParser/Triple.h"
@@ -13,6 +15,32 @@ StructType *tableType(LLVMContext &Context, size_t Rank) {
   SmallVector<Type *> Fields{PointerType::get(Context, 1)};
   Fields.append(Rank, Type::getInt64Ty(Context));
   return StructType::get(Context, Fields);
+}
+
+bool isStorable(Type *Type) {
+  auto IsLeaf = [](const llvm::Type *Leaf) {
+    return (Leaf->isIntegerTy() || Leaf->isFloatingPointTy()) &&
+           is_contained({8u, 16u, 32u, 64u}, Leaf->getScalarSizeInBits());
+  };
+  return Type->isStructTy() ? all_of(Type->subtypes(), IsLeaf) : IsLeaf(Type);
+}
+
+unsigned estimateCost(const Function &Function) {
+  constexpr unsigned CallCost = 12, AssumedTrips = 16;
+  auto IsSlow = [](const Instruction &I) {
+    if (auto *Call = dyn_cast<CallInst>(&I))
+      return !is_contained({Intrinsic::fma, Intrinsic::fmuladd, Intrinsic::fabs, Intrinsic::minimum,
+                            Intrinsic::maximum},
+                           Call->getIntrinsicID());
+    return I.isIntDivRem() || I.getOpcode() == Instruction::FDiv;
+  };
+  unsigned Cost = 0;
+  for (const Instruction &I : instructions(Function))
+    if (!isa<ReturnInst, PHINode, ExtractValueInst, InsertValueInst>(I))
+      Cost += IsSlow(I) ? CallCost : 1;
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> Loops;
+  FindFunctionBackedges(Function, Loops);
+  return Loops.empty() ? Cost : Cost * AssumedTrips;
 }
 
 void retargetToDevice(llvm::Module &Scalars) {

@@ -81,7 +81,12 @@ struct Op {
     return Kind == OpKind::Parameter || Kind == OpKind::Result || Kind == OpKind::Store;
   }
   bool isFold() const { return Kind == OpKind::Reduce || Kind == OpKind::Scan; }
+  /// Computed wherever it is needed. All else has one place in the plan, or is memory.
+  bool isLazy() const { return Kind <= OpKind::Map && !isVersion(); }
 };
+
+/// Whether a store of this value writes every element. Its map is one-to-one, so counting is enough.
+bool coversBuffer(const Op &Store, const Op &Value);
 
 struct Kernel {
   std::string Name;   // as C++ spells it
@@ -121,6 +126,12 @@ inline constexpr llvm::StringLiteral FaultFunction = "axle.fault";
 
 /// `{ptr addrspace(1) first element, i64 stride in elements...}`.
 llvm::StructType *tableType(llvm::LLVMContext &Context, size_t Rank);
+
+/// Whether values of the type can be elements in memory, as `Op::Type` describes them.
+bool isStorable(llvm::Type *Type);
+
+/// A rough count of the GPU instructions in one call.
+unsigned estimateCost(const llvm::Function &Function);
 
 /// Gives a module nvptx64's triple and data layout.
 void retargetToDevice(llvm::Module &Scalars);

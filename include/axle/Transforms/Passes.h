@@ -17,14 +17,14 @@ void simplify(Kernel &K);
 void contract(Kernel &K);
 
 /// Moves views and gathers down to memory, iotas and folds. Requires `unifyExtents`.
-void sinkViews(Kernel &K);
+void sinkViews(Kernel &K, llvm::Module &Scalars);
 
 /// Materialises values that would be costly to compute again in later stages.
 void limitRecomputation(Kernel &K);
 
 struct Pass {
   llvm::StringLiteral Name, Summary;
-  void (*Run)(Kernel &);
+  void (*Run)(Kernel &, llvm::Module &Scalars);
 };
 
 llvm::ArrayRef<Pass> allPasses();

@@ -1,0 +1,4 @@
+axle_compiler_library(axle-transforms
+  SOURCES Contract.cpp Cost.cpp LimitRecomputation.cpp Passes.cpp Rewriter.cpp Simplify.cpp
+          SinkViews.cpp UnifyExtents.cpp
+  LINK axle-ir)

@@ -1,0 +1,71 @@
+#include "Rewriter.h"
+#include "axle/Transforms/Passes.h"
+
+#include "llvm/IR/IRBuilder.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+/// The one floating instruction that a map consists of, if its opcode is among those wanted.
+static const Instruction *soleInstruction(const Op &O, ArrayRef<unsigned> Opcodes) {
+  if (O.Kind != OpKind::Map || O.Function->getInstructionCount() != 2 ||
+      !(O.Type->isFloatTy() || O.Type->isDoubleTy()))
+    return nullptr;
+  const Instruction &Only = O.Function->front().front();
+  return is_contained(Opcodes, Only.getOpcode()) && Only.hasOneUse() ? &Only : nullptr;
+}
+
+/// `(±a) * b + (±c)`, with one rounding.
+static Function *fusedFunction(llvm::Module &Scalars, Type *Float, bool NegateProduct,
+                               bool NegateAddend) {
+  const std::string Name = formatv("axle.{0}.f{1}",
+                                   NegateProduct  ? "fnma"
+                                   : NegateAddend ? "fms"
+                                                  : "fma",
+                                   Float->getScalarSizeInBits());
+  if (Function *Known = Scalars.getFunction(Name))
+    return Known;
+  Function *Fused = Function::Create(FunctionType::get(Float, {Float, Float, Float}, false),
+                                     GlobalValue::InternalLinkage, Name, Scalars);
+  IRBuilder<> Builder(BasicBlock::Create(Scalars.getContext(), "", Fused));
+  Value *A = Fused->getArg(0), *C = Fused->getArg(2);
+  Builder.CreateRet(Builder.CreateFMA(NegateProduct ? Builder.CreateFNeg(A) : A, Fused->getArg(1),
+                                      NegateAddend ? Builder.CreateFNeg(C) : C));
+  return Fused;
+}
+
+void contract(Kernel &K) {
+  Rewriter New(K);
+  const std::vector<unsigned> Uses = countUses(New.Old);
+  auto OperandOf = [&](const Op &O, Value *Used) {
+    if (auto *Parameter = dyn_cast<Argument>(Used))
+      return O.Operands[Parameter->getArgNo()];
+    return New.emit({.Kind = OpKind::Constant, .Type = O.Type, .Value = cast<Constant>(Used)});
+  };
+
+  New.rewriteEach([&](ValueId Id, Op O) {
+    const Instruction *Sum = soleInstruction(O, {Instruction::FAdd, Instruction::FSub});
+    if (!Sum || Sum->getOperand(0) == Sum->getOperand(1))
+      return New.emit(O);
+    for (unsigned Side : {0, 1}) {
+      auto *Parameter = dyn_cast<Argument>(Sum->getOperand(Side));
+      if (!Parameter || Uses[New.Old[Id].Operands[Parameter->getArgNo()]] != 1)
+        continue;
+      const Op Factors = K[O.Operands[Parameter->getArgNo()]];
+      const Instruction *Product = soleInstruction(Factors, {Instruction::FMul});
+      if (!Product || Factors.rank() != O.rank())
+        continue;
+      const bool Subtracts = Sum->getOpcode() == Instruction::FSub;
+      O.Operands = {OperandOf(Factors, Product->getOperand(0)),
+                    OperandOf(Factors, Product->getOperand(1)),
+                    OperandOf(O, Sum->getOperand(1 - Side))};
+      O.Function = fusedFunction(*O.Function->getParent(), O.Type, Subtracts && Side == 1,
+                                 Subtracts && Side == 0);
+      break;
+    }
+    return New.emit(O);
+  });
+}
+
+} // namespace axlec

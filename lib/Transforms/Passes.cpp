@@ -1,0 +1,47 @@
+#include "axle/Transforms/Passes.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+template <void (*Run)(Kernel &)> static void onKernel(Kernel &K, llvm::Module &) { Run(K); }
+
+/// In the order in which `optimize` runs them.
+static constexpr Pass Passes[] = {
+    {"unify-extents", "Give extents that must be equal one name", onKernel<unifyExtents>},
+    {"simplify", "Fold constants, share equal values, drop dead code", onKernel<simplify>},
+    {"contract", "Fuse single-use products into sums", onKernel<contract>},
+    {"sink-views", "Move views down to memory", sinkViews},
+    {"limit-recomputation", "Keep costly values that several stages need",
+     onKernel<limitRecomputation>},
+};
+
+ArrayRef<Pass> allPasses() { return Passes; }
+
+static void removeUnusedScalars(Module &Program) {
+  SmallPtrSet<const Function *, 32> Used;
+  for (const Kernel &K : Program.Kernels)
+    for (const Op &O : K.Ops)
+      Used.insert(O.Function);
+  for (Function &F : make_early_inc_range(*Program.Scalars))
+    if (F.use_empty() && !Used.contains(&F))
+      F.eraseFromParent();
+}
+
+Error runPass(const Pass &P, Module &Program) {
+  for (Kernel &K : Program.Kernels)
+    P.Run(K, *Program.Scalars);
+  removeUnusedScalars(Program);
+  if (Error Broken = verify(Program))
+    return createStringError("after " + P.Name + ": " + toString(std::move(Broken)));
+  return Error::success();
+}
+
+Error optimize(Module &Program) {
+  for (const Pass &P : Passes)
+    if (Error Broken = runPass(P, Program))
+      return Broken;
+  return Error::success();
+}
+
+} // namespace axlec

@@ -1,0 +1,102 @@
+#include "Rewriter.h"
+
+#include "llvm/ADT/Hashing.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+static auto meaningOf(const Op &O) {
+  return std::tie(O.Kind, O.Type, O.Extents, O.Operands, O.Function, O.Value, O.Index, O.Offset,
+                  O.Formula, O.Map, O.Axis, O.Commutative, O.Exclusive);
+}
+
+static size_t hashOf(const Op &O) {
+  hash_code Hash = hash_combine(O.Kind, O.Function, O.Value, O.Index, O.Offset, O.Formula.Offset,
+                                hash_combine_range(O.Operands));
+  for (const Affine &Index : O.Map)
+    Hash = hash_combine(Hash, Index.Offset);
+  return Hash;
+}
+
+void Rewriter::rewriteEach(function_ref<ValueId(ValueId, Op)> Rewrite) {
+  for (auto [Id, Original] : enumerate(Old)) {
+    Op Copy = Original;
+    for (ValueId &Operand : Copy.Operands)
+      Operand = Replacements[Operand];
+    Replacements[Id] = Rewrite(Id, std::move(Copy));
+  }
+  removeDeadCode(K);
+}
+
+ValueId Rewriter::emit(Op New) {
+  const size_t Hash = hashOf(New);
+  for (auto [Same, Id] : make_range(ByHash.equal_range(Hash)))
+    if (meaningOf(K[Id]) == meaningOf(New))
+      return Id;
+  return ByHash.emplace(Hash, K.append(std::move(New)))->second;
+}
+
+ValueId Rewriter::view(ValueId Source, IndexMap Map, const Shape &Extents, const Location &Where) {
+  if (K[Source].Kind == OpKind::View) {
+    Map = compose(K.Sizes, K[Source].Map, Map, Extents.size());
+    Source = K[Source].Operands[0];
+  }
+  if (K[Source].Extents == Extents && Map == identityMap(Extents.size()))
+    return Source;
+  return emit({.Kind = OpKind::View,
+               .Type = K[Source].Type,
+               .Extents = Extents,
+               .Operands = {Source},
+               .Map = std::move(Map),
+               .Where = Where});
+}
+
+ValueId Rewriter::broadcast(ValueId Value, const Shape &Extents) {
+  if (K[Value].rank() == Extents.size())
+    return Value;
+  return emit({.Kind = OpKind::View,
+               .Type = K[Value].Type,
+               .Extents = Extents,
+               .Operands = {Value},
+               .Where = K[Value].Where});
+}
+
+ValueId Rewriter::materialize(ValueId Value, std::string Reason) {
+  return emit({.Kind = OpKind::Materialize,
+               .Type = K[Value].Type,
+               .Extents = K[Value].Extents,
+               .Operands = {Value},
+               .Reason = std::move(Reason),
+               .Where = K[Value].Where});
+}
+
+void removeDeadCode(Kernel &K) {
+  std::vector<bool> Live(K.Ops.size());
+  for (ValueId Id = K.Ops.size(); Id-- > 0;) {
+    if (is_contained({OpKind::Store, OpKind::Guard, OpKind::Result}, K[Id].Kind))
+      Live[Id] = true;
+    if (Live[Id])
+      for (ValueId Operand : K[Id].Operands)
+        Live[Operand] = true;
+  }
+  std::vector<Op> Old = std::exchange(K.Ops, {});
+  std::vector<ValueId> Moved(Old.size());
+  for (auto [Id, O] : enumerate(Old)) {
+    if (!Live[Id])
+      continue;
+    for (ValueId &Operand : O.Operands)
+      Operand = Moved[Operand];
+    Moved[Id] = K.append(std::move(O));
+  }
+}
+
+std::vector<unsigned> countUses(ArrayRef<Op> Ops) {
+  std::vector<unsigned> Uses(Ops.size());
+  for (const Op &O : Ops)
+    for (ValueId Operand : O.Operands)
+      ++Uses[Operand];
+  return Uses;
+}
+
+} // namespace axlec

@@ -1,0 +1,60 @@
+#include "axle/Transforms/Passes.h"
+
+#include "llvm/ADT/IntEqClasses.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+/// For each size, the one that stands for it: a constant if one is known, else the oldest of its
+/// class, rebuilt from what stands for its operands.
+static std::vector<SizeId> representatives(Kernel &K) {
+  const SizeId Count = K.Sizes.size();
+  IntEqClasses Classes(Count);
+  for (const format::Check &C : K.Checks)
+    if (const format::Size &Holds = K.Sizes[C.Holds];
+        C.What == format::Fault::shape_mismatch && Holds.Op == SizeOp::Equal)
+      Classes.join(Holds.A, Holds.B);
+
+  std::vector<std::optional<SizeId>> Chosen(Count);
+  for (SizeId Id = 0; Id < Count; ++Id)
+    if (K.Sizes.asConstant(Id))
+      Chosen[Classes.findLeader(Id)] = Id;
+
+  std::vector<SizeId> Result;
+  for (SizeId Id = 0; Id < Count; ++Id) {
+    std::optional<SizeId> &Leader = Chosen[Classes.findLeader(Id)];
+    if (const auto Operands = K.Sizes.operands(Id); !Leader && !Operands.empty())
+      Leader = K.Sizes.apply(K.Sizes[Id].Op, Result[Operands[0]], Result[Operands[1]],
+                             Result[Operands.back()]);
+    if (!Leader)
+      Leader = Id;
+    Result.push_back(K.Sizes.asConstant(Id) ? Id : *Leader);
+  }
+  return Result;
+}
+
+void unifyExtents(Kernel &K) {
+  // The checks keep the original sizes: they are what makes the substitution true.
+  const std::vector<SizeId> Substitute = representatives(K);
+  auto Replace = [&](MutableArrayRef<SizeId> Ids) {
+    for (SizeId &Id : Ids)
+      Id = Substitute[Id];
+  };
+  for (Op &O : K.Ops) {
+    Replace(O.Extents);
+    for (Affine &Index : concat<Affine>(MutableArrayRef(O.Formula), O.Map)) {
+      Replace(Index.Offset);
+      Replace(Index.Steps);
+    }
+  }
+
+  std::set<std::tuple<format::Fault, SizeId, Shape>> Seen;
+  erase_if(K.Checks, [&](const format::Check &C) {
+    if (C.What == format::Fault::too_many_elements)
+      return !Seen.emplace(C.What, SizeTable::Zero, C.First).second;
+    return C.Holds == SizeTable::One || !Seen.emplace(C.What, C.Holds, Shape{}).second;
+  });
+}
+
+} // namespace axlec
