@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# Runs the execution tests that lie beside this script on the GPU. It needs only NVIDIA's driver.
+set -euo pipefail
+
+usage() {
+  cat <<END
+Usage: run.sh [--huge] [--memcheck] [--racecheck] [--all]
+  --huge       also test sizes past 2^32, which needs 40 GiB of device memory
+  --memcheck   also run under compute-sanitizer's memcheck, with fewer sizes
+  --racecheck  the same with racecheck
+  --all        all three
+The NIST test runs if \$AXLE_TEST_DATA/nist exists.
+END
+}
+
+huge=false
+tools=()
+for option in "$@"; do
+  case $option in
+    --huge) huge=true ;;
+    --memcheck | --racecheck) tools+=("${option#--}") ;;
+    --all) huge=true tools=(memcheck racecheck) ;;
+    --help) usage && exit ;;
+    *) usage >&2 && exit 2 ;;
+  esac
+done
+
+here=$(cd "$(dirname "$0")" && pwd)
+logs=$(mktemp -d)
+trap 'rm -rf "$logs"' EXIT
+export AXLE_DEVICE=${AXLE_DEVICE:-cuda} # Never fall back to the CPU.
+PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+
+# start NAME COMMAND...: runs a test in the background, once a core is free.
+start() {
+  local name=$1
+  shift
+  while (($(jobs -rp | wc -l) >= $(nproc))); do wait -n || true; done
+  (
+    SECONDS=0
+    if "$@" >"$logs/$name.log" 2>&1; then
+      touch "$logs/$name.passed"
+      echo "PASS $name (${SECONDS}s)"
+    else
+      printf 'FAIL %s (%ss)\n%s\n' "$name" "$SECONDS" "$(tail -n 20 "$logs/$name.log")"
+    fi
+  ) &
+}
+
+skipped=0
+for program in "$here"/execution-*; do
+  name=${program##*/execution-}
+  if [[ $name == huge && $huge == false || $name == nist && ! -d ${AXLE_TEST_DATA:-}/nist ]]; then
+    echo "SKIP $name"
+    skipped=$((skipped + 1))
+    continue
+  fi
+  start "$name" "$program"
+  [[ $name == huge ]] && continue
+  for tool in "${tools[@]}"; do
+    start "$name.$tool" compute-sanitizer --tool "$tool" --error-exitcode 1 "$program" --few-sizes
+  done
+done
+wait
+
+passed=$(find "$logs" -name '*.passed' | wc -l)
+failed=$(($(find "$logs" -name '*.log' | wc -l) - passed))
+echo "$passed passed, $failed failed, $skipped skipped"
+((failed == 0 && passed > 0))

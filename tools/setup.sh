@@ -1,0 +1,125 @@
+# shellcheck shell=bash
+# Sourced by demo.sh, test.sh and lint.sh. Finds or installs what the build needs.
+#
+# LLVM 22 comes from apt where apt has it, and else from conda-forge into build/deps/conda.
+# AXLE_PACKAGES=apt or conda makes that choice. CUDA's files come from a toolkit, and else from
+# NVIDIA's wheels into build/deps/cuda. AXLE_CUDA=wheels ignores any toolkit.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${AXLE_BUILD_DIR:-$root/build}
+deps=$build/deps
+
+say() { printf '==> %s\n' "$*"; }
+have() { command -v "$1" >/dev/null; }
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  else
+    have sudo || die "this needs root, and there is no sudo: $*"
+    sudo "$@"
+  fi
+}
+
+# Installs those of the packages that are missing. Returns 1 if apt does not offer them all.
+apt_install() {
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "Installing with apt: ${missing[*]}"
+  as_root apt-get update -qq || say "Some of apt's package lists could not be updated"
+  apt-get install --simulate --no-install-recommends "${missing[@]}" >/dev/null || return 1
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends "${missing[@]}" || die "apt failed"
+}
+
+use_apt() {
+  have apt-get && apt_install ca-certificates cmake g++ ninja-build python3 python3-venv \
+    clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev libclang-cpp22-dev zlib1g-dev ||
+    return 1
+  llvm=/usr/lib/llvm-22
+  cc=/usr/bin/clang-22
+  cxx=/usr/bin/clang++-22
+  python=/usr/bin/python3
+}
+
+use_conda() {
+  llvm=$deps/conda
+  cc=$llvm/bin/clang
+  cxx=$llvm/bin/clang++
+  python=$llvm/bin/python3
+  if [[ ! -e $llvm/complete ]]; then
+    local conda wanted=({llvmdev,clangdev,clangxx,clang-tools,llvm-tools,lld,lit}"=22.1"
+      gxx=14 cmake ninja python=3.12 pip zlib zstd libxml2-devel)
+    conda=$(type -P micromamba mamba conda | head -n 1) || true
+    conda=${conda:-${MAMBA_EXE:-${CONDA_EXE:-}}}
+    [[ $conda ]] || die "LLVM 22 is not available from apt; install micromamba or conda, and retry"
+    say "Installing from conda-forge into $llvm: ${wanted[*]}"
+    rm -rf "$llvm"
+    "$conda" create --quiet --yes --prefix "$llvm" --override-channels --channel conda-forge \
+      "${wanted[@]}"
+    touch "$llvm/complete"
+  fi
+  PATH=$llvm/bin:$PATH
+}
+
+find_compilers() {
+  case ${AXLE_PACKAGES:-} in
+    apt) use_apt || die "apt does not offer LLVM 22" ;;
+    conda) use_conda ;;
+    "") if [[ -e $deps/conda/complete ]] || ! use_apt; then use_conda; fi ;;
+    *) die "AXLE_PACKAGES must be apt or conda" ;;
+  esac
+}
+
+# pip_install NAME PACKAGE...: installs from PyPI into the folder build/deps/NAME, once.
+pip_install() {
+  local folder=$deps/$1
+  shift
+  [[ -e $folder/complete && $(<"$folder/complete") == "$*" ]] && return
+  say "Installing with pip into $folder: $*"
+  [[ -x $deps/venv/bin/pip ]] || "$python" -m venv "$deps/venv"
+  rm -rf "$folder"
+  "$deps/venv/bin/python" -m pip install --quiet --disable-pip-version-check --only-binary :all: \
+    --target "$folder" "$@"
+  echo "$*" >"$folder/complete"
+}
+
+is_toolkit() {
+  [[ -e $1/include/cuda.h && -e $1/nvvm/libdevice/libdevice.10.bc && -x $1/bin/ptxas ]] &&
+    (($(awk '$2 == "CUDA_VERSION" { print $3; exit }' "$1/include/cuda.h") >= 12040))
+}
+
+find_cuda() {
+  if [[ ${AXLE_CUDA:-} != wheels && ! -e $deps/cuda/complete ]]; then
+    local ptxas
+    ptxas=$(type -P ptxas) || true
+    for cuda in "${CUDA_HOME:-}" "${CUDA_PATH:-}" "${ptxas%/bin/ptxas}" /usr/local/cuda /opt/cuda; do
+      [[ $cuda ]] && is_toolkit "$cuda" && return
+    done
+  fi
+  pip_install cuda nvidia-nvvm==13.0.88 nvidia-cuda-nvcc==13.0.88 nvidia-cuda-runtime==13.0.96
+  cuda=$deps/cuda/nvidia/cu13
+  is_toolkit "$cuda" || die "NVIDIA's wheels did not bring cuda.h, libdevice and ptxas to $cuda"
+}
+
+# configure [CMake's options]
+configure() {
+  find_compilers
+  find_cuda
+  say "Configuring $build"
+  # CMake reads these variables only once, so a build folder keeps the compiler that it has.
+  CC=$cc CXX=$cxx LDFLAGS="-fuse-ld=lld ${LDFLAGS:-}" \
+    cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$llvm" \
+    -DPython3_EXECUTABLE="$python" -DAXLE_CUDA_PATH="$cuda" "$@"
+}
+
+# Ninja's own choice of two more jobs than cores only costs memory here.
+build_targets() { cmake --build "$build" --parallel "$(nproc)" --target "$@"; }
