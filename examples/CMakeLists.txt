@@ -1,0 +1,2 @@
+add_executable(prices)
+axle_add_kernels(prices SOURCES prices.cpp)

@@ -1,0 +1,43 @@
+find_package(Threads REQUIRED)
+
+add_library(execution-check STATIC Check.cpp)
+target_link_libraries(execution-check PUBLIC Axle::runtime Threads::Threads)
+
+# add_execution_test(<name> <source> [axlec's flags]) builds the program execution-<name>.
+function(add_execution_test name source)
+  add_executable(execution-${name})
+  axle_add_kernels(execution-${name} SOURCES ${source} FLAGS --embed-ir ${ARGN})
+  target_include_directories(execution-${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(execution-${name} PRIVATE execution-check)
+endfunction()
+
+set(programs arguments elementwise functions fusion huge math nist operators reductions scans views)
+foreach(name IN LISTS programs)
+  add_execution_test(${name} ${name}.cpp)
+endforeach()
+
+# Small tiles reach every level of the scan's tree with few elements.
+foreach(name fusion operators reductions scans)
+  add_execution_test(${name}-small-tiles ${name}.cpp --small-tiles)
+  list(APPEND programs ${name}-small-tiles)
+endforeach()
+
+add_execution_test(sabotage sabotage.cpp)
+foreach(fault drop-barrier swap-scan-operands)
+  add_execution_test(sabotage-${fault} sabotage.cpp --sabotage=${fault})
+endforeach()
+
+# One folder to copy to a machine that has a GPU, but neither LLVM nor lit.
+set(folder ${PROJECT_BINARY_DIR}/gpu-tests)
+set(strip_commands)
+list(TRANSFORM programs PREPEND execution-)
+foreach(program IN LISTS programs)
+  list(APPEND strip_commands COMMAND ${CMAKE_STRIP} -o ${folder}/${program} $<TARGET_FILE:${program}>)
+endforeach()
+add_custom_target(axle-gpu-tests
+  COMMAND ${CMAKE_COMMAND} -E rm -rf ${folder}
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+  COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${folder}
+  ${strip_commands}
+  VERBATIM)
+add_dependencies(axle-gpu-tests ${programs})
