@@ -1,0 +1,16 @@
+find_package(Threads REQUIRED)
+
+# Programs link this one archive, so it holds the format's code too, and no LLVM.
+add_library(axle-runtime STATIC
+  Allocations.cpp ArrayEntries.cpp Chooser.cpp Device.cpp Driver.cpp Eager.cpp Faults.cpp
+  GpuLaunch.cpp Kernel.cpp LaunchEntry.cpp Overlap.cpp Preconditions.cpp Region.cpp Session.cpp
+  Stream.cpp StreamEntries.cpp Strides.cpp Transfer.cpp
+  $<TARGET_OBJECTS:axle-format-objects>)
+add_library(Axle::runtime ALIAS axle-runtime)
+set_target_properties(axle-runtime PROPERTIES OUTPUT_NAME axle EXPORT_NAME runtime)
+
+target_compile_features(axle-runtime PUBLIC cxx_std_20)
+target_compile_options(axle-runtime PRIVATE -O2 -fno-semantic-interposition)
+target_include_directories(axle-runtime PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(axle-runtime SYSTEM PRIVATE ${AXLE_CUDA_INCLUDE_DIR})
+target_link_libraries(axle-runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})

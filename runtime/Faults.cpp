@@ -1,0 +1,67 @@
+#include "Faults.h"
+
+#include <algorithm>
+
+using axle::detail::fault;
+
+namespace axle::runtime {
+
+std::string formatShape(Numbers Extents) {
+  std::string Text = "[";
+  for (index_t Extent : Extents) {
+    if (Text.size() > 1)
+      Text += ", ";
+    Text += std::to_string(Extent);
+  }
+  return Text + "]";
+}
+
+error makeFault(fault What, Numbers First, Numbers Second, detail::source_line Where) {
+  const std::string A = std::to_string(First.empty() ? 0 : First[0]);
+  const std::string B = std::to_string(Second.empty() ? 0 : Second[0]);
+  auto Make = [&](errc Code, std::string Text) {
+    if (Where.file && *Where.file)
+      Text += std::string(" at ") + Where.file + ":" + std::to_string(Where.line);
+    return error(Code, Text);
+  };
+
+  switch (What) {
+  case fault::shape_mismatch:
+    return Make(errc::shape,
+                "shapes " + formatShape(First) + " and " + formatShape(Second) + " do not match");
+  case fault::negative_extent:
+    return Make(errc::shape, "extent " + A + " is negative");
+  case fault::too_many_elements:
+    return Make(errc::shape, "shape " + formatShape(First) + " has too many elements");
+  case fault::zero_step:
+    return Make(errc::index, "a slice has step 0");
+  case fault::view_index:
+  case fault::element_index:
+    return Make(errc::index, "index " + A + " is out of range for extent " + B);
+  case fault::empty_extreme:
+    return Make(errc::empty, "an empty array has no minimum or maximum");
+  case fault::reshape_size:
+    return Make(errc::shape, "cannot reshape " + A + " elements into " + B);
+  case fault::output_too_short:
+    return Make(errc::index, A + " elements were selected for an output of " + B);
+  case fault::empty_range:
+    return Make(errc::argument, "a range's upper bound is not above its lower one");
+  }
+  return Make(errc::argument, "an unknown rule was broken");
+}
+
+bool hasTooManyElements(Numbers Extents) {
+  if (std::ranges::any_of(Extents, [](index_t Extent) { return Extent <= 0; }))
+    return false;
+  index_t Product = 1;
+  for (index_t Extent : Extents)
+    if (__builtin_mul_overflow(Product, Extent, &Product))
+      return true;
+  return Product >= index_t{1} << 55;
+}
+
+} // namespace axle::runtime
+
+void axle::detail::raise(fault What, index_t A, index_t B, source_line Where) {
+  throw runtime::makeFault(What, {&A, 1}, {&B, 1}, Where);
+}

@@ -1,0 +1,283 @@
+// All that can be refused comes before the first stage: checks, allocation, and loading the code.
+
+#include "GpuLaunch.h"
+
+#include "Transfer.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace axle::format;
+
+namespace axle::runtime {
+namespace {
+
+/// Temporaries up to this size lie in memory that the stream keeps, which saves two driver calls
+/// each.
+constexpr std::uint64_t SmallTemporaryBytes = 4096;
+/// A stream does not keep more scratch than this between launches.
+constexpr std::uint64_t KeptScratchBytes = 16 << 20;
+
+constexpr std::uint64_t roundUp(std::uint64_t Bytes, std::uint64_t Unit) {
+  return (Bytes + Unit - 1) / Unit * Unit;
+}
+
+/// Enough for the vector variants, and for any element, whose alignment divides its size.
+std::uint64_t alignmentOf(const Buffer &B) {
+  return std::max(B.ElementBytes & -B.ElementBytes, 16U);
+}
+
+class Launch {
+public:
+  Launch(Session &Owner, Stream &Queue, Kernel &Code, Arguments Given,
+         std::span<detail::result> Results)
+      : Owner(Owner), Gpu(Owner.Gpu), Queue(Queue), Space(Queue.Space), Code(Code), Plan(Code.Plan),
+        Given(Given), Results(Results) {}
+  ~Launch() {
+    for (CUdeviceptr Address : Space.Owned)
+      Gpu.free(Address, Queue.Handle);
+    Space.Owned.clear();
+  }
+  Launch(const Launch &) = delete;
+  Launch &operator=(const Launch &) = delete;
+
+  void enqueue() {
+    checkArguments(Plan, Given);
+    layOutArguments();
+    evaluateSizes(Plan, Given, Space.Arrays, Space.Sizes);
+    placeArguments();
+    placeBuffers();
+    chooseStages();
+    runStages();
+  }
+
+  bool mustWait() const { return HandsBack; }
+
+  /// After the wait.
+  void handBack() {
+    for (std::size_t I = 0; I < Given.size(); ++I)
+      if (Given[I].array.on_host && isWritten(Plan.Parameters[I]))
+        download(Queue, Space.Arrays[I], Given[I].array.elements);
+
+    for (std::size_t I = 0; I < Plan.Buffers.size(); ++I) {
+      const Buffer &B = Plan.Buffers[I];
+      if (B.Kind != BufferKind::ValueResult)
+        continue;
+      const int Bytes = static_cast<int>(B.ElementBytes);
+      const region From{pointerTo(Space.Addresses[I]), Bytes};
+      const region To{static_cast<std::byte *>(Results[B.Index].value), Bytes};
+      if (Space.Addresses[I] - addressOf(Queue.values()) < Stream::ValueBytes)
+        std::memcpy(To.data, From.data, Bytes);
+      else
+        download(Queue, From, To);
+    }
+  }
+
+private:
+  CUdeviceptr allocateForLaunch(std::uint64_t Bytes) {
+    CUdeviceptr &Address = Space.Owned.emplace_back();
+    return Address = Gpu.allocate(Bytes, Queue.Handle);
+  }
+
+  /// Settles the strides that the kernel will see.
+  void layOutArguments() {
+    Space.Arrays.resize(std::max(Space.Arrays.size(), Given.size()));
+    for (std::size_t I = 0; I < Given.size(); ++I)
+      if (const detail::memory &Array = Given[I].array; !Given[I].value)
+        Space.Arrays[I] = Array.on_host ? packedLike(Array.elements) : Array.elements;
+  }
+
+  void placeArguments() {
+    for (std::size_t I = 0; I < Given.size(); ++I) {
+      const Parameter &P = Plan.Parameters[I];
+      if (P.Use == Access::value)
+        continue;
+      const region &Original = Given[I].array.elements;
+      region &Seen = Space.Arrays[I];
+      if (Given[I].array.on_host) {
+        Seen = movedTo(Seen, allocateForLaunch(rangeOf(Seen).size()));
+        if (!isWritten(P) || !P.IsOverwritten)
+          upload(Queue, Original, Seen);
+        HandsBack |= isWritten(P);
+        continue;
+      }
+      Owner.Arrays.use(Original, Queue, isWritten(P));
+      if (needsCopy(Plan, Given, I, /*TrustsPlan=*/true))
+        Seen = cloneRange(Queue, Original, allocateForLaunch(rangeOf(Original).size()));
+    }
+  }
+
+  region layoutOf(const Buffer &B) const {
+    index_t Extents[detail::max_rank];
+    std::ranges::transform(B.Extents, Extents, [&](SizeId Id) { return Space.Sizes[Id]; });
+    return region::row_major(nullptr, static_cast<int>(B.ElementBytes),
+                             static_cast<int>(B.Extents.size()), Extents);
+  }
+
+  detail::result &slotOf(const Buffer &B) {
+    if (B.Index >= Results.size() ||
+        (Results[B.Index].value != nullptr) != (B.Kind == BufferKind::ValueResult))
+      throw error(errc::load, "it was compiled with other results than this launch expects");
+    return Results[B.Index];
+  }
+
+  bool isSmallTemporary(std::size_t I) const {
+    return Plan.Buffers[I].Kind == BufferKind::Temporary && Space.Bytes[I] <= SmallTemporaryBytes;
+  }
+
+  void placeBuffers() {
+    Space.Addresses.resize(Plan.Buffers.size());
+    Space.Bytes.resize(Plan.Buffers.size());
+    std::uint64_t SmallBytes = 0;
+    for (std::size_t I = 0; I < Plan.Buffers.size(); ++I) {
+      const Buffer &B = Plan.Buffers[I];
+      std::uint64_t &Address = Space.Addresses[I];
+      switch (B.Kind) {
+      case BufferKind::Parameter:
+        Address = addressOf(Space.Arrays[B.Index].data);
+        break;
+      case BufferKind::Temporary:
+        Space.Bytes[I] = rangeOf(layoutOf(B)).size();
+        Address = isSmallTemporary(I) ? roundUp(SmallBytes, alignmentOf(B)) : placeTemporary(I);
+        if (isSmallTemporary(I))
+          SmallBytes = Address + Space.Bytes[I];
+        break;
+      case BufferKind::ArrayResult:
+        Address = placeArray(B);
+        break;
+      case BufferKind::ValueResult:
+        Address = placeValue(B);
+        break;
+      }
+    }
+
+    const CUdeviceptr SmallArea = Queue.smallArea(SmallBytes);
+    for (std::size_t I = 0; SmallBytes > 0 && I < Plan.Buffers.size(); ++I)
+      if (isSmallTemporary(I))
+        Space.Addresses[I] += SmallArea;
+  }
+
+  /// Shares the memory of earlier temporaries if it has the same size and they are not live.
+  CUdeviceptr placeTemporary(std::size_t New) {
+    const Buffer &Wanted = Plan.Buffers[New];
+    auto IsLiveAt = [&](CUdeviceptr Address) {
+      for (std::size_t I = 0; I < New; ++I)
+        if (Space.Addresses[I] == Address && Plan.Buffers[I].FirstStage <= Wanted.LastStage &&
+            Wanted.FirstStage <= Plan.Buffers[I].LastStage)
+          return true;
+      return false;
+    };
+    for (std::size_t I = 0; I < New; ++I)
+      if (Plan.Buffers[I].Kind == BufferKind::Temporary && Space.Bytes[I] == Space.Bytes[New] &&
+          !IsLiveAt(Space.Addresses[I]))
+        return Space.Addresses[I];
+    return allocateForLaunch(Space.Bytes[New]);
+  }
+
+  CUdeviceptr placeArray(const Buffer &B) {
+    region &Array = slotOf(B).array = layoutOf(B);
+    Array.data = pointerTo(Owner.Arrays.allocate(rangeOf(Array).size(), Queue));
+    return addressOf(Array.data);
+  }
+
+  /// In pinned memory if there is room, so that the wait is all that a value costs.
+  CUdeviceptr placeValue(const Buffer &B) {
+    slotOf(B);
+    HandsBack = true;
+    const std::uint64_t Offset = roundUp(ValueBytes, alignmentOf(B));
+    if (Offset + B.ElementBytes > Stream::ValueBytes)
+      return allocateForLaunch(B.ElementBytes);
+    ValueBytes = Offset + B.ElementBytes;
+    return addressOf(Queue.values()) + Offset;
+  }
+
+  void chooseStages() {
+    std::size_t AllWords = 0;
+    for (const Stage &S : Plan.Stages)
+      AllWords += S.Words;
+    Space.Words.assign(AllWords, 0);
+    Space.Stages.resize(Plan.Stages.size());
+
+    std::uint64_t *Words = Space.Words.data();
+    std::uint64_t ScratchBytes = 0, ArenaBytes = 0;
+    for (std::size_t I = 0; I < Plan.Stages.size(); Words += Plan.Stages[I++].Words) {
+      const Stage &S = Plan.Stages[I];
+      const StageCall Call = chooseCall(S, Space.Sizes, Space.Addresses, {Words, S.Words});
+      Space.Stages[I] = {Call, Call.Blocks > 0 ? Code.function(Gpu, I, Call.Variant) : nullptr};
+      ScratchBytes = std::max(ScratchBytes, Call.ScratchBytes);
+      ArenaBytes = std::max(ArenaBytes, Call.ArenaBytes);
+    }
+    Scratch = ScratchBytes <= KeptScratchBytes ? Queue.scratch(ScratchBytes)
+                                               : allocateForLaunch(ScratchBytes);
+    Arena = Queue.arena(ArenaBytes);
+  }
+
+  void runStages() {
+    std::uint64_t *Words = Space.Words.data();
+    for (std::size_t I = 0; I < Plan.Stages.size(); Words += Plan.Stages[I++].Words)
+      if (Space.Stages[I].Function)
+        runStage(Plan.Stages[I], Space.Stages[I], Words);
+  }
+
+  void runStage(const Stage &S, const LaunchSpace::ChosenStage &Chosen, std::uint64_t *Words) {
+    Words[ScratchWord] = Scratch;
+    Words[ArenaWord] = Arena;
+    Words[FaultRecordWord] = addressOf(Queue.faultRecord());
+    Words[FirstSiteWord] = Code.FirstSite;
+    for (const auto &[Index, Word] : S.Values)
+      std::memcpy(Words + Word, Given[Index].value, Plan.Parameters[Index].Bytes);
+
+    const auto &[Call, Function] = Chosen;
+    const Variant &V = S.Variants[Call.Variant];
+    void *Parameters[] = {Words};
+    for (std::uint32_t Pass = 0; Pass < Call.Passes; ++Pass) {
+      Words[PassWord] = Pass;
+      Words[EpochWord] = Queue.nextEpoch();
+      for (std::uint64_t First = 0; First < Call.Blocks; First += Gpu.MaxBlocks) {
+        Words[FirstBlockWord] = First;
+        const auto Blocks = std::min<std::uint64_t>(Call.Blocks - First, Gpu.MaxBlocks);
+        if (CUresult Result =
+                Gpu.Api.cuLaunchKernel(Function, Blocks, 1, 1, V.Threads, 1, 1, V.SharedBytes,
+                                       Queue.Handle, Parameters, nullptr))
+          failLaunch(Result, Function, V);
+      }
+    }
+    Queue.LastKernel = &Code;
+  }
+
+  [[noreturn]] void failLaunch(CUresult Result, CUfunction Function, const Variant &V) {
+    Queue.discardArena();
+    if (Result != CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)
+      Gpu.Api.fail(Result, "cuLaunchKernel");
+    throw error(errc::out_of_resources, Gpu.Api.explain(Result, "cuLaunchKernel") + ": " +
+                                            describeResources(Gpu, Function, V));
+  }
+
+  Session &Owner;
+  Device &Gpu;
+  Stream &Queue;
+  LaunchSpace &Space;
+  Kernel &Code;
+  const Image &Plan;
+  const Arguments Given;
+  const std::span<detail::result> Results;
+
+  CUdeviceptr Scratch = 0, Arena = 0;
+  std::uint64_t ValueBytes = 0; // taken of the stream's pinned room
+  bool HandsBack = false;
+};
+
+} // namespace
+
+void launchOnGpu(Session &Owner, Stream &Queue, Kernel &Code, Arguments Given,
+                 std::span<detail::result> Results) {
+  Stream::Turn Turn(Queue);
+  Launch Current(Owner, Queue, Code, Given, Results);
+  Code.blaming([&] { Current.enqueue(); });
+  if (Current.mustWait()) {
+    Queue.wait(); // names the culprit itself, which may be an earlier kernel
+    Code.blaming([&] { Current.handBack(); });
+  }
+}
+
+} // namespace axle::runtime

@@ -1,0 +1,29 @@
+// What a launch checks on the host before anything is written, on the CPU and the GPU alike.
+#pragma once
+
+#include <axle/Format/Image.h>
+#include <axle/detail/runtime.h>
+
+#include <span>
+
+namespace axle::runtime {
+
+using Arguments = std::span<const detail::argument>;
+
+inline bool isWritten(const format::Parameter &P) {
+  return P.Use == format::Access::out || P.Use == format::Access::inout;
+}
+
+/// Throws for a null or misaligned pointer, and for outputs that share an element.
+void checkArguments(const format::Image &Plan, Arguments Given);
+
+/// Whether parameter \p In is an `in` that shares memory with an output. With \p TrustsPlan, the
+/// plan's safe aliases do not count.
+bool needsCopy(const format::Image &Plan, Arguments Given, std::size_t In, bool TrustsPlan);
+
+/// Runs the plan's integer program on the values in \p Given and the extents and strides in
+/// \p Arrays, then throws for the first of its checks that fails.
+void evaluateSizes(const format::Image &Plan, Arguments Given,
+                   std::span<const detail::region> Arrays, std::vector<std::int64_t> &Sizes);
+
+} // namespace axle::runtime
