@@ -141,3 +141,7 @@ template <class T, int R> void swap(inout<T, R> &, inout<T, R> &) {
 namespace std { // NOLINT(bugprone-std-namespace-modification)
 using axle::swap;
 } // namespace std
+
+#ifdef __AXLE_TRACE__
+#include <axle/detail/entry.h>
+#endif

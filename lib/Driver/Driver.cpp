@@ -1,0 +1,211 @@
+// Decides which steps the command line asks for, and leaves no output behind if one fails.
+#include "axle/Driver/Driver.h"
+
+#include "Compile.h"
+#include "Configuration.h"
+#include "EmitCpp.h"
+#include "HostCompiler.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/WithColor.h"
+#include "llvm/Support/thread.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+/// The passes recurse over expressions. Only the pages that they touch cost memory.
+constexpr unsigned StackBytes = 512U << 20;
+
+std::string objectNameOf(StringRef Source) { return (sys::path::stem(Source) + ".o").str(); }
+
+/// A file from an earlier run would pass for the result of one that failed or was interrupted.
+/// Devices, pipes and links, such as /dev/stdout, are never removed.
+Error producing(StringRef Output, function_ref<Error()> Produce) {
+  const sys::fs::file_type Type = sys::fs::get_file_type(Output, /*Follow=*/false);
+  const bool IsOurs = Type == sys::fs::file_type::regular_file || !sys::fs::exists(Output);
+  if (Output == "-" || !IsOurs)
+    return Produce();
+  sys::RemoveFileOnSignal(Output);
+  Error Outcome = Produce();
+  if (Outcome)
+    std::ignore = sys::fs::remove(Output);
+  sys::DontRemoveFileOnSignal(Output);
+  return Outcome;
+}
+
+/// A regular file appears whole or not at all.
+Error writeText(StringRef Output, StringRef Text) {
+  const sys::fs::file_type Type = sys::fs::get_file_type(Output, /*Follow=*/false);
+  if (Output != "-" && (Type == sys::fs::file_type::regular_file || !sys::fs::exists(Output)))
+    return writeToOutput(Output, [&](raw_ostream &Out) {
+      Out << Text;
+      return Error::success();
+    });
+  std::error_code Failure;
+  raw_fd_ostream Out(Output, Failure);
+  if (!Failure) {
+    Out << Text;
+    Out.flush();
+    Failure = Out.error();
+    Out.clear_error();
+  }
+  return Failure ? createFileError(Output, Failure) : Error::success();
+}
+
+class Build {
+public:
+  Build(const Options &Given, const char *ProgramName)
+      : Given(Given), Files(ProgramName, Given.CudaPath) {
+    copy_if(Given.Inputs, std::back_inserter(Sources), std::mem_fn(&Input::isSource));
+  }
+
+  Error run() {
+    if (Error Mistake = checkInputs())
+      return Mistake;
+    if (Given.Wanted == Goal::Program) {
+      const std::string Output = Given.Output.empty() ? "a.out" : Given.Output;
+      return producing(Output, [&] { return buildProgram(Output); });
+    }
+    if (Given.Wanted == Goal::Object)
+      return forEachSource([&](const Input &Source) {
+        const std::string Object = Given.Output.empty() ? objectNameOf(Source.Text) : Given.Output;
+        return producing(Object, [&] { return buildObject(Source, Object, Object); });
+      });
+    if (Given.Wanted == Goal::Check)
+      return forEachSource([&](const Input &Source) { return stageOf(Source).takeError(); });
+    const std::string Output = Given.Output.empty() ? "-" : Given.Output;
+    return producing(Output, [&] { return emit(Sources.front(), Output); });
+  }
+
+private:
+  Error checkInputs() const {
+    bool HasFiles = false;
+    for (const Input &Each : Given.Inputs) {
+      if (Each.Kind == Input::LinkerFlag)
+        continue;
+      HasFiles = true;
+      if (!sys::fs::exists(Each.Text))
+        return createStringError("no such file: '" + Each.Text + "'");
+      if (sys::fs::is_directory(Each.Text))
+        return createStringError("'" + Each.Text + "' is a folder");
+      if (sys::fs::equivalent(Each.Text, Given.Output))
+        return createStringError("the output would overwrite the input '" + Each.Text + "'");
+      const bool Suits = Each.Kind == Input::Cpp || Given.Wanted == Goal::Program ||
+                         (Each.Kind == Input::C && Given.Wanted == Goal::Object);
+      if (!Suits)
+        return createStringError("'" + Each.Text +
+                                 "' is not a C++ source; if it is, put -x c++ first");
+    }
+    if (!HasFiles)
+      return createStringError("no input files; see axlec --help");
+    if (Sources.size() > 1 && Given.Wanted == Goal::Object && !Given.Output.empty())
+      return createStringError("-c with -o takes one source file");
+    if (Sources.size() > 1 && Given.Wanted > Goal::Check)
+      return createStringError("--emit takes one source file");
+    if (!Given.Simplify && Given.Wanted != Goal::IR)
+      return createStringError("--no-simplify goes with --emit=ir");
+    return Error::success();
+  }
+
+  /// Goes on after a mistake in one source, to report those in the others.
+  Error forEachSource(function_ref<Error(const Input &)> Step) const {
+    Error Outcome = Error::success();
+    for (const Input &Source : Sources) {
+      Error Next = Step(Source);
+      if (Next && !Next.isA<AlreadyReported>())
+        return joinErrors(std::move(Outcome), std::move(Next));
+      Outcome = joinErrors(std::move(Outcome), std::move(Next));
+    }
+    return Outcome;
+  }
+
+  /// No host compiler runs for these goals, so Clang writes the dependency rule.
+  Expected<std::optional<std::string>> stageOf(const Input &Source) const {
+    const bool HasName = !Given.Output.empty() && Given.Output != "-";
+    const std::string Target = HasName ? Given.Output : objectNameOf(Source.Text);
+    return compileKernels(Given, Files, Source.Text, dependencyFlags(Given, Source.Text, Target));
+  }
+
+  Error emit(const Input &Source, StringRef Output) const {
+    std::string Head;
+    if (Given.Wanted == Goal::Cpp) {
+      Expected<std::string> Include = includeDirective(Source.Text);
+      if (!Include)
+        return Include.takeError();
+      Head = "// Generated by axlec. Compile this file in place of the one that it includes.\n" +
+             *Include;
+    }
+    Expected<std::optional<std::string>> Text = stageOf(Source);
+    if (!Text || !*Text)
+      return Text.takeError();
+    return writeText(Output, Head + **Text);
+  }
+
+  Error buildObject(const Input &Source, StringRef Object, StringRef Target) const {
+    Expected<HostCompiler> Host = HostCompiler::find(Given, Files);
+    if (!Host)
+      return Host.takeError();
+    if (Source.Kind == Input::C)
+      return Host->compile(Source, "", Object, Target);
+    Expected<std::optional<std::string>> Bindings = compileKernels(Given, Files, Source.Text, {});
+    if (!Bindings || !*Bindings)
+      return Bindings.takeError();
+    return Host->compile(Source, **Bindings, Object, Target);
+  }
+
+  Error buildProgram(StringRef Output) const {
+    std::vector<std::unique_ptr<TemporaryFile>> Objects;
+    if (Error Failure = forEachSource([&](const Input &Source) {
+          if (Error NoFile = TemporaryFile::create("o").moveInto(Objects.emplace_back()))
+            return NoFile;
+          return buildObject(Source, Objects.back()->path(), Output);
+        }))
+      return Failure;
+
+    std::vector<std::string> Inputs;
+    auto NextObject = Objects.begin();
+    for (const Input &Each : Given.Inputs)
+      Inputs.push_back(Each.isSource() ? (*NextObject++)->path() : Each.Text);
+    Expected<HostCompiler> Host = HostCompiler::find(Given, Files);
+    return Host ? Host->link(Inputs, Output) : Host.takeError();
+  }
+
+  const Options &Given;
+  const Installation Files;
+  std::vector<Input> Sources;
+};
+
+Error run(ArrayRef<const char *> Arguments) {
+  Expected<Options> Given = parseOptions(Arguments.drop_front());
+  if (!Given)
+    return Given.takeError();
+  if (Given->Wanted == Goal::Help)
+    printHelp(outs());
+  else if (Given->Wanted == Goal::Version)
+    outs() << "axlec " AXLE_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+  else
+    return Build(*Given, Arguments.front()).run();
+  return Error::success();
+}
+
+} // namespace
+
+int runDriver(ArrayRef<const char *> Arguments) {
+  int Status = 0;
+  llvm::thread Worker(std::optional(StackBytes), [&] {
+    handleAllErrors(run(Arguments), [&](const ErrorInfoBase &Failure) {
+      Status = 1;
+      if (!Failure.isA<AlreadyReported>())
+        WithColor::error(errs(), "axlec") << Failure.message() << '\n';
+    });
+  });
+  Worker.join();
+  return Status;
+}
+
+} // namespace axlec

@@ -1,0 +1,82 @@
+#include "EmitCpp.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+constexpr StringLiteral Opening = R"(
+#include <axle/detail/binding.h>
+#include <axle/detail/layout.h>
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#pragma GCC diagnostic ignored "-Woverlength-strings"
+)";
+
+/// Adjacent literals, in ASCII alone, broken after each line so that the PTX stays readable.
+void emitLiteral(StringRef Bytes, raw_ostream &Out) {
+  constexpr uint64_t Width = 96;
+  Out << "\n    \"";
+  uint64_t LineStart = Out.tell();
+  for (const auto [Index, C] : enumerate(Bytes)) {
+    const auto Byte = static_cast<unsigned char>(C);
+    if (C == '\n' || C == '\t')
+      Out << (C == '\n' ? "\\n" : "\\t");
+    else if (C == '"' || C == '\\' || C == '?') // two question marks may start a trigraph
+      Out << '\\' << C;
+    else if (isPrint(C))
+      Out << C;
+    else // unlike a hexadecimal escape, this cannot run into the next character
+      Out << '\\' << (Byte >> 6) << (Byte >> 3 & 7) << (Byte & 7);
+    if ((C == '\n' || Out.tell() - LineStart >= Width) && Index + 1 < Bytes.size()) {
+      Out << "\"\n    \"";
+      LineStart = Out.tell();
+    }
+  }
+  Out << '"';
+}
+
+} // namespace
+
+Expected<std::string> includeDirective(StringRef Source) {
+  SmallString<256> Path(Source);
+  if (const std::error_code Failure = sys::fs::make_absolute(Path))
+    return createFileError(Source, Failure);
+  sys::path::remove_dots(Path);
+  // A header name has no escapes, so the only choice is that of the delimiters.
+  const StringRef Name = Path;
+  if (Name.find_first_of("\r\n") == StringRef::npos) {
+    if (!Name.contains('"'))
+      return ("#include \"" + Name + "\"\n").str();
+    if (!Name.contains('>'))
+      return ("#include <" + Name + ">\n").str();
+  }
+  return createStringError("the path '" + Name +
+                           "' cannot be written in an #include; rename it, or compile it with -c");
+}
+
+void emitBindings(ArrayRef<Binding> Bindings, ArrayRef<std::string> Images, raw_ostream &Out) {
+  if (Bindings.empty())
+    return;
+  Out << Opening;
+  for (const auto [Index, Bound, Image] : enumerate(Bindings, Images)) {
+    Out << "\nstatic const ::axle::detail::image axle_image_" << Index << " = {";
+    emitLiteral(Image, Out);
+    Out << ",\n    " << Image.size() << ", nullptr};\n";
+    if (!Bound.Prelude.empty())
+      Out << Bound.Prelude << '\n';
+    // Explicit instantiations are exempt from access checks, so these can name private members.
+    Out << "template struct axle::detail::assume_sizes<" << Bound.Address;
+    for (const uint64_t Size : Bound.Sizes)
+      Out << ", " << Size;
+    Out << ">;\ntemplate struct axle::detail::bind<" << Bound.Address << ", &axle_image_" << Index
+        << ">;\n";
+  }
+  Out << "\n#pragma GCC diagnostic pop\n";
+}
+
+} // namespace axlec

@@ -1,0 +1,15 @@
+// The C++ that is compiled with a source file, and attaches the images to its kernels.
+#pragma once
+
+#include "axle/Frontend/Frontend.h"
+
+namespace axlec {
+
+/// An `#include` of the source by its absolute path. Not every path can be written in one.
+llvm::Expected<std::string> includeDirective(llvm::StringRef Source);
+
+/// What follows the source. Each image is in `format::encode`'s bytes.
+void emitBindings(llvm::ArrayRef<Binding> Bindings, llvm::ArrayRef<std::string> Images,
+                  llvm::raw_ostream &Out);
+
+} // namespace axlec

@@ -1,0 +1,117 @@
+#include "HostCompiler.h"
+
+#include "Compile.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/Signals.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+/// A path may hold spaces, and so may a command such as "ccache g++".
+Expected<std::vector<std::string>> resolve(StringRef Command) {
+  SmallVector<StringRef> Words;
+  if (sys::fs::can_execute(Command))
+    Words.push_back(Command);
+  else
+    SplitString(Command, Words);
+  const ErrorOr<std::string> Program =
+      sys::findProgramByName(Words.empty() ? "c++" : Words.front());
+  if (!Program || !sys::fs::can_execute(*Program))
+    return createStringError("cannot find the host compiler '" + Command +
+                             "'; name one with --host-compiler= or CXX");
+  std::vector<std::string> Resolved{*Program};
+  if (!Words.empty())
+    Resolved.insert(Resolved.end(), Words.begin() + 1, Words.end());
+  return Resolved;
+}
+
+} // namespace
+
+TemporaryFile::TemporaryFile(StringRef Path) : Path(Path) { sys::RemoveFileOnSignal(Path); }
+
+TemporaryFile::~TemporaryFile() {
+  std::ignore = sys::fs::remove(Path);
+  sys::DontRemoveFileOnSignal(Path);
+}
+
+Expected<std::unique_ptr<TemporaryFile>> TemporaryFile::create(StringRef Suffix) {
+  SmallString<128> Path;
+  if (const std::error_code Failure = sys::fs::createTemporaryFile("axlec", Suffix, Path))
+    return createStringError("cannot create a temporary file: " + Failure.message());
+  return std::unique_ptr<TemporaryFile>(new TemporaryFile(Path));
+}
+
+Expected<HostCompiler> HostCompiler::find(const Options &Given, const Installation &Files) {
+  StringRef Name = Given.HostCompiler;
+  if (Name.empty())
+    Name = std::getenv("CXX");
+  Expected<std::vector<std::string>> Command = resolve(Name.empty() ? "c++" : Name);
+  // `make CXX=axlec` exports CXX.
+  auto IsAxlec = [&](StringRef Word) {
+    const ErrorOr<std::string> Program = sys::findProgramByName(Word);
+    return Program && sys::fs::equivalent(*Program, Files.program());
+  };
+  if (Command && any_of(*Command, IsAxlec))
+    Command = resolve("c++");
+  if (!Command)
+    return Command.takeError();
+  return HostCompiler(Given, Files, std::move(*Command));
+}
+
+Error HostCompiler::compile(const Input &Source, StringRef Bindings, StringRef Object,
+                            StringRef Target) const {
+  Expected<std::string> Headers = Files.includeDirectory();
+  if (!Headers)
+    return Headers.takeError();
+  std::vector<std::string> Arguments = {"-c", "-o", Object.str(), "-I", *Headers};
+  if (Source.Kind == Input::Cpp)
+    Arguments.push_back(Given.Standard);
+  append_range(Arguments, Given.CompileFlags);
+  append_range(Arguments, dependencyFlags(Given, Source.Text, Target));
+  Arguments.insert(Arguments.end(), {"-x", Source.Kind == Input::Cpp ? "c++" : "c"});
+  if (Bindings.empty()) {
+    Arguments.push_back(Source.Text);
+    return run(Arguments);
+  }
+
+  // Read from standard input, the bindings leave no temporary name in the object or in its rule.
+  auto File = TemporaryFile::create("cpp");
+  if (!File)
+    return File.takeError();
+  if (const std::error_code Failure = sys::writeFileWithEncoding((*File)->path(), Bindings))
+    return createFileError((*File)->path(), Failure);
+  Arguments.insert(Arguments.end(), {"-include", Source.Text, "-"});
+  return run(Arguments, (*File)->path());
+}
+
+Error HostCompiler::link(ArrayRef<std::string> Inputs, StringRef Output) const {
+  Expected<std::string> Runtime = Files.runtimeLibrary();
+  if (!Runtime)
+    return Runtime.takeError();
+  std::vector<std::string> Arguments = Inputs;
+  Arguments.insert(Arguments.end(), {*Runtime, "-ldl", "-pthread", "-o", Output.str()});
+  return run(Arguments);
+}
+
+Error HostCompiler::run(ArrayRef<std::string> Arguments,
+                        std::optional<StringRef> StandardInput) const {
+  SmallVector<StringRef> Words(Command.begin(), Command.end());
+  append_range(Words, Given.HostFlags);
+  append_range(Words, Arguments);
+  if (Given.Verbose) {
+    interleave(Words, errs(), [](StringRef Word) { sys::printArg(errs(), Word, false); }, " ");
+    errs() << '\n';
+  }
+  std::string Why;
+  const int Status = sys::ExecuteAndWait(Words.front(), Words, std::nullopt,
+                                         {StandardInput, std::nullopt, std::nullopt}, 0, 0, &Why);
+  if (Status < 0)
+    return createStringError("the host compiler '" + Words.front() + "' failed: " + Why);
+  return Status == 0 ? Error::success() : make_error<AlreadyReported>();
+}
+
+} // namespace axlec

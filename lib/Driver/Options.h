@@ -1,0 +1,53 @@
+// The command line, sorted by who needs each part of it.
+#pragma once
+
+#include "axle/CodeGen/CodeGen.h"
+
+namespace axlec {
+
+enum class Goal : uint8_t { Program, Object, Check, IR, Plan, LLVM, Ptx, Cpp, Help, Version };
+
+/// A file, or a flag whose place among the files matters to the linker.
+struct Input {
+  enum Role : uint8_t { Cpp, C, LinkerFile, LinkerFlag };
+  Role Kind;
+  std::string Text;
+
+  bool isSource() const { return Kind == Cpp || Kind == C; }
+};
+
+struct DependencyOptions {
+  /// Any of -MD, -MMD, -MP, -MT and -MQ.
+  std::vector<std::string> Flags;
+  std::string File;
+  bool IsWanted = false, HasTarget = false;
+};
+
+struct Options {
+  Goal Wanted = Goal::Program;
+  std::vector<Input> Inputs;
+  std::string Output;
+  std::string HostCompiler, CudaPath;
+  std::string Standard = "-std=c++20";
+
+  std::vector<std::string> ClangFlags;
+  /// For the host compiler: when it compiles, and both when it compiles and when it links.
+  std::vector<std::string> CompileFlags, HostFlags;
+  DependencyOptions Dependencies;
+
+  CodeGenOptions CodeGen;
+  bool Simplify = true;
+  bool RemarkFused = false, RemarkMissed = false;
+  bool Verbose = false;
+};
+
+/// `Arguments` is without the program's name.
+llvm::Expected<Options> parseOptions(llvm::ArrayRef<const char *> Arguments);
+
+void printHelp(llvm::raw_ostream &Out);
+
+/// The flags that make a compiler write the rule for `Target`, which is built from `Source`.
+std::vector<std::string> dependencyFlags(const Options &Given, llvm::StringRef Source,
+                                         llvm::StringRef Target);
+
+} // namespace axlec

@@ -1,0 +1,167 @@
+#include "Kernels.h"
+
+#include "clang/Sema/Sema.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace clang;
+
+namespace axlec {
+namespace {
+
+constexpr unsigned MaxParameters = 256;
+constexpr uint64_t MaxValueBytes = 16 << 10;
+
+/// An `in`, `out`, `inout` or `expr`. An `expr` has the access `value`.
+struct ArrayOf {
+  format::Access Use;
+  QualType Element;
+  unsigned Rank;
+};
+
+const ClassTemplateSpecializationDecl *asInstance(QualType Type) {
+  return dyn_cast_if_present<ClassTemplateSpecializationDecl>(Type->getAsCXXRecordDecl());
+}
+
+std::optional<ArrayOf> asArray(QualType Type) {
+  constexpr std::pair<StringRef, format::Access> Names[] = {{"expr", format::Access::value},
+                                                            {"in", format::Access::in},
+                                                            {"out", format::Access::out},
+                                                            {"inout", format::Access::inout}};
+  if (const ClassTemplateSpecializationDecl *Instance = asInstance(Type))
+    for (const auto &[Name, Use] : Names)
+      if (isAxleName(*Instance, Name, /*InDetail=*/false)) {
+        const TemplateArgumentList &Arguments = Instance->getTemplateArgs();
+        return ArrayOf{Use, Arguments[0].getAsType(),
+                       static_cast<unsigned>(Arguments[1].getAsIntegral().getZExtValue())};
+      }
+  return std::nullopt;
+}
+
+/// An `out` is a small, trivially copyable handle, so a struct of them would pass for a value.
+bool holdsArray(QualType Type) {
+  const CXXRecordDecl *Record = Type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (!Record || !Record->hasDefinition())
+    return false;
+  return isAxleName(*Record, "kernel_array", /*InDetail=*/true) ||
+         any_of(Record->bases(),
+                [](const CXXBaseSpecifier &B) { return holdsArray(B.getType()); }) ||
+         any_of(Record->fields(), [](const FieldDecl *F) { return holdsArray(F->getType()); });
+}
+
+bool isPointer(QualType Type) {
+  return Type->isPointerType() || Type->isMemberPointerType() || Type->isFunctionType();
+}
+
+/// The parts of a `std::tuple` or `std::pair`, or else the type itself.
+SmallVector<QualType> flatten(QualType Type) {
+  const ClassTemplateSpecializationDecl *Instance = asInstance(Type);
+  if (!Instance || !Instance->isInStdNamespace() ||
+      (Instance->getName() != "tuple" && Instance->getName() != "pair"))
+    return {Type};
+  ArrayRef<TemplateArgument> Arguments = Instance->getTemplateArgs().asArray();
+  if (Instance->getName() == "tuple")
+    Arguments = Arguments.front().getPackAsArray();
+  return llvm::map_to_vector(Arguments, [](const TemplateArgument &A) { return A.getAsType(); });
+}
+
+class Checker {
+public:
+  Checker(Sema &S, Reporter &Report) : S(S), Report(Report) {}
+
+  std::optional<Signature> check(const FunctionDecl &Function) {
+    const SourceLocation At = Function.getLocation();
+    const auto *Method = dyn_cast<CXXMethodDecl>(&Function);
+    if (Method && !Method->isStatic())
+      return refuse(Refusal::MemberKernel, At);
+    if (Function.isVariadic())
+      return refuse(Refusal::VariadicKernel, At);
+    if (Function.isConsteval())
+      return refuse(Refusal::ConstevalKernel, At);
+    if (Function.getNumParams() > MaxParameters)
+      return refuse(Refusal::TooManyParameters, At,
+                    {std::to_string(Function.getNumParams()), std::to_string(MaxParameters)});
+
+    for (const ParmVarDecl *Parameter : Function.parameters())
+      if (const std::optional<Refusal> Why = addParameter(*Parameter))
+        return refuse(*Why, Parameter->getLocation(),
+                      {displayName(Parameter->getType(), S.Context)});
+    if (ValueBytes > MaxValueBytes)
+      return refuse(Refusal::ValuesTooLarge, At,
+                    {std::to_string(ValueBytes), std::to_string(MaxValueBytes)});
+
+    if (!Function.getReturnType()->isVoidType())
+      for (const QualType Part : flatten(Function.getReturnType()))
+        if (!addResult(Part, At))
+          return refuse(Refusal::BadResult, At, {displayName(Part, S.Context)});
+    return std::move(Result);
+  }
+
+private:
+  std::nullopt_t refuse(Refusal Why, SourceLocation At, ArrayRef<std::string> Arguments = {}) {
+    Report.error(Why, At, Arguments);
+    return std::nullopt;
+  }
+
+  uint64_t sizeOf(QualType Type) const { return S.Context.getTypeSizeInChars(Type).getQuantity(); }
+
+  bool isCopyable(QualType Type, SourceLocation At) {
+    return S.isCompleteType(At, Type) && Type.isTriviallyCopyableType(S.Context);
+  }
+
+  std::optional<Refusal> addParameter(const ParmVarDecl &Parameter) {
+    const QualType Declared = Parameter.getType();
+    QualType Type = Declared.getNonReferenceType();
+    if (isPointer(Type))
+      return Refusal::PointerParameter;
+    if (Declared->isRValueReferenceType() ||
+        (Declared->isReferenceType() && !Type.isConstant(S.Context)))
+      return Refusal::ReferenceParameter;
+
+    // A reference does not instantiate its class, and so has not yet checked the element type.
+    const bool IsCopyable = isCopyable(Type, Parameter.getLocation());
+    format::Parameter Described;
+    const std::optional<ArrayOf> Array = asArray(Type);
+    if (Array && Array->Use != format::Access::value) {
+      Type = Array->Element;
+      if (!isCopyable(Type, Parameter.getLocation()))
+        return Refusal::NonTrivialParameter;
+      Described.Use = Array->Use;
+      Described.Rank = Array->Rank;
+    } else if (holdsArray(Type)) {
+      return Refusal::ExprParameter;
+    } else if (!IsCopyable) {
+      return Refusal::NonTrivialParameter;
+    } else {
+      ValueBytes += sizeOf(Type);
+    }
+    Described.Name = Parameter.getName();
+    Described.Type = displayName(Type.getCanonicalType().getUnqualifiedType(), S.Context);
+    Described.Bytes = sizeOf(Type);
+    Result.Sizes.push_back(sizeOf(Type));
+    Result.Parameters.push_back(std::move(Described));
+    return std::nullopt;
+  }
+
+  bool addResult(QualType Type, SourceLocation At) {
+    if (Type->isReferenceType() || isPointer(Type) || flatten(Type) != SmallVector<QualType>{Type})
+      return false;
+    const std::optional<ArrayOf> Array = asArray(Type);
+    if (Array ? Array->Use == format::Access::out : !isCopyable(Type, At) || holdsArray(Type))
+      return false;
+    Result.Sizes.push_back(sizeOf(Array ? Array->Element : Type));
+    return true;
+  }
+
+  Sema &S;
+  Reporter &Report;
+  Signature Result;
+  uint64_t ValueBytes = 0;
+};
+
+} // namespace
+
+std::optional<Signature> checkSignature(Sema &S, const SourceKernel &K, Reporter &Report) {
+  return Checker(S, Report).check(*K.Function);
+}
+
+} // namespace axlec

@@ -1,0 +1,135 @@
+#include "ErrorFilter.h"
+
+#include "clang/Basic/DiagnosticSema.h"
+#include "clang/Basic/SourceManager.h"
+
+#include <set>
+
+using namespace clang;
+
+namespace axlec {
+namespace {
+
+/// The text of a failed `static_assert`, without Clang's account of the condition.
+std::optional<std::string> assertionMessage(const Diagnostic &Info) {
+  if (Info.getID() != diag::err_static_assert_failed &&
+      Info.getID() != diag::err_static_assert_requirement_failed)
+    return std::nullopt;
+  const unsigned Last = Info.getNumArgs() - 1;
+  if (Info.getArgKind(Last) != DiagnosticsEngine::ak_std_string || Info.getArgStdStr(Last).empty())
+    return std::nullopt;
+  return Info.getArgStdStr(Last);
+}
+
+class ErrorFilter final : public DiagnosticConsumer {
+public:
+  ErrorFilter(DiagnosticsEngine &Engine, const SourceFiles &Files)
+      : Files(Files), Next(*Engine.getClient()), OwnedNext(Engine.takeClient()) {}
+
+  void BeginSourceFile(const LangOptions &Language, const Preprocessor *PP) override {
+    Next.BeginSourceFile(Language, PP);
+  }
+  void EndSourceFile() override {
+    Next.EndSourceFile();
+    NumErrors = Next.getNumErrors();
+  }
+
+  void HandleDiagnostic(DiagnosticsEngine::Level Level, const Diagnostic &Info) override {
+    if (Level == DiagnosticsEngine::Note)
+      handleNote(Info);
+    else if (Level == DiagnosticsEngine::Error && Info.getLocation().isValid())
+      handleError(Info);
+    else
+      pass(Level, Info);
+    NumErrors = Next.getNumErrors();
+  }
+
+private:
+  using Line = std::pair<FileID, unsigned>;
+  enum class Notes : uint8_t { Keep, KeepUsers, Drop };
+
+  void pass(DiagnosticsEngine::Level Level, const Diagnostic &Info) {
+    Following = Notes::Keep;
+    Next.HandleDiagnostic(Level, Info);
+  }
+
+  void say(DiagnosticsEngine::Level Level, const Diagnostic &Like, SourceLocation At,
+           StringRef Text) {
+    const DiagnosticStorage NoArguments{};
+    Next.HandleDiagnostic(Level, Diagnostic(Like.getDiags(), At, Like.getID(), NoArguments, Text));
+  }
+
+  void handleError(const Diagnostic &Info) {
+    const auto [Place, IsInsideAxle] = Files.originOf(Info.getLocation());
+    if (Place.isInvalid()) {
+      // Without a place of the user's, an error in Axle's headers matters only if it is the first.
+      if (IsInsideAxle && NumErrors > 0)
+        Following = Notes::Drop;
+      else
+        pass(DiagnosticsEngine::Error, Info);
+      return;
+    }
+
+    const SourceManager &Sources = Info.getSourceManager();
+    const Line Where{Sources.getFileID(Sources.getExpansionLoc(Place)),
+                     Sources.getExpansionLineNumber(Place)};
+    Following = Notes::Drop;
+    if (Settled.contains(Where))
+      return;
+    if (!IsInsideAxle) {
+      LastError = Place;
+      NeedsHint = Info.getID() == diag::err_ovl_no_viable_function_in_call;
+      pass(DiagnosticsEngine::Error, Info);
+      return;
+    }
+
+    // Only Axle's own assertions are sure to be mistakes in their own right.
+    const bool IsAxles = Files.ownerOf(Info.getLocation()) == Owner::Axle;
+    const std::optional<std::string> Assertion = IsAxles ? assertionMessage(Info) : std::nullopt;
+    if (!Assertion && NumErrors > 0)
+      return;
+    Settled.insert(Where);
+    SmallString<256> Text;
+    if (Assertion) {
+      Text = *Assertion;
+    } else {
+      Text = "this operation does not apply to these types: ";
+      Info.FormatDiagnostic(Text);
+    }
+    say(DiagnosticsEngine::Error, Info, Place, Text);
+  }
+
+  void handleNote(const Diagnostic &Info) {
+    if (Following == Notes::Drop)
+      return;
+    const Owner Whose = Files.ownerOf(Info.getLocation());
+    // A deleted function's line says why it is deleted.
+    const bool ShowsDeletion = Info.getID() == diag::note_ovl_candidate_deleted ||
+                               Info.getID() == diag::note_availability_specified_here;
+    if (Whose == Owner::Axle && !ShowsDeletion) {
+      Following = Notes::KeepUsers;
+      if (std::exchange(NeedsHint, false))
+        say(DiagnosticsEngine::Note, Info, LastError,
+            "hint: check the number, the order and the types of the arguments");
+    } else if (Whose != Owner::System || Following == Notes::Keep) {
+      Next.HandleDiagnostic(DiagnosticsEngine::Note, Info);
+    }
+  }
+
+  const SourceFiles &Files;
+  DiagnosticConsumer &Next;
+  std::unique_ptr<DiagnosticConsumer> OwnedNext;
+  /// Lines that already have an error from inside Axle.
+  std::set<Line> Settled;
+  Notes Following = Notes::Keep;
+  SourceLocation LastError;
+  bool NeedsHint = false;
+};
+
+} // namespace
+
+void installErrorFilter(DiagnosticsEngine &Engine, const SourceFiles &Files) {
+  Engine.setClient(new ErrorFilter(Engine, Files), /*ShouldOwnClient=*/true);
+}
+
+} // namespace axlec

@@ -1,0 +1,196 @@
+// Runs Clang on one file, and takes its kernels through the frontend's steps.
+#include "ErrorFilter.h"
+#include "Kernels.h"
+
+#include "clang/Driver/CreateInvocationFromArgs.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendAction.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace clang;
+
+namespace axlec {
+namespace {
+
+using Continuation = llvm::function_ref<void(Unit &, Reporter &)>;
+
+// clang-format off
+/// These come after the user's flags, and so win.
+constexpr const char *TracingFlags[] = {
+    "-fsyntax-only", "-D__AXLE_TRACE__",
+    // The generator then emits lifetimes and inlinable bodies. No pass runs.
+    "-O2",
+    "-gline-tables-only", "-gcolumn-info", "-fdebug-compilation-dir=.",
+    "-fno-math-errno", "-ffp-contract=on", "-fignore-exceptions", "-fno-strict-aliasing",
+    "-fno-stack-protector", "-U_FORTIFY_SOURCE",
+    // Warnings are the host compiler's job, and g++ only warns about narrowing.
+    "-w", "-Wno-c++11-narrowing",
+    // Most errors inside Axle's headers are dropped, but each would count.
+    "-ferror-limit=200",
+};
+// clang-format on
+
+/// A name for PTX, unlike any in `Taken`.
+std::string symbolFor(StringRef Name, llvm::StringSet<> &Taken) {
+  constexpr size_t MaxLength = 64;
+  std::string Stem;
+  for (const char C : Name.take_front(MaxLength))
+    if (llvm::isAlnum(C))
+      Stem += C;
+    else if (!Stem.empty() && Stem.back() != '_')
+      Stem += '_';
+  Stem = StringRef(Stem).rtrim('_').str();
+  if (Stem.empty() || llvm::isDigit(Stem.front()))
+    Stem = "kernel" + Stem;
+  std::string Symbol = Stem;
+  for (unsigned Number = 2; !Taken.insert(Symbol).second; ++Number)
+    Symbol = Stem + "_" + std::to_string(Number);
+  return Symbol;
+}
+
+class KernelConsumer final : public ASTConsumer {
+public:
+  KernelConsumer(CompilerInstance &Compiler, SourceFiles &Files, Continuation Continue)
+      : Compiler(Compiler), Files(Files), Continue(Continue), Report(Compiler.getDiagnostics()) {}
+
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    llvm::append_range(Decls, Group);
+    return true;
+  }
+  void HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) override {
+    Decls.push_back(Variable);
+  }
+  void HandleCXXImplicitFunctionInstantiation(FunctionDecl *Function) override {
+    Files.rememberRequest(*Function);
+  }
+
+  /// A launch instantiates `kernel<F>`, and only now does Sema know from which line.
+  void HandleTagDeclDefinition(TagDecl *Tag) override {
+    const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(Tag);
+    if (Instance && isAxleName(*Instance, "kernel", /*InDetail=*/true))
+      Launches.push_back({Instance->getTemplateArgs()[0],
+                          Files.originOf(Instance->getPointOfInstantiation()).Place});
+  }
+
+  void HandleTranslationUnit(ASTContext &) override {
+    if (Report.hasErrors())
+      return;
+    const std::vector<SourceKernel> Kernels =
+        findKernels(Compiler.getSema(), std::exchange(Launches, {}), Report);
+    llvm::LLVMContext Context;
+    Unit Result;
+    std::vector<Entry> Entries = describe(Kernels, Result.Bindings);
+    if (Report.hasErrors())
+      return;
+    if (std::optional<Module> Program = lift(Kernels, std::move(Entries), Context)) {
+      Result.Program = std::move(*Program);
+      Continue(Result, Report);
+    }
+  }
+
+private:
+  std::vector<Entry> describe(ArrayRef<SourceKernel> Kernels, std::vector<Binding> &Bindings) {
+    std::vector<Entry> Entries;
+    llvm::StringSet<> Symbols;
+    for (const SourceKernel &K : Kernels) {
+      Entry Next;
+      Next.Signature.Name = displayName(*K.Function);
+      Next.Signature.Symbol = symbolFor(Next.Signature.Name, Symbols);
+      const PresumedLoc Place =
+          Compiler.getSourceManager().getPresumedLoc(K.Function->getLocation());
+      Next.Signature.Where = {Place.getFilename(), Place.getLine(), Place.getColumn()};
+
+      std::optional<Signature> Checked = checkSignature(Compiler.getSema(), K, Report);
+      if (!Checked)
+        continue;
+      std::optional<Binding> Bound =
+          spellAddress(K, "axle_kernel_" + Next.Signature.Symbol, Report);
+      if (!Bound)
+        continue;
+      Next.Signature.Parameters = std::move(Checked->Parameters);
+      Bound->Sizes = std::move(Checked->Sizes);
+      Entries.push_back(std::move(Next));
+      Bindings.push_back(std::move(*Bound));
+    }
+    return Entries;
+  }
+
+  std::optional<Module> lift(ArrayRef<SourceKernel> Kernels, std::vector<Entry> Entries,
+                             llvm::LLVMContext &Context) {
+    if (Kernels.empty()) {
+      Module Empty{std::make_unique<llvm::Module>("kernels", Context), {}};
+      retargetToDevice(*Empty.Scalars);
+      return Empty;
+    }
+    std::optional<GeneratedCode> Generated =
+        generateCode(Compiler, Kernels, Decls, Context, Report);
+    if (!Generated)
+      return std::nullopt;
+    for (auto [Each, Function] : llvm::zip_equal(Entries, Generated->Entries))
+      Each.Function = Function;
+    return liftKernels(
+        std::move(Generated->Code), std::move(Entries),
+        [&](StringRef File) { return Files.ownerOf(File) == Owner::User; },
+        [&](const Problem &P) { Report.error(P); });
+  }
+
+  CompilerInstance &Compiler;
+  SourceFiles &Files;
+  Continuation Continue;
+  Reporter Report;
+  std::vector<Decl *> Decls;
+  std::vector<Launch> Launches;
+};
+
+class KernelAction final : public ASTFrontendAction {
+public:
+  KernelAction(SourceFiles &Files, Continuation Continue) : Files(Files), Continue(Continue) {}
+
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
+    return std::make_unique<KernelConsumer>(Compiler, Files, Continue);
+  }
+
+private:
+  SourceFiles &Files;
+  Continuation Continue;
+};
+
+std::unique_ptr<CompilerInvocation> createTracingInvocation(const FrontendOptions &Options) {
+  // The driver looks for the C++ library around its own path: two folders above the resources.
+  const std::string Clang = Options.ResourceDirectory + "/../../../bin/clang++";
+  std::vector<const char *> Arguments = {Clang.c_str(), "-resource-dir",
+                                         Options.ResourceDirectory.c_str(), "-I",
+                                         Options.IncludeDirectory.c_str()};
+  for (const std::string &Flag : Options.Flags)
+    Arguments.push_back(Flag.c_str());
+  llvm::append_range(Arguments, TracingFlags);
+  Arguments.insert(Arguments.end(), {"-x", "c++", "--", Options.Source.c_str()});
+
+  DiagnosticOptions Plain;
+  CreateInvocationOptions How;
+  How.Diags = CompilerInstance::createDiagnostics(*llvm::vfs::getRealFileSystem(), Plain);
+  std::unique_ptr<CompilerInvocation> Invocation = createInvocation(Arguments, How);
+  return How.Diags->hasErrorOccurred() ? nullptr : std::move(Invocation);
+}
+
+} // namespace
+
+bool runFrontend(const FrontendOptions &Options, Continuation Continue) {
+  std::shared_ptr<CompilerInvocation> Invocation = createTracingInvocation(Options);
+  if (!Invocation)
+    return false;
+  Invocation->getFrontendOpts().DisableFree = false;
+  Invocation->getCodeGenOpts().DisableFree = false;
+  Invocation->getCodeGenOpts().DiscardValueNames = true;
+
+  CompilerInstance Compiler(std::move(Invocation));
+  Compiler.createVirtualFileSystem();
+  Compiler.createDiagnostics();
+  SourceFiles Files(Compiler, Options.IncludeDirectory);
+  installErrorFilter(Compiler.getDiagnostics(), Files);
+  KernelAction Action(Files, Continue);
+  return Compiler.ExecuteAction(Action);
+}
+
+} // namespace axlec

@@ -1,0 +1,92 @@
+#include "axle/Frontend/Reporter.h"
+
+#include "clang/Basic/Diagnostic.h"
+#include "clang/Basic/SourceManager.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace clang;
+
+namespace axlec {
+namespace {
+
+struct Wording {
+  StringRef Message, Hint;
+};
+
+constexpr Wording Refusals[] = {
+#define AXLE_FRONTEND_DIAGNOSTIC(Id, Message, Hint) {Message, Hint},
+#include "axle/Frontend/Diagnostics.def"
+};
+
+constexpr Wording Problems[] = {
+#define AXLE_LIFT_DIAGNOSTIC(Id, Message, Hint) {Message, Hint},
+#include "axle/Lift/Diagnostics.def"
+};
+
+std::string substitute(StringRef Message, ArrayRef<std::string> Arguments) {
+  std::string Text;
+  for (size_t I = 0; I < Message.size(); ++I) {
+    if (Message[I] != '%' || I + 1 == Message.size() || !llvm::isDigit(Message[I + 1]))
+      Text += Message[I];
+    else if (const size_t Index = Message[++I] - '0'; Index < Arguments.size())
+      Text += Arguments[Index];
+  }
+  return Text;
+}
+
+void print(DiagnosticsEngine &Engine, DiagnosticsEngine::Level Level, SourceLocation At,
+           const Twine &Text) {
+  Engine.Report(At, Engine.getCustomDiagID(Level, "%0")) << Text.str();
+}
+
+} // namespace
+
+void Reporter::error(Refusal Id, SourceLocation At, ArrayRef<std::string> Arguments) {
+  const Wording &Words = Refusals[static_cast<size_t>(Id)];
+  emit(Words.Message, Words.Hint, At, Arguments, {});
+}
+
+void Reporter::error(Refusal Id, const Location &At, ArrayRef<std::string> Arguments) {
+  error(Id, find(At), Arguments);
+}
+
+void Reporter::error(const Problem &P) {
+  const Wording &Words = Problems[static_cast<size_t>(P.Id)];
+  const SourceLocation At = find(P.Where);
+  // After a #line directive, the place may be in a file that was never opened.
+  const std::string Prefix = At.isValid() || P.Where.File.empty()
+                                 ? ""
+                                 : P.Where.File + ":" + std::to_string(P.Where.Line) + ": ";
+  emit(Prefix + Words.Message.str(), Words.Hint, At, P.Arguments, P.Callers);
+}
+
+void Reporter::remark(const Location &At, StringRef Text) {
+  if (const SourceLocation Place = find(At); Seen.emplace(Place, Text).second)
+    print(Engine, DiagnosticsEngine::Remark, Place, Text);
+}
+
+bool Reporter::hasErrors() const { return Engine.hasErrorOccurred(); }
+
+void Reporter::emit(StringRef Message, StringRef Hint, SourceLocation At,
+                    ArrayRef<std::string> Arguments, ArrayRef<CallNote> Callers) {
+  const std::string Text = substitute(Message, Arguments);
+  if (!Seen.emplace(At, Text).second)
+    return;
+  print(Engine, DiagnosticsEngine::Error, At, Text);
+  for (const CallNote &Call : Callers)
+    print(Engine, DiagnosticsEngine::Note, find(Call.Where), "in call to '" + Call.Callee + "'");
+  print(Engine, DiagnosticsEngine::Note, At, "hint: " + Hint);
+}
+
+SourceLocation Reporter::find(const Location &At) const {
+  SourceManager &Sources = Engine.getSourceManager();
+  const OptionalFileEntryRef File = Sources.getFileManager().getOptionalFileRef(At.File);
+  if (!File || At.Line == 0)
+    return {};
+  const FileID Id = Sources.translateFile(*File);
+  if (Id.isInvalid())
+    return {};
+  return Sources.translateLineCol(Id, At.Line, std::max(At.Column, 1U));
+}
+
+} // namespace axlec

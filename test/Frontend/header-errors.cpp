@@ -1,0 +1,49 @@
+// A mistake that Axle's templates find is one error at the user's line. -verify also fails on any
+// note or error that is not listed.
+// RUN: %axlec -fsyntax-only -Xclang -verify %s
+// RUN: not %axlec -fsyntax-only %s 2>&1 | FileCheck %s --implicit-check-not='in instantiation' \
+// RUN:   --implicit-check-not='In file included'
+// CHECK: header-errors.cpp:{{[0-9]+}}:{{[0-9]+}}: error:
+#include <axle/axle.h>
+#include <vector>
+namespace ax = axle;
+
+struct Point {
+  float x, y;
+};
+
+AXLE_KERNEL void rank(ax::in<float, 2> x, ax::out<float> y) {
+  y = x; // expected-error {{the value has more axes than the array it is stored in}}
+}
+
+AXLE_KERNEL void fraction(ax::in<float> x, ax::out<int> y) {
+  y = x * 2; // expected-error {{needs axle::cast}}
+}
+
+AXLE_KERNEL void read_only(ax::in<float> x) {
+  x = 1; // expected-error {{an in parameter is read-only}}
+}
+
+AXLE_KERNEL float write_only(ax::out<float> y) {
+  return ax::sum(y); // expected-error {{an out parameter is write-only}}
+}
+
+AXLE_KERNEL void remainder_of(ax::in<float> x, ax::out<float> y) {
+  y = x % 2; // expected-error {{takes integers; use axle::fmod}}
+}
+
+AXLE_KERNEL void arity(ax::in<float> x, ax::out<float> y) {
+  y = ax::map([](float a, float b) { return a + b; },
+              x); // expected-error {{cannot be called with one element}}
+}
+
+AXLE_KERNEL void no_overload(ax::in<float> x) {
+  // expected-note@+1 {{hint: check the number}}
+  ax::where(x); // expected-error {{no matching function for call to 'where'}}
+}
+
+AXLE_KERNEL void fine(ax::in<float> x, ax::out<float> y) { y = x; }
+
+void host(std::vector<float> &v) {
+  ax::launch<fine>(v); // expected-error {{launch takes one argument for each}}
+}
