@@ -140,8 +140,6 @@ bool isNativeIntrinsic(const CallBase &Call) {
     return Call.getArgOperand(0)->getType()->getScalarSizeInBits() <= 64;
   case Intrinsic::copysign:
   case Intrinsic::fabs:
-  case Intrinsic::fptosi_sat:
-  case Intrinsic::fptoui_sat:
   case Intrinsic::is_fpclass:
   case Intrinsic::maximum:
   case Intrinsic::minimum:
@@ -233,6 +231,40 @@ public:
     return Result;
   }
 
+  /// The top 64 bits, with a sticky bit for the rest, round as the whole number does.
+  Value *fromWideInteger() {
+    Value *X = At.getOperand(0);
+    Value *IsNegative = isa<SIToFPInst>(At) ? B.CreateIsNeg(X) : B.getFalse();
+    Value *Magnitude = B.CreateSelect(IsNegative, B.CreateNeg(X), X);
+    Value *Zeros =
+        B.CreateAnd(B.CreateBinaryIntrinsic(Intrinsic::ctlz, Magnitude, B.getFalse()), 127);
+    Value *Aligned = B.CreateShl(Magnitude, Zeros);
+    Value *Sticky = B.CreateIsNotNull(B.CreateTrunc(Aligned, B.getInt64Ty()));
+    Value *Top = B.CreateTrunc(B.CreateLShr(Aligned, 64), B.getInt64Ty());
+    Top = B.CreateOr(Top, B.CreateZExt(Sticky, B.getInt64Ty()));
+
+    constexpr uint64_t Bias = 1023, FractionBits = 52;
+    Value *Exponent = B.CreateSub(B.getInt64(Bias + 64), B.CreateTrunc(Zeros, B.getInt64Ty()));
+    Value *Scale = B.CreateBitCast(B.CreateShl(Exponent, FractionBits), B.getDoubleTy());
+    Type *Real = widened(At.getType());
+    Value *Rounded = B.CreateUIToFP(Top, Real);
+    Value *Result = B.CreateFMul(Rounded, convert(Scale, Real));
+    return convert(B.CreateSelect(IsNegative, B.CreateFNeg(Result), Result), At.getType());
+  }
+
+  Value *toWideInteger() {
+    auto Real = [&](double V) { return ConstantFP::get(B.getDoubleTy(), V); };
+    Value *X = convert(At.getOperand(0), B.getDoubleTy());
+    Value *Magnitude = B.CreateUnaryIntrinsic(Intrinsic::fabs, X);
+    Value *High = B.CreateFPToUI(B.CreateFMul(Magnitude, Real(0x1p-64)), B.getInt64Ty());
+    Value *Upper = B.CreateFMul(B.CreateUIToFP(High, B.getDoubleTy()), Real(0x1p64));
+    Value *Low = B.CreateFPToUI(B.CreateFSub(Magnitude, Upper), B.getInt64Ty());
+    Value *Result = B.CreateShl(B.CreateZExt(High, At.getType()), 64);
+    Result = B.CreateOr(Result, B.CreateZExt(Low, At.getType()));
+    Value *Negated = B.CreateNeg(Result);
+    return B.CreateSelect(B.CreateFCmpOLT(X, Real(0)), Negated, Result);
+  }
+
 private:
   Type *widened(Type *T) { return T->is16bitFPTy() ? B.getFloatTy() : T; }
 
@@ -298,6 +330,11 @@ Value *lower(Instruction &I, bool FastMath) {
     I.setHasApproxFunc(true);
   if (I.getOpcode() == Instruction::FRem)
     return Lowering(I, FastMath).remainder();
+  // The backend would call a library that the GPU does not have.
+  if (isa<SIToFPInst, UIToFPInst>(I) && I.getOperand(0)->getType()->isIntegerTy(128))
+    return Lowering(I, FastMath).fromWideInteger();
+  if (isa<FPToSIInst, FPToUIInst>(I) && I.getType()->isIntegerTy(128))
+    return Lowering(I, FastMath).toWideInteger();
 
   auto *Call = dyn_cast<CallInst>(&I);
   if (!Call || !callsDeclaration(*Call) || isNativeIntrinsic(*Call))

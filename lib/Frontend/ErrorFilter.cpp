@@ -71,8 +71,11 @@ private:
     }
 
     const SourceManager &Sources = Info.getSourceManager();
-    const Line Where{Sources.getFileID(Sources.getExpansionLoc(Place)),
-                     Sources.getExpansionLineNumber(Place)};
+    auto LineOf = [&](SourceLocation At) {
+      return Line{Sources.getFileID(Sources.getExpansionLoc(At)),
+                  Sources.getExpansionLineNumber(At)};
+    };
+    const Line Where = LineOf(Place);
     Following = Notes::Drop;
     if (Settled.contains(Where))
       return;
@@ -80,6 +83,11 @@ private:
       LastError = Place;
       NeedsHint = Info.getID() == diag::err_ovl_no_viable_function_in_call;
       pass(DiagnosticsEngine::Error, Info);
+      // A mistake in a generic lambda also makes the operation that calls it fail.
+      if (const SourceLocation Call = Files.callIntoAxle(); Call.isValid()) {
+        Settled.insert(LineOf(Call));
+        Following = Notes::KeepUsers;
+      }
       return;
     }
 

@@ -57,6 +57,19 @@ Origin SourceFiles::originOf(SourceLocation At) const {
   return Result;
 }
 
+SourceLocation SourceFiles::callIntoAxle() const {
+  if (!Compiler.hasSema())
+    return {};
+  bool IsInside = false;
+  for (const auto &Frame : reverse(Compiler.getSema().CodeSynthesisContexts)) {
+    const Owner Whose = ownerOf(Frame.PointOfInstantiation);
+    if (IsInside && Whose == Owner::User)
+      return Frame.PointOfInstantiation;
+    IsInside |= Whose == Owner::Axle;
+  }
+  return {};
+}
+
 void SourceFiles::rememberRequest(const FunctionDecl &Deferred) {
   Requests.try_emplace(&Deferred, originOf(Deferred.getPointOfInstantiation()));
 }

@@ -34,6 +34,9 @@ public:
   /// Follows the template instantiations now in progress from `At` out to the user's code.
   Origin originOf(clang::SourceLocation At) const;
 
+  /// The user's call into Axle that led to the instantiation now in progress, if one did.
+  clang::SourceLocation callIntoAxle() const;
+
   /// Sema puts off most instantiations to the end of the file, and by then has forgotten why.
   void rememberRequest(const clang::FunctionDecl &Deferred);
 
