@@ -1,4 +1,4 @@
-foreach(part Format IR Transforms Plan CodeGen Frontend Driver)
+foreach(part Format IR Transforms Plan CodeGen Lift Frontend Driver)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

@@ -43,8 +43,8 @@ using UserFileFilter = llvm::function_ref<bool(llvm::StringRef File)>;
 
 /// Lifts every entry, or reports one problem for each that is refused and returns nothing.
 ///
-/// `Code` is for the host's triple, as Clang emits it at -O2 before any pass has run, with line tables
-/// and without exception handling. Its context must outlive the result. A file's name is its
+/// `Code` is for the host's triple, as Clang emits it at -O2 before any pass has run, with line
+/// tables and without exception handling. Its context must outlive the result. A file's name is its
 /// `DIFile`'s, joined to the directory unless that is empty or ".".
 std::optional<Module> liftKernels(std::unique_ptr<llvm::Module> Code, std::vector<Entry> Entries,
                                   UserFileFilter IsUserFile,

@@ -40,7 +40,8 @@ namespace axle::detail {
 /// An array without its static type.
 struct node {
   int handle;
-  bool names_memory = false;
+  // In a word of its own, or a call would pack it with the handle and hide both from the compiler.
+  alignas(8) bool names_memory = false;
 
   index_t extent(int axis) const { return __axle_extent(handle, axis); }
   index_t size() const { return __axle_size(handle); }

@@ -1,0 +1,28 @@
+// How large a kernel may be. Past these the compiler refuses quickly and in bounded memory.
+#pragma once
+
+namespace axlec::limits {
+
+/// Maps, reductions, scans, gathers and stores in a kernel, once its loops are unrolled.
+inline constexpr unsigned Operations = 10'000;
+
+/// Iterations of one loop that holds array operations.
+inline constexpr unsigned Iterations = 4096;
+
+/// LLVM instructions in a kernel, with every call inlined and its loops unrolled.
+inline constexpr unsigned Instructions = 250'000;
+
+/// Instructions that are copied on the way there, through all levels of calls.
+inline constexpr unsigned InlinedInstructions = 2'000'000;
+
+inline constexpr unsigned CallDepth = 1024;
+
+inline constexpr unsigned Parameters = 128;
+
+/// Of all value parameters together. They share a GPU kernel's 4 KiB with addresses and sizes.
+inline constexpr unsigned ArgumentBytes = 3072;
+
+/// Of a local variable that is indexed at run time and lives across an array operation.
+inline constexpr unsigned CapturedBytes = 4096;
+
+} // namespace axlec::limits

@@ -1,0 +1,363 @@
+#include "ArrayBuilder.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+using format::Fault;
+
+constexpr SizeId Zero = SizeTable::Zero, One = SizeTable::One;
+
+Affine fixedIndex(SizeId Index, size_t Rank) { return {Index, Shape(Rank, Zero)}; }
+
+unsigned withoutBit(unsigned Bits, unsigned Position) {
+  return (Bits & ((1U << Position) - 1)) | (Bits >> (Position + 1) << Position);
+}
+
+unsigned withBit(unsigned Bits, unsigned Position) {
+  return (Bits & ((1U << Position) - 1)) | (1U << Position) | (Bits >> Position << (Position + 1));
+}
+
+template <class List> List without(List Items, unsigned Position) {
+  Items.erase(Items.begin() + Position);
+  return Items;
+}
+
+} // namespace
+
+ValueId ArrayBuilder::append(Op New) {
+  New.Where = Where;
+  return K.append(std::move(New));
+}
+
+ValueId ArrayBuilder::sizeValue(SizeId Size) {
+  if (std::optional<int64_t> Number = Sizes.asConstant(Size))
+    return append({.Type = IndexType, .Value = ConstantInt::getSigned(IndexType, *Number)});
+  return append({.Kind = OpKind::Size, .Type = IndexType, .Formula = {Size, {}}});
+}
+
+ValueId ArrayBuilder::call(Function *Function, ArrayRef<ValueId> Operands) {
+  return append({.Kind = OpKind::Map,
+                 .Type = Function->getReturnType(),
+                 .Operands = SmallVector<ValueId, 3>(Operands),
+                 .Function = Function});
+}
+
+Array ArrayBuilder::whole(ValueId Id, unsigned Stretching) const {
+  return {Id, false, identityMap(K[Id].rank()), K[Id].Extents, Stretching};
+}
+
+Array ArrayBuilder::snapshot(Array X) const {
+  if (std::exchange(X.IsPlace, false))
+    X.Base = Versions.lookup(X.Base);
+  return X;
+}
+
+ValueId ArrayBuilder::value(const Array &X) {
+  ValueId Source = X.IsPlace ? Versions.lookup(X.Base) : X.Base;
+  if (X.Extents == K[Source].Extents && X.Map == identityMap(X.rank()))
+    return Source;
+  return append({.Kind = OpKind::View,
+                 .Type = K[Source].Type,
+                 .Extents = X.Extents,
+                 .Operands = {Source},
+                 .Map = X.Map});
+}
+
+//===--- Checks
+//---------------------------------------------------------------------------------===//
+
+void ArrayBuilder::require(SizeId Holds, Fault What, Shape First, Shape Second) {
+  if (Sizes.asConstant(Holds).value_or(0) == 0 && Required.insert(Holds).second)
+    K.Checks.push_back({What, Holds, std::move(First), std::move(Second), Where.line()});
+}
+
+void ArrayBuilder::requireAgreement(const Array &A, const Array &B, size_t FromEnd) {
+  SizeId Left = A.Extents[A.rank() - FromEnd], Right = B.Extents[B.rank() - FromEnd];
+  if (Left == Right)
+    return;
+  // A check that another kind already implies is still needed to unify the extents.
+  SizeId Equal = Sizes.apply(SizeOp::Equal, Left, Right);
+  if (Agreeing.insert(std::minmax(Left, Right)).second)
+    K.Checks.push_back({Fault::shape_mismatch, Equal, A.Extents, B.Extents, Where.line()});
+}
+
+void ArrayBuilder::requireValid(const Shape &Extents) {
+  for (SizeId Extent : Extents)
+    require(Sizes.apply(SizeOp::Equal, Sizes.apply(SizeOp::SLess, Extent, Zero), Zero),
+            Fault::negative_extent, {Extent});
+  bool IsSmall = Extents.empty();
+  if (Extents.size() == 1) {
+    std::optional<int64_t> Number = Sizes.asConstant(Extents[0]);
+    IsSmall = Number ? *Number < (int64_t{1} << 55) : Sizes[Extents[0]].Op == SizeOp::Extent;
+  }
+  if (!IsSmall)
+    K.Checks.push_back({Fault::too_many_elements, Zero, Extents, {}, Where.line()});
+}
+
+SizeId ArrayBuilder::checkedIndex(SizeId Index, SizeId Extent) {
+  SizeId IsNegative = Sizes.apply(SizeOp::SLess, Index, Zero);
+  SizeId Wrapped = Sizes.apply(SizeOp::Select, IsNegative, Sizes.add(Index, Extent), Index);
+  require(Sizes.apply(SizeOp::ULess, Wrapped, Extent), Fault::view_index, {Index}, {Extent});
+  return Wrapped;
+}
+
+ValueId ArrayBuilder::checkedOnDevice(ValueId Index, SizeId Extent) {
+  // An index out of range falls back to element 0, which has to exist.
+  require(Sizes.apply(SizeOp::ULess, Zero, Extent), Fault::view_index, {Zero}, {Extent});
+  unsigned Site = K.Sites.size();
+  K.Sites.push_back({Fault::view_index, Where.line()});
+  auto Build = [&](IRBuilderBase &B, ArrayRef<Value *> In) {
+    Value *Given = In[0], *Count = In[1];
+    Value *Wrapped = B.CreateSelect(B.CreateIsNeg(Given), B.CreateAdd(Given, Count), Given);
+    Value *IsInside = B.CreateICmpULT(Wrapped, Count);
+    Function *Self = B.GetInsertBlock()->getParent();
+    auto *Outside = BasicBlock::Create(B.getContext(), "", Self);
+    auto *Done = BasicBlock::Create(B.getContext(), "", Self);
+    B.CreateCondBr(IsInside, Done, Outside);
+    B.SetInsertPoint(Outside);
+    B.CreateCall(Self->getParent()->getOrInsertFunction(FaultFunction, B.getVoidTy(),
+                                                        B.getInt32Ty(), IndexType, IndexType),
+                 {B.getInt32(Site), Given, Count});
+    B.CreateBr(Done);
+    B.SetInsertPoint(Done);
+    return B.CreateSelect(IsInside, Wrapped, B.getInt64(0));
+  };
+  return call(Pool.build("checked_index", IndexType, {IndexType, IndexType}, Build),
+              {Index, sizeValue(Extent)});
+}
+
+//===--- Memory
+//---------------------------------------------------------------------------------===//
+
+Array ArrayBuilder::parameter(unsigned Index, format::Access Use, unsigned Rank, Type *Element) {
+  Op New{.Kind = OpKind::Parameter, .Type = Element, .Index = Index};
+  for (unsigned Axis = 0; Axis < Rank; ++Axis)
+    New.Extents.push_back(Sizes.leaf(SizeOp::Extent, Index, Axis));
+  Array X = whole(append(std::move(New)));
+  X.IsPlace = Use != format::Access::in;
+  Versions[X.Base] = X.Base;
+  return X;
+}
+
+void ArrayBuilder::store(const Array &Place, const Array &X) {
+  for (size_t FromEnd = 1; FromEnd <= X.rank(); ++FromEnd)
+    if (!X.stretches(X.rank() - FromEnd))
+      requireAgreement(Place, X, FromEnd);
+  ValueId Stored = value(broadcast(X, Place.Extents));
+  ValueId &Version = Versions[Place.Base];
+  Version = append({.Kind = OpKind::Store,
+                    .Type = K[Version].Type,
+                    .Extents = K[Version].Extents,
+                    .Operands = {Version, Stored},
+                    .Map = Place.Map});
+}
+
+void ArrayBuilder::addResult(const Array &X, bool IsArray) {
+  Array Place = whole(append({.Kind = OpKind::Result,
+                              .Type = K[X.Base].Type,
+                              .Extents = X.Extents,
+                              .Index = static_cast<unsigned>(K.Results.size())}));
+  K.Results.push_back(IsArray ? format::BufferKind::ArrayResult : format::BufferKind::ValueResult);
+  Versions[Place.Base] = Place.Base;
+  store(Place, X);
+}
+
+ValueId ArrayBuilder::table(const Array &X) {
+  return append({.Kind = OpKind::Table,
+                 .Type = tableType(IndexType->getContext(), X.rank()),
+                 .Operands = {value(X)}});
+}
+
+//===--- Views
+//----------------------------------------------------------------------------------===//
+
+Array ArrayBuilder::view(const Array &X, const IndexMap &Inner, Shape Extents,
+                         unsigned Stretching) {
+  IndexMap Map = compose(Sizes, X.Map, Inner, Extents.size());
+  return {X.Base, X.IsPlace, std::move(Map), std::move(Extents), Stretching};
+}
+
+SizeId ArrayBuilder::extent(const Array &X, SizeId Axis) {
+  Axis = checkedIndex(Axis, Sizes.constant(X.rank()));
+  SizeId Chosen = Zero;
+  for (auto [Index, Extent] : enumerate(X.Extents))
+    Chosen = Sizes.apply(SizeOp::Select, Sizes.apply(SizeOp::Equal, Axis, Sizes.constant(Index)),
+                         Extent, Chosen);
+  return Chosen;
+}
+
+Array ArrayBuilder::slice(const Array &X, unsigned Axis, SizeId First, SizeId Step, SizeId Count) {
+  if (X.stretches(Axis) && Count == One)
+    return X;
+  IndexMap Inner = identityMap(X.rank());
+  Inner[Axis].Offset = First;
+  Inner[Axis].Steps[Axis] = Step;
+  Shape Extents = X.Extents;
+  Extents[Axis] = Count;
+  return view(X, Inner, std::move(Extents), X.Stretching & ~(1U << Axis));
+}
+
+Array ArrayBuilder::pick(const Array &X, unsigned Axis, SizeId Index) {
+  IndexMap Inner = identityMap(X.rank() - 1);
+  Inner.insert(Inner.begin() + Axis,
+               fixedIndex(checkedIndex(Index, X.Extents[Axis]), X.rank() - 1));
+  return view(X, Inner, without(X.Extents, Axis), withoutBit(X.Stretching, Axis));
+}
+
+Array ArrayBuilder::insertAxis(const Array &X, unsigned Axis) {
+  Shape Extents = X.Extents;
+  Extents.insert(Extents.begin() + Axis, One);
+  return view(X, without(identityMap(X.rank() + 1), Axis), std::move(Extents),
+              withBit(X.Stretching, Axis));
+}
+
+Array ArrayBuilder::permute(const Array &X, ArrayRef<unsigned> Order) {
+  IndexMap Identity = identityMap(X.rank()), Inner = Identity;
+  Shape Extents;
+  unsigned Stretching = 0;
+  for (auto [Axis, From] : enumerate(Order)) {
+    Inner[From] = Identity[Axis];
+    Extents.push_back(X.Extents[From]);
+    Stretching |= unsigned{X.stretches(From)} << Axis;
+  }
+  return view(X, Inner, std::move(Extents), Stretching);
+}
+
+Array ArrayBuilder::reshape(const Array &X, const Shape &Extents) {
+  requireValid(Extents);
+  if (X.rank() <= 1 || Extents.empty())
+    return view(snapshot(X), IndexMap(X.rank(), {Zero, Sizes.rowMajorStrides(Extents)}), Extents,
+                0);
+
+  // Every divisor is positive wherever there is an element.
+  Closure Digit{Pool.build("digit", IndexType, {IndexType, IndexType, IndexType},
+                           [](IRBuilderBase &B, ArrayRef<Value *> In) {
+                             return B.CreateURem(B.CreateUDiv(In[0], In[1]), In[2]);
+                           })};
+  Array Flat = position({.Extents = Extents}, AllAxes);
+  SmallVector<Array> Indices;
+  for (auto [Stride, Extent] : zip(Sizes.rowMajorStrides(X.Extents), X.Extents)) {
+    Digit.Captures = {sizeValue(Stride), sizeValue(Extent)};
+    Indices.push_back(map(Digit, Flat));
+  }
+  return gather(X, Indices);
+}
+
+//===--- Broadcasting
+//---------------------------------------------------------------------------===//
+
+Array ArrayBuilder::commonShape(ArrayRef<Array> Xs) {
+  size_t Rank = 0;
+  for (const Array &X : Xs)
+    Rank = std::max(Rank, X.rank());
+  Array Common{.Extents = Shape(Rank, One)};
+  for (size_t FromEnd = Rank; FromEnd > 0; --FromEnd) {
+    const Array *First = nullptr;
+    for (const Array &X : Xs) {
+      if (X.rank() < FromEnd || X.stretches(X.rank() - FromEnd))
+        continue;
+      if (First)
+        requireAgreement(*First, X, FromEnd);
+      else
+        First = &X;
+    }
+    if (First)
+      Common.Extents[Rank - FromEnd] = First->Extents[First->rank() - FromEnd];
+    else
+      Common.Stretching |= 1U << (Rank - FromEnd);
+  }
+  return Common;
+}
+
+Array ArrayBuilder::broadcast(const Array &X, const Shape &Extents) {
+  size_t Missing = Extents.size() - X.rank();
+  IndexMap Identity = identityMap(Extents.size()), Inner;
+  Shape Stretched = Extents;
+  for (size_t Axis = 0; Axis < X.rank(); ++Axis) {
+    SizeId Own = X.Extents[Axis], &Wanted = Stretched[Missing + Axis];
+    bool Repeats = X.stretches(Axis) && Wanted != One;
+    Inner.push_back(Repeats ? fixedIndex(Zero, Extents.size()) : Identity[Missing + Axis]);
+    // Extents that a check makes equal keep their ids. Where the check folds, it can only fail.
+    if (!X.stretches(Axis) && !Sizes.asConstant(Sizes.apply(SizeOp::Equal, Own, Wanted)))
+      Wanted = Own;
+  }
+  return view(X, Inner, std::move(Stretched), 0);
+}
+
+Array ArrayBuilder::elementwise(Op New, ArrayRef<Array> Xs, ArrayRef<ValueId> Trailing) {
+  Array Common = commonShape(Xs);
+  for (const Array &X : Xs)
+    New.Operands.push_back(value(X.rank() == 0 ? X : broadcast(X, Common.Extents)));
+  append_range(New.Operands, Trailing);
+  New.Extents = Common.Extents;
+  return whole(append(std::move(New)), Common.Stretching);
+}
+
+//===--- Computation
+//----------------------------------------------------------------------------===//
+
+Array ArrayBuilder::iota(const Shape &Extents) {
+  requireValid(Extents);
+  return position({.Extents = Extents}, AllAxes);
+}
+
+Array ArrayBuilder::position(const Array &X, int Axis) {
+  Affine Formula = Axis == AllAxes ? Affine{Zero, Sizes.rowMajorStrides(X.Extents)}
+                                   : identityMap(X.rank())[Axis];
+  return whole(
+      append({.Kind = OpKind::Iota, .Type = IndexType, .Extents = X.Extents, .Formula = Formula}),
+      X.Stretching);
+}
+
+Array ArrayBuilder::map(const Closure &F, ArrayRef<Array> Xs) {
+  return elementwise(
+      {.Kind = OpKind::Map, .Type = F.Function->getReturnType(), .Function = F.Function}, Xs,
+      F.Captures);
+}
+
+Array ArrayBuilder::gather(const Array &X, ArrayRef<Array> Indices) {
+  return elementwise({.Kind = OpKind::Gather, .Type = K[X.Base].Type, .Operands = {value(X)}},
+                     Indices, {});
+}
+
+Array ArrayBuilder::read(Array X, ArrayRef<Subscript> Indices) {
+  SmallVector<Array> OnDevice;
+  for (const Subscript &Index : Indices) {
+    unsigned Axis = OnDevice.size();
+    if (Index.OnHost)
+      X = pick(X, Axis, *Index.OnHost);
+    else
+      OnDevice.push_back(whole(checkedOnDevice(Index.OnDevice, X.Extents[Axis])));
+  }
+  return OnDevice.empty() ? snapshot(X) : gather(X, OnDevice);
+}
+
+Op ArrayBuilder::fold(OpKind Kind, const Closure &F, const Array &X, int Axis) {
+  Op New{.Kind = Kind,
+         .Type = K[X.Base].Type,
+         .Operands = {value(X)},
+         .Function = F.Function,
+         .Axis = Axis};
+  append_range(New.Operands, F.Captures);
+  return New;
+}
+
+Array ArrayBuilder::reduce(const Closure &F, const Array &X, int Axis, bool Commutative) {
+  Op New = fold(OpKind::Reduce, F, X, Axis);
+  New.Commutative = Commutative;
+  if (Axis == AllAxes)
+    return whole(append(std::move(New)));
+  New.Extents = without(X.Extents, Axis);
+  return whole(append(std::move(New)), withoutBit(X.Stretching, Axis));
+}
+
+Array ArrayBuilder::scan(const Closure &F, const Array &X, int Axis, bool Exclusive) {
+  Op New = fold(OpKind::Scan, F, X, Axis);
+  New.Exclusive = Exclusive;
+  New.Extents = X.Extents;
+  return whole(append(std::move(New)), X.Stretching);
+}
+
+} // namespace axlec

@@ -1,0 +1,24 @@
+axle_compiler_library(axle-lift
+  SOURCES
+    ArrayBuilder.cpp
+    Checks.cpp
+    Copies.cpp
+    Diagnoser.cpp
+    ElementFunctions.cpp
+    ElementType.cpp
+    FunctionPool.cpp
+    Inliner.cpp
+    Lift.cpp
+    Markers.cpp
+    Outliner.cpp
+    Prepare.cpp
+    Provenance.cpp
+    Prune.cpp
+    ScalarLifter.cpp
+    SideEffects.cpp
+    Simplifier.cpp
+    SizeLifter.cpp
+    Spine.cpp
+    Translate.cpp
+    Unroll.cpp
+  LINK axle-ir $<TARGET_NAME_IF_EXISTS:axle-codegen>)

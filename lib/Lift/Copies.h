@@ -1,0 +1,15 @@
+// Removes the variables that run-time indexing keeps in memory, where they are only copies.
+#pragma once
+
+#include "llvm/IR/Function.h"
+
+namespace axlec {
+
+/// Reads constant memory, such as a value parameter, in place of variables that only copy it.
+bool forwardConstantCopies(llvm::Function &Entry);
+
+/// Where an element function indexes an array inside a captured object, gives it a copy of just
+/// that array. The object's other members, which may be arrays' handles, can then become values.
+bool isolateCapturedArrays(llvm::Function &Entry);
+
+} // namespace axlec

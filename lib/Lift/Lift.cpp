@@ -1,0 +1,126 @@
+#include "axle/Lift/Lift.h"
+
+#include "Checks.h"
+#include "Copies.h"
+#include "ElementFunctions.h"
+#include "Inliner.h"
+#include "Markers.h"
+#include "Prepare.h"
+#include "Prune.h"
+#include "Spine.h"
+#include "Translate.h"
+#include "Unroll.h"
+
+#include "axle/Lift/Limits.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Verifier.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+/// Each round resolves one more level of nested loops or function pointers. What is left after the
+/// last is refused like anything else that is not constant.
+constexpr unsigned MaxRounds = 64;
+
+bool checkSignature(const Kernel &K, Diagnoser &Problems) {
+  if (K.Parameters.size() > limits::Parameters)
+    return Problems.refuseLimit(nullptr, limits::Parameters, "parameters");
+  uint64_t Bytes = 0;
+  for (const format::Parameter &Each : K.Parameters)
+    if (Each.Use == format::Access::value)
+      Bytes += Each.Bytes;
+  return Bytes <= limits::ArgumentBytes ||
+         Problems.refuseLimit(nullptr, limits::ArgumentBytes, "bytes of value parameters");
+}
+
+bool checkOperationCount(Function &Entry, Diagnoser &Problems) {
+  unsigned Count = 0;
+  for (Instruction &I : instructions(Entry))
+    if (is_contained({Marker::Map, Marker::Reduce, Marker::Scan, Marker::Gather, Marker::Store},
+                     markerOf(&I)) &&
+        ++Count > limits::Operations)
+      return Problems.refuseLimit(&I, limits::Operations, "array operations");
+  return true;
+}
+
+class Lifter {
+public:
+  explicit Lifter(llvm::Module &Code) : Calls(Passes), Pool(Code) {}
+
+  bool lift(Function &Entry, Kernel &K, Diagnoser &Problems) {
+    std::vector<Function *> ElementFunctions;
+    return checkSignature(K, Problems) && flatten(Entry, Problems) &&
+           checkKernelCode(Entry, Problems) && checkOperationCount(Entry, Problems) &&
+           cutElementFunctions(Entry, Pool, ElementFunctions, Problems) &&
+           straighten(Entry, Problems) && checkOperationCount(Entry, Problems) &&
+           checkPlacement(Entry, Problems) && translate(Entry, ElementFunctions, Pool, K, Problems);
+  }
+
+private:
+  /// Leaves no call to a defined function, and no loop around an element function that can go.
+  bool flatten(Function &Entry, Diagnoser &Problems) {
+    Calls.startKernel();
+    Calls.inlineCalls(Entry);
+    for (unsigned Round = 0; Round < MaxRounds && !Problems.failed(); ++Round) {
+      unsigned Before = Entry.getInstructionCount();
+      Passes.run(Simplifier::Fenced, Entry);
+      bool Shrank = Entry.getInstructionCount() < Before;
+      if (!Calls.inlineCalls(Entry) && !forwardConstantCopies(Entry) && !Shrank &&
+          !unrollLoops(Entry, false, Passes, Problems) && !isolateCapturedArrays(Entry))
+        break;
+    }
+    Passes.run(Simplifier::Fenced, Entry);
+    return !Problems.failed();
+  }
+
+  /// Without the fences any optimisation is safe, and may show more conditions to be constant.
+  bool straighten(Function &Entry, Diagnoser &Problems) {
+    for (unsigned Round = 0; Round < MaxRounds && !Problems.failed(); ++Round) {
+      Passes.run(Simplifier::Full, Entry);
+      if (!unrollLoops(Entry, true, Passes, Problems))
+        break;
+    }
+    Passes.run(Simplifier::Full, Entry);
+    return !Problems.failed();
+  }
+
+  Simplifier Passes;
+  Inliner Calls;
+  FunctionPool Pool;
+};
+
+} // namespace
+
+std::optional<Module> liftKernels(std::unique_ptr<llvm::Module> Code, std::vector<Entry> Entries,
+                                  UserFileFilter IsUserFile,
+                                  function_ref<void(const Problem &)> Report) {
+  prepare(*Code);
+  Module Program{std::move(Code), {}};
+  {
+    Lifter Kernels(*Program.Scalars);
+    for (Entry &Each : Entries) {
+      Diagnoser Problems(IsUserFile, Each.Signature.Where);
+      if (Kernels.lift(*Each.Function, Each.Signature, Problems))
+        Program.Kernels.push_back(std::move(Each.Signature));
+      else
+        Report(Problems.problem());
+      Each.Function->deleteBody();
+    }
+  }
+  if (Program.Kernels.size() != Entries.size())
+    return std::nullopt;
+
+  pruneScalars(Program);
+  std::string Complaint;
+  raw_string_ostream Out(Complaint);
+  if (!Program.Kernels.empty() && verifyModule(*Program.Scalars, &Out)) {
+    Report({DiagId::Internal, {Complaint}, Program.Kernels.front().Where});
+    return std::nullopt;
+  }
+  return Program;
+}
+
+} // namespace axlec

@@ -1,0 +1,35 @@
+// Recognising and making the calls that Markers.def lists.
+#pragma once
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace axlec {
+
+enum class Marker : uint8_t {
+  None,
+#define AXLE_MARKER(Id, Name, Placement) Id,
+#include "axle/Lift/Markers.def"
+};
+
+Marker markerOf(const llvm::Function &Callee);
+
+/// The marker that `V` is a call to, if any.
+Marker markerOf(const llvm::Value *V);
+
+/// Whether the marker must run exactly once.
+bool isSpineMarker(Marker Kind);
+
+/// Whether the marker's first operand is an array that it only looks at.
+bool isQuery(Marker Kind);
+
+/// Keeps LLVM from moving, merging or dropping calls, and tells it that they touch no variable.
+void makeOpaque(llvm::Function &Callee);
+
+/// The marker's overload of that type.
+llvm::Function *declareMarker(llvm::Module &Code, Marker Kind, llvm::FunctionType *Type);
+
+/// Calls the overload that takes exactly these operands.
+llvm::CallInst *createMarker(llvm::IRBuilderBase &Builder, Marker Kind, llvm::Type *Result,
+                             llvm::ArrayRef<llvm::Value *> Operands);
+
+} // namespace axlec

@@ -1,0 +1,23 @@
+// The first step: rewrites Clang's raw output into what the rest of the lifter expects.
+#pragma once
+
+#include "llvm/IR/Module.h"
+
+namespace axlec {
+
+/// Gives `Put` and `Get` typed values, turns value parameters into globals and failed assertions
+/// into traps, and drops what belongs to the host. It must precede inlining, while each box is an
+/// alloca.
+void prepare(llvm::Module &Code);
+
+/// The index of the value parameter that `Object` is the global of.
+std::optional<unsigned> argumentIndex(const llvm::Value *Object);
+
+struct ArgumentBytes {
+  unsigned Index, Offset;
+};
+
+/// Which part of a value parameter `V` loads, if it is a load at a constant offset.
+std::optional<ArgumentBytes> asArgumentLoad(const llvm::Value *V);
+
+} // namespace axlec
