@@ -1,0 +1,115 @@
+// Compiled kernels with host data, streams and threads.
+// RUN: %on-cpu runtime-launches
+// RUN: %on-sm90 runtime-launches
+// RUN: %on-sm75 runtime-launches
+// RUN: %if gpu %{ %on-gpu runtime-launches %}
+
+#include "Check.h"
+#include "Simulated.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <thread>
+
+using ax::errc;
+using ax::slice;
+using ints = std::vector<int>;
+
+AXLE_KERNEL void add(ax::in<int> x, ax::in<int> y, ax::out<int> z) { z = x + y; }
+
+AXLE_KERNEL void fill_both(ax::out<int> x, ax::out<int> y) {
+  x = 1;
+  y = 2;
+}
+
+AXLE_KERNEL ax::expr<long> running(ax::in<int> x, int offset) { return ax::cumsum(x + offset); }
+
+AXLE_KERNEL std::tuple<int, std::pair<ax::expr<int>, long>> nested(ax::in<int> x) {
+  return {ax::max(x), {x * 2, ax::sum(x)}};
+}
+
+AXLE_KERNEL void center(ax::inout<int> x) { x -= ax::min(x); }
+
+TEST(host_data) {
+  const int x[] = {1, 2, 3};
+  ints y{10, 20, 30}, z(7, -1);
+  ax::launch<add>(x, std::span(y), ax::host_view<int>(z.data() + 5, {3}, {-2}));
+  expect(z == ints{-1, 33, -1, 22, -1, 11, -1});
+  ax::launch<add>(ax::host_view<const int>(x, {3}, {0}), y, y);
+  expect(y == ints{11, 21, 31});
+}
+
+TEST(nested_results) {
+  const auto [largest, rest] = ax::launch<nested>(ints{1, 5, 2});
+  expect(largest == 5 && rest.first.to_vector() == ints{2, 10, 4} && rest.second == 8);
+}
+
+TEST(overlapping_arguments) {
+  ax::array<int> a(ints{1, 2, 3, 4});
+  ax::launch<add>(ax::flip(a), a, a);
+  expect(a.to_vector() == ints{5, 5, 5, 5});
+  ax::launch<fill_both>(a(slice{.step = 2}), a(slice{.start = 1, .step = 2}));
+  const std::string message = expect_error(
+      errc::overlap, [&] { ax::launch<fill_both>(a(slice{.stop = 2}), a(slice{.start = 1})); });
+  expect(mentions(message, "'x'") && mentions(message, "'y'"));
+  expect(a.to_vector() == ints{1, 2, 1, 2});
+}
+
+TEST(shapes_are_checked_first) {
+  ax::array<int> z(ints{7, 7});
+  const std::string message = expect_error(errc::shape, [&] { ax::launch<add>(z, ints(3), z); });
+  expect(mentions(message, "[2] and [3]") && mentions(message, "launches.cpp:"));
+  // A new axis stretches only where the kernel's own source shows it.
+  expect_error(errc::shape, [&] { ax::launch<add>(z, z(0, ax::newaxis), z); });
+  expect(z.to_vector() == ints{7, 7});
+}
+
+TEST(warm_launch_only_launches) {
+  if (!is_simulated())
+    return;
+  auto other_calls = [] {
+    std::uint64_t count = 0;
+    for (const char *call : {"cuMemAllocFromPoolAsync", "cuMemsetD8Async", "cuMemcpyDtoDAsync",
+                             "cuEventRecord", "cuStreamSynchronize", "cuModuleLoadDataEx"})
+      count += SIMULATOR(axleSimCallCount)(call);
+    return count;
+  };
+  const ax::stream s;
+  ax::array<int> x(10000);
+  auto both = [&] {
+    s.launch<add>(x, x, x);
+    s.launch<center>(x);
+  };
+  both();
+  const std::uint64_t before = other_calls();
+  both();
+  expect_same(other_calls(), before);
+}
+
+TEST(array_destroyed_with_work_pending) {
+  const ax::stream one, two;
+  const auto first = one.launch<running>(ax::array<int>(5000), 1);
+  const auto second = two.launch<running>(ax::array<int>(ints(5000, 2)), 1);
+  expect_each(second, 5000, [](index_t i) { return 3 * (i + 1); });
+  expect_each(first, 5000, [](index_t i) { return i + 1; });
+}
+
+TEST(threads) {
+  const ax::array<int> x(ints(3000, 1));
+  const ax::stream shared;
+  std::array<bool, 4> right{};
+  std::vector<std::jthread> threads;
+  for (int id = 0; id < 4; ++id)
+    threads.emplace_back([&, id] {
+      const ax::stream own;
+      right[id] = true;
+      for (int round = 0; round < 6; ++round) {
+        const ax::stream &s = round % 2 == 0 ? own : shared;
+        right[id] &= s.launch<running>(x, id)(-1).item() == 3000 * (id + 1);
+        right[id] &= std::get<1>(s.launch<nested>(x(slice{.start = id}))).second == 3000 - id;
+      }
+    });
+  threads.clear();
+  expect(std::ranges::count(right, false) == 0);
+}
