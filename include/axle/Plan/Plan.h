@@ -15,7 +15,7 @@ enum class NodeKind : uint8_t {
   Index,    // the number that operand Index computes
   Load,     // from operand Index
   Table,    // (strides...) of operand Index
-  Gather,   // (offset in elements) from operand Index
+  Gather,   // (a stride and an index for each axis) from operand Index
   Call,     // (arguments...) Function
   Reduce,   // (value, captures...) Function
   Scan,     // (value, captures...) Function
@@ -63,6 +63,9 @@ struct Plan {
 
 /// Requires `optimize`. An error is a limit that the kernel exceeds, worded for the user.
 llvm::Expected<Plan> planKernel(Kernel K);
+
+/// As in "computes 2 maps, 1 reduction and 0 scans".
+std::string summarize(const Stage &S);
 
 void print(const Plan &P, llvm::raw_ostream &Out);
 

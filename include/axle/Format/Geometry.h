@@ -1,0 +1,48 @@
+// The words by which the runtime's chooser tells a GPU kernel how to cover its index space.
+//
+// The chooser may reorder and merge a stage's axes. A kernel always has the stage's rank: what is
+// left after merging comes last, and the axes before it have extent 1. A stage along an axis has
+// that axis last, and merges only the others.
+#pragma once
+
+#include <axle/Format/Image.h>
+
+namespace axle::format {
+
+enum GeometryWord : std::uint8_t {
+  CountWord = FirstGeometryWord, // elements in all; along an axis, lines
+  TilesWord,                     // tiles for each block of a reduction; along an axis, for each part
+  LengthWord,                    // along an axis: its extent
+  PartsWord,                     // along an axis: blocks that share a line
+  SharersWord,                   // along an axis: threads of a block that share a line
+  LinesPerBlockWord,
+  FirstDivisorWord,
+};
+
+/// Each axis but the first has three words: its extent `d`, and `m` and `s` such that `n / d` is the
+/// high word of `2n * m`, shifted right by `s`.
+constexpr std::uint32_t divisorWord(std::size_t Axis) { return FirstDivisorWord + 3 * (Axis - 1); }
+
+constexpr std::uint32_t firstFreeWord(std::size_t Rank) { return divisorWord(Rank ? Rank : 1); }
+
+/// What fits in a GPU kernel's parameters.
+inline constexpr std::uint32_t MaxWords = 4094;
+
+/// The bytes that a vector of `Width` elements moves at a time, to which its address is aligned.
+constexpr std::uint32_t vectorAlignment(std::uint32_t ElementBytes, std::uint32_t Width) {
+  const std::uint32_t Bytes = ElementBytes * Width | 16;
+  return Bytes & (0 - Bytes);
+}
+
+/// The arena starts with counters, which each kernel leaves at zero. Tagged slots follow.
+inline constexpr std::uint32_t ArenaCounterBytes = 128;
+
+/// A slot holds 32 bits of value and the epoch in each 64-bit word, and fills whole sectors.
+constexpr std::uint32_t slotBytes(std::uint32_t ValueBytes) { return (ValueBytes + 15) / 16 * 32; }
+
+/// A tree over some tiles has at most this many nodes, on all levels together.
+constexpr std::uint64_t treeNodes(std::uint64_t Tiles, std::uint32_t RadixBits) {
+  return Tiles + (Tiles >> (RadixBits - 1));
+}
+
+} // namespace axle::format

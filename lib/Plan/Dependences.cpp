@@ -1,0 +1,82 @@
+#include "Dependences.h"
+
+#include "llvm/ADT/DenseSet.h"
+
+#include <numeric>
+
+using namespace llvm;
+
+namespace axlec {
+
+Read readAt(const Kernel &K, ValueId Id) {
+  const Op &O = K[Id];
+  if (!O.isLazy())
+    return {Id, {O.Extents, identityMap(O.rank())}, O.Where};
+  if (O.Kind == OpKind::View)
+    return {O.Operands[0], {O.Extents, O.Map}, O.Where};
+  const Op &Source = K[O.Operands[0]];
+  return {Source.Kind == OpKind::View ? Source.Operands[0] : O.Operands[0], {}, O.Where};
+}
+
+std::vector<Read> readsOf(const Kernel &K, ValueId Root) {
+  std::vector<Read> Reads;
+  DenseSet<ValueId> Seen;
+  SmallVector<ValueId> Pending(drop_begin(K[Root].Operands, K[Root].Kind == OpKind::Store));
+  while (!Pending.empty()) {
+    const ValueId Id = Pending.pop_back_val();
+    const Op &O = K[Id];
+    if (!Seen.insert(Id).second)
+      continue;
+    const bool IsBroadcast = O.Kind == OpKind::View && O.Map.empty();
+    if (O.Kind == OpKind::Map || IsBroadcast) {
+      append_range(Pending, O.Operands);
+    } else if (!O.isLazy() || O.Kind >= OpKind::View) {
+      Reads.push_back(readAt(K, Id));
+      if (O.Kind == OpKind::Gather)
+        append_range(Pending, drop_begin(O.Operands));
+    }
+  }
+  return Reads;
+}
+
+Footprint writtenBy(const Kernel &K, ValueId Store) {
+  return {K[subjectOf(K[Store])].Extents, K[Store].Map};
+}
+
+/// The GCD test: two indices with constant coefficients never meet if the distance between their
+/// offsets is no multiple of what all steps have in common.
+static bool neverEqual(const SizeTable &Sizes, const Affine &A, const Affine &B) {
+  uint64_t Divisor = 0;
+  for (SizeId Step : concat<const SizeId>(A.Steps, B.Steps)) {
+    const std::optional<int64_t> Known = Sizes.asConstant(Step);
+    if (!Known)
+      return false;
+    Divisor = std::gcd(Divisor, AbsoluteValue(*Known));
+  }
+  const std::optional<int64_t> From = Sizes.asConstant(A.Offset), To = Sizes.asConstant(B.Offset);
+  if (!From || !To)
+    return false;
+  const uint64_t Distance = uint64_t(std::max(*From, *To)) - uint64_t(std::min(*From, *To));
+  return (Divisor ? Distance % Divisor : Distance) != 0;
+}
+
+bool mayOverlap(const SizeTable &Sizes, const Footprint &A, const Footprint &B) {
+  return !A.Map || !B.Map || none_of(zip_equal(*A.Map, *B.Map), [&](const auto &Axis) {
+    return neverEqual(Sizes, std::get<0>(Axis), std::get<1>(Axis));
+  });
+}
+
+ValueId producerOf(const Kernel &K, const Read &R) {
+  ValueId Version = R.Source;
+  while (K[Version].Kind == OpKind::Store && !mayOverlap(K.Sizes, R.Where, writtenBy(K, Version)))
+    Version = K[Version].Operands[0];
+  return Version;
+}
+
+ValueId bufferOf(const Kernel &K, ValueId Version) {
+  while (K[Version].Kind == OpKind::Store)
+    Version = K[Version].Operands[0];
+  return Version;
+}
+
+} // namespace axlec

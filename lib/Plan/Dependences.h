@@ -1,0 +1,45 @@
+// Who reads what. A *root* is an operation that needs a place in a stage: a fold, a Materialize, a
+// Store or a Guard. All else is computed on the way to the roots that use it.
+#pragma once
+
+#include "axle/IR/IR.h"
+
+namespace axlec {
+
+inline bool isRoot(const Op &O) { return O.Kind >= OpKind::Reduce; }
+
+/// The operand over whose elements a root runs.
+inline ValueId subjectOf(const Op &Root) { return Root.Operands[Root.Kind == OpKind::Store]; }
+
+/// Some elements of a root or a version: `Map` of each position in `Domain`.
+struct Footprint {
+  Shape Domain;
+  std::optional<IndexMap> Map; // none if the indices are computed
+  bool operator==(const Footprint &) const = default;
+};
+
+struct Read {
+  ValueId Source;
+  Footprint Where;
+  Location Line;
+};
+
+/// The reads that `Id`, which is a root, a version, or a view, gather or table of one, stands for.
+Read readAt(const Kernel &K, ValueId Id);
+
+/// All that is read on the way to a root, each once. A store does not read the version it replaces.
+std::vector<Read> readsOf(const Kernel &K, ValueId Root);
+
+Footprint writtenBy(const Kernel &K, ValueId Store);
+
+/// False only if the two certainly share no element.
+bool mayOverlap(const SizeTable &Sizes, const Footprint &A, const Footprint &B);
+
+/// The last operation that may have written what is read: the source, unless that is a store to
+/// other elements.
+ValueId producerOf(const Kernel &K, const Read &R);
+
+/// The Parameter or Result that a version descends from.
+ValueId bufferOf(const Kernel &K, ValueId Version);
+
+} // namespace axlec

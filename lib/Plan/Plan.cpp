@@ -1,0 +1,214 @@
+#include "StageBuilder.h"
+#include "axle/Format/Geometry.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+class Planner {
+public:
+  Planner(Kernel &K, const DataLayout &Layout) : K(K), Layout(Layout), S(schedule(K, Layout)) {}
+
+  Expected<Plan> run() {
+    format::Image &Outline = Result.Outline;
+    Result.Symbol = K.Symbol;
+    Outline.Name = K.Name;
+    Outline.Where = K.Where.line();
+    Outline.Parameters = K.Parameters;
+    Outline.Checks = K.Checks;
+    Outline.Sites = K.Sites;
+    houseVersions();
+    houseTemporaries();
+    findOverwrittenParameters();
+    findSafeAliases();
+    for (unsigned Index = 0; Index < S.Groups.size(); ++Index) {
+      Result.Stages.push_back(buildStage(K, S, Memory, Index, Layout));
+      if (Result.Stages.back().Layout.Words > format::MaxWords)
+        return createStringError(
+            formatv("one stage needs {0} bytes of addresses and arguments, and a GPU takes at most "
+                    "{1}; split the kernel",
+                    Result.Stages.back().Layout.Words * 8, format::MaxWords * 8));
+      remarkOnFusion(Index);
+    }
+    append_range(Result.Remarks, S.Missed);
+    keepUsedSizes();
+    return std::move(Result);
+  }
+
+private:
+  Home addBuffer(format::BufferKind Kind, const Op &O) {
+    Home New{uint32_t(Result.Outline.Buffers.size()), K.Sizes.rowMajorStrides(O.Extents)};
+    if (Kind == format::BufferKind::Parameter)
+      for (auto [Axis, Stride] : enumerate(New.Strides))
+        Stride = K.Sizes.leaf(SizeOp::Stride, O.Index, Axis);
+    Result.Outline.Buffers.push_back(
+        {Kind, O.Index, uint32_t(Layout.getTypeAllocSize(O.Type)), O.Extents});
+    return New;
+  }
+
+  void houseVersions() {
+    for (auto [Id, O] : enumerate(K.Ops)) {
+      if (!O.isVersion())
+        continue;
+      const Home Found = O.Kind == OpKind::Store ? Memory.at(O.Operands[0])
+                         : O.Kind == OpKind::Result
+                             ? addBuffer(K.Results[O.Index], O)
+                             : addBuffer(format::BufferKind::Parameter, O);
+      Memory[Id] = Found;
+      Stores.resize(Result.Outline.Buffers.size());
+      if (O.Kind == OpKind::Store)
+        Stores[Found.Buffer].push_back(Id);
+    }
+  }
+
+  /// An output that receives a root's value in the root's own stage, and keeps it.
+  std::optional<ValueId> lastingCopyOf(ValueId Root) const {
+    for (ValueId Store : S.Groups[S.Places.at(Root).Group].Roots)
+      if (const Op &O = K[Store];
+          O.Kind == OpKind::Store && O.Operands[1] == Root && O.rank() > 0 &&
+          O.Map == identityMap(O.rank()) && Stores[Memory.at(Store).Buffer].back() == Store)
+        return Store;
+    return std::nullopt;
+  }
+
+  void houseTemporaries() {
+    for (auto [Index, G] : enumerate(S.Groups))
+      for (ValueId Reader : G.Roots)
+        for (const Read &R : S.Reads.at(Reader)) {
+          const Op &Source = K[R.Source];
+          if (Source.isVersion() || S.Places.at(R.Source).Group == Index)
+            continue;
+          if (!Memory.contains(R.Source))
+            house(R.Source);
+          Result.Outline.Buffers[Memory.at(R.Source).Buffer].LastStage = Index;
+        }
+  }
+
+  void house(ValueId Root) {
+    if (std::optional<ValueId> Copy = lastingCopyOf(Root)) {
+      Memory[Root] = Home(Memory.at(*Copy));
+      return;
+    }
+    const Op &O = K[Root];
+    Memory[Root] = addBuffer(format::BufferKind::Temporary, O);
+    Memory[Root].NeedsStore = true;
+    Result.Outline.Buffers.back().FirstStage = S.Places.at(Root).Group;
+    if (O.rank() > 0 && O.Kind != OpKind::Reduce)
+      Result.Remarks.push_back(
+          {true, O.Where,
+           "this goes through a temporary array: " +
+               (O.Reason.empty() ? "a later stage reads the scan" : O.Reason)});
+  }
+
+  void forEachRead(uint32_t Buffer, function_ref<void(ValueId, const Read &)> Visit) const {
+    for (const auto &[Reader, Reads] : S.Reads)
+      for (const Read &R : Reads)
+        if (K[R.Source].isVersion() && Memory.at(R.Source).Buffer == Buffer)
+          Visit(Reader, R);
+  }
+
+  void findOverwrittenParameters() {
+    for (auto [Buffer, Chain] : enumerate(Stores)) {
+      if (Chain.empty())
+        continue;
+      const Op &First = K[Chain.front()], &Initial = K[First.Operands[0]];
+      bool IsRead = false;
+      forEachRead(Buffer, [&](ValueId, const Read &R) { IsRead |= R.Source == First.Operands[0]; });
+      if (Initial.Kind == OpKind::Parameter)
+        Result.Outline.Parameters[Initial.Index].IsOverwritten =
+            !IsRead && coversBuffer(First, K[subjectOf(First)]);
+    }
+  }
+
+  void findSafeAliases() {
+    const auto &Buffers = Result.Outline.Buffers;
+    for (auto [InIndex, In] : enumerate(Buffers)) {
+      if (In.Kind != format::BufferKind::Parameter ||
+          K.Parameters[In.Index].Use != format::Access::in)
+        continue;
+      SmallVector<std::pair<ValueId, const Read *>> Reads;
+      forEachRead(InIndex, [&](ValueId Reader, const Read &R) { Reads.emplace_back(Reader, &R); });
+      for (auto [Chain, Out] : zip_first(Stores, Buffers)) {
+        auto ReadsComeFirst = [&](ValueId Store) {
+          return all_of(Reads, [&](const auto &R) {
+            return S.readsBeforeStore(K, R.first, *R.second, Store, S.Places.at(Store));
+          });
+        };
+        if (!Chain.empty() && Out.Kind == format::BufferKind::Parameter &&
+            Out.ElementBytes == In.ElementBytes && Out.Extents.size() == In.Extents.size() &&
+            all_of(Chain, ReadsComeFirst))
+          Result.Outline.SafeAliases.push_back({In.Index, Out.Index});
+      }
+    }
+  }
+
+  void remarkOnFusion(unsigned Index) {
+    const Stage &Fused = Result.Stages[Index];
+    std::set<std::pair<std::string, unsigned>> Lines;
+    for (const Node &N : Fused.Nodes) {
+      const bool IsWork = N.Kind == NodeKind::Reduce || N.Varies == Scope::Element;
+      if (IsWork && N.Where.Line && Lines.emplace(N.Where.File, N.Where.Line).second)
+        Result.Remarks.push_back(
+            {false, N.Where, formatv("fused into stage {0}, which {1}", Index, summarize(Fused))});
+    }
+  }
+
+  /// The host evaluates every size at every launch, so only those that the plan uses remain.
+  void keepUsedSizes() {
+    format::Image &Outline = Result.Outline;
+    std::vector<SizeId *> Uses;
+    auto Use = [&](MutableArrayRef<SizeId> Ids) { append_range(Uses, make_pointer_range(Ids)); };
+    for (format::Check &C : Outline.Checks) {
+      Use(C.Holds);
+      Use(C.First);
+      Use(C.Second);
+    }
+    for (format::Buffer &B : Outline.Buffers)
+      Use(B.Extents);
+    for (Stage &Each : Result.Stages) {
+      Use(Each.Layout.Extents);
+      for (format::Operand &O : Each.Layout.Operands) {
+        Use(O.Offset);
+        Use(O.Strides);
+      }
+      for (format::SizeWord &W : Each.Layout.Sizes)
+        Use(W.Size);
+    }
+
+    std::vector<bool> Live(K.Sizes.size());
+    for (SizeId *Id : Uses)
+      Live[*Id] = true;
+    for (SizeId Id = Live.size(); Id-- > 0;)
+      for (SizeId Operand : K.Sizes.operands(Id))
+        Live[Operand] = Live[Operand] || Live[Id];
+    std::vector<SizeId> Moved(Live.size());
+    for (SizeId Id = 0; Id < Live.size(); ++Id) {
+      if (!Live[Id] && Id > SizeTable::One)
+        continue;
+      const format::Size &Old = K.Sizes[Id];
+      Moved[Id] = Outline.Sizes.size();
+      Outline.Sizes.push_back(Old.Op < SizeOp::Add
+                                  ? Old
+                                  : format::Size{Old.Op, Moved[Old.A], Moved[Old.B], Moved[Old.C]});
+    }
+    for (SizeId *Id : Uses)
+      *Id = Moved[*Id];
+  }
+
+  Kernel &K;
+  const DataLayout &Layout;
+  const Schedule S;
+  Plan Result;
+  Homes Memory;
+  std::vector<std::vector<ValueId>> Stores; // for each buffer that has versions, in order
+};
+
+} // namespace
+
+Expected<Plan> planKernel(Kernel K) {
+  static const DataLayout Layout(Triple("nvptx64-nvidia-cuda").computeDataLayout());
+  return Planner(K, Layout).run();
+}
+
+} // namespace axlec

@@ -1,0 +1,104 @@
+// The plan as people read it: for each stage, its shape and the memory it moves.
+#include "axle/Plan/Plan.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+static std::string sizeText(const format::Image &Outline, SizeId Id, unsigned Depth = 3) {
+  const format::Size &S = Outline.Sizes[Id];
+  auto Operand = [&](int64_t Other) { return sizeText(Outline, Other, Depth - 1); };
+  if (S.Op == SizeOp::Constant)
+    return std::to_string(S.A);
+  if (S.Op == SizeOp::Argument)
+    return Outline.Parameters[S.A].Name;
+  if (S.Op == SizeOp::Extent)
+    return formatv("{0}.extent({1})", Outline.Parameters[S.A].Name, S.B);
+  if (Depth == 0 || S.Op == SizeOp::Stride)
+    return "...";
+  switch (S.Op) {
+  case SizeOp::Add:
+    return formatv("({0} + {1})", Operand(S.A), Operand(S.B));
+  case SizeOp::Sub:
+    return formatv("({0} - {1})", Operand(S.A), Operand(S.B));
+  case SizeOp::Mul:
+    return formatv("({0} * {1})", Operand(S.A), Operand(S.B));
+  case SizeOp::SMin:
+    return formatv("min({0}, {1})", Operand(S.A), Operand(S.B));
+  case SizeOp::SMax:
+    return formatv("max({0}, {1})", Operand(S.A), Operand(S.B));
+  case SizeOp::Shl: // half of a sign extension
+  case SizeOp::AShr:
+    if (Outline.Sizes[S.B].Op == SizeOp::Constant && Outline.Sizes[S.B].A == 32)
+      return sizeText(Outline, S.A, Depth);
+    [[fallthrough]];
+  default:
+    return "...";
+  }
+}
+
+static std::string shapeText(const format::Image &Outline, const Shape &Extents) {
+  return "[" + join(map_range(Extents, [&](SizeId Id) { return sizeText(Outline, Id); }), ", ") +
+         "]";
+}
+
+static std::string bufferName(const format::Image &Outline, uint32_t Index) {
+  const format::Buffer &B = Outline.Buffers[Index];
+  if (B.Kind == format::BufferKind::Parameter)
+    return Outline.Parameters[B.Index].Name;
+  if (B.Kind != format::BufferKind::Temporary)
+    return formatv("result{0}", B.Index);
+  return formatv("temp{0}", count_if(ArrayRef(Outline.Buffers).take_front(Index),
+                                     [&](const auto &Other) { return Other.Kind == B.Kind; }));
+}
+
+std::string summarize(const Stage &S) {
+  auto Count = [&](NodeKind Kind, StringRef Noun) {
+    const size_t N = count_if(S.Nodes, [&](const Node &Each) {
+      return Each.Kind == Kind && (Kind != NodeKind::Call || Each.Varies == Scope::Element);
+    });
+    return formatv("{0} {1}{2}", N, Noun, N == 1 ? "" : "s").str();
+  };
+  return formatv("computes {0}, {1} and {2}", Count(NodeKind::Call, "map"),
+                 Count(NodeKind::Reduce, "reduction"), Count(NodeKind::Scan, "scan"));
+}
+
+void print(const Plan &P, raw_ostream &Out) {
+  constexpr StringLiteral SkeletonNames[] = {"scalar", "map", "reduce", "scan", "fold"};
+  const format::Image &Outline = P.Outline;
+  Out << "kernel " << Outline.Name << '\n';
+  for (auto [Index, B] : enumerate(Outline.Buffers))
+    if (B.Kind == format::BufferKind::Temporary)
+      Out << "temporary " << bufferName(Outline, Index) << ": " << shapeText(Outline, B.Extents)
+          << " of " << B.ElementBytes << " bytes\n";
+
+  for (auto [Index, S] : enumerate(P.Stages)) {
+    const format::Stage &Layout = S.Layout;
+    Out << "stage " << Index << ": " << SkeletonNames[size_t(Layout.Kind)] << " over "
+        << shapeText(Outline, Layout.Extents);
+    if (Layout.Axis != AllAxes)
+      Out << " along axis " << Layout.Axis;
+    if (Layout.Where.Line)
+      printEscapedString(formatv(" at {0}:{1}", sys::path::filename(Layout.Where.File),
+                                 Layout.Where.Line)
+                             .str(),
+                         Out);
+    Out << "\n  " << summarize(S) << '\n';
+    for (bool Written : {false, true}) {
+      SetVector<uint32_t> Buffers;
+      for (const format::Operand &O : Layout.Operands)
+        if (O.IsWritten == Written && O.Buffer != format::NoBuffer)
+          Buffers.insert(O.Buffer);
+      if (!Buffers.empty())
+        Out << (Written ? "  writes " : "  reads ")
+            << join(map_range(Buffers, [&](uint32_t B) { return bufferName(Outline, B); }), ", ")
+            << '\n';
+    }
+  }
+}
+
+} // namespace axlec

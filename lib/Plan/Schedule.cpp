@@ -1,0 +1,288 @@
+// List scheduling. Roots are taken once all they read is placed, those with the fewest reductions
+// behind them first, and each joins the earliest stage in which it is legal.
+#include "Schedule.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+/// Beyond this a stage's folds would no longer fit in shared memory.
+static constexpr unsigned MaxAccumulatorBytes = 1024;
+
+Shape Group::lineShape() const {
+  Shape Lines = Domain;
+  if (Axis == AllAxes)
+    return {};
+  Lines.erase(Lines.begin() + *Axis);
+  return Lines;
+}
+
+bool Schedule::readsBeforeStore(const Kernel &K, ValueId Root, const Read &R, ValueId Store,
+                                Placement StoreAt) const {
+  const Placement ReadAt = Root == Store ? StoreAt : Places.at(Root);
+  const Footprint Written = writtenBy(K, Store);
+  if (ReadAt.Group < StoreAt.Group || !mayOverlap(K.Sizes, R.Where, Written))
+    return true;
+  if (ReadAt.Group > StoreAt.Group)
+    return false;
+  if (Written.Domain.empty())
+    return true; // one thread stores it, after all others are done
+  // All threads of a line may evaluate what is per line, but only one evaluates a store.
+  return R.Where == Written && ReadAt.PerLine == StoreAt.PerLine &&
+         (!StoreAt.PerLine || K[Root].Kind == OpKind::Store);
+}
+
+namespace {
+
+struct Hazard {
+  ValueId Reader;
+  const Read *What;
+  ValueId Store;
+};
+
+struct Links {
+  SmallVector<ValueId> Needs;      // roots whose results it reads, and the store before it
+  std::vector<Hazard> Hazards;     // in which it is the reader or the store
+  unsigned Round = 0;              // reductions on the longest path to it
+  SmallVector<ValueId> Successors; // those that need it
+  unsigned UnplacedNeeds = 0, UnplacedReaders = 0;
+};
+
+/// Why a root cannot be in a stage.
+struct Obstacle {
+  std::string Reason;
+  Location Where;
+};
+
+class Scheduler {
+public:
+  Scheduler(Kernel &K, const DataLayout &Layout) : K(K), Layout(Layout), Graph(K.Ops.size()) {}
+
+  /// Returns nothing if it had to change the kernel instead.
+  std::optional<Schedule> run() {
+    link();
+    while (!Ready.empty()) {
+      // A store waits for the readers of what it overwrites, unless they wait for it.
+      auto Next = min_element(Ready, [&](ValueId A, ValueId B) { return urgency(A) < urgency(B); });
+      const ValueId Root = *Next;
+      Ready.erase(Next);
+      if (!place(Root))
+        return std::nullopt;
+      release(Root);
+    }
+    return std::move(S);
+  }
+
+private:
+  std::tuple<bool, unsigned, bool, ValueId> urgency(ValueId Root) const {
+    // Scalar work goes late, when there may be a reduction's last thread to take it.
+    return {Graph[Root].UnplacedReaders != 0, Graph[Root].Round, domainOf(Root).empty(), Root};
+  }
+
+  const Shape &domainOf(ValueId Root) const { return K[subjectOf(K[Root])].Extents; }
+
+  int axisOf(ValueId Fold) const { return domainOf(Fold).size() == 1 ? AllAxes : K[Fold].Axis; }
+
+  void link() {
+    DenseMap<ValueId, ValueId> NextVersion;
+    SmallVector<ValueId> Roots;
+    for (auto [Id, O] : enumerate(K.Ops)) {
+      if (O.Kind == OpKind::Store)
+        NextVersion[O.Operands[0]] = Id;
+      if (isRoot(O)) {
+        Roots.push_back(Id);
+        S.Reads[Id] = readsOf(K, Id);
+      }
+    }
+    auto Need = [&](ValueId Root, ValueId Other) {
+      if (!isRoot(K[Other]))
+        return;
+      Graph[Root].Needs.push_back(Other);
+      ++Graph[Root].UnplacedNeeds;
+      Graph[Other].Successors.push_back(Root);
+    };
+    for (ValueId Root : Roots) {
+      if (K[Root].Kind == OpKind::Store)
+        Need(Root, K[Root].Operands[0]);
+      for (const Read &R : S.Reads[Root]) {
+        Need(Root, producerOf(K, R));
+        for (auto It = NextVersion.find(R.Source); It != NextVersion.end();
+             It = NextVersion.find(It->second))
+          addHazard({Root, &R, It->second});
+      }
+      if (Graph[Root].Needs.empty())
+        Ready.push_back(Root);
+    }
+  }
+
+  void addHazard(const Hazard &H) {
+    if (!mayOverlap(K.Sizes, H.What->Where, writtenBy(K, H.Store)))
+      return;
+    Graph[H.Store].Hazards.push_back(H);
+    if (H.Reader == H.Store)
+      return;
+    Graph[H.Reader].Hazards.push_back(H);
+    ++Graph[H.Store].UnplacedReaders;
+  }
+
+  void release(ValueId Root) {
+    for (const Hazard &H : Graph[Root].Hazards)
+      if (H.Reader == Root && H.Store != Root)
+        --Graph[H.Store].UnplacedReaders;
+    const unsigned Round = Graph[Root].Round + (K[Root].Kind == OpKind::Reduce);
+    for (ValueId Successor : Graph[Root].Successors) {
+      Graph[Successor].Round = std::max(Graph[Successor].Round, Round);
+      if (--Graph[Successor].UnplacedNeeds == 0)
+        Ready.push_back(Successor);
+    }
+  }
+
+  unsigned earliestGroup(ValueId Root) const {
+    unsigned Earliest = 0;
+    for (ValueId Need : Graph[Root].Needs)
+      Earliest = std::max(Earliest, S.Places.at(Need).Group);
+    for (const Hazard &H : Graph[Root].Hazards)
+      if (H.Store == Root && S.Places.contains(H.Reader))
+        Earliest = std::max(Earliest, S.Places.at(H.Reader).Group);
+    return Earliest;
+  }
+
+  bool place(ValueId Root) {
+    std::optional<Obstacle> First;
+    Placement At;
+    for (At.Group = earliestGroup(Root); At.Group < S.Groups.size(); ++At.Group) {
+      std::optional<Obstacle> Found = obstacle(Root, At);
+      if (!Found)
+        break;
+      if (!First)
+        First = Found;
+    }
+    if (At.Group == S.Groups.size()) {
+      At = {At.Group};
+      S.Groups.push_back({domainOf(Root)});
+      if (First)
+        S.Missed.push_back({true, K[Root].Where, reasonText(At.Group, *First)});
+    }
+    S.Places[Root] = At;
+
+    for (const Hazard &H : Graph[Root].Hazards)
+      if (H.Reader == Root && S.Places.contains(H.Store) &&
+          !S.readsBeforeStore(K, Root, *H.What, H.Store, S.Places.at(H.Store))) {
+        insertTemporary(H);
+        return false;
+      }
+
+    Group &G = S.Groups[At.Group];
+    G.Roots.push_back(Root);
+    if (K[Root].isFold()) {
+      G.Axis = axisOf(Root);
+      G.HasReduction |= K[Root].Kind == OpKind::Reduce;
+      G.AccumulatorBytes += Layout.getTypeAllocSize(K[Root].Type);
+    }
+    return true;
+  }
+
+  static std::string reasonText(unsigned Group, const Obstacle &O) {
+    std::string Text = formatv("this starts stage {0}: {1}", Group, O.Reason);
+    return O.Where.Line ? formatv("{0} (line {1})", Text, O.Where.Line) : Text;
+  }
+
+  /// Completes `At`, and says why the root cannot be there.
+  std::optional<Obstacle> obstacle(ValueId Root, Placement &At) const {
+    const Group &G = S.Groups[At.Group];
+    const Op &O = K[Root];
+    const Location &Start = K[G.Roots.front()].Where;
+    At.PerLine = !O.isFold() && G.HasReduction && domainOf(Root) == G.lineShape();
+    At.FollowsFold = false;
+    if (!At.PerLine && domainOf(Root) != G.Domain)
+      return Obstacle{"its shape is not known to be that of the stage before", Start};
+    if (O.isFold() && G.Axis && G.Axis != axisOf(Root))
+      return Obstacle{"the stage before folds along another axis", Start};
+    if (O.isFold() && G.AccumulatorBytes + Layout.getTypeAllocSize(O.Type) > MaxAccumulatorBytes)
+      return Obstacle{"the stage before has no room for more accumulators", Start};
+    if (auto Found = unavailableValue(Root, At))
+      return Found;
+    return O.Kind == OpKind::Store ? conflictingAccess(Root, At) : std::nullopt;
+  }
+
+  /// A value of the same stage is at hand only to the thread that has just computed it.
+  std::optional<Obstacle> unavailableValue(ValueId Root, Placement &At) const {
+    const Group &G = S.Groups[At.Group];
+    for (const Read &R : S.Reads.at(Root)) {
+      const ValueId Producer = producerOf(K, R);
+      const Op &P = K[Producer];
+      if (!isRoot(P) || S.Places.at(Producer).Group != At.Group)
+        continue;
+      const Placement From = S.Places.at(Producer);
+      const bool IsPerLine = From.PerLine || P.Kind == OpKind::Reduce;
+      Footprint Own = P.Kind == OpKind::Store ? writtenBy(K, Producer) : readAt(K, Producer).Where;
+      if (IsPerLine && !At.PerLine) {
+        if (G.Axis == AllAxes || P.Kind == OpKind::Store)
+          return Obstacle{"it needs the finished result of a reduction", P.Where};
+        Own = {G.Domain, identityMap(G.Domain.size())};
+        Own.Map->erase(Own.Map->begin() + *G.Axis);
+      }
+      if (R.Where != Own || (At.PerLine && !IsPerLine))
+        return Obstacle{"it reads other elements than the one just computed", P.Where};
+      At.FollowsFold |= From.FollowsFold || P.isFold();
+      if (At.FollowsFold && K[Root].Kind == OpKind::Scan && axisOf(Root) == AllAxes)
+        return Obstacle{"it scans the result of another scan", P.Where};
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Obstacle> conflictingAccess(ValueId Store, const Placement &At) const {
+    for (const Hazard &H : Graph[Store].Hazards)
+      if (H.Store == Store && S.Places.contains(H.Reader) &&
+          !S.readsBeforeStore(K, H.Reader, *H.What, Store, At))
+        return Obstacle{"it overwrites elements that other threads read", K[H.Reader].Where};
+
+    const Footprint Written = writtenBy(K, Store);
+    for (ValueId Earlier = K[Store].Operands[0];
+         K[Earlier].Kind == OpKind::Store && S.Places.at(Earlier).Group == At.Group;
+         Earlier = K[Earlier].Operands[0]) {
+      const Footprint Other = writtenBy(K, Earlier);
+      const bool SameThread = Other == Written || (Other.Domain.empty() && Written.Domain.empty());
+      if (!SameThread && mayOverlap(K.Sizes, Other, Written))
+        return Obstacle{"it overwrites elements that other threads write", K[Earlier].Where};
+    }
+    return std::nullopt;
+  }
+
+  /// A store that reads its own target computes its value first. Any other reader that comes too
+  /// late gets a copy of the old contents.
+  void insertTemporary(const Hazard &H) {
+    const bool IsOwn = H.Reader == H.Store;
+    const ValueId Kept = IsOwn ? subjectOf(K[H.Store]) : H.What->Source;
+    const ValueId Copy = K.Ops.size();
+    if (IsOwn)
+      K.Ops[H.Store].Operands[1] = Copy;
+    else
+      for (Op &User : K.Ops)
+        std::replace(User.Operands.begin() + (User.Kind == OpKind::Store), User.Operands.end(), Kept,
+                     Copy);
+    K.append({.Kind = OpKind::Materialize,
+              .Type = K[Kept].Type,
+              .Extents = K[Kept].Extents,
+              .Operands = {Kept},
+              .Reason = IsOwn ? "the store would overwrite elements that it has yet to read"
+                              : "the old elements are needed after the store",
+              .Where = K[H.Store].Where});
+  }
+
+  Kernel &K;
+  const DataLayout &Layout;
+  std::vector<Links> Graph;
+  std::vector<ValueId> Ready;
+  Schedule S;
+};
+
+} // namespace
+
+Schedule schedule(Kernel &K, const DataLayout &Layout) {
+  while (true)
+    if (std::optional<Schedule> Done = Scheduler(K, Layout).run())
+      return std::move(*Done);
+}
+
+} // namespace axlec

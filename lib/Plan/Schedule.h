@@ -1,0 +1,45 @@
+// Fusion: which roots share a pass over memory.
+#pragma once
+
+#include "Dependences.h"
+#include "axle/Plan/Plan.h"
+
+namespace axlec {
+
+/// The roots of one stage.
+struct Group {
+  Shape Domain;
+  /// What its folds run along, if it has any. The one axis of a vector counts as all axes.
+  std::optional<int> Axis{};
+  bool HasReduction = false;
+  unsigned AccumulatorBytes = 0;
+  std::vector<ValueId> Roots{}; // each after those it reads
+
+  /// The shape of its reductions' results.
+  Shape lineShape() const;
+};
+
+struct Placement {
+  unsigned Group = 0;
+  /// Runs once for each line, after the reductions, and not for each element.
+  bool PerLine = false;
+  bool FollowsFold = false;
+};
+
+struct Schedule {
+  std::vector<Group> Groups; // in the order in which they run
+  llvm::DenseMap<ValueId, Placement> Places;
+  llvm::DenseMap<ValueId, std::vector<Read>> Reads;
+  std::vector<Remark> Missed;
+
+  /// Whether a root sees the old value if it reads what the store writes. Within a stage each thread
+  /// loads before it stores, but threads run in any order.
+  bool readsBeforeStore(const Kernel &K, ValueId Root, const Read &R, ValueId Store,
+                        Placement StoreAt) const;
+};
+
+/// Adds a Materialize to `K` wherever no order of stages could keep statement order without one.
+/// Those come last in `K.Ops`, whoever uses them.
+Schedule schedule(Kernel &K, const llvm::DataLayout &Layout);
+
+} // namespace axlec

@@ -1,0 +1,253 @@
+#include "StageBuilder.h"
+#include "axle/Format/Geometry.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+class StageBuilder {
+public:
+  StageBuilder(Kernel &K, const Schedule &S, const Homes &Memory, unsigned GroupIndex,
+               const DataLayout &Layout)
+      : K(K), S(S), Memory(Memory), G(S.Groups[GroupIndex]),
+        Layout(Layout) {}
+
+  Stage build() {
+    for (ValueId Root : G.Roots)
+      lowerRoot(Root);
+    describe();
+    assignWords();
+    return std::move(Result);
+  }
+
+private:
+  bool isAlongAxis() const { return G.Axis && G.Axis != AllAxes; }
+
+  NodeId add(Node N) {
+    for (NodeId Operand : N.Operands) {
+      const Node &Input = Result.Nodes[Operand];
+      N.Varies = std::max(N.Varies, Input.Varies);
+      N.Depth = std::max(N.Depth, Input.Depth);
+    }
+    if (N.Kind == NodeKind::Reduce || N.Kind == NodeKind::Scan) {
+      N.Varies = N.Kind == NodeKind::Scan ? Scope::Element : Scope::Line;
+      ++N.Depth;
+    }
+    Result.Nodes.push_back(std::move(N));
+    return Result.Nodes.size() - 1;
+  }
+
+  NodeId size(SizeId Id, Type *Int) {
+    if (auto Known = K.Sizes.asConstant(Id))
+      return add({.Type = Int, .Value = ConstantInt::getSigned(Int, *Known)});
+    auto &Sizes = Result.Layout.Sizes;
+    const unsigned Index = find_if(Sizes, [&](auto &W) { return W.Size == Id; }) - Sizes.begin();
+    if (Index == Sizes.size())
+      Sizes.push_back({Id});
+    return add({.Kind = NodeKind::Size, .Type = Int, .Index = Index});
+  }
+
+  /// Completes a node that follows `Formula`, whose indices are the stage's, or those of its lines.
+  NodeId access(Node N, uint32_t Buffer, Type *Element, Affine Formula) {
+    Shape &Strides = Formula.Steps;
+    if (!Strides.empty() && Strides.size() < G.Domain.size())
+      Strides.insert(Strides.begin() + *G.Axis, SizeTable::Zero);
+    if (all_of(Strides, [](SizeId Stride) { return Stride == SizeTable::Zero; }))
+      Strides.clear();
+    if (!Strides.empty())
+      N.Varies = isAlongAxis() && Strides[*G.Axis] == SizeTable::Zero ? Scope::Line : Scope::Element;
+
+    auto &Operands = Result.Layout.Operands;
+    const bool IsWritten = N.Kind == NodeKind::Store;
+    auto [It, IsNew] = OperandIds.try_emplace({Buffer, Formula, IsWritten}, Operands.size());
+    N.Index = It->second;
+    if (IsNew) {
+      const bool IsMemory = Buffer != format::NoBuffer;
+      const size_t Fastest = isAlongAxis() ? *G.Axis : G.Domain.size() - 1;
+      Operands.push_back(
+          {.Buffer = Buffer,
+           .ElementBytes = IsMemory ? uint32_t(Layout.getTypeAllocSize(Element)) : 1,
+           .Offset = Formula.Offset,
+           .Strides = Strides,
+           .IsWritten = IsWritten,
+           .IsVector = IsMemory && !Strides.empty() && Strides[Fastest] != SizeTable::Zero});
+    }
+    return add(std::move(N));
+  }
+
+  Affine address(ValueId Source, const IndexMap &Map, size_t Rank) {
+    return compose(K.Sizes, {SizeTable::Zero, Memory.at(Source).Strides}, Map, Rank);
+  }
+
+  NodeId load(const Read &R) {
+    if (auto Here = Computed.find(producerOf(K, R)); Here != Computed.end())
+      return Here->second;
+    Type *Element = K[R.Source].Type;
+    return access({.Kind = NodeKind::Load, .Type = Element}, Memory.at(R.Source).Buffer, Element,
+                  address(R.Source, *R.Where.Map, R.Where.Domain.size()));
+  }
+
+  /// A table or a gather: the address of the first element, and the strides as values.
+  NodeId indexed(const Op &O) {
+    const Read R = readAt(K, O.Operands[0]);
+    const Affine Formula = address(R.Source, *R.Where.Map, R.Where.Domain.size());
+    Node N{.Kind = O.Kind == OpKind::Table ? NodeKind::Table : NodeKind::Gather, .Type = O.Type};
+    for (auto [Axis, Stride] : enumerate(Formula.Steps)) {
+      N.Operands.push_back(size(Stride, Type::getInt64Ty(O.Type->getContext())));
+      if (O.Kind == OpKind::Gather)
+        N.Operands.push_back(lower(O.Operands[Axis + 1]));
+    }
+    return access(N, Memory.at(R.Source).Buffer, K[R.Source].Type, {Formula.Offset, {}});
+  }
+
+  NodeId call(NodeKind Kind, const Op &O) {
+    Node N{.Kind = Kind, .Type = O.Type, .Function = O.Function};
+    N.Commutative = O.Commutative;
+    N.Exclusive = O.Exclusive;
+    N.Where = O.Where;
+    for (ValueId Operand : O.Operands)
+      N.Operands.push_back(lower(Operand));
+    return add(std::move(N));
+  }
+
+  NodeId lower(ValueId Id) {
+    if (auto Known = Lowered.find(Id); Known != Lowered.end())
+      return Known->second;
+    const NodeId New = lowerAfresh(Id);
+    return Lowered[Id] = New;
+  }
+
+  NodeId lowerAfresh(ValueId Id) {
+    const Op &O = K[Id];
+    switch (O.Kind) {
+    case OpKind::Constant:
+      return add({.Type = O.Type, .Value = O.Value});
+    case OpKind::Argument:
+      return add({.Kind = NodeKind::Argument, .Type = O.Type, .Index = O.Index, .Offset = O.Offset});
+    case OpKind::Size:
+      return size(O.Formula.Offset, O.Type);
+    case OpKind::Iota:
+      return access({.Kind = NodeKind::Index, .Type = O.Type}, format::NoBuffer, O.Type, O.Formula);
+    case OpKind::Map:
+      return call(NodeKind::Call, O);
+    case OpKind::Gather:
+    case OpKind::Table:
+      return indexed(O);
+    default:
+      return O.Kind == OpKind::View && O.Map.empty() ? lower(O.Operands[0]) : load(readAt(K, Id));
+    }
+  }
+
+  void lowerRoot(ValueId Root) {
+    const Op &O = K[Root];
+    const NodeId Value = O.Kind == OpKind::Reduce ? call(NodeKind::Reduce, O)
+                         : O.Kind == OpKind::Scan ? call(NodeKind::Scan, O)
+                                                  : lower(subjectOf(O));
+    Computed[Root] = Value;
+
+    const bool PerLine = S.Places.at(Root).PerLine || O.Kind == OpKind::Reduce;
+    Node Effect{.Kind = O.Kind == OpKind::Guard ? NodeKind::Guard : NodeKind::Store,
+                .Type = K[subjectOf(O)].Type,
+                .Operands = {Value},
+                .Varies = PerLine ? Scope::Line : Scope::Element,
+                .Where = O.Where};
+    if (O.Kind == OpKind::Guard) {
+      add(Effect);
+    } else if (O.Kind == OpKind::Store || Memory.lookup(Root).NeedsStore) {
+      const Footprint Written =
+          O.Kind == OpKind::Store ? writtenBy(K, Root) : readAt(K, Root).Where;
+      access(Effect, Memory.at(Root).Buffer, O.Type,
+             address(Root, *Written.Map, Written.Domain.size()));
+    }
+  }
+
+  void describe() {
+    format::Stage &Out = Result.Layout;
+    Out.Where = K[G.Roots.front()].Where.line();
+    Out.Extents = G.Domain;
+    Out.Axis = G.Axis.value_or(AllAxes);
+    Out.HasEpilogue = G.HasReduction;
+    bool HasScan = false;
+    for (const Node &N : Result.Nodes) {
+      HasScan |= N.Kind == NodeKind::Scan;
+      if (N.Kind != NodeKind::Scan && N.Kind != NodeKind::Reduce)
+        continue;
+      Out.KeepsOrder |= !N.Commutative;
+      Out.Phases = std::max(Out.Phases, N.Depth);
+    }
+    using format::Skeleton;
+    Out.Kind = G.Domain.empty() ? Skeleton::Scalar
+               : !G.Axis        ? Skeleton::Map
+               : isAlongAxis()  ? Skeleton::Axis
+               : HasScan        ? Skeleton::Scan
+                                : Skeleton::Reduce;
+  }
+
+  static void findArguments(const Value *Used, std::set<unsigned> &Found) {
+    unsigned Index = 0;
+    if (StringRef Name = isa<GlobalVariable>(Used) ? Used->getName() : "";
+        Name.consume_front(ArgumentGlobalPrefix) && !Name.getAsInteger(10, Index))
+      Found.insert(Index);
+    else if (isa<ConstantExpr, ConstantAggregate, Instruction>(Used))
+      for (const Value *Operand : cast<User>(Used)->operands())
+        if (isa<Constant>(Operand))
+          findArguments(Operand, Found);
+  }
+
+  std::set<unsigned> valueParameters() const {
+    std::set<unsigned> Found;
+    SmallPtrSet<const Function *, 16> Searched;
+    for (const Node &N : Result.Nodes) {
+      if (N.Kind == NodeKind::Argument)
+        Found.insert(N.Index);
+      if (N.Function && Searched.insert(N.Function).second)
+        for (const Instruction &I : instructions(N.Function))
+          findArguments(&I, Found);
+    }
+    return Found;
+  }
+
+  void assignWords() {
+    format::Stage &Out = Result.Layout;
+    auto Take = [Next = format::firstFreeWord(G.Domain.size()), &Out](unsigned Count,
+                                                                      unsigned Alignment) mutable {
+      const unsigned First = alignTo(Next, Alignment);
+      Next = First + Count;
+      Out.Words = alignTo(Next, 2);
+      return First;
+    };
+    Take(0, 1);
+    std::map<Shape, unsigned> StrideWords;
+    for (format::Operand &O : Out.Operands) {
+      O.Word = Take(1, 1);
+      if (!StrideWords.contains(O.Strides))
+        StrideWords[O.Strides] = Take(O.Strides.size(), 1);
+      O.StrideWord = StrideWords[O.Strides];
+    }
+    for (format::SizeWord &Size : Out.Sizes)
+      Size.Word = Take(1, 1);
+    for (unsigned Index : valueParameters())
+      Out.Values.push_back({Index, Take(divideCeil(K.Parameters[Index].Bytes, 8), 2)});
+  }
+
+  Kernel &K;
+  const Schedule &S;
+  const Homes &Memory;
+  const Group &G;
+  const DataLayout &Layout;
+  Stage Result;
+  DenseMap<ValueId, NodeId> Lowered, Computed;
+  std::map<std::tuple<uint32_t, Affine, bool>, unsigned> OperandIds;
+};
+
+} // namespace
+
+Stage buildStage(Kernel &K, const Schedule &S, const Homes &Memory, unsigned GroupIndex,
+                 const DataLayout &Layout) {
+  return StageBuilder(K, S, Memory, GroupIndex, Layout).build();
+}
+
+} // namespace axlec
