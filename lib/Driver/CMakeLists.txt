@@ -1,6 +1,5 @@
 axle_compiler_library(axle-driver
   SOURCES Compile.cpp Driver.cpp EmitCpp.cpp HostCompiler.cpp Installation.cpp Options.cpp
-  LINK axle-frontend axle-transforms $<TARGET_NAME_IF_EXISTS:axle-plan>
-       $<TARGET_NAME_IF_EXISTS:axle-codegen> axle-format)
+  LINK axle-frontend axle-transforms axle-plan axle-codegen axle-format)
 configure_file(Configuration.h.in Configuration.h @ONLY ESCAPE_QUOTES)
 target_include_directories(axle-driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,6 +1,3 @@
 add_executable(axlec axlec.cpp)
 add_executable(Axle::axlec ALIAS axlec)
 target_link_libraries(axlec PRIVATE axle-driver)
-if(NOT TARGET axle-codegen OR NOT TARGET axle-lift)
-  target_link_options(axlec PRIVATE -Wl,--unresolved-symbols=ignore-all -Wl,-z,lazy)
-endif()
