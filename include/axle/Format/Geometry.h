@@ -34,6 +34,9 @@ constexpr std::uint32_t vectorAlignment(std::uint32_t ElementBytes, std::uint32_
   return Bytes & (0 - Bytes);
 }
 
+/// The last block of a reduction folds the partial results of up to this many blocks for each thread.
+inline constexpr std::uint32_t PartialsPerThread = 4;
+
 /// The arena starts with counters, which each kernel leaves at zero. Tagged slots follow.
 inline constexpr std::uint32_t ArenaCounterBytes = 128;
 

@@ -195,7 +195,7 @@ struct Stage {
   bool KeepsOrder = false;    // the axes may not be rearranged
   bool HasEpilogue = false;   // it has results even when there are no elements
   std::uint32_t Phases = 0;   // sweeps along the axis
-  std::uint32_t AccumulatorBytes = 0;
+  std::uint32_t AccumulatorBytes = 0; // of a partial result, or of a node in a scan's tree
   std::uint32_t TreeRadixBits = 0;
   std::uint32_t Words = 0; // in the parameter block
   std::vector<Operand> Operands;

@@ -1,0 +1,4 @@
+#include "Skeletons.h"
+namespace axlec {
+void emitAxis(const KernelRequest &) {}
+} // namespace axlec

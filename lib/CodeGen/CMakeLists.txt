@@ -1,0 +1,5 @@
+axle_compiler_library(axle-codegen
+  SOURCES AxisSkeleton.cpp Backend.cpp CodeGen.cpp Emitter.cpp Folds.cpp KernelModule.cpp
+          Libdevice.cpp LibraryCalls.cpp Machine.cpp MapSkeleton.cpp Packing.cpp ParkedTile.cpp
+          ReduceSkeleton.cpp ScanSkeleton.cpp StageCode.cpp TileTree.cpp Variants.cpp
+  LINK axle-plan)

@@ -1,0 +1,61 @@
+// The GPU's primitives. Nothing else in the skeletons names an NVVM intrinsic, so these are all that
+// a simulated device has to provide.
+#pragma once
+
+#include "Packing.h"
+
+namespace axlec {
+
+inline constexpr unsigned WarpSize = 32;
+
+/// Writes the body of one GPU kernel, whose one argument is the parameter block.
+class Machine : public Emitter {
+public:
+  Machine(llvm::Function &Kernel, unsigned Target, unsigned Threads);
+
+  const unsigned Threads;
+  unsigned warps() const { return Threads / WarpSize; }
+
+  Int thread() { return Thread; }
+  Int lane() { return Thread % WarpSize; }
+  Int warp() { return Thread / WarpSize; }
+  /// The logical block, which counts on across the slices of a stage.
+  Int block();
+
+  llvm::Value *parameterAddress(unsigned Word);
+  Int word(unsigned Index);
+  llvm::Value *pointerWord(unsigned Index);
+
+  /// Each call yields memory of its own, aligned to 16 bytes.
+  llvm::Value *allocateShared(unsigned Bytes);
+  unsigned sharedBytes() const { return SharedBytes; }
+
+  void barrier();
+  void syncWarp();
+  Values shuffleFrom(const Values &Elements, Int Lane);
+  Values shuffleUp(const Values &Elements, Int Distance);
+  Values shuffleDown(const Values &Elements, Int Distance);
+
+  /// Copies 16 bytes to shared memory. They have arrived after `awaitCopies`.
+  void startCopy(llvm::Value *To, llvm::Value *From);
+  void awaitCopies();
+
+  void fence();
+  /// Counts 0, 1, ... `Count - 1` and leaves the counter at 0 again. Orders nothing.
+  Int takeTicket(llvm::Value *Counter, Int Count);
+  Int loadRelaxed(llvm::Value *Address);
+  void storeRelaxed(Int Word, llvm::Value *Address);
+  void pause();
+
+private:
+  Values shuffle(llvm::Intrinsic::ID Kind, const Values &Elements, Int Operand, int Clamp);
+
+  llvm::Function &Kernel;
+  const unsigned Target;
+  const llvm::SyncScope::ID Device;
+  Int Thread;
+  unsigned SharedBytes = 0;
+  llvm::SmallVector<std::pair<llvm::Value *, llvm::Value *>> CopiesInRegisters;
+};
+
+} // namespace axlec

@@ -1,0 +1,22 @@
+// Elements as runs of bits: how any type goes through shuffles and wide loads and stores.
+#pragma once
+
+#include "Emitter.h"
+
+namespace axlec {
+
+unsigned byteSize(Emitter &E, llvm::Type *Element);
+
+/// Each value in 32-bit words of its own.
+Values toWords(Emitter &E, const Values &Elements);
+/// Takes the types from `Like`.
+Values fromWords(Emitter &E, llvm::ArrayRef<llvm::Value *> Words, const Values &Like);
+
+/// The address of a piece, from its distance in bytes to the first element.
+using PieceAddress = llvm::function_ref<llvm::Value *(unsigned)>;
+
+/// Moves neighbouring elements in the largest pieces that `vectorAlignment` allows.
+Values loadVector(Emitter &E, llvm::Type *Element, unsigned Width, PieceAddress AddressOf);
+void storeVector(Emitter &E, const Values &Elements, PieceAddress AddressOf);
+
+} // namespace axlec

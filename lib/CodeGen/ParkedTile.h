@@ -1,0 +1,55 @@
+// A tile of a scan, waiting in shared memory for its prefix.
+//
+// A warp moves its part to and from global memory in coalesced order, while each thread works on a
+// run of neighbouring elements, so that one warp scan serves the whole part. The parking also keeps
+// more bytes in flight than registers could.
+#pragma once
+
+#include "StageCode.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace axlec {
+
+/// Which loads and stores go through shared memory. An output takes over the place of an input of
+/// its size. Those that do not fit go straight to global memory.
+struct Parking {
+  explicit Parking(const Stage &S);
+
+  /// For each node, where its array starts: this many bytes for each element of the tile.
+  llvm::MapVector<NodeId, unsigned> Loads, Stores;
+  unsigned BytesPerElement = 0;
+};
+
+class ParkedTile {
+public:
+  /// The tile starts at element `First`, and `Valid` of its elements exist.
+  ParkedTile(StageCode &Code, unsigned Items, Int First, Int Valid);
+
+  void copyIn();
+  void copyOut();
+
+  /// `Width` elements from `Item` on in this thread's run.
+  Frames read(llvm::ArrayRef<NodeId> Inputs, const Frame &Shared, Int Item, unsigned Width);
+  void write(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> Vector, Int Item);
+
+private:
+  /// `Byte` counts from the start of the node's array.
+  llvm::Value *sharedAddress(NodeId Id, Int Byte);
+  Values loadShared(NodeId Id, Int Element, unsigned Width);
+  void storeShared(NodeId Id, Int Element, const Values &Elements);
+
+  Int isWarpDense();
+  /// Calls `Move(shared address, global address)` for this lane's 16-byte chunks of the warp's part.
+  void forEachChunk(NodeId Id, llvm::function_ref<void(llvm::Value *, llvm::Value *)> Move);
+  Frame frameOf(Int Element) { return {nullptr, {First + Element}}; }
+
+  StageCode &Code;
+  Machine &M;
+  const Parking Places;
+  const unsigned Items;
+  const Int First, Valid, WarpStart;
+  llvm::Value *Memory;
+};
+
+} // namespace axlec

@@ -1,0 +1,123 @@
+// The shapes of the GPU kernels: threads, vector widths and elements for each thread. They depend on
+// the stage alone, never on the target, so that every GPU folds in the same order.
+#include "ParkedTile.h"
+#include "Skeletons.h"
+#include "axle/Format/Geometry.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+using format::Layout;
+
+unsigned knob(const char *Name, unsigned Default) { // TUNING
+  const char *Text = getenv(Name);
+  return Text ? atoi(Text) : Default;
+}
+
+class VariantChooser {
+public:
+  VariantChooser(const Stage &S, const CodeGenOptions &Options)
+      : S(S), Small(Options.SmallTiles), Result(S.Layout), Cost(elementCost(S)) {
+    for (const format::Operand &O : S.Layout.Operands)
+      if (O.IsVector) {
+        Widest = std::max(Widest, O.ElementBytes);
+        (O.IsWritten ? WrittenBytes : ReadBytes) += O.ElementBytes;
+      }
+  }
+
+  format::Stage choose() {
+    switch (Result.Kind) {
+    case format::Skeleton::Scalar:
+      add(Layout::Strided, 1, 1, 1);
+      break;
+    case format::Skeleton::Map:
+      map();
+      break;
+    case format::Skeleton::Reduce:
+      reduce();
+      break;
+    case format::Skeleton::Scan:
+      scan();
+      break;
+    case format::Skeleton::Axis:
+      break;
+    }
+    return std::move(Result);
+  }
+
+private:
+  void add(Layout Suits, unsigned Threads, unsigned Items, unsigned Width) {
+    Result.Variants.push_back({.Suits = Suits,
+                               .Entry = {},
+                               .Threads = Small ? std::min(Threads, 2 * WarpSize) : Threads,
+                               .Items = Items,
+                               .VectorWidth = Width,
+                               .Ptx = {}});
+  }
+
+  /// A power of two near `Wanted`, but no more copies of the element's code than are worth compiling.
+  unsigned copies(unsigned Wanted, unsigned Most) const {
+    constexpr unsigned MostUnrolledCost = 1024;
+    return bit_floor(std::max(1u, std::min({Wanted, Most, MostUnrolledCost / Cost})));
+  }
+
+  /// As many elements as make the widest operand's vectors whole 16-byte pieces.
+  unsigned vectorWidth() const {
+    const unsigned Filling = 16 / format::vectorAlignment(Widest, 1);
+    return copies(Filling, 64 / Widest);
+  }
+
+  unsigned accumulators(NodeKind Kind) const {
+    return accumulatorBytes(S, selectNodes(S, [&](const Node &N) { return N.Kind == Kind; }));
+  }
+
+  /// Enough elements to have this many bytes in flight for each thread.
+  unsigned itemsFor(unsigned Bytes, unsigned Width, unsigned Most) const {
+    return std::max(Width, copies(divideCeil(Bytes, std::max({ReadBytes, WrittenBytes, 1u})), Most));
+  }
+
+  void map() {
+    const unsigned Width = vectorWidth(), Threads = Cost <= 32 ? knob("MT", 512) : knob("HT", 256);
+    add(Layout::Strided, 256, itemsFor(32, 1, 8), 1);
+    if (Width > 1)
+      add(Layout::Vector, Threads, itemsFor(knob("MB", 16), Width, 16), Width);
+  }
+
+  void reduce() {
+    Result.AccumulatorBytes = accumulators(NodeKind::Reduce);
+    const unsigned Width = vectorWidth();
+    const unsigned Threads = Result.AccumulatorBytes <= 32 ? knob("RT", 512) : 128;
+    const unsigned Most = std::max(1u, 512 / Result.AccumulatorBytes);
+    add(Layout::Strided, Threads, itemsFor(32, 1, std::min(Most, 8u)), 1);
+    if (Width > 1)
+      add(Layout::Vector, Threads, itemsFor(Small ? 32 : knob("RB", 64), Width, std::min(Most, 64u)), Width);
+  }
+
+  void scan() {
+    const unsigned RunBytes = knob("SB", 128), Threads = knob("ST", 256);
+    Result.TreeRadixBits = Small ? 1 : 5;
+    Result.AccumulatorBytes = format::slotBytes(accumulators(NodeKind::Scan)) +
+                              format::slotBytes(accumulators(NodeKind::Reduce));
+    const unsigned Fitting = RunBytes / std::max(Parking(S).BytesPerElement, 1u);
+    const unsigned Items = bit_floor(std::clamp(Fitting, 1u, Small ? 8u : knob("SI", 32)));
+    add(Layout::Strided, Threads, Items, 1);
+    if (ReadBytes + WrittenBytes > 0)
+      add(Layout::Vector, Threads, Items, 16); // copies move 16 bytes, whatever the element
+  }
+
+  const Stage &S;
+  const bool Small;
+  format::Stage Result;
+  const unsigned Cost;
+  unsigned Widest = 1, ReadBytes = 0, WrittenBytes = 0;
+};
+
+} // namespace
+
+format::Stage chooseVariants(const Stage &S, const CodeGenOptions &Options) {
+  return VariantChooser(S, Options).choose();
+}
+
+} // namespace axlec

@@ -1,0 +1,115 @@
+#include "IndexSpace.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+namespace axle::runtime {
+
+IndexSpace::IndexSpace(const format::Stage &Stage, std::span<const std::int64_t> Sizes,
+                       std::span<const std::uint64_t> BufferAddresses,
+                       std::span<std::uint64_t> Words)
+    : Stage(Stage), Sizes(Sizes), Words(Words) {
+  std::uint64_t Count = 1;
+  for (std::size_t Source = 0; Source < Stage.Extents.size(); ++Source) {
+    const std::int64_t Extent = Sizes[Stage.Extents[Source]];
+    if (Extent == 1 || static_cast<int>(Source) == Stage.Axis)
+      continue;
+    Axes[Rank++] = {Extent, Source};
+    Count *= Extent;
+  }
+  Words[format::CountWord] = Count;
+  if (Rank > 1) {
+    if (!Stage.KeepsOrder || Stage.Axis != detail::all_axes)
+      order();
+    merge();
+  }
+  writeWords(BufferAddresses);
+}
+
+std::uint64_t IndexSpace::stepCost(const Axis &Along) const {
+  constexpr std::uint64_t SectorBytes = 32;
+  std::uint64_t Cost = 0;
+  for (const format::Operand &O : Stage.Operands)
+    if (O.Buffer != format::NoBuffer)
+      // A scattered store costs more than a scattered load, which the cache may serve.
+      Cost += std::min(std::max<std::uint64_t>(SectorBytes, O.ElementBytes + 1),
+                       std::uint64_t(std::abs(strideOf(O, Along))) * O.ElementBytes) *
+              (O.IsWritten ? 2 : 1);
+  return Cost;
+}
+
+void IndexSpace::order() {
+  auto Key = [&](const Axis &Along) {
+    std::uint64_t Distance = 0;
+    for (const format::Operand &O : Stage.Operands)
+      Distance += O.Buffer == format::NoBuffer ? 0 : std::abs(strideOf(O, Along));
+    return std::pair(stepCost(Along), Distance);
+  };
+  // Insertion: stable, and unlike std::stable_sort it never allocates.
+  for (std::size_t Next = 1; Next < Rank; ++Next)
+    for (std::size_t At = Next; At > 0 && Key(Axes[At - 1]) < Key(Axes[At]); --At)
+      std::swap(Axes[At - 1], Axes[At]);
+}
+
+void IndexSpace::merge() {
+  std::size_t Last = 0;
+  for (std::size_t Next = 1; Next < Rank; ++Next) {
+    const Axis Inner = Axes[Next];
+    const bool Continues = std::ranges::all_of(Stage.Operands, [&](const format::Operand &O) {
+      return strideOf(O, Axes[Last]) == strideOf(O, Inner) * Inner.Extent;
+    });
+    if (Continues)
+      Axes[Last] = {Axes[Last].Extent * Inner.Extent, Inner.Source};
+    else
+      Axes[++Last] = Inner;
+  }
+  Rank = Last + 1;
+}
+
+static void writeDivisor(std::uint64_t Divisor, std::span<std::uint64_t> Words) {
+  __extension__ using Wide = unsigned __int128;
+  const int Shift = std::bit_width(Divisor - 1);
+  Words[0] = Divisor;
+  Words[1] = static_cast<std::uint64_t>(((Wide{1} << (63 + Shift)) + Divisor - 1) / Divisor);
+  Words[2] = Shift;
+}
+
+void IndexSpace::writeWords(std::span<const std::uint64_t> BufferAddresses) {
+  const bool HasAxis = Stage.Axis != detail::all_axes;
+  const std::size_t Slots = Stage.Extents.size() - HasAxis, Unused = Slots - Rank;
+  for (std::size_t Slot = 1; Slot < Slots; ++Slot)
+    writeDivisor(Slot < Unused ? 1 : std::max<std::int64_t>(Axes[Slot - Unused].Extent, 1),
+                 Words.subspan(format::divisorWord(Slot)));
+
+  for (const format::Operand &O : Stage.Operands) {
+    const std::uint64_t Base = O.Buffer == format::NoBuffer ? 0 : BufferAddresses[O.Buffer];
+    Words[O.Word] = Base + static_cast<std::uint64_t>(Sizes[O.Offset]) * O.ElementBytes;
+    if (O.Strides.empty())
+      continue;
+    for (std::size_t Slot = 0; Slot < Slots; ++Slot)
+      Words[O.StrideWord + Slot] = Slot < Unused ? 0 : strideOf(O, Axes[Slot - Unused]);
+    if (HasAxis)
+      Words[O.StrideWord + Slots] = Sizes[O.Strides[Stage.Axis]];
+  }
+}
+
+bool IndexSpace::allowsVectors(std::uint32_t Width) const {
+  // A vector must not cross the end of a row. One row alone may have a ragged end.
+  if (Stage.Axis != detail::all_axes ? Sizes[Stage.Extents[Stage.Axis]] % Width != 0
+                                     : Rank > 1 && Axes[Rank - 1].Extent % Width != 0)
+    return false;
+  return std::ranges::all_of(Stage.Operands, [&](const format::Operand &O) {
+    if (O.Strides.empty() || O.Buffer == format::NoBuffer)
+      return true;
+    const auto Strides = Words.subspan(O.StrideWord, O.Strides.size());
+    std::uint64_t Addresses = Words[O.Word];
+    for (const std::uint64_t Stride : Strides.first(Strides.size() - 1))
+      Addresses |= Stride * O.ElementBytes;
+    return O.IsVector ? Strides.back() == 1 &&
+                            Addresses % format::vectorAlignment(O.ElementBytes, Width) == 0
+                      : Strides.back() == 0;
+  });
+}
+
+} // namespace axle::runtime

@@ -1,0 +1,47 @@
+// A stage's axes, ordered and merged to suit the actual strides.
+#pragma once
+
+#include <axle/Format/Geometry.h>
+#include <axle/index.h>
+
+#include <array>
+#include <span>
+
+namespace axle::runtime {
+
+class IndexSpace {
+public:
+  /// Writes the operands' addresses and strides, the divisors and `CountWord` to `Words`.
+  IndexSpace(const format::Stage &Stage, std::span<const std::int64_t> Sizes,
+             std::span<const std::uint64_t> BufferAddresses, std::span<std::uint64_t> Words);
+
+  /// Elements, or for a stage along an axis, lines.
+  std::uint64_t count() const { return Words[format::CountWord]; }
+
+  /// Whether the operands can move in aligned vectors along the last axis.
+  bool allowsVectors(std::uint32_t Width) const;
+
+private:
+  struct Axis {
+    std::int64_t Extent;
+    std::size_t Source; // the stage's axis whose strides it has
+  };
+
+  std::int64_t strideOf(const format::Operand &O, const Axis &Along) const {
+    return O.Strides.empty() ? 0 : Sizes[O.Strides[Along.Source]];
+  }
+  /// How many bytes of memory a step along the axis touches anew, over all operands.
+  std::uint64_t stepCost(const Axis &Along) const;
+  void order();
+  void merge();
+  void writeWords(std::span<const std::uint64_t> BufferAddresses);
+
+  const format::Stage &Stage;
+  std::span<const std::int64_t> Sizes;
+  std::span<std::uint64_t> Words;
+  /// Outermost first, with none of extent 1. A stage's own axis is not among them.
+  std::array<Axis, detail::max_rank> Axes{};
+  std::size_t Rank = 0;
+};
+
+} // namespace axle::runtime
