@@ -6,6 +6,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -52,7 +53,7 @@ bool forwardCopy(AllocaInst &Variable) {
   if (!collectUses(Variable, Uses))
     return false;
   Value *Source = Uses.Fills[0]->getRawSource();
-  Align Known = Source->getPointerAlignment(Variable.getDataLayout());
+  Align Known = getKnownAlignment(Source, Variable.getDataLayout());
   for (Instruction *Read : Uses.Reads) {
     if (auto *Load = dyn_cast<LoadInst>(Read))
       Load->setAlignment(std::min(Load->getAlign(), Known));
@@ -92,7 +93,7 @@ bool isolateArray(LoadInst &Load) {
   Copy->setAlignment(std::max(Copy->getAlign(), Load.getAlign()));
   Builder.SetInsertPoint(&Load);
   Value *Source = Indexing->getPointerOperand();
-  Builder.CreateMemCpy(Copy, Copy->getAlign(), Source, Source->getPointerAlignment(Layout), Bytes);
+  Builder.CreateMemCpy(Copy, Copy->getAlign(), Source, getKnownAlignment(Source, Layout), Bytes);
   Value *Address = Copy;
   for (GetElementPtrInst *Step : reverse(Steps)) {
     Instruction *Moved = Builder.Insert(Step->clone());

@@ -8,6 +8,7 @@
 
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -22,6 +23,14 @@ Function *definedCallee(CallInst &Call) {
     Call.setCalledOperand(Alias->getAliaseeObject());
   Function *Callee = Call.getCalledFunction();
   return Callee && !Callee->isDeclaration() ? Callee : nullptr;
+}
+
+StringRef whyNotInlinable(Function &Callee) {
+  if (Callee.isVarArg() && any_of(instructions(Callee), [](auto &I) { return isa<VAStartInst>(I); }))
+    return "C-style variadic functions";
+  if (any_of(Callee, [](BasicBlock &Block) { return Block.hasAddressTaken(); }))
+    return "the addresses of labels";
+  return {};
 }
 
 void refuseCall(CallInst &Call, DiagId Id, ArrayRef<std::string> Arguments) {
@@ -71,9 +80,8 @@ bool Inliner::flattenCallee(CallInst &Call) {
     refuseCall(Call, DiagId::Recursion, {readableName(Callee.getName())});
     return false;
   }
-  if (Callee.isVarArg() || any_of(Callee, [](BasicBlock &B) { return B.hasAddressTaken(); })) {
-    refuseCall(Call, DiagId::UnsupportedConstruct,
-               {Callee.isVarArg() ? "C-style variadic functions" : "the addresses of labels"});
+  if (StringRef Obstacle = whyNotInlinable(Callee); !Obstacle.empty()) {
+    refuseCall(Call, DiagId::UnsupportedConstruct, {Obstacle.str()});
     return false;
   }
   refuseLateSideEffects(Call);

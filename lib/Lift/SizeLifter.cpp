@@ -83,7 +83,26 @@ SizeLifter::Maybe SizeLifter::liftCompare(ICmpInst &I) {
   return I.isStrictPredicate() ? Less : negate(Less);
 }
 
+/// The host has no operation for these, but `std::bit_ceil` is a likely extent.
+SizeId SizeLifter::liftBitCount(IntrinsicInst &I) {
+  SizeId Bits = asUnsigned(I.getArgOperand(0)), Count = Zero;
+  unsigned Width = I.getType()->getIntegerBitWidth();
+  for (unsigned Position = 0; Position < Width; ++Position) {
+    SizeId Above = Sizes.apply(SizeOp::LShr, Bits, Sizes.constant(Position)), Counts;
+    if (I.getIntrinsicID() == Intrinsic::ctpop)
+      Counts = Sizes.apply(SizeOp::And, Above, One);
+    else if (I.getIntrinsicID() == Intrinsic::ctlz)
+      Counts = negate(Above);
+    else
+      Counts = negate(Sizes.apply(SizeOp::Shl, Bits, Sizes.constant(63 - Position)));
+    Count = Sizes.add(Count, Counts);
+  }
+  return wrap(Count, I.getType());
+}
+
 SizeLifter::Maybe SizeLifter::liftIntrinsic(IntrinsicInst &I) {
+  if (is_contained({Intrinsic::ctpop, Intrinsic::ctlz, Intrinsic::cttz}, I.getIntrinsicID()))
+    return liftBitCount(I);
   if (I.arg_size() != 2 || I.getType()->isIntegerTy(1))
     return std::nullopt;
   SizeId A = held(I.getArgOperand(0)), B = held(I.getArgOperand(1));

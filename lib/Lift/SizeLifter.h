@@ -28,6 +28,7 @@ private:
   Maybe liftBinary(llvm::BinaryOperator &I);
   Maybe liftCompare(llvm::ICmpInst &I);
   Maybe liftIntrinsic(llvm::IntrinsicInst &I);
+  SizeId liftBitCount(llvm::IntrinsicInst &I);
   SizeId liftPhi(llvm::PHINode &Phi);
   SizeId edgeCondition(llvm::BasicBlock *From, llvm::BasicBlock *To);
   llvm::Value *decidingValue(llvm::BasicBlock *Block);

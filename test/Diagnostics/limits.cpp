@@ -1,0 +1,40 @@
+// RUN: %axlec -fsyntax-only -Xclang -verify %s -Xclang -verify-ignore-unexpected=note
+#include <array>
+#include <axle/axle.h>
+namespace ax = axle;
+
+AXLE_KERNEL void long_loop(ax::inout<float> x) {
+  // expected-error@+1 {{exceeds the limit of 4096 iterations of a loop with array operations}}
+  for (int i = 0; i < 1'000'000; ++i)
+    x += 1;
+}
+
+AXLE_KERNEL void nested_loops(ax::inout<float> x) {
+  for (int i = 0; i < 1000; ++i)
+    for (int j = 0; j < 1000; ++j) // expected-error {{exceeds the limit of 250000 instructions}}
+      x += 1;
+}
+
+AXLE_KERNEL void many_operations(ax::inout<float> x) {
+  for (int i = 0; i < 4000; ++i)
+    x = x * x + x; // expected-error {{exceeds the limit of 10000 array operations}}
+}
+
+template <int N> float doubling(float x) {
+  if constexpr (N == 0)
+    return x * x + 1;
+  else // expected-error@+1 {{exceeds the limit of 250000 instructions}}
+    return doubling<N - 1>(doubling<N - 1>(x));
+}
+AXLE_KERNEL void exponential(ax::inout<float> x) { x = ax::map(doubling<60>, x); }
+
+// expected-error@+1 {{exceeds the limit of 3072 bytes of value parameters}}
+AXLE_KERNEL float large_argument(const std::array<float, 1000> &values) { return values[0]; }
+
+AXLE_KERNEL void large_capture(ax::inout<int> x, int step) {
+  int squares[2000];
+  for (int i = 0; i < 2000; ++i)
+    squares[i] = i * i * step;
+  // expected-error@+1 {{exceeds the limit of 4096 bytes in a captured local variable}}
+  x = ax::map([&](int i) { return squares[i]; }, x);
+}
