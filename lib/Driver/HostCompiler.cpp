@@ -1,6 +1,7 @@
 #include "HostCompiler.h"
 
 #include "Compile.h"
+#include "EmitCpp.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
@@ -78,13 +79,21 @@ Error HostCompiler::compile(const Input &Source, StringRef Bindings, StringRef O
     return run(Arguments);
   }
 
+  // Clang's -include cannot take a path with a quote in it, and g++'s takes any.
+  std::string Text;
+  if (StringRef(Source.Text).contains('"'))
+    Text = expectedToOptional(includeDirective(Source.Text)).value_or("");
+  if (Text.empty())
+    Arguments.insert(Arguments.end(), {"-include", Source.Text});
+  Text += Bindings;
+
   // Read from standard input, the bindings leave no temporary name in the object or in its rule.
   auto File = TemporaryFile::create("cpp");
   if (!File)
     return File.takeError();
-  if (const std::error_code Failure = sys::writeFileWithEncoding((*File)->path(), Bindings))
+  if (const std::error_code Failure = sys::writeFileWithEncoding((*File)->path(), Text))
     return createFileError((*File)->path(), Failure);
-  Arguments.insert(Arguments.end(), {"-include", Source.Text, "-"});
+  Arguments.emplace_back("-");
   return run(Arguments, (*File)->path());
 }
 

@@ -2,7 +2,7 @@
 // RUN: %axlec --emit=cpp --arch=sm_80 --embed-ir %s -o %t.cpp
 // DEFINE: %{strict} = -std=c++20 -I %root/include -Wall -Wextra -Wpedantic -Werror
 // RUN: clang++ %{strict} -fsyntax-only %t.cpp
-// RUN: %cxx %{strict} -c %t.cpp -o %t.o
+// RUN: g++ %{strict} -c %t.cpp -o %t.o
 // RUN: %axlec %t.o -o %t
 // RUN: %on-cpu %t
 // RUN: %on-sm90 %t

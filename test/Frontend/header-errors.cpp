@@ -33,8 +33,8 @@ AXLE_KERNEL void remainder_of(ax::in<float> x, ax::out<float> y) {
 }
 
 AXLE_KERNEL void arity(ax::in<float> x, ax::out<float> y) {
-  y = ax::map([](float a, float b) { return a + b; },
-              x); // expected-error {{cannot be called with one element}}
+  // expected-error@+1 {{cannot be called with one element}}
+  y = ax::map([](float a, float b) { return a + b; }, x);
 }
 
 AXLE_KERNEL void no_overload(ax::in<float> x) {

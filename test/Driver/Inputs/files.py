@@ -54,6 +54,8 @@ pathlib.Path("generated.cpp").write_bytes(emit("cpp", awkward))
 run(CXX, "-std=gnu++20", "-I", INCLUDE, "-c", "generated.cpp")
 run(AXLEC, "generated.o", "-o", "app")
 check_program(awkward)
+run(AXLEC, "--arch=sm_80", f"--host-compiler={CXX}", awkward, "-o", "app")
+check_program(awkward)
 
 # No #include can name this one, so it can be compiled but not emitted as C++.
 unwritable = save('a">b.cpp', SOURCE)

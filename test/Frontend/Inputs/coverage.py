@@ -24,6 +24,15 @@ def quotations(message: str) -> set[str]:
     return {part[i : i + length] for part in parts for i in range(len(part) - length + 1)}
 
 
+def is_tested(message: str, others: list[str], expected: list[str]) -> bool:
+    """Words that other messages share count only in an expectation that is part of none of those."""
+    quotes = quotations(message)
+    if own := [quote for quote in quotes if not any(quote in other for other in others)]:
+        return any(quote in text for quote in own for text in expected)
+    unclaimed = [text for text in expected if not any(text in other for other in others)]
+    return any(quote in text for quote in quotes for text in unclaimed)
+
+
 def main(root: pathlib.Path) -> int:
     entries = []
     problems = []
@@ -34,18 +43,17 @@ def main(root: pathlib.Path) -> int:
             problems.append(f"{path}: an entry lacks its message or its hint")
         entries += [(name, text_of(message), text_of(hint)) for name, message, hint in found]
 
-    expected = "\n".join(
+    expected = [
         verify or check
         for path in root.glob("test/**/*")
         if path.suffix in {".cpp", ".test"}
         for verify, check in EXPECTED.findall(path.read_text(encoding="utf-8"))
-    )
+    ]
     for name, message, hint in entries:
         if not hint.strip():
             problems.append(f"{name} has no hint")
-        others = "\n".join(text for other, text, _ in entries if other != name)
-        telling = [quote for quote in quotations(message) if quote not in others]
-        if name not in COMPILER_BUGS and not any(quote in expected for quote in telling):
+        others = [text for other, text, _ in entries if other != name]
+        if name not in COMPILER_BUGS and not is_tested(message, others, expected):
             problems.append(f"{name} has no test: {message}")
 
     print("\n".join(problems) or f"{len(entries)} diagnostics are covered")
