@@ -9,7 +9,7 @@ namespace axle::runtime {
 IndexSpace::IndexSpace(const format::Stage &Stage, std::span<const std::int64_t> Sizes,
                        std::span<const std::uint64_t> BufferAddresses,
                        std::span<std::uint64_t> Words)
-    : Stage(Stage), Sizes(Sizes), Words(Words) {
+    : Stage(Stage), Sizes(Sizes), BufferAddresses(BufferAddresses), Words(Words) {
   std::uint64_t Count = 1;
   for (std::size_t Source = 0; Source < Stage.Extents.size(); ++Source) {
     const std::int64_t Extent = Sizes[Stage.Extents[Source]];
@@ -24,7 +24,7 @@ IndexSpace::IndexSpace(const format::Stage &Stage, std::span<const std::int64_t>
       order();
     merge();
   }
-  writeWords(BufferAddresses);
+  writeWords();
 }
 
 std::uint64_t IndexSpace::stepCost(const Axis &Along) const {
@@ -75,7 +75,7 @@ static void writeDivisor(std::uint64_t Divisor, std::span<std::uint64_t> Words) 
   Words[2] = Shift;
 }
 
-void IndexSpace::writeWords(std::span<const std::uint64_t> BufferAddresses) {
+void IndexSpace::writeWords() {
   const bool HasAxis = Stage.Axis != detail::all_axes;
   const std::size_t Slots = Stage.Extents.size() - HasAxis, Unused = Slots - Rank;
   for (std::size_t Slot = 1; Slot < Slots; ++Slot)
@@ -92,6 +92,39 @@ void IndexSpace::writeWords(std::span<const std::uint64_t> BufferAddresses) {
     if (HasAxis)
       Words[O.StrideWord + Slots] = Sizes[O.Strides[Stage.Axis]];
   }
+}
+
+bool IndexSpace::hasRows() const {
+  return Rank == 0 || stepCost({0, static_cast<std::size_t>(Stage.Axis)}) <= stepCost(Axes[Rank - 1]);
+}
+
+std::uint64_t IndexSpace::tileIfTransposed(std::uint32_t Side) {
+  // Narrower than this, most of a tile is empty, and the cache turns the few rows well enough.
+  constexpr std::int64_t LeastExtent = 16;
+  if (Rank < 2 || Axes[Rank - 1].Extent < LeastExtent)
+    return 0;
+  auto RunsAlong = [&](const Axis &Candidate) {
+    return Candidate.Extent >= LeastExtent &&
+           std::ranges::any_of(Stage.Operands, [&](const format::Operand &O) {
+             return O.Buffer != format::NoBuffer && !O.IsWritten &&
+                    std::abs(strideOf(O, Candidate)) == 1 &&
+                    std::abs(strideOf(O, Axes[Rank - 1])) >= LeastExtent;
+           });
+  };
+  Axis *const Last = &Axes[Rank - 1], *const Found = std::find_if(Axes.data(), Last, RunsAlong);
+  if (Found == Last || count() == 0)
+    return 0;
+  std::rotate(Found, Found + 1, Last);
+  Words[format::TiledRowsWord] = Last[-1].Extent;
+  Words[format::LengthWord] = Last->Extent;
+  std::uint64_t Tiles = 1;
+  for (Axis &Each : std::span(Axes).first(Rank)) {
+    if (&Each >= Last - 1)
+      Each.Extent = (Each.Extent + Side - 1) / Side;
+    Tiles *= Each.Extent;
+  }
+  writeWords();
+  return Tiles;
 }
 
 bool IndexSpace::allowsVectors(std::uint32_t Width) const {

@@ -21,6 +21,13 @@ public:
   /// Whether the operands can move in aligned vectors along the last axis.
   bool allowsVectors(std::uint32_t Width) const;
 
+/// Whether the stage's own axis runs through memory faster than its lines do.
+  bool hasRows() const;
+
+  /// If a loaded operand would be read across its rows, puts the axis along which it runs before the
+  /// last, makes those two count tiles, and returns the number of tiles. Else returns 0.
+  std::uint64_t tileIfTransposed(std::uint32_t Side);
+
 private:
   struct Axis {
     std::int64_t Extent;
@@ -34,10 +41,11 @@ private:
   std::uint64_t stepCost(const Axis &Along) const;
   void order();
   void merge();
-  void writeWords(std::span<const std::uint64_t> BufferAddresses);
+  void writeWords();
 
   const format::Stage &Stage;
   std::span<const std::int64_t> Sizes;
+  std::span<const std::uint64_t> BufferAddresses;
   std::span<std::uint64_t> Words;
   /// Outermost first, with none of extent 1. A stage's own axis is not among them.
   std::array<Axis, detail::max_rank> Axes{};

@@ -1,5 +1,7 @@
 axle_compiler_library(axle-codegen
-  SOURCES AxisSkeleton.cpp Backend.cpp CodeGen.cpp Emitter.cpp Folds.cpp KernelModule.cpp
+  SOURCES AxisSkeleton.cpp Backend.cpp BlockedSkeleton.cpp CodeGen.cpp Emitter.cpp Folds.cpp
+          KernelModule.cpp
           Libdevice.cpp LibraryCalls.cpp Machine.cpp MapSkeleton.cpp Packing.cpp ParkedTile.cpp
-          ReduceSkeleton.cpp ScanSkeleton.cpp StageCode.cpp TileTree.cpp Variants.cpp
+          ReduceSkeleton.cpp ScanSkeleton.cpp StageCode.cpp Team.cpp TiledSkeleton.cpp TileTree.cpp
+          Variants.cpp
   LINK axle-plan)

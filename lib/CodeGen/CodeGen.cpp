@@ -10,7 +10,7 @@ using namespace llvm;
 namespace axlec {
 
 static format::Stage namedVariants(const Plan &P, size_t Index, const CodeGenOptions &Options) {
-  constexpr StringLiteral LayoutNames[] = {"strided", "vector", "tiled", "columns"};
+  constexpr StringLiteral LayoutNames[] = {"strided", "vector", "tiled", "blocked"};
   format::Stage Layout = chooseVariants(P.Stages[Index], Options);
   for (format::Variant &V : Layout.Variants)
     V.Entry = formatv("{0}_stage{1}_{2}", P.Symbol, Index, LayoutNames[size_t(V.Suits)]);

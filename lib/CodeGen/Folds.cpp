@@ -48,6 +48,13 @@ Values Folds::overFrames(MutableArrayRef<Frame> Items) {
   return combine(Left, overFrames(Items.drop_front(Items.size() / 2)));
 }
 
+Values Folds::advance(Int HasRunning, const Values &Running, Frame &F) {
+  const Values Next = append(HasRunning, Running, overFrames(F));
+  for (auto [Id, Old, New] : zip_equal(Nodes, Running, Next))
+    F.Known[Id] = Code.S.Nodes[Id].Exclusive ? Old : New;
+  return Next;
+}
+
 /// Runs `Step` for the distances 1, 2, 4, ... below `Most`: unrolled, unless that is much code.
 static Values forEachDistance(Machine &M, unsigned Most, bool Unrolls, Values Own,
                               function_ref<Values(Int, const Values &)> Step) {

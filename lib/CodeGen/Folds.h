@@ -26,6 +26,9 @@ public:
   /// Pairwise, which rounds better than a chain and has more instructions in flight.
   Values overFrames(llvm::MutableArrayRef<Frame> Items);
 
+  /// Takes a scan past one element, whose frame gets the results. Returns the new running value.
+  Values advance(Int HasRunning, const Values &Running, Frame &F);
+
   /// Lane 0 gets the fold of the first `Valid` lanes, of which there are at most `Most`.
   Values overWarp(Values Own, Int Valid, unsigned Most = WarpSize);
   /// Thread 0 gets the fold of what lane 0 holds in the first `Valid` warps.

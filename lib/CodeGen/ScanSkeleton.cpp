@@ -115,10 +115,7 @@ private:
     Values Running(ArrayRef(Carried).take_front(Scans.Nodes.size()));
     for (auto [Lane, F] : enumerate(Vector)) {
       const Int HasPrefix = Lane > 0 ? M.truth(true) : (Item > 0) | ((Tile | M.thread()) != 0);
-      const Values Next = Scans.append(HasPrefix, Running, Scans.overFrames(F));
-      for (auto [Id, Old, New] : zip_equal(Scans.Nodes, Running, Next))
-        F.Known[Id] = Code.S.Nodes[Id].Exclusive ? Old : New;
-      Running = Next;
+      Running = Scans.advance(HasPrefix, Running, F);
     }
     const Values Sum = Totals.append(Item > 0, Values(drop_begin(Carried, Running.size())),
                                      Totals.overFrames(Vector));

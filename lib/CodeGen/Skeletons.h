@@ -1,5 +1,4 @@
-// The GPU algorithms. Each has a function that says which variants a stage gets and how they are
-// shaped, and one that writes a variant's body.
+// The GPU algorithms. `chooseVariants` says which a stage gets, and each `emit` writes one's body.
 #pragma once
 
 #include "Folds.h"
@@ -23,5 +22,13 @@ void emitMap(const KernelRequest &Request);
 void emitReduce(const KernelRequest &Request);
 void emitScan(const KernelRequest &Request);
 void emitAxis(const KernelRequest &Request);
+void emitTiled(const KernelRequest &Request);
+void emitBlocked(const KernelRequest &Request);
+
+/// For each phase of a stage along an axis, its reductions and then its scans, where it has any.
+std::vector<NodeIds> foldGroups(const Stage &S);
+
+/// Whether a load changes only along the stage's axis.
+bool isSameForAllLines(const Stage &S, const Node &Load);
 
 } // namespace axlec

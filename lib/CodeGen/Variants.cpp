@@ -42,6 +42,7 @@ public:
       scan();
       break;
     case format::Skeleton::Axis:
+      alongAxis();
       break;
     }
     return std::move(Result);
@@ -83,6 +84,10 @@ private:
     add(Layout::Strided, 256, itemsFor(32, 1, 8), 1);
     if (Width > 1)
       add(Layout::Vector, Threads, itemsFor(knob("MB", 16), Width, 16), Width);
+    if (Result.Extents.size() > 1 && ReadBytes > 0 && Widest <= 32) {
+      const bool IsLarge = ReadBytes <= knob("TB", 8) && Cost <= 32;
+      Result.Variants.push_back({Layout::Tiled, {}, 256, 0, IsLarge ? 16u : 4u, 1, {}});
+    }
   }
 
   void reduce() {
@@ -105,6 +110,28 @@ private:
     add(Layout::Strided, Threads, Items, 1);
     if (ReadBytes + WrittenBytes > 0)
       add(Layout::Vector, Threads, Items, 16); // copies move 16 bytes, whatever the element
+  }
+
+  void alongAxis() {
+    const std::vector<NodeIds> Groups = foldGroups(S);
+    unsigned Largest = 0;
+    for (const NodeIds &Nodes : Groups) {
+      Largest = std::max(Largest, accumulatorBytes(S, Nodes));
+      Result.AccumulatorBytes += alignTo(accumulatorBytes(S, Nodes), 16);
+    }
+    // Each thread exchanges one accumulator for each of its rows, through 32 KiB in all.
+    const unsigned Threads = Largest <= 128 ? 256 : WarpSize, Width = vectorWidth();
+    const unsigned Rows = std::min(Small ? 2 : knob("AR", 8), (32u << 10) / Threads / Largest);
+    add(Layout::Strided, Threads, copies(128 / Widest, Rows), 1);
+    if (Width > 1)
+      add(Layout::Vector, Threads, std::max(Width, copies(Width * std::min(Rows, 4u), 64)), Width);
+
+    const bool SharesLoads = any_of(S.Nodes, [&](const Node &N) {
+      return N.Kind == NodeKind::Load && isSameForAllLines(S, N);
+    });
+    if (SharesLoads && Groups.size() == 1 && !Result.KeepsOrder && Largest <= 16 &&
+        effectsOf(S, true).empty())
+      add(Layout::Blocked, knob("BT", 128), copies(knob("BL", 8), 32 / Largest), 1);
   }
 
   const Stage &S;

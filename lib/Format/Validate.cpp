@@ -130,7 +130,7 @@ private:
   }
 
   void check(const Variant &V) {
-    require(V.Suits <= Layout::Columns && V.Threads > 0, "a variant is malformed");
+    require(V.Suits <= Layout::Blocked && V.Threads > 0, "a variant is malformed");
     require(V.Ptx.size() == Kernel.Targets.size(), "a variant lacks code for a target");
   }
 

@@ -9,6 +9,9 @@ namespace axlec {
 /// Beyond this a stage's folds would no longer fit in shared memory.
 static constexpr unsigned MaxAccumulatorBytes = 1024;
 
+/// Each phase computes the maps of those before it again.
+static constexpr unsigned MaxPhases = 4;
+
 Shape Group::lineShape() const {
   Shape Lines = Domain;
   if (Axis == AllAxes)
@@ -193,7 +196,7 @@ private:
     const Op &O = K[Root];
     const Location &Start = K[G.Roots.front()].Where;
     At.PerLine = !O.isFold() && G.HasReduction && domainOf(Root) == G.lineShape();
-    At.FollowsFold = false;
+    At.FoldsBefore = 0;
     if (!At.PerLine && domainOf(Root) != G.Domain)
       return Obstacle{"its shape is not known to be that of the stage before", Start};
     if (O.isFold() && G.Axis && G.Axis != axisOf(Root))
@@ -224,8 +227,10 @@ private:
       }
       if (R.Where != Own || (At.PerLine && !IsPerLine))
         return Obstacle{"it reads other elements than the one just computed", P.Where};
-      At.FollowsFold |= From.FollowsFold || P.isFold();
-      if (At.FollowsFold && K[Root].Kind == OpKind::Scan && axisOf(Root) == AllAxes)
+      At.FoldsBefore = std::max(At.FoldsBefore, From.FoldsBefore + P.isFold());
+      if (K[Root].isFold() && At.FoldsBefore >= MaxPhases)
+        return Obstacle{"the stage before already sweeps each line several times", P.Where};
+      if (At.FoldsBefore > 0 && K[Root].Kind == OpKind::Scan && axisOf(Root) == AllAxes)
         return Obstacle{"it scans the result of another scan", P.Where};
     }
     return std::nullopt;

@@ -23,7 +23,7 @@ struct Placement {
   unsigned Group = 0;
   /// Runs once for each line, after the reductions, and not for each element.
   bool PerLine = false;
-  bool FollowsFold = false;
+  unsigned FoldsBefore = 0; // one after another, in this stage
 };
 
 struct Schedule {

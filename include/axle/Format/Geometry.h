@@ -11,11 +11,12 @@ namespace axle::format {
 
 enum GeometryWord : std::uint8_t {
   CountWord = FirstGeometryWord, // elements in all; along an axis, lines
-  TilesWord,                     // tiles for each block of a reduction; along an axis, for each part
-  LengthWord,                    // along an axis: its extent
-  PartsWord,                     // along an axis: blocks that share a line
-  SharersWord,                   // along an axis: threads of a block that share a line
-  LinesPerBlockWord,
+  TilesWord,       // tiles for each block of a reduction; along an axis, steps for each part
+  LengthWord,      // the extent of the last axis, along an axis and in tiles
+  TiledRowsWord,   // in tiles: the extent of the axis before the last
+  PartsWord,       // along an axis: blocks that share a line
+  TeamBitsWord,    // along an axis: log2 of the threads that share a line
+  SpacingBitsWord, // along an axis: log2 of the distance between those threads
   FirstDivisorWord,
 };
 
@@ -32,6 +33,11 @@ inline constexpr std::uint32_t MaxWords = 4094;
 constexpr std::uint32_t vectorAlignment(std::uint32_t ElementBytes, std::uint32_t Width) {
   const std::uint32_t Bytes = ElementBytes * Width | 16;
   return Bytes & (0 - Bytes);
+}
+
+/// A tiled variant's last two axes count tiles of this many elements squared.
+inline std::uint32_t tileSide(const Variant &Tiled) {
+  return Tiled.Threads * Tiled.Items >= 64 * 64 ? 64 : 32;
 }
 
 /// The last block of a reduction folds the partial results of up to this many blocks for each thread.

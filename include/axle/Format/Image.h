@@ -172,7 +172,12 @@ struct ValueWords {
 };
 
 enum class Skeleton : std::uint8_t { Scalar, Map, Reduce, Scan, Axis };
-enum class Layout : std::uint8_t { Strided, Vector, Tiled, Columns };
+enum class Layout : std::uint8_t {
+  Strided, // any strides; every stage has this one
+  Vector,  // aligned vectors along the last axis
+  Tiled,   // a map whose operands disagree about the fastest axis
+  Blocked, // along an axis: each warp takes `Items` lines, which share operands
+};
 
 /// One GPU kernel that can run a stage.
 struct Variant {

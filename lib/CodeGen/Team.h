@@ -1,0 +1,41 @@
+// The threads of a block that share one line of a stage along an axis.
+//
+// From its lowest bits up, a thread's index holds: which of some neighbouring lines it has, its place
+// in the team, and which further lines. The chooser sets the first two widths, so one kernel has its
+// lanes along rows, along columns, or across a few narrow columns and down them, and always reads
+// neighbouring addresses.
+#pragma once
+
+#include "Folds.h"
+
+namespace axlec {
+
+class Team {
+public:
+  /// Sets aside shared memory for scans of up to `Bytes` for each thread.
+  Team(Machine &M, bool AlongRows, unsigned Bytes);
+
+  Int size() const { return Size; }
+  Int place() const { return Place; }
+  Int lineInBlock() const { return Line; }
+
+  /// One value from each of the first `Valid` members.
+  struct Row {
+    Values Own;
+    Int Valid;
+  };
+
+  /// Scans the rows, one after another, on top of `Carry`, and returns the new carry to every member.
+  /// Each `Own` becomes the fold of all before it, if there is anything. All threads must call this.
+  Values scan(Folds &Fold, llvm::MutableArrayRef<Row> Rows, Int HasCarry, Values Carry);
+
+private:
+  void scanInWarps(Folds &Fold, llvm::MutableArrayRef<Row> Rows);
+
+  Machine &M;
+  const Int SpacingBits, SizeBits, Size, Place, Line;
+  const Int InWarpBits, PlaceInWarp; // of the members that share a warp
+  llvm::Value *Exchange;
+};
+
+} // namespace axlec
