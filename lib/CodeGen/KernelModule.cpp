@@ -135,7 +135,8 @@ std::unique_ptr<llvm::Module> KernelModule::finish() {
   lowerLibraryCalls(*Code, Options.FastMath);
   for (auto &[Kernel, Values] : Kernels) {
     // Last to first, since inlining moves all that follows the call in its block.
-    for (CallInst *Call : reverse(callsIn(*Kernel, [](Function &F) { return !F.isDeclaration(); }))) {
+    const auto Calls = callsIn(*Kernel, [](Function &F) { return !F.isDeclaration(); });
+    for (CallInst *Call : reverse(Calls)) {
       InlineFunctionInfo Info;
       InlineFunction(*Call, Info);
     }
