@@ -95,6 +95,10 @@ bool checkExternalCall(const CallInst &Call, const Instruction &At, Diagnoser &P
 bool checkCall(const CallInst &Call, Diagnoser &Problems) {
   if (Marker Kind = markerOf(&Call); Kind != Marker::None)
     return Kind != Marker::Refusal || Problems.refuseDeferred(Call);
+  // The variable that these serve is refused, and tells the user more.
+  if (is_contained({Intrinsic::threadlocal_address, Intrinsic::stacksave, Intrinsic::stackrestore},
+                   Call.getIntrinsicID()))
+    return true;
   if (Call.isInlineAsm())
     return Problems.refuse(DiagId::InlineAssembly, &Call);
   if (!Call.getCalledFunction())
@@ -129,9 +133,7 @@ public:
     if (isTooWide(I.getType()) ||
         any_of(I.operands(), [](Use &U) { return isTooWide(U->getType()); }))
       return Problems.refuse(DiagId::LongDouble, &I);
-    if (auto *Call = dyn_cast<CallInst>(&I);
-        Call && Call->getIntrinsicID() != Intrinsic::threadlocal_address &&
-        !checkCall(*Call, Problems))
+    if (auto *Call = dyn_cast<CallInst>(&I); Call && !checkCall(*Call, Problems))
       return false;
     for (Value *Operand : I.operands())
       if (auto *Global = dyn_cast<GlobalVariable>(getUnderlyingObject(Operand));

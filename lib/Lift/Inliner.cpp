@@ -26,7 +26,8 @@ Function *definedCallee(CallInst &Call) {
 }
 
 StringRef whyNotInlinable(Function &Callee) {
-  if (Callee.isVarArg() && any_of(instructions(Callee), [](auto &I) { return isa<VAStartInst>(I); }))
+  if (Callee.isVarArg() &&
+      any_of(instructions(Callee), [](auto &I) { return isa<VAStartInst>(I); }))
     return "C-style variadic functions";
   if (any_of(Callee, [](BasicBlock &Block) { return Block.hasAddressTaken(); }))
     return "the addresses of labels";

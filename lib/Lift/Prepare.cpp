@@ -141,15 +141,6 @@ void prepareCall(CallInst &Call) {
   }
 }
 
-/// Clang gives such an alloca the location of the statement before it, but its size the right one.
-void refuseVariableLength(AllocaInst &Variable) {
-  Value *Count = Variable.getArraySize();
-  while (auto *Cast = dyn_cast<CastInst>(Count))
-    Count = Cast->getOperand(0);
-  if (auto *Computed = dyn_cast<Instruction>(Count); Computed && !isa<PHINode>(Computed))
-    deferRefusal(DiagId::VariableLengthArray, *Computed);
-}
-
 /// Drops the host's attributes, and those that would make inlining leave annotations behind.
 void dropAttributes(Function &F) {
   AttributeMask Host;
@@ -170,12 +161,9 @@ void prepare(llvm::Module &Code) {
       makeOpaque(F);
     else if (!F.isIntrinsic())
       dropAttributes(F);
-    for (Instruction &I : make_early_inc_range(instructions(F))) {
+    for (Instruction &I : make_early_inc_range(instructions(F)))
       if (auto *Call = dyn_cast<CallInst>(&I))
         prepareCall(*Call);
-      else if (auto *Variable = dyn_cast<AllocaInst>(&I))
-        refuseVariableLength(*Variable);
-    }
     // Boxes and captures are read and written as other types than C++ gave them.
     for (Instruction &I : instructions(F))
       I.setAAMetadata(AAMDNodes());

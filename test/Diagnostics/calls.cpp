@@ -53,7 +53,9 @@ struct Shape {
 // expected-error@+2 {{a kernel cannot make virtual calls}}
 // expected-note@+1 {{hint}}
 float area_of(const Shape &shape) { return shape.area(); }
-AXLE_KERNEL float dispatches() { return area_of(Shape{}); } // expected-note {{in call to 'area_of'}}
+AXLE_KERNEL float dispatches() {
+  return area_of(Shape{}); // expected-note {{in call to 'area_of'}}
+}
 
 float up(float x) { return x + 1; }
 float down(float x) { return x - 1; }
