@@ -25,8 +25,8 @@ AXLE_KERNEL void fill_both(ax::out<int> x, ax::out<int> y) {
 
 AXLE_KERNEL ax::expr<long> running(ax::in<int> x, int offset) { return ax::cumsum(x + offset); }
 
-AXLE_KERNEL std::tuple<int, std::pair<ax::expr<int>, long>> nested(ax::in<int> x) {
-  return {ax::max(x), {x * 2, ax::sum(x)}};
+AXLE_KERNEL std::tuple<int, ax::expr<int>, long> several(ax::in<int> x) {
+  return {ax::max(x), x * 2, ax::sum(x)};
 }
 
 AXLE_KERNEL void center(ax::inout<int> x) { x -= ax::min(x); }
@@ -40,9 +40,9 @@ TEST(host_data) {
   expect(y == ints{11, 21, 31});
 }
 
-TEST(nested_results) {
-  const auto [largest, rest] = ax::launch<nested>(ints{1, 5, 2});
-  expect(largest == 5 && rest.first.to_vector() == ints{2, 10, 4} && rest.second == 8);
+TEST(several_results) {
+  const auto [largest, doubled, total] = ax::launch<several>(ints{1, 5, 2});
+  expect(largest == 5 && doubled.to_vector() == ints{2, 10, 4} && total == 8);
 }
 
 TEST(overlapping_arguments) {
@@ -107,7 +107,7 @@ TEST(threads) {
       for (int round = 0; round < 6; ++round) {
         const ax::stream &s = round % 2 == 0 ? own : shared;
         right[id] &= s.launch<running>(x, id)(-1).item() == 3000 * (id + 1);
-        right[id] &= std::get<1>(s.launch<nested>(x(slice{.start = id}))).second == 3000 - id;
+        right[id] &= std::get<2>(s.launch<several>(x(slice{.start = id}))) == 3000 - id;
       }
     });
   threads.clear();
