@@ -3,6 +3,7 @@
 #include "Markers.h"
 #include "Prepare.h"
 #include "Provenance.h"
+#include "SideEffects.h"
 
 #include "axle/CodeGen/LibraryCalls.h"
 
@@ -152,6 +153,8 @@ public:
   }
 
   bool checkMemory(Instruction &I, Provenance &Origins) {
+    if (isLateLibrarySideEffect(I))
+      return Problems.refuse(DiagId::SideEffect, &I);
     for (Access Each : accessesOf(I))
       for (Value *Root : Origins.roots(Each.Pointer)) {
         if (isa<AllocaInst>(Root))

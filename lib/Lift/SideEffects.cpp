@@ -69,4 +69,12 @@ void refuseLateSideEffects(CallInst &Call) {
   }
 }
 
+bool isLateLibrarySideEffect(Instruction &I) {
+  auto *Call = dyn_cast<CallInst>(&I);
+  return Call && any_of(accessesOf(I), [&](Access Each) {
+           unsigned Index = find(Call->args(), Each.Pointer) - Call->arg_begin();
+           return Each.Writes && Call->getAttributes().hasParamAttr(Index, ForeignAttribute);
+         });
+}
+
 } // namespace axlec

@@ -15,4 +15,8 @@ void refuseSideEffects(llvm::Function &Fenced);
 /// For a call whose target was not yet known then. Its callee must be flat.
 void refuseLateSideEffects(llvm::CallInst &Call);
 
+/// Whether `I` is such a call that has turned out to be to a library function like `frexp`, and
+/// writes through a captured pointer.
+bool isLateLibrarySideEffect(llvm::Instruction &I);
+
 } // namespace axlec

@@ -1,7 +1,7 @@
 // RUN: %axlec -fsyntax-only -Xclang -verify %s
 #include <atomic>
 #include <axle/axle.h>
-#include <optional>
+#include <cmath>
 namespace ax = axle;
 
 AXLE_KERNEL float captured_write(ax::in<float> x, ax::out<float> y) {
@@ -26,6 +26,15 @@ AXLE_KERNEL int write_through_pointer(ax::in<int> x, ax::out<int> y) {
   // expected-note@+1 {{hint}} expected-note@+1 {{in call to}}
   y = ax::map([&](int v) { return f(calls), v; }, x);
   return calls;
+}
+
+AXLE_KERNEL int library_write(ax::inout<float> x) {
+  int exponent = 0;
+  auto *split = frexpf;
+  // expected-error@+2 {{writes to memory other than its own locals}}
+  // expected-note@+1 {{hint}} expected-note@+1 {{in call to}}
+  x = ax::map([&](float v) { return split(v, &exponent); }, x);
+  return exponent;
 }
 
 float gain = 2;
