@@ -168,6 +168,7 @@ private:
       return Failure;
 
     std::vector<std::string> Inputs;
+    Inputs.reserve(Given.Inputs.size());
     auto NextObject = Objects.begin();
     for (const Input &Each : Given.Inputs)
       Inputs.push_back(Each.isSource() ? (*NextObject++)->path() : Each.Text);

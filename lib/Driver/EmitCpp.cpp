@@ -1,5 +1,6 @@
 #include "EmitCpp.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -10,7 +11,6 @@ namespace {
 
 constexpr StringLiteral Opening = R"(
 #include <axle/detail/binding.h>
-#include <axle/detail/layout.h>
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"

@@ -3,6 +3,7 @@
 #include "Compile.h"
 #include "EmitCpp.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Signals.h"

@@ -33,7 +33,7 @@ public:
   const std::string &obstacle() const { return Obstacle; }
 
   std::string address(const ValueDecl &D, bool Qualified = true) {
-    const std::string Address = "&" + (Qualified ? scope(D) : "") + ownName(D);
+    std::string Address = "&" + (Qualified ? scope(D) : "") + ownName(D);
     const auto *Method = dyn_cast<CXXMethodDecl>(&D);
     if (!isa<FunctionDecl>(D) || (Method && !Method->isStatic()) || !isOverloaded(D))
       return Address;
