@@ -89,7 +89,8 @@ private:
     Value *Array = Read.getArgOperand(0);
     while (Code.contains(Array) && markerOf(Array) == Marker::Snapshot)
       Array = cast<CallInst>(Array)->getArgOperand(0);
-    if (!(Array = hoist(Array)))
+    Array = hoist(Array);
+    if (!Array)
       return nullptr;
     unsigned Rank = Read.arg_size() - 1;
     Value *&Table = Tables[Array];
