@@ -52,9 +52,16 @@ config.substitutions += [
     ("%python", quoted(sys.executable)),
     ("%cxx", quoted(config.host_compiler)),
     ("%root", quoted(config.project_root)),
-    # Each of these goes before a program, and picks the device that it runs on.
-    ("%on-cpu", "env AXLE_DEVICE=cpu"),
-    ("%on-sm90", f"{simulated} AXLE_SIM_ARCH=90 AXLE_SIM_SEED=1"),
-    ("%on-sm75", f"{simulated} AXLE_SIM_ARCH=75 AXLE_SIM_SEED=2 AXLE_SIM_SMS=3"),
-    ("%on-gpu", "env AXLE_DEVICE=cuda"),
 ]
+
+# Each of these goes before a program, and picks the device that it runs on.
+devices = {
+    "cpu": "env AXLE_DEVICE=cpu",
+    "sm90": f"{simulated} AXLE_SIM_ARCH=90 AXLE_SIM_SEED=1",
+    "sm75": f"{simulated} AXLE_SIM_ARCH=75 AXLE_SIM_SEED=2 AXLE_SIM_SMS=3",
+}
+if "gpu" in config.available_features:
+    devices["gpu"] = "env AXLE_DEVICE=cuda"
+config.substitutions += [(f"%on-{name}", prefix) for name, prefix in devices.items()]
+in_turn = "; ".join(f'{prefix} "$@"' for prefix in devices.values())
+config.substitutions.append(("%on-every-device", f"sh -exc {shlex.quote(in_turn)} sh"))

@@ -7,7 +7,6 @@ target_link_libraries(execution-check PUBLIC Axle::runtime Threads::Threads)
 function(add_execution_test name source)
   add_executable(execution-${name})
   axle_add_kernels(execution-${name} SOURCES ${source} FLAGS --embed-ir ${ARGN})
-  target_include_directories(execution-${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(execution-${name} PRIVATE execution-check)
 endfunction()
 

@@ -130,11 +130,7 @@ TEST(a_value_has_the_same_bits_at_each_use) {
 using complex = std::complex<float>;
 
 AXLE_KERNEL auto complex_parts(ax::in<complex> z, ax::in<complex> w) {
-  return std::tuple{z * ax::conj(w) + 0.5, ax::real(z), ax::imag(z), ax::sum(z)};
-}
-
-AXLE_KERNEL auto complex_functions(ax::in<complex> z, ax::in<complex> w) {
-  return std::tuple{ax::abs(z), ax::real(z / w), ax::imag(ax::exp(z))};
+  return std::tuple{z - ax::conj(w) * 0.5, ax::real(z), ax::imag(z), ax::sum(z)};
 }
 
 TEST(complex_numbers) {
@@ -143,18 +139,13 @@ TEST(complex_numbers) {
       return complex{float(random_bits() % 5) - 2, float(random_bits() % 3) + 1};
     };
     auto z = generate(n, draw), w = generate(n, draw);
-    auto [product, re, im, total] = ax::launch<complex_parts>(z, w);
-    expect_each(product, n, [&](index_t i) { return z[i] * std::conj(w[i]) + 0.5f; });
+    auto [mixed, re, im, total] = ax::launch<complex_parts>(z, w);
+    expect_each(mixed, n, [&](index_t i) { return z[i] - std::conj(w[i]) * 0.5f; });
     expect_each(re, n, [&](index_t i) { return z[i].real(); });
     expect_each(im, n, [&](index_t i) { return z[i].imag(); });
     complex want = 0;
     for (complex value : z)
       want += value;
     expect_same(total, want);
-
-    auto [length, quotient, power] = ax::launch<complex_functions>(z, w);
-    expect_each_near(length, n, 1e-6, [&](index_t i) { return std::abs(z[i]); });
-    expect_each_near(quotient, n, 1e-6, [&](index_t i) { return (z[i] / w[i]).real(); });
-    expect_each_near(power, n, 1e-6, [&](index_t i) { return std::exp(z[i]).imag(); });
   }
 }

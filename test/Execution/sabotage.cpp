@@ -3,7 +3,7 @@
 // RUN: %on-sm90 not execution-sabotage-drop-barrier 2>&1 | FileCheck %s
 // RUN: %on-sm90 not execution-sabotage-swap-scan-operands | FileCheck %s --check-prefix=SWAP
 
-// CHECK: shared
+// CHECK: shared-memory race
 // CHECK: FAIL scan:
 // SWAP: FAIL scan: {{.*}} element {{[0-9]+}} of
 

@@ -1,5 +1,4 @@
 add_executable(axle-bench Main.cpp Timer.cpp)
 axle_add_kernels(axle-bench SOURCES Workloads.cpp)
-target_include_directories(axle-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(axle-bench PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(axle-bench PRIVATE -O2)
