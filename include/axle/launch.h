@@ -2,6 +2,7 @@
 #pragma once
 
 #include <axle/detail/arguments.h>
+#include <axle/detail/layout.h> // for the generated file, ahead of the user's macros
 #include <axle/detail/results.h>
 
 namespace axle {
