@@ -64,5 +64,7 @@ if ((${#built[@]} > 0)); then
   ((${#headers[@]} == 0)) || ninja -C "$build" --quiet "${headers[@]}"
 fi
 tidy built -p "$build" || status=1
-tidy standalone -- -std=c++20 "-I$root/include" || status=1
+cuda_include=$(sed -n 's/^AXLE_CUDA_INCLUDE_DIR:PATH=//p' "$build/CMakeCache.txt")
+tidy standalone -- -std=c++20 -I"$root"/{include,runtime,test/Execution} -isystem "$cuda_include" ||
+  status=1
 exit $status
