@@ -1,0 +1,122 @@
+"""Writes the statements of one kernel."""
+
+from expressions import Expressions
+from model import F64, I16, ROUNDED, STORED_BOUND, Shape, Value, converted, shrunk
+from scope import Scope
+from views import axis_option, part_of
+
+
+class Statements:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.random = scope.random
+        self.expressions = Expressions(scope)
+
+    def write(self) -> None:
+        kinds = {
+            self.named_array: 4,
+            self.named_scalar: 2,
+            self.output: 3,
+            self.update: 5,
+            self.swap: 0.6,
+            self.held_view: 0.7,
+            self.loop: 0.5,
+            self.variance: 0.3,
+        }
+        for kind in self.random.choices(
+            list(kinds), list(kinds.values()), k=self.random.randint(1, 3)
+        ):
+            kind()
+        self.random.choice([self.results, self.results, self.output, self.update])()
+
+    def depth(self) -> int:
+        return self.random.choice([1, 1, 2, 2, 3])
+
+    def value(self, shape: Shape) -> Value:
+        return self.expressions.near(self.scope.any_type(), shape, self.depth())
+
+    def named_array(self) -> None:
+        self.scope.name(self.value(self.scope.any_shape()))
+
+    def named_scalar(self) -> None:
+        t, shape = self.scope.any_type(), self.scope.any_shape()
+        self.scope.name(self.expressions.reduction(t, shape, "", self.depth() - 1))
+
+    def store(self, place: Value, limit: int) -> None:
+        if self.scope.chance(0.1):
+            x = self.expressions.operand(place.type, place.shape, self.depth())
+        else:
+            x = self.expressions.near(place.type, place.shape, self.depth())
+        if not (x.type.bits and place.type.bits > 1):  # the store converts between integers
+            x = shrunk(converted(x, place.type), limit)
+        self.scope.lines.append(f"{place.code} = {x.code};")
+
+    def output(self) -> None:
+        shape = () if self.scope.chance(0.12) else self.scope.any_shape()
+        y = self.scope.parameter("out", self.scope.any_type(), shape)
+        for _ in range(self.random.choice([1, 1, 1, 1, 2])):
+            self.store(part_of(self.scope, y) if self.scope.chance(0.3) else y, y.type.exact)
+
+    def memory(self) -> Value:
+        if self.scope.writable and self.scope.chance(0.7):
+            return self.random.choice(self.scope.writable)
+        shape = () if self.scope.chance(0.06) else self.scope.any_shape()
+        return self.scope.parameter("inout", self.scope.any_type(), shape)
+
+    def update(self) -> None:
+        place = self.memory()
+        while self.scope.chance(0.4):
+            place = part_of(self.scope, place)
+        if place.type.bits > 1 and self.scope.chance(0.35):
+            x = self.expressions.operand(place.type, place.shape, self.depth())
+            self.scope.lines.append(f"{place.code} {self.random.choice('++-*^')}= {x.code};")
+        else:
+            self.store(place, STORED_BOUND)
+
+    def swap(self) -> None:
+        a = self.memory()
+        if all(extent.plain for extent in a.shape):
+            b = self.scope.parameter("inout", a.type, a.shape)
+            old = self.scope.name(a)
+            self.scope.lines += [f"{a.code} = {b.code};", f"{b.code} = {old.code};"]
+
+    def held_view(self) -> None:
+        view = part_of(self.scope, self.memory())
+        if view.shape:
+            self.scope.writable.append(self.scope.name(view, "auto"))
+        self.update()
+
+    def loop(self) -> None:
+        t, shape = self.scope.integer_type(), self.scope.any_shape()
+        state = self.scope.name(self.expressions.any(t, shape, 0))
+        step = self.expressions.any(t, shape, 1)
+        self.scope.lines += [
+            f"for (int pass = 0; pass < {self.random.randint(2, 3)}; ++pass)",
+            f"  {state.code} = ax::cast<{t.name}>({state.code} * 3 + {step.code} + pass);",
+        ]
+
+    def variance(self) -> None:
+        shape = self.scope.any_shape()
+        x = converted(converted(self.value(shape), I16), F64)
+        axis = self.random.randrange(len(shape))
+        options = axis_option(self.scope, axis, len(shape))
+        options += self.random.choice(["", ", ax::ddof{1}"])
+        y = self.scope.parameter("out", ROUNDED, shape[:axis] + shape[axis + 1 :])
+        name = self.random.choice(["var", "stddev"])
+        self.scope.lines.append(f"{y.code} = ax::{name}({x.code}{options});")
+
+    def results(self) -> None:
+        values = []
+        for _ in range(self.random.choice([1, 1, 2, 3])):
+            named = [x for x in self.scope.readable if x.code.startswith("v")]
+            if named and self.scope.chance(0.4):
+                x = self.random.choice(named)
+            elif self.scope.chance(0.4):
+                t, shape = self.scope.any_type(), self.scope.any_shape()
+                x = self.expressions.reduction(t, shape, "", self.depth() - 1)
+            else:
+                x = self.value(self.scope.any_shape())
+            kind = f"ax::expr<{x.type.name}, {len(x.shape)}>" if x.shape else x.type.name
+            values.append(f"{kind}({x.code})")
+        result = values[0] if len(values) == 1 else f"std::tuple{{{', '.join(values)}}}"
+        self.scope.lines.append(f"return {result};")
