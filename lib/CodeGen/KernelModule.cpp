@@ -24,6 +24,9 @@ Value *KernelModule::materialize(Value *Foreign) {
   if (!Original->isDeclaration())
     Unfinished.push_back(Original);
   if (auto *F = dyn_cast<Function>(Original)) {
+    // A skeleton may have declared the same intrinsic.
+    if (Function *Known = F->isDeclaration() ? Code->getFunction(F->getName()) : nullptr)
+      return Known;
     // A user's function must not take the name of one in the library.
     Function *Copy = Function::Create(F->getFunctionType(), Linkage,
                                       F->isDeclaration() ? F->getName() : "", *Code);
@@ -65,6 +68,7 @@ static Function *declareKernel(llvm::Module &Code, const format::Variant &Shape,
   Kernel->setConvergent();
   Kernel->setDoesNotThrow();
   Kernel->addFnAttr("nvvm.maxntid", std::to_string(Shape.Threads));
+  if (getenv("REGS")) Kernel->addFnAttr("nvvm.maxnreg", getenv("REGS")); // TUNING
   AttrBuilder Block(Context);
   Block.addByValAttr(ArrayType::get(Type::getInt64Ty(Context), Words)).addAlignmentAttr(16);
   Kernel->addParamAttrs(0, Block.addAttribute(Attribute::ReadOnly));
