@@ -21,7 +21,8 @@ StageCall callOf(const format::Stage &Stage, const format::Variant &Chosen) {
   return {.Variant = static_cast<std::uint32_t>(&Chosen - Stage.Variants.data())};
 }
 
-StageCall chooseFlat(const format::Stage &Stage, IndexSpace &Space, std::span<std::uint64_t> Words) {
+StageCall chooseFlat(const format::Stage &Stage, IndexSpace &Space,
+                     std::span<std::uint64_t> Words) {
   if (const format::Variant *Tiled = variantFor(Stage, Layout::Tiled)) {
     StageCall Call = callOf(Stage, *Tiled);
     Call.Blocks = Space.tileIfTransposed(format::tileSide(*Tiled));
@@ -50,16 +51,18 @@ StageCall chooseFlat(const format::Stage &Stage, IndexSpace &Space, std::span<st
   return Call;
 }
 
-/// Into how many parts to cut each line. More blocks fill the GPU, but a stage that stores its elements
-/// then reads them once for each phase.
-std::uint64_t partsOfLine(const format::Stage &Stage, std::uint64_t LineBlocks, std::uint64_t Steps) {
+/// Into how many parts to cut each line. More blocks fill the GPU, but a stage that stores its
+/// elements then reads them once for each phase.
+std::uint64_t partsOfLine(const format::Stage &Stage, std::uint64_t LineBlocks,
+                          std::uint64_t Steps) {
   constexpr std::uint64_t WantedBlocks = 4096, MostParts = 1024, LeastSteps = 4;
   constexpr std::uint64_t MostSteps = 512; // bounds each thread's chain of additions
   const bool StoresElements = std::ranges::any_of(
       Stage.Operands, [](const format::Operand &O) { return O.IsWritten && O.IsVector; });
   const bool IsEnough = LineBlocks >= (StoresElements ? 384 : WantedBlocks / 2);
   const std::uint64_t ForSpeed =
-      IsEnough ? 1 : std::min({divideCeil(WantedBlocks, LineBlocks), Steps / LeastSteps, MostParts});
+      IsEnough ? 1
+               : std::min({divideCeil(WantedBlocks, LineBlocks), Steps / LeastSteps, MostParts});
   return std::max({ForSpeed, divideCeil(Steps, MostSteps), std::uint64_t{1}});
 }
 
@@ -81,11 +84,13 @@ StageCall chooseAlongAxis(const format::Stage &Stage, const IndexSpace &Space, s
   const format::Variant *Chosen = variantFor(Stage, Layout::Vector);
   if (!Chosen || !HasRows || !Space.allowsVectors(Chosen->VectorWidth))
     Chosen = variantFor(Stage, Layout::Strided);
-  // Columns lie side by side in the lanes: a sector's worth if they are few, a block's if very many.
+  // Columns lie side by side in the lanes: a sector's worth if they are few, a block's if very
+  // many.
   const std::uint64_t Threads = Chosen->Threads;
   const std::uint64_t Abreast = Lines <= 256 ? 8 : Lines < (1 << 17) ? 32 : Threads;
   const std::uint64_t Spacing = HasRows ? 1 : std::min(std::bit_ceil(Lines), Abreast);
-  const std::uint64_t Team = std::min(Threads / Spacing, std::bit_ceil(divideCeil(Length, Chosen->Items)));
+  const std::uint64_t Team =
+      std::min(Threads / Spacing, std::bit_ceil(divideCeil(Length, Chosen->Items)));
   const std::uint64_t LineBlocks = divideCeil(Lines, Threads / Team);
   const std::uint64_t Steps = std::max<std::uint64_t>(divideCeil(Length, Team * Chosen->Items), 1);
   const std::uint64_t StepsInPart = divideCeil(Steps, partsOfLine(Stage, LineBlocks, Steps));
@@ -112,9 +117,10 @@ StageCall chooseCall(const format::Stage &Stage, std::span<const std::int64_t> S
   for (const format::SizeWord &Size : Stage.Sizes)
     Words[Size.Word] = Sizes[Size.Size];
   IndexSpace Space(Stage, Sizes, BufferAddresses, Words);
-  const StageCall Call = Stage.Kind == format::Skeleton::Axis
-                             ? chooseAlongAxis(Stage, Space, Sizes[Stage.Extents[Stage.Axis]], Words)
-                             : chooseFlat(Stage, Space, Words);
+  const StageCall Call =
+      Stage.Kind == format::Skeleton::Axis
+          ? chooseAlongAxis(Stage, Space, Sizes[Stage.Extents[Stage.Axis]], Words)
+          : chooseFlat(Stage, Space, Words);
   Words[format::BlocksWord] = Call.Blocks;
   return Call;
 }

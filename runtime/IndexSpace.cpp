@@ -95,7 +95,8 @@ void IndexSpace::writeWords() {
 }
 
 bool IndexSpace::hasRows() const {
-  return Rank == 0 || stepCost({0, static_cast<std::size_t>(Stage.Axis)}) <= stepCost(Axes[Rank - 1]);
+  return Rank == 0 ||
+         stepCost({0, static_cast<std::size_t>(Stage.Axis)}) <= stepCost(Axes[Rank - 1]);
 }
 
 std::uint64_t IndexSpace::tileIfTransposed(std::uint32_t Side) {

@@ -21,11 +21,11 @@ public:
   /// Whether the operands can move in aligned vectors along the last axis.
   bool allowsVectors(std::uint32_t Width) const;
 
-/// Whether the stage's own axis runs through memory faster than its lines do.
+  /// Whether the stage's own axis runs through memory faster than its lines do.
   bool hasRows() const;
 
-  /// If a loaded operand would be read across its rows, puts the axis along which it runs before the
-  /// last, makes those two count tiles, and returns the number of tiles. Else returns 0.
+  /// If a loaded operand would be read across its rows, puts the axis along which it runs before
+  /// the last, makes those two count tiles, and returns the number of tiles. Else returns 0.
   std::uint64_t tileIfTransposed(std::uint32_t Side);
 
 private:

@@ -2,8 +2,8 @@
 //
 // A team of threads sweeps each line once for every phase: softmax takes its maximum, then its sum,
 // then stores. A line that fits in the team's registers is loaded only once. When there are too few
-// lines to fill a GPU, the chooser cuts them into parts; each sweep is then a launch of its own, which
-// leaves the parts' totals in scratch memory for the later ones.
+// lines to fill a GPU, the chooser cuts them into parts; each sweep is then a launch of its own,
+// which leaves the parts' totals in scratch memory for the later ones.
 #include "Skeletons.h"
 #include "Team.h"
 #include "axle/Format/Geometry.h"
@@ -59,7 +59,8 @@ public:
            Members.lineInBlock();
     const Int PartLength = Steps * Members.size() * Request.Shape.Items;
     Start = Part.wide() * PartLength;
-    Length = select(Line < Lines, min(M.word(format::LengthWord) - Start, PartLength), M.i64(0)).narrow();
+    Length = select(Line < Lines, min(M.word(format::LengthWord) - Start, PartLength), M.i64(0))
+                 .narrow();
     Shared.Position = Code.unravel(Line, S.Layout.Extents.size() - 1);
   }
 
@@ -133,8 +134,8 @@ private:
 
   /// Computes what the line's elements share, but not for a thread that has no elements.
   Frame lineValues(ArrayRef<NodeId> Inputs) {
-    const NodeIds Own(make_filter_range(
-        Inputs, [&](NodeId Id) { return S.Nodes[Id].Varies != Scope::Element; }));
+    const NodeIds Own(
+        make_filter_range(Inputs, [&](NodeId Id) { return S.Nodes[Id].Varies != Scope::Element; }));
     const Values Computed = M.update(Length > 0, blanks(Own, 1), [&] {
       Frame Guarded{&Shared, Shared.Position};
       return Values(map_range(Own, [&](NodeId Id) { return Code.evaluate(Id, Guarded); }));
@@ -145,7 +146,8 @@ private:
     return Result;
   }
 
-  /// Loads into `It` if `Wanted` holds, and else gives it the `Old` values. Returns what it now has.
+  /// Loads into `It` if `Wanted` holds, and else gives it the `Old` values. Returns what it now
+  /// has.
   Values load(Item &It, ArrayRef<NodeId> Loads, Int Wanted, const Values &Old) {
     const Values Loaded = M.update(Wanted & exists(It), Old, [&] {
       const Frames Fresh = Code.fetch(Loads, It.Elements.front(), Width);
@@ -163,7 +165,8 @@ private:
   Int exists(const Item &It) const { return Members.place() < It.Valid; }
 
   /// Runs `Work` on a copy of the item's frames, where the item exists.
-  Values whereItExists(const Item &It, const Values &Otherwise, function_ref<Values(Frames &)> Work) {
+  Values whereItExists(const Item &It, const Values &Otherwise,
+                       function_ref<Values(Frames &)> Work) {
     return M.update(exists(It), Otherwise, [&] {
       Frames Elements = It.Elements;
       return Work(Elements);
@@ -173,8 +176,9 @@ private:
   std::vector<Team::Row> rowTotals(Folds &Fold, ArrayRef<Item> Items) {
     std::vector<Team::Row> Totals;
     for (const Item &It : Items)
-      Totals.push_back({whereItExists(It, Fold.blank(), [&](Frames &F) { return Fold.overFrames(F); }),
-                        It.Valid});
+      Totals.push_back(
+          {whereItExists(It, Fold.blank(), [&](Frames &F) { return Fold.overFrames(F); }),
+           It.Valid});
     return Totals;
   }
 
@@ -253,8 +257,8 @@ private:
         Values Next = take(Rest, Resident.size());
         std::vector<Item> Items = fetchStep(Step, OfLine, Loads, Reloads, Next);
         for (FoldGroup *G : Scanned)
-          append_range(Next, scanItems(G->Fold, Items, (Step | Part) > 0,
-                                       take(Rest, G->Fold.Nodes.size())));
+          append_range(
+              Next, scanItems(G->Fold, Items, (Step | Part) > 0, take(Rest, G->Fold.Nodes.size())));
         for (FoldGroup *G : Folded)
           append_range(Next, foldItems(*G, Items, Step > 0, take(Rest, G->Fold.Nodes.size())));
         for (const Item &It : Phase == S.Layout.Phases ? ArrayRef(Items) : ArrayRef<Item>())
@@ -310,24 +314,25 @@ private:
     M.when((Pass == Phase) & (Line < Lines) & (Members.place() == 0),
            [&] { G.Fold.store(Total, Totals, Lines * Part + Line); });
 
-    const Int IsNeeded = (Pass > Phase) & (Effects.empty() ? (Pass < S.Layout.Phases) | (Part == 0)
-                                                           : M.truth(true));
+    const Int IsNeeded =
+        (Pass > Phase) & (Effects.empty() ? (Pass < S.Layout.Phases) | (Part == 0) : M.truth(true));
     const Int Count = select(IsNeeded, G.IsScan ? Part : Parts, M.i32(0));
     const unsigned Batch = std::min(Rows, 4u);
-    return M.loop(M.i32(0), Count, Members.size() * Batch, G.Fold.blank(),
-                  [&](Int First, const Values &Sum) {
-                    std::vector<Team::Row> Batched;
-                    for (unsigned Row = 0; Row < Batch; ++Row) {
-                      const Int From = First + Members.size() * Row;
-                      const Int Valid =
-                          select(Line < Lines, min(max(Count - From, 0), Members.size()), M.i32(0));
-                      Batched.push_back({M.update(Members.place() < Valid, G.Fold.blank(), [&] {
-                                           return G.Fold.load(Totals, Lines * (From + Members.place()) + Line);
-                                         }),
-                                         Valid});
-                    }
-                    return Members.scan(G.Fold, Batched, First > 0, Sum);
-                  });
+    return M.loop(
+        M.i32(0), Count, Members.size() * Batch, G.Fold.blank(), [&](Int First, const Values &Sum) {
+          std::vector<Team::Row> Batched;
+          for (unsigned Row = 0; Row < Batch; ++Row) {
+            const Int From = First + Members.size() * Row;
+            const Int Valid =
+                select(Line < Lines, min(max(Count - From, 0), Members.size()), M.i32(0));
+            Batched.push_back(
+                {M.update(
+                     Members.place() < Valid, G.Fold.blank(),
+                     [&] { return G.Fold.load(Totals, Lines * (From + Members.place()) + Line); }),
+                 Valid});
+          }
+          return Members.scan(G.Fold, Batched, First > 0, Sum);
+        });
   }
 
   StageCode &Code;

@@ -31,12 +31,13 @@ static const Target &nvptx() {
 }
 
 bool isSupportedTarget(uint32_t Target) {
-  const std::unique_ptr<MCSubtargetInfo> Known(nvptx().createMCSubtargetInfo(deviceTriple(), "", ""));
+  const std::unique_ptr<MCSubtargetInfo> Known(
+      nvptx().createMCSubtargetInfo(deviceTriple(), "", ""));
   return Target >= 75 && Known->isCPUStringValid("sm_" + std::to_string(Target));
 }
 
-/// LLVM picks the target's lowest PTX version, which the oldest drivers load. Parameters beyond 4 KiB
-/// need 8.1, and targets from sm_100 on start above that.
+/// LLVM picks the target's lowest PTX version, which the oldest drivers load. Parameters beyond 4
+/// KiB need 8.1, and targets from sm_100 on start above that.
 static StringRef ptxFeature(unsigned Target, unsigned Words) {
   return Words * 8 > 4096 && Target < 100 ? "+ptx81" : "";
 }

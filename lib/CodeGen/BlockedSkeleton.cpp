@@ -80,8 +80,9 @@ private:
   }
 
   Values foldRun(Int First, Int End) {
-    return M.loop(First + WarpSize, End, M.i64(WarpSize), elementsAt(First),
-                  [&](Int Position, const Values &Sum) { return combine(Sum, elementsAt(Position)); });
+    return M.loop(
+        First + WarpSize, End, M.i64(WarpSize), elementsAt(First),
+        [&](Int Position, const Values &Sum) { return combine(Sum, elementsAt(Position)); });
   }
 
   StageCode &Code;

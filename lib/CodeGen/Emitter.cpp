@@ -74,7 +74,8 @@ Values Emitter::repeat(const Values &Initial, function_ref<Int(const Values &)> 
   // The skeletons have unrolled what should be. More by ptxas costs registers and load time.
   MDNode *Hints = MDNode::getDistinct(
       getContext(),
-      {nullptr, MDNode::get(getContext(), MDString::get(getContext(), "llvm.loop.unroll.disable"))});
+      {nullptr,
+       MDNode::get(getContext(), MDString::get(getContext(), "llvm.loop.unroll.disable"))});
   Hints->replaceOperandWith(0, Hints);
   CreateBr(Header)->setMetadata(LLVMContext::MD_loop, Hints);
   SetInsertPoint(Exit);

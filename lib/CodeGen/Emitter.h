@@ -1,5 +1,6 @@
 // Structured control flow and integer arithmetic over IRBuilder, so that a skeleton reads like the
-// GPU code that it writes. A C++ loop in a skeleton is unrolled code; `Emitter::loop` is a real one.
+// GPU code that it writes. A C++ loop in a skeleton is unrolled code; `Emitter::loop` is a real
+// one.
 #pragma once
 
 #include "llvm/IR/IRBuilder.h"
@@ -8,8 +9,8 @@ namespace axlec {
 
 using Values = llvm::SmallVector<llvm::Value *, 4>;
 
-/// An integer or a truth value in the generated code. Division and `>>` are unsigned, and comparisons
-/// signed. The narrower of two operands is zero-extended.
+/// An integer or a truth value in the generated code. Division and `>>` are unsigned, and
+/// comparisons signed. The narrower of two operands is zero-extended.
 class Int {
 public:
   Int(llvm::IRBuilderBase &Builder, llvm::Value *Value) : Builder(&Builder), Value(Value) {}
@@ -85,7 +86,9 @@ public:
   Values loop(Int Begin, Int End, Int Step, const Values &Initial,
               llvm::function_ref<Values(Int, const Values &)> Body);
 
-  llvm::Value *offset(llvm::Value *Pointer, Int Bytes) { return CreatePtrAdd(Pointer, Bytes.wide()); }
+  llvm::Value *offset(llvm::Value *Pointer, Int Bytes) {
+    return CreatePtrAdd(Pointer, Bytes.wide());
+  }
   llvm::Value *offset(llvm::Value *Pointer, int64_t Bytes) { return offset(Pointer, i64(Bytes)); }
 
 private:

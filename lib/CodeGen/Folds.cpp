@@ -13,7 +13,8 @@ unsigned accumulatorBytes(const Stage &S, ArrayRef<NodeId> Nodes) {
 }
 
 static Values zerosFor(const Stage &S, ArrayRef<NodeId> Nodes) {
-  return Values(map_range(Nodes, [&](NodeId Id) { return Constant::getNullValue(S.Nodes[Id].Type); }));
+  return Values(
+      map_range(Nodes, [&](NodeId Id) { return Constant::getNullValue(S.Nodes[Id].Type); }));
 }
 
 Folds::Folds(StageCode &Code, NodeIds Nodes, Frame &Shared)
@@ -77,10 +78,11 @@ Values Folds::overWarp(Values Own, Int Valid, unsigned Most) {
 }
 
 Values Folds::scanWarp(Values Own, Int Valid, unsigned Most) {
-  return forEachDistance(
-      M, Most, bytes() <= MostUnrolledBytes, Own, [&](Int Distance, const Values &Mine) {
-        return append((M.lane() >= Distance) & (M.lane() < Valid), M.shuffleUp(Mine, Distance), Mine);
-      });
+  return forEachDistance(M, Most, bytes() <= MostUnrolledBytes, Own,
+                         [&](Int Distance, const Values &Mine) {
+                           return append((M.lane() >= Distance) & (M.lane() < Valid),
+                                         M.shuffleUp(Mine, Distance), Mine);
+                         });
 }
 
 Values Folds::overWarps(const Values &Own, Int Valid) {

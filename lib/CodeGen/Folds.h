@@ -53,8 +53,8 @@ private:
 
 unsigned accumulatorBytes(const Stage &S, llvm::ArrayRef<NodeId> Nodes);
 
-/// The rest of a stage whose reductions cover all axes. `Reduce` runs only if there are elements, and
-/// yields the totals followed by whether this is the one thread that has them.
+/// The rest of a stage whose reductions cover all axes. `Reduce` runs only if there are elements,
+/// and yields the totals followed by whether this is the one thread that has them.
 void finishReductions(StageCode &Code, const NodeIds &Reductions, Emitter::Producer Reduce);
 
 } // namespace axlec

@@ -19,8 +19,8 @@ Value *KernelModule::materialize(Value *Foreign) {
   auto *Original = dyn_cast<GlobalObject>(Foreign);
   if (!Original)
     return nullptr;
-  const auto Linkage = Original->isDeclaration() ? GlobalValue::ExternalLinkage
-                                                 : GlobalValue::InternalLinkage;
+  const auto Linkage =
+      Original->isDeclaration() ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage;
   if (!Original->isDeclaration())
     Unfinished.push_back(Original);
   if (auto *F = dyn_cast<Function>(Original)) {
@@ -34,8 +34,9 @@ Value *KernelModule::materialize(Value *Foreign) {
     return Copy;
   }
   auto *Variable = cast<GlobalVariable>(Original);
-  auto *Copy = new GlobalVariable(*Code, Variable->getValueType(), true, Linkage, nullptr,
-                                  Variable->isDeclaration() ? Variable->getName() : "axle_constant");
+  auto *Copy =
+      new GlobalVariable(*Code, Variable->getValueType(), true, Linkage, nullptr,
+                         Variable->isDeclaration() ? Variable->getName() : "axle_constant");
   Copy->setAlignment(Variable->getAlign());
   return Copy;
 }
@@ -68,7 +69,8 @@ static Function *declareKernel(llvm::Module &Code, const format::Variant &Shape,
   Kernel->setConvergent();
   Kernel->setDoesNotThrow();
   Kernel->addFnAttr("nvvm.maxntid", std::to_string(Shape.Threads));
-  if (getenv("REGS")) Kernel->addFnAttr("nvvm.maxnreg", getenv("REGS")); // TUNING
+  if (getenv("REGS"))
+    Kernel->addFnAttr("nvvm.maxnreg", getenv("REGS")); // TUNING
   AttrBuilder Block(Context);
   Block.addByValAttr(ArrayType::get(Type::getInt64Ty(Context), Words)).addAlignmentAttr(16);
   Kernel->addParamAttrs(0, Block.addAttribute(Attribute::ReadOnly));
@@ -107,7 +109,8 @@ static void lowerFault(CallInst *Call) {
     return E.CreateLoad(As, E.offset(Call->getFunction()->getArg(0), 8 * Index));
   };
   Value *Record = Word(E.getPtrTy(1), format::FaultRecordWord);
-  const Int Site = E.wrap(Word(E.getInt64Ty(), format::FirstSiteWord)) + E.wrap(Call->getArgOperand(0));
+  const Int Site =
+      E.wrap(Word(E.getInt64Ty(), format::FirstSiteWord)) + E.wrap(Call->getArgOperand(0));
   Value *Claim = E.CreateAtomicCmpXchg(Record, E.i64(0), Site, Align(8), AtomicOrdering::Monotonic,
                                        AtomicOrdering::Monotonic,
                                        E.getContext().getOrInsertSyncScopeID("device"));
@@ -122,7 +125,8 @@ static void lowerFault(CallInst *Call) {
 /// Points the scalar code's reads of value parameters at the parameter block.
 static void bindArguments(Function &Kernel, ArrayRef<format::ValueWords> Values) {
   for (auto [Index, Word] : Values) {
-    Constant *Global = Kernel.getParent()->getNamedGlobal((ArgumentGlobalPrefix + Twine(Index)).str());
+    Constant *Global =
+        Kernel.getParent()->getNamedGlobal((ArgumentGlobalPrefix + Twine(Index)).str());
     if (!Global)
       continue;
     convertUsersOfConstantsToInstructions(Global, &Kernel);
@@ -144,7 +148,8 @@ std::unique_ptr<llvm::Module> KernelModule::finish() {
       InlineFunctionInfo Info;
       InlineFunction(*Call, Info);
     }
-    for_each(callsIn(*Kernel, [](Function &F) { return F.getName() == FaultFunction; }), lowerFault);
+    for_each(callsIn(*Kernel, [](Function &F) { return F.getName() == FaultFunction; }),
+             lowerFault);
     bindArguments(*Kernel, Values);
   }
   return std::move(Code);

@@ -28,7 +28,9 @@ Int Machine::block() {
 
 Value *Machine::parameterAddress(unsigned Word) { return offset(Kernel.getArg(0), 8 * Word); }
 
-Int Machine::word(unsigned Index) { return wrap(CreateLoad(getInt64Ty(), parameterAddress(Index))); }
+Int Machine::word(unsigned Index) {
+  return wrap(CreateLoad(getInt64Ty(), parameterAddress(Index)));
+}
 
 Value *Machine::pointerWord(unsigned Index) {
   return CreateLoad(getPtrTy(NVPTXAS::ADDRESS_SPACE_GLOBAL), parameterAddress(Index));

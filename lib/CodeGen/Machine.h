@@ -1,5 +1,5 @@
-// The GPU's primitives. Nothing else in the skeletons names an NVVM intrinsic, so these are all that
-// a simulated device has to provide.
+// The GPU's primitives. Nothing else in the skeletons names an NVVM intrinsic, so these are all
+// that a simulated device has to provide.
 #pragma once
 
 #include "Packing.h"

@@ -10,7 +10,8 @@ namespace axlec {
 void emitScalar(const KernelRequest &Request) {
   const Stage &S = Request.Code.S;
   Frame Only;
-  Request.Code.commit(selectNodes(S, [](const Node &N) { return N.Kind >= NodeKind::Store; }), Only);
+  Request.Code.commit(selectNodes(S, [](const Node &N) { return N.Kind >= NodeKind::Store; }),
+                      Only);
 }
 
 void emitMap(const KernelRequest &Request) {

@@ -18,7 +18,8 @@ Parking::Parking(const Stage &S) {
       auto &Own = Kind == NodeKind::Load ? Loads : Stores;
       if (Kind == NodeKind::Store && ByOperand.contains(N.Index)) {
         Own[Id] = ByOperand[N.Index]; // the later store to the same elements must win
-      } else if (auto Free = Reusable.find(Bytes); Kind == NodeKind::Store && Free != Reusable.end()) {
+      } else if (auto Free = Reusable.find(Bytes);
+                 Kind == NodeKind::Store && Free != Reusable.end()) {
         Own[Id] = ByOperand[N.Index] = Free->second;
         Reusable.erase(Free);
       } else if (BytesPerElement + Bytes <= MostBytesPerElement) {
@@ -42,7 +43,8 @@ Value *ParkedTile::sharedAddress(NodeId Id, Int Byte) {
     const unsigned Period = std::max(8 * ChunkBytes, 1u << countr_zero(RunBytes));
     Byte = Byte ^ (Byte / Period % 8 * ChunkBytes);
   }
-  const unsigned Start = Places.Loads.contains(Id) ? Places.Loads.lookup(Id) : Places.Stores.lookup(Id);
+  const unsigned Start =
+      Places.Loads.contains(Id) ? Places.Loads.lookup(Id) : Places.Stores.lookup(Id);
   return M.offset(M.offset(Memory, M.Threads * Items * Start), Byte);
 }
 

@@ -40,7 +40,8 @@ private:
   void storeShared(NodeId Id, Int Element, const Values &Elements);
 
   Int isWarpDense();
-  /// Calls `Move(shared address, global address)` for this lane's 16-byte chunks of the warp's part.
+  /// Calls `Move(shared address, global address)` for this lane's 16-byte chunks of the warp's
+  /// part.
   void forEachChunk(NodeId Id, llvm::function_ref<void(llvm::Value *, llvm::Value *)> Move);
   Frame frameOf(Int Element) { return {nullptr, {First + Element}}; }
 

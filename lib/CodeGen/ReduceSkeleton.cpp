@@ -1,5 +1,6 @@
-// Any number of reductions over all elements, in one launch. Each block leaves a partial result, and
-// the last to finish folds them in index order, so the outcome does not depend on which one that is.
+// Any number of reductions over all elements, in one launch. Each block leaves a partial result,
+// and the last to finish folds them in index order, so the outcome does not depend on which one
+// that is.
 #include "Skeletons.h"
 #include "axle/Format/Geometry.h"
 
@@ -93,7 +94,8 @@ private:
     return Fold.overWarps(Own, BusyWarps);
   }
 
-  /// Tells the whole block whether it is the last to arrive. If so, it sees all that the others did.
+  /// Tells the whole block whether it is the last to arrive. If so, it sees all that the others
+  /// did.
   Int leavePartial(const Values &Partial) {
     Value *Ticket = M.allocateShared(4);
     M.when(M.thread() == 0, [&] {

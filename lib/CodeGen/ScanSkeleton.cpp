@@ -14,7 +14,8 @@ class ScanSkeleton {
 public:
   ScanSkeleton(const KernelRequest &Request, const NodeIds &Reductions)
       : Request(Request), Code(Request.Code), M(Code.M), Items(Request.Shape.Items),
-        Effects(effectsOf(Code.S, true)), Tile(takeTile()), First(Tile.wide() * (M.Threads * Items)),
+        Effects(effectsOf(Code.S, true)), Tile(takeTile()),
+        First(Tile.wide() * (M.Threads * Items)),
         Valid(clampedCount(M.word(format::CountWord) - First, M.Threads * Items)),
         BusyThreads(ceilDiv(Valid, Items)), Parked(copyIn()),
         Scans(Code, selectNodes(Code.S, [](const Node &N) { return N.Kind == NodeKind::Scan; }),
@@ -25,8 +26,8 @@ public:
 
   Values emit() {
     const NodeIds Before = inputsOf(Code.S, Scans.Nodes);
-    const NodeIds All = inputsOf(
-        Code.S, to_vector(concat<const NodeId>(Scans.Nodes, Totals.Nodes, Effects)));
+    const NodeIds All =
+        inputsOf(Code.S, to_vector(concat<const NodeId>(Scans.Nodes, Totals.Nodes, Effects)));
     Code.hoist(All, Shared);
 
     const Values RunTotal =
@@ -102,7 +103,8 @@ private:
         Scans.scanWarp(Scans.load(WarpTotals, M.lane() % M.warps()), BusyWarps, M.warps());
     const Values BeforeWarp = M.shuffleFrom(InTile, max(M.warp() - 1, 0));
     Values Prefix = M.update(M.word(format::BlocksWord) > 1, Scans.blank(), [&] {
-      return TileTree(M, Scans, Request.Layout, 0, Tile).prefix(M.shuffleFrom(InTile, BusyWarps - 1));
+      return TileTree(M, Scans, Request.Layout, 0, Tile)
+          .prefix(M.shuffleFrom(InTile, BusyWarps - 1));
     });
     Prefix = M.update(IsBusy & (M.warp() > 0), Prefix,
                       [&] { return Scans.append(Tile != 0, Prefix, BeforeWarp); });

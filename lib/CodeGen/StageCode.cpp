@@ -183,7 +183,8 @@ void StageCode::commit(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector) 
 Values StageCode::forEachElement(ArrayRef<NodeId> Inputs, const Frame &Shared, Int First, Int End,
                                  unsigned Step, const Values &Initial,
                                  function_ref<Values(Int, Frame &, const Values &)> Visit) {
-  const unsigned Batch = elementCost(S) <= 32 ? 4 : 1;
+  // More would cost the whole kernel registers for the sake of its last tile.
+  const unsigned Batch = elementCost(S) <= 32 && S.Layout.Extents.size() == 1 ? 4 : 1;
   return M.loop(First, End, M.i64(Batch * Step), Initial, [&](Int Start, Values Carried) {
     // Past the end a thread loads its first element again, which needs no branch and is its own.
     auto IsInside = [&](unsigned Item) { return Item ? Start + Item * Step < End : M.truth(true); };
@@ -193,8 +194,8 @@ Values StageCode::forEachElement(ArrayRef<NodeId> Inputs, const Frame &Shared, I
       Items.push_back(fetch(Inputs, frameAt(Index, Shared), 1).front());
     }
     for (auto [Item, F] : enumerate(Items))
-      Carried = M.update(IsInside(Item), Carried,
-                         [&] { return Visit(Start + Item * Step, F, Carried); });
+      Carried =
+          M.update(IsInside(Item), Carried, [&] { return Visit(Start + Item * Step, F, Carried); });
     return Carried;
   });
 }

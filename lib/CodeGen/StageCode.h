@@ -9,8 +9,8 @@ namespace axlec {
 
 using NodeIds = llvm::SmallVector<NodeId, 8>;
 
-/// The values of one element, or those that many share. The code that computed a frame's values must
-/// dominate wherever the frame is used.
+/// The values of one element, or those that many share. The code that computed a frame's values
+/// must dominate wherever the frame is used.
 struct Frame {
   const Frame *Shared = nullptr;
   /// Along each axis, in the chooser's order.
@@ -64,8 +64,8 @@ public:
   /// Computes every value and then stores them, as vectors if there are several frames.
   void commit(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> Vector);
 
-  /// Visits the elements `First`, `First + Step`, ... before `End` in order, one by one, but with the
-  /// loads of several in flight. `First` may be past the end.
+  /// Visits the elements `First`, `First + Step`, ... before `End` in order, one by one, but with
+  /// the loads of several in flight. `First` may be past the end.
   Values forEachElement(llvm::ArrayRef<NodeId> Inputs, const Frame &Shared, Int First, Int End,
                         unsigned Step, const Values &Initial,
                         llvm::function_ref<Values(Int, Frame &, const Values &)> Visit);

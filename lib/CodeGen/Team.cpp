@@ -11,7 +11,8 @@ Team::Team(Machine &M, bool AlongRows, unsigned Bytes)
     : M(M), SpacingBits(AlongRows ? M.i32(0) : M.word(format::SpacingBitsWord).narrow()),
       SizeBits(M.word(format::TeamBitsWord).narrow()), Size(M.i32(1) << SizeBits),
       Place(lowBits(M.thread() >> SpacingBits, SizeBits)),
-      Line(M.thread() >> (SpacingBits + SizeBits) << SpacingBits | lowBits(M.thread(), SpacingBits)),
+      Line(M.thread() >> (SpacingBits + SizeBits) << SpacingBits |
+           lowBits(M.thread(), SpacingBits)),
       InWarpBits(min(SizeBits, max(M.i32(Log2_32(WarpSize)) - SpacingBits, 0))),
       PlaceInWarp(lowBits(Place, InWarpBits)), Exchange(M.allocateShared(M.Threads * Bytes)) {}
 
@@ -65,7 +66,8 @@ Values Team::scan(Folds &Fold, MutableArrayRef<Row> Rows, Int HasCarry, Values C
     const Values BeforeLane = M.shuffleUp(R.Own, M.i32(1) << SpacingBits);
     auto AddPieces = [&](Int Begin, Int End, const Values &Sum) {
       return M.loop(Begin, End, M.i32(1), Sum, [&](Int Next, const Values &SoFar) {
-        return Fold.append(HasEarlier | (Next > 0), SoFar, Fold.load(Exchange, SlotOf(Index, Next)));
+        return Fold.append(HasEarlier | (Next > 0), SoFar,
+                           Fold.load(Exchange, SlotOf(Index, Next)));
       });
     };
     const Values Both = M.choose(

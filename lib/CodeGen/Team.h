@@ -1,9 +1,9 @@
 // The threads of a block that share one line of a stage along an axis.
 //
-// From its lowest bits up, a thread's index holds: which of some neighbouring lines it has, its place
-// in the team, and which further lines. The chooser sets the first two widths, so one kernel has its
-// lanes along rows, along columns, or across a few narrow columns and down them, and always reads
-// neighbouring addresses.
+// From its lowest bits up, a thread's index holds: which of some neighbouring lines it has, its
+// place in the team, and which further lines. The chooser sets the first two widths, so one kernel
+// has its lanes along rows, along columns, or across a few narrow columns and down them, and always
+// reads neighbouring addresses.
 #pragma once
 
 #include "Folds.h"
@@ -25,8 +25,9 @@ public:
     Int Valid;
   };
 
-  /// Scans the rows, one after another, on top of `Carry`, and returns the new carry to every member.
-  /// Each `Own` becomes the fold of all before it, if there is anything. All threads must call this.
+  /// Scans the rows, one after another, on top of `Carry`, and returns the new carry to every
+  /// member. Each `Own` becomes the fold of all before it, if there is anything. All threads must
+  /// call this.
   Values scan(Folds &Fold, llvm::MutableArrayRef<Row> Rows, Int HasCarry, Values Carry);
 
 private:

@@ -15,9 +15,9 @@ Int TileTree::completedLevels() {
 }
 
 Int TileTree::levels() {
-  return ceilDiv(
-      M.i32(32) - M.wrap(M.CreateBinaryIntrinsic(Intrinsic::ctlz, Tile.narrow(), M.getFalse())),
-      RadixBits);
+  return ceilDiv(M.i32(32) -
+                     M.wrap(M.CreateBinaryIntrinsic(Intrinsic::ctlz, Tile.narrow(), M.getFalse())),
+                 RadixBits);
 }
 
 Value *TileTree::slot(Int Level, Int Node) {
@@ -72,9 +72,9 @@ Values TileTree::prefix(const Values &Total) {
 
   // Warp 0 climbs the levels on which it has a total to publish. The others share the rest.
   const Int Climbed = max(Completed, 1);
-  M.loop(select(IsFirstWarp, M.i32(0), Climbed + M.warp() - 1), select(IsFirstWarp, Climbed, Levels),
-         select(IsFirstWarp, M.i32(1), M.i32(M.warps() - 1)), Total,
-         [&](Int Level, const Values &Below) {
+  M.loop(select(IsFirstWarp, M.i32(0), Climbed + M.warp() - 1),
+         select(IsFirstWarp, Climbed, Levels), select(IsFirstWarp, M.i32(1), M.i32(M.warps() - 1)),
+         Total, [&](Int Level, const Values &Below) {
            return M.update(digit(Level) > 0, Below, [&] {
              const Values Older = olderSiblings(Level);
              const Int Leads = M.lane() == 0;

@@ -93,15 +93,17 @@ private:
   Values load(NodeId Id, Int IsTurned) {
     Type *Element = Code.S.Nodes[Id].Type;
     const format::Operand &O = Code.operandOf(Id);
-    const Int Step = select(IsTurned, M.word(O.StrideWord + Rank - 1), M.word(O.StrideWord + Rank - 2)) *
-                     (M.Threads / Side * O.ElementBytes);
-    Value *Address =
-        Code.addressOf(Id, frameAt(select(IsTurned, Fast, slow(0)), select(IsTurned, slow(0), Fast)));
+    const Int Step =
+        select(IsTurned, M.word(O.StrideWord + Rank - 1), M.word(O.StrideWord + Rank - 2)) *
+        (M.Threads / Side * O.ElementBytes);
+    Value *Address = Code.addressOf(
+        Id, frameAt(select(IsTurned, Fast, slow(0)), select(IsTurned, slow(0), Fast)));
     Values All;
     for (unsigned Item = 0; Item < Items; ++Item, Address = M.offset(Address, Step))
-      append_range(All, M.update(select(IsTurned, exists(Fast, slow(Item)), exists(slow(Item), Fast)),
-                                 {Constant::getNullValue(Element)},
-                                 [&] { return Values{M.CreateLoad(Element, Address)}; }));
+      append_range(All,
+                   M.update(select(IsTurned, exists(Fast, slow(Item)), exists(slow(Item), Fast)),
+                            {Constant::getNullValue(Element)},
+                            [&] { return Values{M.CreateLoad(Element, Address)}; }));
     return All;
   }
 

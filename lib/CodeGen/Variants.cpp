@@ -1,5 +1,5 @@
-// The shapes of the GPU kernels: threads, vector widths and elements for each thread. They depend on
-// the stage alone, never on the target, so that every GPU folds in the same order.
+// The shapes of the GPU kernels: threads, vector widths and elements for each thread. They depend
+// on the stage alone, never on the target, so that every GPU folds in the same order.
 #include "ParkedTile.h"
 #include "Skeletons.h"
 #include "axle/Format/Geometry.h"
@@ -58,7 +58,8 @@ private:
                                .Ptx = {}});
   }
 
-  /// A power of two near `Wanted`, but no more copies of the element's code than are worth compiling.
+  /// A power of two near `Wanted`, but no more copies of the element's code than are worth
+  /// compiling.
   unsigned copies(unsigned Wanted, unsigned Most) const {
     constexpr unsigned MostUnrolledCost = 1024;
     return bit_floor(std::max(1u, std::min({Wanted, Most, MostUnrolledCost / Cost})));
@@ -76,7 +77,8 @@ private:
 
   /// Enough elements to have this many bytes in flight for each thread.
   unsigned itemsFor(unsigned Bytes, unsigned Width, unsigned Most) const {
-    return std::max(Width, copies(divideCeil(Bytes, std::max({ReadBytes, WrittenBytes, 1u})), Most));
+    return std::max(Width,
+                    copies(divideCeil(Bytes, std::max({ReadBytes, WrittenBytes, 1u})), Most));
   }
 
   void map() {
@@ -97,7 +99,8 @@ private:
     const unsigned Most = std::max(1u, 512 / Result.AccumulatorBytes);
     add(Layout::Strided, Threads, itemsFor(32, 1, std::min(Most, 8u)), 1);
     if (Width > 1)
-      add(Layout::Vector, Threads, itemsFor(Small ? 32 : knob("RB", 64), Width, std::min(Most, 64u)), Width);
+      add(Layout::Vector, Threads,
+          itemsFor(Small ? 32 : knob("RB", 64), Width, std::min(Most, 64u)), Width);
   }
 
   void scan() {

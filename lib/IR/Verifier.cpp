@@ -107,7 +107,8 @@ private:
       return "must follow the latest version of a buffer";
     if (Old.Kind == OpKind::Parameter && K.Parameters[Old.Index].Use == format::Access::in)
       return "writes an input";
-    return Value.Type == O.Type && Old.rank() == O.rank() && mapsRanks(O.Map, Value.rank(), O.rank())
+    return Value.Type == O.Type && Old.rank() == O.rank() &&
+                   mapsRanks(O.Map, Value.rank(), O.rank())
                ? nullptr
                : "does not match its value or its buffer";
   }

@@ -51,10 +51,9 @@ private:
     for (auto [Id, O] : enumerate(K.Ops)) {
       if (!O.isVersion())
         continue;
-      const Home Found = O.Kind == OpKind::Store ? Memory.at(O.Operands[0])
-                         : O.Kind == OpKind::Result
-                             ? addBuffer(K.Results[O.Index], O)
-                             : addBuffer(format::BufferKind::Parameter, O);
+      const Home Found = O.Kind == OpKind::Store    ? Memory.at(O.Operands[0])
+                         : O.Kind == OpKind::Result ? addBuffer(K.Results[O.Index], O)
+                                                    : addBuffer(format::BufferKind::Parameter, O);
       Memory[Id] = Found;
       Stores.resize(Result.Outline.Buffers.size());
       if (O.Kind == OpKind::Store)
@@ -65,9 +64,9 @@ private:
   /// An output that receives a root's value in the root's own stage, and keeps it.
   std::optional<ValueId> lastingCopyOf(ValueId Root) const {
     for (ValueId Store : S.Groups[S.Places.at(Root).Group].Roots)
-      if (const Op &O = K[Store];
-          O.Kind == OpKind::Store && O.Operands[1] == Root && O.rank() > 0 &&
-          O.Map == identityMap(O.rank()) && Stores[Memory.at(Store).Buffer].back() == Store)
+      if (const Op &O = K[Store]; O.Kind == OpKind::Store && O.Operands[1] == Root &&
+                                  O.rank() > 0 && O.Map == identityMap(O.rank()) &&
+                                  Stores[Memory.at(Store).Buffer].back() == Store)
         return Store;
     return std::nullopt;
   }

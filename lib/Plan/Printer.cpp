@@ -83,10 +83,9 @@ void print(const Plan &P, raw_ostream &Out) {
     if (Layout.Axis != AllAxes)
       Out << " along axis " << Layout.Axis;
     if (Layout.Where.Line)
-      printEscapedString(formatv(" at {0}:{1}", sys::path::filename(Layout.Where.File),
-                                 Layout.Where.Line)
-                             .str(),
-                         Out);
+      printEscapedString(
+          formatv(" at {0}:{1}", sys::path::filename(Layout.Where.File), Layout.Where.Line).str(),
+          Out);
     Out << "\n  " << summarize(S) << '\n';
     for (bool Written : {false, true}) {
       SetVector<uint32_t> Buffers;

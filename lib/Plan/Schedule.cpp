@@ -264,8 +264,8 @@ private:
       K.Ops[H.Store].Operands[1] = Copy;
     else
       for (Op &User : K.Ops)
-        std::replace(User.Operands.begin() + (User.Kind == OpKind::Store), User.Operands.end(), Kept,
-                     Copy);
+        std::replace(User.Operands.begin() + (User.Kind == OpKind::Store), User.Operands.end(),
+                     Kept, Copy);
     K.append({.Kind = OpKind::Materialize,
               .Type = K[Kept].Type,
               .Extents = K[Kept].Extents,

@@ -32,8 +32,8 @@ struct Schedule {
   llvm::DenseMap<ValueId, std::vector<Read>> Reads;
   std::vector<Remark> Missed;
 
-  /// Whether a root sees the old value if it reads what the store writes. Within a stage each thread
-  /// loads before it stores, but threads run in any order.
+  /// Whether a root sees the old value if it reads what the store writes. Within a stage each
+  /// thread loads before it stores, but threads run in any order.
   bool readsBeforeStore(const Kernel &K, ValueId Root, const Read &R, ValueId Store,
                         Placement StoreAt) const;
 };

@@ -12,8 +12,7 @@ class StageBuilder {
 public:
   StageBuilder(Kernel &K, const Schedule &S, const Homes &Memory, unsigned GroupIndex,
                const DataLayout &Layout)
-      : K(K), S(S), Memory(Memory), G(S.Groups[GroupIndex]),
-        Layout(Layout) {}
+      : K(K), S(S), Memory(Memory), G(S.Groups[GroupIndex]), Layout(Layout) {}
 
   Stage build() {
     for (ValueId Root : G.Roots)
@@ -58,7 +57,8 @@ private:
     if (all_of(Strides, [](SizeId Stride) { return Stride == SizeTable::Zero; }))
       Strides.clear();
     if (!Strides.empty())
-      N.Varies = isAlongAxis() && Strides[*G.Axis] == SizeTable::Zero ? Scope::Line : Scope::Element;
+      N.Varies =
+          isAlongAxis() && Strides[*G.Axis] == SizeTable::Zero ? Scope::Line : Scope::Element;
 
     auto &Operands = Result.Layout.Operands;
     const bool IsWritten = N.Kind == NodeKind::Store;
@@ -126,7 +126,8 @@ private:
     case OpKind::Constant:
       return add({.Type = O.Type, .Value = O.Value});
     case OpKind::Argument:
-      return add({.Kind = NodeKind::Argument, .Type = O.Type, .Index = O.Index, .Offset = O.Offset});
+      return add(
+          {.Kind = NodeKind::Argument, .Type = O.Type, .Index = O.Index, .Offset = O.Offset});
     case OpKind::Size:
       return size(O.Formula.Offset, O.Type);
     case OpKind::Iota:

@@ -1,5 +1,5 @@
-// A rough price, in GPU instructions for each element, by which passes weigh computing a value again
-// against keeping it in memory.
+// A rough price, in GPU instructions for each element, by which passes weigh computing a value
+// again against keeping it in memory.
 #pragma once
 
 #include "axle/IR/IR.h"

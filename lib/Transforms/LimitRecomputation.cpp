@@ -56,10 +56,10 @@ void limitRecomputation(Kernel &K) {
     const Op &Original = New.Old[Id];
     Costs[Id] = costToCompute(Original, New.Old, Costs);
     FollowsReduction[Id] =
-        O.rank() == 0 &&
-        (O.Kind == OpKind::Reduce ||
-         (O.Kind == OpKind::Map &&
-          any_of(Original.Operands, [&](ValueId Operand) { return FollowsReduction[Operand]; })));
+        O.rank() == 0 && (O.Kind == OpKind::Reduce ||
+                          (O.Kind == OpKind::Map && any_of(Original.Operands, [&](ValueId Operand) {
+                             return FollowsReduction[Operand];
+                           })));
 
     const ValueId Value = New.emit(O);
     // Were a scalar's tail left to the next stage, each of its threads would compute it.

@@ -12,8 +12,8 @@ public:
   /// Leaves `K` with no operations.
   explicit Rewriter(Kernel &K) : Old(std::exchange(K.Ops, {})), K(K), Replacements(Old.size()) {}
 
-  /// Replaces each old operation by what `Rewrite(old id, copy with new operands)` returns, and then
-  /// removes what is dead.
+  /// Replaces each old operation by what `Rewrite(old id, copy with new operands)` returns, and
+  /// then removes what is dead.
   void rewriteEach(llvm::function_ref<ValueId(ValueId, Op)> Rewrite);
 
   /// Appends an operation, unless an equal one is there.

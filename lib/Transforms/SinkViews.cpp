@@ -1,6 +1,6 @@
 // A view of a map is a map of views. Working backwards, this pass finds the arrangements in which
-// each value is wanted, and keeps the value in memory if computing it in all of them costs too much.
-// Working forwards, it then builds each value once for each arrangement.
+// each value is wanted, and keeps the value in memory if computing it in all of them costs too
+// much. Working forwards, it then builds each value once for each arrangement.
 #include "Cost.h"
 #include "Rewriter.h"
 #include "axle/Transforms/Passes.h"
@@ -31,7 +31,8 @@ struct Demand {
 class ViewSinker {
 public:
   ViewSinker(Kernel &K, llvm::Module &Scalars)
-      : K(K), Scalars(Scalars), New(K), Old(New.Old), Wanted(Old.size()), Reasons(Old.size()), Homes(Old.size()) {}
+      : K(K), Scalars(Scalars), New(K), Old(New.Old), Wanted(Old.size()), Reasons(Old.size()),
+        Homes(Old.size()) {}
 
   void run() {
     std::vector<unsigned> Costs;

@@ -20,8 +20,8 @@ enum GeometryWord : std::uint8_t {
   FirstDivisorWord,
 };
 
-/// Each axis but the first has three words: its extent `d`, and `m` and `s` such that `n / d` is the
-/// high word of `2n * m`, shifted right by `s`.
+/// Each axis but the first has three words: its extent `d`, and `m` and `s` such that `n / d` is
+/// the high word of `2n * m`, shifted right by `s`.
 constexpr std::uint32_t divisorWord(std::size_t Axis) { return FirstDivisorWord + 3 * (Axis - 1); }
 
 constexpr std::uint32_t firstFreeWord(std::size_t Rank) { return divisorWord(Rank ? Rank : 1); }
@@ -40,7 +40,8 @@ inline std::uint32_t tileSide(const Variant &Tiled) {
   return Tiled.Threads * Tiled.Items >= 64 * 64 ? 64 : 32;
 }
 
-/// The last block of a reduction folds the partial results of up to this many blocks for each thread.
+/// The last block of a reduction folds the partial results of up to this many blocks for each
+/// thread.
 inline constexpr std::uint32_t PartialsPerThread = 4;
 
 /// The arena starts with counters, which each kernel leaves at zero. Tagged slots follow.

@@ -117,7 +117,7 @@ struct Parameter {
   std::string Type; // of the value, or of one element, as C++ spells it
   Access Use = Access::value;
   std::uint32_t Rank = 0;
-  std::uint32_t Bytes = 0;  // of the value, or of one element
+  std::uint32_t Bytes = 0;    // of the value, or of one element
   bool IsOverwritten = false; // every element is written and none is read first
 };
 
@@ -197,9 +197,9 @@ struct Stage {
   SourceLine Where;
   Shape Extents;
   std::int32_t Axis = detail::all_axes;
-  bool KeepsOrder = false;    // the axes may not be rearranged
-  bool HasEpilogue = false;   // it has results even when there are no elements
-  std::uint32_t Phases = 0;   // sweeps along the axis
+  bool KeepsOrder = false;            // the axes may not be rearranged
+  bool HasEpilogue = false;           // it has results even when there are no elements
+  std::uint32_t Phases = 0;           // sweeps along the axis
   std::uint32_t AccumulatorBytes = 0; // of a partial result, or of a node in a scan's tree
   std::uint32_t TreeRadixBits = 0;
   std::uint32_t Words = 0; // in the parameter block

@@ -25,7 +25,8 @@ struct Location {
 /// A scalar is an array of rank 0. Nothing broadcasts except where it says so here.
 ///
 /// Memory is in SSA form too. Parameter, Result and Store each yield a *version*: a buffer's whole
-/// contents at one point of the program, usable as any other value. A buffer's versions form a chain.
+/// contents at one point of the program, usable as any other value. A buffer's versions form a
+/// chain.
 enum class OpKind : uint8_t {
   Constant,  // Value. Rank 0.
   Argument,  // The bytes at Offset in value parameter Index. Rank 0.
@@ -42,8 +43,8 @@ enum class OpKind : uint8_t {
   Table,
   /// (operands...) Function of each element. An operand has the result's shape or rank 0.
   Map,
-  /// (source, rank-0 captures...) Folds Axis, or all axes, with Function(a, b, captures...), which is
-  /// associative. Where there is nothing to fold the result is unspecified.
+  /// (source, rank-0 captures...) Folds Axis, or all axes, with Function(a, b, captures...), which
+  /// is associative. Where there is nothing to fold the result is unspecified.
   Reduce,
   /// The same operands. If Exclusive, the first element of each line is unspecified.
   Scan,
@@ -85,7 +86,8 @@ struct Op {
   bool isLazy() const { return Kind <= OpKind::Map && !isVersion(); }
 };
 
-/// Whether a store of this value writes every element. Its map is one-to-one, so counting is enough.
+/// Whether a store of this value writes every element. Its map is one-to-one, so counting is
+/// enough.
 bool coversBuffer(const Op &Store, const Op &Value);
 
 struct Kernel {
@@ -96,8 +98,8 @@ struct Kernel {
   /// For each result, ArrayResult or ValueResult.
   std::vector<format::BufferKind> Results;
   SizeTable Sizes;
-  /// Every operation may assume that these hold. Two extents that must agree stay different ids, with
-  /// a `shape_mismatch` check whose Holds is their Equal, until `unifyExtents` has run.
+  /// Every operation may assume that these hold. Two extents that must agree stay different ids,
+  /// with a `shape_mismatch` check whose Holds is their Equal, until `unifyExtents` has run.
   std::vector<format::Check> Checks;
   std::vector<format::FaultSite> Sites;
   /// Each after its operands. The last version of each buffer, and each Guard, is the outcome.

@@ -1,4 +1,5 @@
-// The passes over the array IR. Each keeps a kernel's meaning, bit for bit unless it says otherwise.
+// The passes over the array IR. Each keeps a kernel's meaning, bit for bit unless it says
+// otherwise.
 #pragma once
 
 #include "axle/IR/IR.h"
