@@ -15,6 +15,15 @@ foreach(name IN LISTS programs)
   add_execution_test(${name} ${name}.cpp)
 endforeach()
 
+foreach(part Reductions Scans Views)
+  string(TOLOWER axes-${part} name)
+  add_execution_test(${name} Axes${part}.cpp)
+  list(APPEND programs ${name})
+endforeach()
+
+add_execution_test(regressions Regressions.cpp)
+list(APPEND programs regressions)
+
 # Small tiles reach every level of the scan's tree with few elements.
 foreach(name fusion operators reductions scans)
   add_execution_test(${name}-small-tiles ${name}.cpp --small-tiles)
