@@ -1,13 +1,11 @@
 #include "Workloads.h"
 
+#include "Samples.h"
+
 #include <axle/axle.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
-#include <stdexcept>
-#include <string>
-#include <vector>
 
 namespace ax = axle;
 using ax::index_t;
@@ -62,54 +60,9 @@ AXLE_KERNEL void blackscholes(ax::in<float> spot, ax::in<float> strike, ax::in<f
   put = price - spot + discounted;
 }
 
-/// Uniform values that host and device both compute from a position, so inputs are never copied.
-struct noise {
-  std::uint64_t seed;
-  float low, high;
-
-  float operator()(index_t i) const {
-    std::uint64_t z = (i + seed * 0x632be59bd9b4e019) * 0x9e3779b97f4a7c15;
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-    // In double this is exact for our bounds, so it does not matter who fuses it.
-    return static_cast<float>(low + double{high - low} * static_cast<int>(z >> 40) * 0x1p-24);
-  }
-};
-
-AXLE_KERNEL ax::expr<float> generate(noise source, index_t n) {
-  return ax::map(source, ax::iota(n));
-}
-
 } // namespace kernels
 
 namespace {
-
-using kernels::noise;
-constexpr noise xs{1, -1, 1}, ys{2, -1, 1}, fractions{3, 0, 1};
-
-ax::array<float> on_device(noise source, index_t n) {
-  return ax::launch<kernels::generate>(source, n);
-}
-
-void check(double got, double want, double tolerance) {
-  if (std::isnan(got) || std::abs(got - want) > tolerance)
-    throw std::runtime_error("got " + std::to_string(got) + ", want " + std::to_string(want));
-}
-
-/// Checks runs of elements from the first to the last, in order; all would take too long.
-template <class F> void check_samples(const ax::array<float> &y, double tolerance, F want) {
-  const index_t n = y.size(), run = std::min<index_t>(n, 20000), runs = 16;
-  std::vector<float> got(run);
-  for (index_t k = 0, next = 0; k < runs; ++k) {
-    const index_t first = (n - run) * k / (runs - 1);
-    ax::copy(y(ax::slice{first, first + run}), got);
-    for (next = std::max(next, first); next < first + run; ++next)
-      check(got[next - first], want(next), tolerance);
-  }
-}
-
-/// Far above the rounding error of a tree of `n` floats below 1, and below one such float.
-double sum_tolerance(index_t n) { return 1e-5 * std::sqrt(static_cast<double>(n)); }
 
 struct totals {
   float low = INFINITY, high = -INFINITY;
@@ -279,4 +232,4 @@ constexpr workload all_workloads[] = {
 
 } // namespace
 
-std::span<const workload> workloads() { return all_workloads; }
+std::span<const workload> vector_workloads() { return all_workloads; }
