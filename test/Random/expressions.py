@@ -246,7 +246,7 @@ class Expressions:
         if self.scope.chance(0.2):
             starts = self.any(U32, shape[self.random.randrange(len(shape)) :], 0)
             options += f", ax::segments{{{starts.code} % {self.random.choice([3, 1021])} == 1}}"
-        names = ["cumsum"] * 4 + ["cumprod", "cummin", "cummax", "recurrence", "user", "user"]
+        names = ["cumsum"] * 4 + ["cumprod", "cummin", "cummax", "recurrence"] + ["user"] * 4
         name = "user" if t.is_struct else self.random.choice(names)
         if name == "user":
             t = t if t.is_struct else self.random.choice([*STRUCTS, U32])

@@ -24,7 +24,7 @@ class Statements:
             self.variance: 0.3,
         }
         for kind in self.random.choices(
-            list(kinds), list(kinds.values()), k=self.random.randint(1, 3)
+            list(kinds), list(kinds.values()), k=self.random.randint(1, 4)
         ):
             kind()
         self.random.choice([self.results, self.results, self.output, self.update])()
