@@ -12,6 +12,7 @@ static constexpr Pass Passes[] = {
     {"simplify", "Fold constants, share equal values, drop dead code", onKernel<simplify>},
     {"contract", "Fuse single-use products into sums", onKernel<contract>},
     {"sink-views", "Move views down to memory", sinkViews},
+    {"nest-reductions", "Loop over the inner of two reductions", onKernel<nestReductions>},
     {"limit-recomputation", "Keep costly values that several stages need",
      onKernel<limitRecomputation>},
 };

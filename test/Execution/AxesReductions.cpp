@@ -111,6 +111,30 @@ TEST(the_first_of_the_nearest_centres) {
   }
 }
 
+// The inner reduction becomes a loop inside the outer one's stage.
+AXLE_KERNEL auto nested(ax::in<int, 2> a, ax::in<int, 2> b) {
+  auto terms = a(slice{}, newaxis) * b + ax::iota(a.extent(1));
+  auto last_odd = [](index_t earlier, index_t later) { return later % 2 != 0 ? later : earlier; };
+  return ax::sum(ax::reduce(terms, index_t{2}, last_odd, axis<2>) + ax::sum(terms, axis<2>));
+}
+
+TEST(a_reduction_inside_a_reduction) {
+  for (index_t depth : {0, 1, 5, 1024, 2500}) {
+    auto a = random_matrix<int>({7, depth}), b = random_matrix<int>({11, depth});
+    index_t want = 0;
+    for (index_t pair = 0; pair < a.rows * b.rows; ++pair) {
+      index_t last = 2;
+      for (index_t k = 0; k < depth; ++k) {
+        const index_t term = a(pair / b.rows, k) * b(pair % b.rows, k) + k;
+        last = term % 2 != 0 ? term : last;
+        want += term;
+      }
+      want += last;
+    }
+    expect_same(ax::launch<nested>(a.view(), b.view()), want);
+  }
+}
+
 AXLE_KERNEL auto positions(ax::in<float, 2> x) {
   return std::tuple{ax::argmax(x), ax::argmax(x, axis<0>)};
 }

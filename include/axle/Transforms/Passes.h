@@ -20,6 +20,10 @@ void contract(Kernel &K);
 /// Moves views and gathers down to memory, iotas and folds. Requires `unifyExtents`.
 void sinkViews(Kernel &K, llvm::Module &Scalars);
 
+/// Turns a reduction of an outer product, whose result is only reduced further, into a map with a
+/// loop, so that the result is never stored. Changes the order of that fold. Requires `sinkViews`.
+void nestReductions(Kernel &K);
+
 /// Materialises values that would be costly to compute again in later stages.
 void limitRecomputation(Kernel &K);
 
