@@ -28,7 +28,7 @@ struct ddof {
 
 /// Makes a scan start again wherever `starts` is true.
 template <int R> struct segments {
-  explicit segments(const expr<bool, R> &starts) : starts(starts) {}
+  explicit segments(const expr<bool, R> &flags) : starts(flags) {}
   expr<bool, R> starts;
 };
 

@@ -99,8 +99,8 @@ template <class F, class... Ts> constexpr decltype(auto) call(F &f, const Ts &..
 /// An index that remembers where it was written, for the CPU path's errors.
 struct located_index {
   template <std::integral I>
-  located_index(I index, const char *file = __builtin_FILE(), int line = __builtin_LINE())
-      : value(to_index(index)), file(file), line(line) {}
+  located_index(I index, const char *in_file = __builtin_FILE(), int at_line = __builtin_LINE())
+      : value(to_index(index)), file(in_file), line(at_line) {}
 
   index_t value;
   const char *file;
