@@ -2,12 +2,16 @@ find_package(Threads REQUIRED)
 
 # Programs link this one archive, so it holds the format's code too, and no LLVM.
 add_library(axle-runtime STATIC
-  Allocations.cpp ArrayEntries.cpp Chooser.cpp IndexSpace.cpp Device.cpp Driver.cpp Eager.cpp Faults.cpp
+  Allocations.cpp ArrayEntries.cpp Chooser.cpp IndexSpace.cpp Device.cpp DeviceCopy.cpp
+  Driver.cpp Eager.cpp Faults.cpp
   GpuLaunch.cpp Kernel.cpp LaunchEntry.cpp Overlap.cpp Preconditions.cpp Region.cpp Session.cpp
   Stream.cpp StreamEntries.cpp Strides.cpp Transfer.cpp
   $<TARGET_OBJECTS:axle-format-objects>)
 add_library(Axle::runtime ALIAS axle-runtime)
 set_target_properties(axle-runtime PROPERTIES OUTPUT_NAME axle EXPORT_NAME runtime)
+
+# The simulated device runs a kernel's IR.
+axle_add_kernels(axle-runtime SOURCES CopyKernels.cpp FLAGS $<$<BOOL:${AXLE_BUILD_TESTS}>:--embed-ir>)
 
 target_compile_features(axle-runtime PUBLIC cxx_std_20)
 target_compile_options(axle-runtime PRIVATE -O2 -fno-semantic-interposition)

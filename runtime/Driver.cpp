@@ -16,10 +16,10 @@ Driver Driver::open() {
 
   Driver Api;
   const char *Missing = nullptr;
-#define AXLE_LOAD(Name) Api.Name = reinterpret_cast<decltype(Api.Name)>(dlsym(Library, #Name));
-#define AXLE_REQUIRE(Name) AXLE_LOAD(Name) Missing = Api.Name ? Missing : #Name;
-  AXLE_DRIVER_FUNCTIONS(AXLE_REQUIRE, AXLE_LOAD)
-#undef AXLE_REQUIRE
+#define AXLE_LOAD(Name)                                                                            \
+  Api.Name = reinterpret_cast<decltype(Api.Name)>(dlsym(Library, #Name));                          \
+  Missing = Api.Name ? Missing : #Name;
+  AXLE_DRIVER_FUNCTIONS(AXLE_LOAD)
 #undef AXLE_LOAD
 
   // Without a GPU, the driver's age does not matter.

@@ -8,53 +8,52 @@
 namespace axle::runtime {
 
 // The names are the exported ones: dlsym knows nothing of cuda.h's renaming macros.
-#define AXLE_DRIVER_FUNCTIONS(REQUIRED, OPTIONAL)                                                  \
-  REQUIRED(cuInit)                                                                                 \
-  REQUIRED(cuDriverGetVersion)                                                                     \
-  REQUIRED(cuGetErrorName)                                                                         \
-  REQUIRED(cuGetErrorString)                                                                       \
-  REQUIRED(cuDeviceGet)                                                                            \
-  REQUIRED(cuDeviceGetAttribute)                                                                   \
-  REQUIRED(cuDeviceGetCount)                                                                       \
-  REQUIRED(cuDevicePrimaryCtxRetain)                                                               \
-  REQUIRED(cuCtxGetCurrent)                                                                        \
-  REQUIRED(cuCtxPopCurrent_v2)                                                                     \
-  REQUIRED(cuCtxPushCurrent_v2)                                                                    \
-  REQUIRED(cuCtxSynchronize)                                                                       \
-  REQUIRED(cuEventCreate)                                                                          \
-  REQUIRED(cuEventDestroy_v2)                                                                      \
-  REQUIRED(cuEventQuery)                                                                           \
-  REQUIRED(cuEventRecord)                                                                          \
-  REQUIRED(cuEventSynchronize)                                                                     \
-  REQUIRED(cuFuncGetAttribute)                                                                     \
-  REQUIRED(cuFuncSetAttribute)                                                                     \
-  REQUIRED(cuLaunchKernel)                                                                         \
-  REQUIRED(cuMemAlloc_v2)                                                                          \
-  REQUIRED(cuMemAllocFromPoolAsync)                                                                \
-  REQUIRED(cuMemFree_v2)                                                                           \
-  REQUIRED(cuMemFreeAsync)                                                                         \
-  REQUIRED(cuMemGetInfo_v2)                                                                        \
-  REQUIRED(cuMemHostAlloc)                                                                         \
-  REQUIRED(cuMemPoolCreate)                                                                        \
-  REQUIRED(cuMemPoolSetAttribute)                                                                  \
-  REQUIRED(cuMemPoolTrimTo)                                                                        \
-  OPTIONAL(cuMemcpy2DAsync_v2)                                                                     \
-  REQUIRED(cuMemcpyDtoDAsync_v2)                                                                   \
-  REQUIRED(cuMemcpyDtoHAsync_v2)                                                                   \
-  REQUIRED(cuMemcpyHtoDAsync_v2)                                                                   \
-  REQUIRED(cuMemsetD8Async)                                                                        \
-  REQUIRED(cuModuleGetFunction)                                                                    \
-  REQUIRED(cuModuleLoadDataEx)                                                                     \
-  REQUIRED(cuModuleUnload)                                                                         \
-  REQUIRED(cuPointerGetAttributes)                                                                 \
-  REQUIRED(cuStreamCreate)                                                                         \
-  REQUIRED(cuStreamDestroy_v2)                                                                     \
-  REQUIRED(cuStreamSynchronize)                                                                    \
-  REQUIRED(cuStreamWaitEvent)
+#define AXLE_DRIVER_FUNCTIONS(ENTRY)                                                               \
+  ENTRY(cuInit)                                                                                    \
+  ENTRY(cuDriverGetVersion)                                                                        \
+  ENTRY(cuGetErrorName)                                                                            \
+  ENTRY(cuGetErrorString)                                                                          \
+  ENTRY(cuDeviceGet)                                                                               \
+  ENTRY(cuDeviceGetAttribute)                                                                      \
+  ENTRY(cuDeviceGetCount)                                                                          \
+  ENTRY(cuDevicePrimaryCtxRetain)                                                                  \
+  ENTRY(cuCtxGetCurrent)                                                                           \
+  ENTRY(cuCtxPopCurrent_v2)                                                                        \
+  ENTRY(cuCtxPushCurrent_v2)                                                                       \
+  ENTRY(cuCtxSynchronize)                                                                          \
+  ENTRY(cuEventCreate)                                                                             \
+  ENTRY(cuEventDestroy_v2)                                                                         \
+  ENTRY(cuEventQuery)                                                                              \
+  ENTRY(cuEventRecord)                                                                             \
+  ENTRY(cuEventSynchronize)                                                                        \
+  ENTRY(cuFuncGetAttribute)                                                                        \
+  ENTRY(cuFuncSetAttribute)                                                                        \
+  ENTRY(cuLaunchKernel)                                                                            \
+  ENTRY(cuMemAlloc_v2)                                                                             \
+  ENTRY(cuMemAllocFromPoolAsync)                                                                   \
+  ENTRY(cuMemFree_v2)                                                                              \
+  ENTRY(cuMemFreeAsync)                                                                            \
+  ENTRY(cuMemGetInfo_v2)                                                                           \
+  ENTRY(cuMemHostAlloc)                                                                            \
+  ENTRY(cuMemPoolCreate)                                                                           \
+  ENTRY(cuMemPoolSetAttribute)                                                                     \
+  ENTRY(cuMemPoolTrimTo)                                                                           \
+  ENTRY(cuMemcpyDtoDAsync_v2)                                                                      \
+  ENTRY(cuMemcpyDtoHAsync_v2)                                                                      \
+  ENTRY(cuMemcpyHtoDAsync_v2)                                                                      \
+  ENTRY(cuMemsetD8Async)                                                                           \
+  ENTRY(cuModuleGetFunction)                                                                       \
+  ENTRY(cuModuleLoadDataEx)                                                                        \
+  ENTRY(cuModuleUnload)                                                                            \
+  ENTRY(cuPointerGetAttributes)                                                                    \
+  ENTRY(cuStreamCreate)                                                                            \
+  ENTRY(cuStreamDestroy_v2)                                                                        \
+  ENTRY(cuStreamSynchronize)                                                                       \
+  ENTRY(cuStreamWaitEvent)
 
 struct Driver {
 #define AXLE_DECLARE(Name) decltype(&::Name) Name = nullptr;
-  AXLE_DRIVER_FUNCTIONS(AXLE_DECLARE, AXLE_DECLARE)
+  AXLE_DRIVER_FUNCTIONS(AXLE_DECLARE)
 #undef AXLE_DECLARE
 
   /// Opens the library that AXLE_DRIVER names, or libcuda.so.1, and initialises it. Throws

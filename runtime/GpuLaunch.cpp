@@ -29,9 +29,9 @@ std::uint64_t alignmentOf(const Buffer &B) {
 
 class Launch {
 public:
-  Launch(Session &Owner, Stream &Queue, Kernel &Code, Arguments Given,
+  Launch(Session &Owner, Stream &Queue, LaunchSpace &Space, Kernel &Code, Arguments Given,
          std::span<detail::result> Results)
-      : Owner(Owner), Gpu(Owner.Gpu), Queue(Queue), Space(Queue.Space), Code(Code), Plan(Code.Plan),
+      : Owner(Owner), Gpu(Owner.Gpu), Queue(Queue), Space(Space), Code(Code), Plan(Code.Plan),
         Given(Given), Results(Results) {}
   ~Launch() {
     for (CUdeviceptr Address : Space.Owned)
@@ -102,8 +102,10 @@ private:
         continue;
       }
       Owner.Arrays.use(Original, Queue, isWritten(P));
-      if (needsCopy(Plan, Given, I, /*TrustsPlan=*/true))
-        Seen = cloneRange(Queue, Original, allocateForLaunch(rangeOf(Original).size()));
+      if (needsCopy(Plan, Given, I, /*TrustsPlan=*/true)) {
+        Seen = takeSnapshot(Queue, Original, allocateForLaunch(snapshotBytes(Original)));
+        evaluateSizes(Plan, Given, Space.Arrays, Space.Sizes); // for the snapshot's strides
+      }
     }
   }
 
@@ -272,12 +274,17 @@ private:
 void launchOnGpu(Session &Owner, Stream &Queue, Kernel &Code, Arguments Given,
                  std::span<detail::result> Results) {
   Stream::Turn Turn(Queue);
-  Launch Current(Owner, Queue, Code, Given, Results);
+  Launch Current(Owner, Queue, Queue.Space, Code, Given, Results);
   Code.blaming([&] { Current.enqueue(); });
   if (Current.mustWait()) {
     Queue.wait(); // names the culprit itself, which may be an earlier kernel
     Code.blaming([&] { Current.handBack(); });
   }
+}
+
+void launchCopyKernel(Stream &Queue, Kernel &Code, Arguments Given) {
+  Launch Current(*Session::get(), Queue, Queue.CopySpace, Code, Given, {});
+  Code.blaming([&] { Current.enqueue(); });
 }
 
 } // namespace axle::runtime

@@ -98,6 +98,7 @@ public:
   Device &Gpu;
   CUstream Handle;
   LaunchSpace Space;
+  LaunchSpace CopySpace; // apart, since a launch may copy its arguments
   const Kernel *LastKernel = nullptr;
   std::uint32_t Epoch = 0; // the last one used
 

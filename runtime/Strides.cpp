@@ -21,6 +21,30 @@ std::array<int, detail::max_rank> axesByStride(const region &R) {
   return Order;
 }
 
+/// Removes the axis with the shortest steps through the source.
+Runs::Axis takeDensestAxis(Runs &All) {
+  if (All.Rank == 0)
+    return {1, 0, 0};
+  Runs::Axis *End = All.Axes + All.Rank;
+  Runs::Axis *Densest = std::ranges::min_element(
+      All.Axes, End, {}, [](const Runs::Axis &Along) { return std::abs(Along.FromStride); });
+  std::rotate(Densest, Densest + 1, End);
+  return All.Axes[--All.Rank];
+}
+
+/// A transposition goes in strips, so that the source's cache lines last from one row to the next.
+template <typename Size>
+void copyPlane(const std::byte *From, std::byte *To, Runs::Axis Rows, Runs::Axis Columns,
+               Size Bytes) {
+  const bool Transposes = std::abs(Rows.FromStride) < std::abs(Columns.FromStride);
+  const index_t Strip = Transposes ? 32 : Columns.Count;
+  for (index_t First = 0; First < Columns.Count; First += Strip)
+    for (index_t Row = 0; Row < Rows.Count; ++Row)
+      for (index_t I = First, End = std::min(First + Strip, Columns.Count); I < End; ++I)
+        std::memcpy(To + Row * Rows.ToStride + I * Columns.ToStride,
+                    From + Row * Rows.FromStride + I * Columns.FromStride, Bytes);
+}
+
 } // namespace
 
 region packedLike(const region &R) {
@@ -65,18 +89,28 @@ Runs::Runs(const region &Source, const region &Destination)
   std::reverse(Axes, Axes + Rank);
 }
 
-index_t Runs::count() const {
-  index_t Count = Bytes > 0 ? 1 : 0;
-  for (int Level = 0; Level < Rank; ++Level)
-    Count *= Axes[Level].Count;
-  return Count;
-}
-
 void copyElements(const region &From, const region &To) {
-  const Runs All(From, To);
-  All.forEach([&](std::uint64_t Source, std::uint64_t Destination) {
-    std::memcpy(pointerTo(Destination), pointerTo(Source), All.Bytes);
-  });
+  Runs All(From, To);
+  const Runs::Axis Columns = All.Rank > 0 ? All.Axes[--All.Rank] : Runs::Axis{1, 0, 0};
+  const Runs::Axis Rows = takeDensestAxis(All);
+  auto CopyAll = [&](auto Bytes) {
+    All.forEach([&](std::uint64_t Source, std::uint64_t Destination) {
+      copyPlane(pointerTo(Source), pointerTo(Destination), Rows, Columns, Bytes);
+    });
+  };
+  // With a constant size, `memcpy` is one load and one store.
+  switch (All.Bytes) {
+  case 1:
+    return CopyAll(std::integral_constant<int, 1>{});
+  case 2:
+    return CopyAll(std::integral_constant<int, 2>{});
+  case 4:
+    return CopyAll(std::integral_constant<int, 4>{});
+  case 8:
+    return CopyAll(std::integral_constant<int, 8>{});
+  default:
+    return CopyAll(All.Bytes);
+  }
 }
 
 std::byte *allocateOnHost(std::uint64_t Bytes, int ElementSize) {

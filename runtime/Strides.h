@@ -54,8 +54,6 @@ struct Runs {
 
   Runs(const region &Source, const region &Destination);
 
-  index_t count() const;
-
   /// Calls \p Visit with the two addresses of each run.
   template <typename Visitor> void forEach(Visitor Visit) const {
     if (Bytes > 0)

@@ -1,4 +1,5 @@
-// Copies with the device at one end or both, for regions of one shape and any strides.
+// Copies with the device at one end or both, for regions of one shape and any strides. All but
+// a copy of one run needs a turn on the stream.
 #pragma once
 
 #include "Stream.h"
@@ -15,8 +16,9 @@ void download(Stream &Queue, const region &From, const region &To);
 /// The two may overlap.
 void copyOnDevice(Stream &Queue, const region &From, const region &To);
 
-/// Copies all bytes from the lowest of \p From to its highest, gaps included, to \p Begin. Returns
-/// the elements there.
-region cloneRange(Stream &Queue, const region &From, CUdeviceptr Begin);
+/// Copies \p From to `snapshotBytes` of memory at \p Begin. Returns the elements there, whose
+/// strides may differ.
+region takeSnapshot(Stream &Queue, const region &From, CUdeviceptr Begin);
+std::uint64_t snapshotBytes(const region &From);
 
 } // namespace axle::runtime

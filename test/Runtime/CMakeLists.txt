@@ -7,7 +7,7 @@ function(add_runtime_test name)
   target_link_libraries(runtime-${name} PRIVATE execution-check axle-cuda-header)
 endfunction()
 
-foreach(name arrays devices format overlap plans)
+foreach(name arrays copies devices format overlap plans)
   add_runtime_test(${name} ${name}.cpp)
 endforeach()
 

@@ -56,6 +56,12 @@ TEST(overlapping_arguments) {
   expect(a.to_vector() == ints{1, 2, 1, 2});
 }
 
+TEST(overlapping_argument_with_gaps) {
+  ax::array<int> a(ints{1, 2, 3, 4, 5, 6});
+  ax::launch<add>(a(slice{.step = -2}), a(slice{.step = 2}), a(slice{.stop = 3}));
+  expect(a.to_vector() == ints{7, 7, 7, 4, 5, 6});
+}
+
 TEST(shapes_are_checked_first) {
   ax::array<int> z(ints{7, 7});
   const std::string message = expect_error(errc::shape, [&] { ax::launch<add>(z, ints(3), z); });

@@ -36,6 +36,9 @@ function(axle_add_kernels target)
   endforeach()
 
   target_compile_features(${target} PRIVATE cxx_std_20)
+  if(target STREQUAL "axle-runtime") # it has kernels of its own
+    return()
+  endif()
   # Unlike target_link_libraries, this suits callers of both its plain and its keyword form.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Axle::runtime)
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES Axle::runtime)
