@@ -49,6 +49,21 @@ void refuseAsTooLarge(CallInst &Call, unsigned Limit, StringRef Unit) {
   removeUnreachableBlocks(Caller);
 }
 
+/// Inlines the first few calls, and returns how many.
+size_t inlineBatch(ArrayRef<CallInst *> Calls) {
+  constexpr size_t BatchBlocks = 1024;
+  size_t Count = 0;
+  for (size_t Added = 0; Count < Calls.size() && Added < BatchBlocks; ++Count)
+    Added += Calls[Count]->getCalledFunction()->size() - 1;
+  // Backwards, since inlining moves all that follows a call in its block.
+  for (CallInst *Call : reverse(Calls.take_front(Count))) {
+    InlineFunctionInfo Info;
+    if (!InlineFunction(*Call, Info, false, nullptr, false).isSuccess())
+      refuseCall(*Call, DiagId::UnsupportedConstruct, {"a function that cannot be inlined"});
+  }
+  return Count;
+}
+
 } // namespace
 
 void Inliner::flatten(Function &F) {
@@ -116,11 +131,13 @@ bool Inliner::inlineCalls(Function &Caller) {
     }
   }
 
-  // Backwards, since inlining moves all that follows a call in its block.
-  for (CallInst *Call : reverse(Calls)) {
-    InlineFunctionInfo Info;
-    if (Call && !InlineFunction(*Call, Info, false, nullptr, false).isSuccess())
-      refuseCall(*Call, DiagId::UnsupportedConstruct, {"a function that cannot be inlined"});
+  // Promoting a variable visits every block after it, so a long caller's variables are promoted
+  // batch by batch, before the later calls have added their blocks.
+  erase(Calls, nullptr);
+  for (ArrayRef<CallInst *> Rest = Calls; !Rest.empty();) {
+    Rest = Rest.drop_front(inlineBatch(Rest));
+    if (!Rest.empty())
+      Passes.run(Simplifier::Promote, Caller);
   }
   return true;
 }

@@ -1,5 +1,6 @@
 #include "Simplifier.h"
 
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
@@ -13,7 +14,18 @@ constexpr StringLiteral Pipelines[] = {
     "sroa<modify-cfg>,sccp,instsimplify,simplifycfg,adce",
     "sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce",
     "loop-simplify,lcssa",
+    "sroa<preserve-cfg>",
 };
+
+/// SCCP keeps a state for each field of each struct value: a megabyte for one map over the widest
+/// elements.
+bool isTooWideForSccp(Function &F) {
+  constexpr uint64_t MaxFields = 1 << 20;
+  uint64_t Fields = 0;
+  for (Instruction &I : instructions(F))
+    Fields += I.getType()->getNumContainedTypes();
+  return Fields > MaxFields;
+}
 
 } // namespace
 
@@ -43,6 +55,8 @@ Simplifier::~Simplifier() = default;
 FunctionAnalysisManager &Simplifier::analyses() { return State->ForFunctions; }
 
 void Simplifier::run(Level How, Function &F) {
+  if (How == Fenced && isTooWideForSccp(F))
+    How = Callee;
   State->Passes[How].run(F, State->ForFunctions);
   forget(F);
 }

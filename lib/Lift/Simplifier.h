@@ -17,6 +17,8 @@ public:
     Full,
     /// Puts loops in the form that unrolling needs.
     Loops,
+    /// Only promotes variables, so every call stays.
+    Promote,
   };
 
   Simplifier();
