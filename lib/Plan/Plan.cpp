@@ -1,5 +1,6 @@
 #include "StageBuilder.h"
 #include "axle/Format/Geometry.h"
+#include "axle/Lift/Limits.h"
 
 using namespace llvm;
 
@@ -11,6 +12,9 @@ public:
   Planner(Kernel &K, const DataLayout &Layout) : K(K), Layout(Layout), S(schedule(K, Layout)) {}
 
   Expected<Plan> run() {
+    if (S.Groups.size() > limits::Stages)
+      return createStringError(
+          formatv("it exceeds the limit of {0} stages, or passes over memory", limits::Stages));
     format::Image &Outline = Result.Outline;
     Result.Symbol = K.Symbol;
     Outline.Name = K.Name;

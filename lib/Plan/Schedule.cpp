@@ -1,6 +1,7 @@
 // List scheduling. Roots are taken once all they read is placed, those with the fewest reductions
 // behind them first, and each joins the earliest stage in which it is legal.
 #include "Schedule.h"
+#include "axle/Lift/Limits.h"
 
 using namespace llvm;
 
@@ -64,7 +65,9 @@ public:
   /// Returns nothing if it had to change the kernel instead.
   std::optional<Schedule> run() {
     link();
-    while (!Ready.empty()) {
+    if (detachStoresFromTheirTargets())
+      return std::nullopt;
+    while (!Ready.empty() && S.Groups.size() <= limits::Stages) {
       // A store waits for the readers of what it overwrites, unless they wait for it.
       auto Next = min_element(Ready, [&](ValueId A, ValueId B) { return urgency(A) < urgency(B); });
       const ValueId Root = *Next;
@@ -126,6 +129,18 @@ private:
       return;
     Graph[H.Reader].Hazards.push_back(H);
     ++Graph[H.Store].UnplacedReaders;
+  }
+
+  /// These need a temporary wherever they are placed. Adding all at once saves a restart for each.
+  bool detachStoresFromTheirTargets() {
+    for (auto [Store, Own] : enumerate(Graph)) {
+      const auto Found = find_if(Own.Hazards, [&](const Hazard &H) {
+        return H.Reader == H.Store && !S.readsBeforeStore(K, Store, *H.What, Store, {});
+      });
+      if (Found != Own.Hazards.end())
+        insertTemporary(*Found);
+    }
+    return K.Ops.size() > Graph.size();
   }
 
   void release(ValueId Root) {

@@ -39,7 +39,7 @@ struct Schedule {
 };
 
 /// Adds a Materialize to `K` wherever no order of stages could keep statement order without one.
-/// Those come last in `K.Ops`, whoever uses them.
+/// Those come last in `K.Ops`, whoever uses them. Stops short once past `limits::Stages`.
 Schedule schedule(Kernel &K, const llvm::DataLayout &Layout);
 
 } // namespace axlec

@@ -15,6 +15,9 @@ inline constexpr unsigned Instructions = 250'000;
 /// Instructions that are copied on the way there, through all levels of calls.
 inline constexpr unsigned InlinedInstructions = 2'000'000;
 
+/// Passes over memory in a kernel. Each is compiled to several GPU kernels.
+inline constexpr unsigned Stages = 512;
+
 inline constexpr unsigned CallDepth = 1024;
 
 inline constexpr unsigned Parameters = 128;
