@@ -1,5 +1,7 @@
 #include "Kernels.h"
 
+#include "axle/Lift/Limits.h"
+
 #include "clang/Sema/Sema.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -7,9 +9,6 @@ using namespace clang;
 
 namespace axlec {
 namespace {
-
-constexpr unsigned MaxParameters = 256;
-constexpr uint64_t MaxValueBytes = 16 << 10;
 
 /// An `in`, `out`, `inout` or `expr`. An `expr` has the access `value`.
 struct ArrayOf {
@@ -77,17 +76,17 @@ public:
       return refuse(Refusal::VariadicKernel, At);
     if (Function.isConsteval())
       return refuse(Refusal::ConstevalKernel, At);
-    if (Function.getNumParams() > MaxParameters)
+    if (Function.getNumParams() > limits::Parameters)
       return refuse(Refusal::TooManyParameters, At,
-                    {std::to_string(Function.getNumParams()), std::to_string(MaxParameters)});
+                    {std::to_string(Function.getNumParams()), std::to_string(limits::Parameters)});
 
     for (const ParmVarDecl *Parameter : Function.parameters())
       if (const std::optional<Refusal> Why = addParameter(*Parameter))
         return refuse(*Why, Parameter->getLocation(),
                       {displayName(Parameter->getType(), S.Context)});
-    if (ValueBytes > MaxValueBytes)
+    if (ValueBytes > limits::ArgumentBytes)
       return refuse(Refusal::ValuesTooLarge, At,
-                    {std::to_string(ValueBytes), std::to_string(MaxValueBytes)});
+                    {std::to_string(ValueBytes), std::to_string(limits::ArgumentBytes)});
 
     if (!Function.getReturnType()->isVoidType())
       for (const QualType Part : flatten(Function.getReturnType()))

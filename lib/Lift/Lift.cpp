@@ -25,17 +25,6 @@ namespace {
 /// last is refused like anything else that is not constant.
 constexpr unsigned MaxRounds = 64;
 
-bool checkSignature(const Kernel &K, Diagnoser &Problems) {
-  if (K.Parameters.size() > limits::Parameters)
-    return Problems.refuseLimit(nullptr, limits::Parameters, "parameters");
-  uint64_t Bytes = 0;
-  for (const format::Parameter &Each : K.Parameters)
-    if (Each.Use == format::Access::value)
-      Bytes += Each.Bytes;
-  return Bytes <= limits::ArgumentBytes ||
-         Problems.refuseLimit(nullptr, limits::ArgumentBytes, "bytes of value parameters");
-}
-
 bool checkOperationCount(Function &Entry, Diagnoser &Problems) {
   unsigned Count = 0;
   for (Instruction &I : instructions(Entry))
@@ -52,8 +41,8 @@ public:
 
   bool lift(Function &Entry, Kernel &K, Diagnoser &Problems) {
     std::vector<Function *> ElementFunctions;
-    return checkSignature(K, Problems) && flatten(Entry, Problems) &&
-           checkKernelCode(Entry, Problems) && checkOperationCount(Entry, Problems) &&
+    return flatten(Entry, Problems) && checkKernelCode(Entry, Problems) &&
+           checkOperationCount(Entry, Problems) &&
            cutElementFunctions(Entry, Pool, ElementFunctions, Problems) &&
            straighten(Entry, Problems) && checkOperationCount(Entry, Problems) &&
            checkPlacement(Entry, Problems) && translate(Entry, ElementFunctions, Pool, K, Problems);

@@ -1,5 +1,4 @@
 // RUN: %axlec -fsyntax-only -Xclang -verify %s -Xclang -verify-ignore-unexpected=note
-#include <array>
 #include <axle/axle.h>
 namespace ax = axle;
 
@@ -27,9 +26,6 @@ template <int N> float doubling(float x) {
     return doubling<N - 1>(doubling<N - 1>(x));
 }
 AXLE_KERNEL void exponential(ax::inout<float> x) { x = ax::map(doubling<60>, x); }
-
-// expected-error@+1 {{exceeds the limit of 3072 bytes of value parameters}}
-AXLE_KERNEL float large_argument(const std::array<float, 1000> &values) { return values[0]; }
 
 AXLE_KERNEL void large_capture(ax::inout<int> x, int step) {
   int squares[2000];

@@ -63,13 +63,13 @@ AXLE_KERNEL void variadic(int, ...) {}
 AXLE_KERNEL consteval int immediate() { return 1; }
 
 #define TIMES4(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
-// expected-error@+2 {{the kernel has 257 parameters; the limit is 256}}
+// expected-error@+2 {{the kernel has 129 parameters; the limit is 128}}
 // expected-note@+1 {{hint}}
-AXLE_KERNEL void many(TIMES4(TIMES4(TIMES4(TIMES4(int)))), int) {}
+AXLE_KERNEL void many(TIMES4(TIMES4(TIMES4(int, int))), int) {}
 
-// expected-error@+2 {{the kernel's value parameters take 16385 bytes; the limit is 16384}}
+// expected-error@+2 {{the kernel's value parameters take 3073 bytes; the limit is 3072}}
 // expected-note@+1 {{hint}}
-AXLE_KERNEL void large(std::array<char, 16384>, char) {}
+AXLE_KERNEL void large(std::array<char, 3072>, char) {}
 
 void plain(int) {}
 template <class F> AXLE_KERNEL int apply(F f) { return f(); }
