@@ -223,7 +223,7 @@ private:
     else if (Current == "--small-tiles")
       Result.CodeGen.SmallTiles = true;
     else if (Takes("--sabotage"))
-      Result.CodeGen.Sabotage = *Value;
+      setSabotage(*Value);
     else if (Current == "-m32" || Current == "-mx32")
       fail("'" + Current + "' is not supported; the host must have 64-bit pointers, like the GPU");
     else
@@ -282,6 +282,12 @@ private:
       Language.reset();
     else
       fail("unknown language '" + Name + "'; -x takes c++, c or none");
+  }
+
+  void setSabotage(StringRef Name) {
+    if (Name != "drop-barrier" && Name != "swap-scan-operands")
+      fail("unknown fault '" + Name + "'; --sabotage takes drop-barrier or swap-scan-operands");
+    Result.CodeGen.Sabotage = Name;
   }
 
   void setStandard(StringRef Name) {
