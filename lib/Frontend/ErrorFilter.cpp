@@ -1,8 +1,10 @@
 #include "ErrorFilter.h"
 
+#include "clang/AST/DeclCXX.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Basic/SourceManager.h"
 
+#include <bit>
 #include <set>
 
 using namespace clang;
@@ -19,6 +21,25 @@ std::optional<std::string> assertionMessage(const Diagnostic &Info) {
   if (Info.getArgKind(Last) != DiagnosticsEngine::ak_std_string || Info.getArgStdStr(Last).empty())
     return std::nullopt;
   return Info.getArgStdStr(Last);
+}
+
+bool isKernelArray(const CXXRecordDecl *Record) {
+  if (!Record || !Record->hasDefinition())
+    return false;
+  return Record->getQualifiedNameAsString() == "axle::detail::kernel_array" ||
+         any_of(Record->bases(), [](const CXXBaseSpecifier &Base) {
+           return isKernelArray(Base.getType()->getAsCXXRecordDecl());
+         });
+}
+
+/// Whether a failed conversion is from an array to a number or a bool.
+bool takesArrayForScalar(const Diagnostic &Info) {
+  SmallVector<QualType, 2> Types;
+  for (unsigned Index = 0; Index < Info.getNumArgs(); ++Index)
+    if (Info.getArgKind(Index) == DiagnosticsEngine::ak_qualtype)
+      Types.push_back(QualType::getFromOpaquePtr(std::bit_cast<void *>(Info.getRawArg(Index))));
+  return Types.size() == 2 && isKernelArray(Types[0]->getAsCXXRecordDecl()) &&
+         Types[1]->isArithmeticType();
 }
 
 class ErrorFilter final : public DiagnosticConsumer {
@@ -83,6 +104,10 @@ private:
       LastError = Place;
       NeedsHint = Info.getID() == diag::err_ovl_no_viable_function_in_call;
       pass(DiagnosticsEngine::Error, Info);
+      if (Info.getID() == diag::err_typecheck_nonviable_condition && takesArrayForScalar(Info))
+        say(DiagnosticsEngine::Note, Info, Place,
+            "hint: one value is needed here; choose by element with axle::where, reduce with "
+            "axle::any or axle::sum, or read one element of an in or inout as x(i)");
       // A mistake in a generic lambda also makes the operation that calls it fail.
       if (const SourceLocation Call = Files.callIntoAxle(); Call.isValid()) {
         Settled.insert(LineOf(Call));
@@ -111,6 +136,12 @@ private:
     if (Following == Notes::Drop)
       return;
     const Owner Whose = Files.ownerOf(Info.getLocation());
+    if (NeedsHint && Info.getID() == diag::note_ovl_candidate_bad_conv && Whose == Owner::System &&
+        takesArrayForScalar(Info)) {
+      Following = Notes::Drop;
+      return say(DiagnosticsEngine::Note, Info, LastError,
+                 "hint: this function takes scalars; call its namesake in axle::, or axle::map");
+    }
     // A deleted function's line says why it is deleted.
     const bool ShowsDeletion = Info.getID() == diag::note_ovl_candidate_deleted ||
                                Info.getID() == diag::note_availability_specified_here;

@@ -42,6 +42,17 @@ AXLE_KERNEL void no_overload(ax::in<float> x) {
   ax::where(x); // expected-error {{no matching function for call to 'where'}}
 }
 
+AXLE_KERNEL void scalar_function(ax::inout<float> x) {
+  // expected-note@+1 {{hint: this function takes scalars}}
+  x = std::sqrt(x); // expected-error {{no matching function for call to 'sqrt'}}
+}
+
+AXLE_KERNEL void array_condition(ax::inout<float> x) {
+  // expected-note@+1 {{choose by element with axle::where}}
+  if (x > 0) // expected-error {{no viable conversion}}
+    x = 1;
+}
+
 AXLE_KERNEL void in_lambda(ax::in<float> x, ax::out<float> y) {
   auto first = [](auto p) { return p.x; }; // expected-error {{is not a structure}}
   y = ax::map(first, x);                   // expected-note {{requested here}}
