@@ -26,7 +26,8 @@ public:
   worker(const char *device, std::span<const test_kernel> work, int trials) {
     int ends[2];
     std::fflush(stdout);
-    if (pipe(ends) != 0 || (process_ = fork()) < 0) {
+    process_ = pipe(ends) == 0 ? fork() : -1;
+    if (process_ < 0) {
       std::perror("cannot start a worker");
       std::exit(2);
     }
@@ -107,7 +108,7 @@ bool add(test_kernel kernel) {
 }
 
 int main(int argc, char **argv) {
-  const int trials = argc > 1 ? std::atoi(argv[1]) : 8;
+  const int trials = argc > 1 ? std::stoi(argv[1]) : 8;
   const char *chosen = std::getenv("AXLE_DEVICE");
   const std::string device = chosen ? chosen : "cuda"; // never fall back to the CPU
   const std::span<const test_kernel> all = kernels();

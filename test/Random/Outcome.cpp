@@ -25,7 +25,7 @@ template <class T> T load(const char *from) {
 }
 
 record take(std::string_view &from) {
-  const auto h = load<header>(from.data());
+  const auto h = load<header>(&from.front());
   from.remove_prefix(sizeof h);
   record result{static_cast<kind>(h.type), std::string(from.substr(0, h.label_bytes)),
                 from.substr(h.label_bytes, h.data_bytes)};
