@@ -12,17 +12,6 @@ using namespace llvm;
 
 namespace axlec {
 
-std::vector<NodeIds> foldGroups(const Stage &S) {
-  std::vector<NodeIds> Groups;
-  for (unsigned Depth = 1; Depth <= S.Layout.Phases; ++Depth)
-    for (NodeKind Kind : {NodeKind::Reduce, NodeKind::Scan})
-      if (NodeIds Found =
-              selectNodes(S, [&](const Node &N) { return N.Kind == Kind && N.Depth == Depth; });
-          !Found.empty())
-        Groups.push_back(Found);
-  return Groups;
-}
-
 namespace {
 
 /// The reductions, or the scans, of one phase.
@@ -44,7 +33,7 @@ class AxisSkeleton {
 public:
   explicit AxisSkeleton(const KernelRequest &Request)
       : Code(Request.Code), M(Code.M), S(Code.S), Width(Request.Shape.VectorWidth),
-        Rows(Request.Shape.Items / Width), Effects(effectsOf(S, true)),
+        Rows(Request.Shape.Items / Width), Effects(effectsOf(S, true)), Sweeps(planSweeps(S)),
         Members(M, Code.Dense, Rows * largestGroup()), Lines(M.word(format::CountWord)),
         Parts(M.word(format::PartsWord).narrow()), Pass(M.word(format::PassWord).narrow()),
         IsSplit(Parts > 1), Steps(M.word(format::TilesWord).narrow()), Part(M.i32(0)), Line(Lines),
@@ -73,7 +62,6 @@ public:
                         Commutes, Offset});
       Offset += alignTo(Groups.back().Fold.bytes(), 16);
     }
-    findResidentLoads();
 
     const unsigned Phases = S.Layout.Phases;
     for (unsigned Phase = 0; Phase < Phases; ++Phase)
@@ -91,38 +79,6 @@ private:
     for (const NodeIds &Nodes : foldGroups(S))
       Bytes = std::max(Bytes, accumulatorBytes(S, Nodes));
     return Bytes;
-  }
-
-  /// A sweep runs the scans of earlier phases again, and folds its own phase or else stores.
-  NodeIds inputsOfSweep(unsigned Phase) const {
-    NodeIds Consumers = Phase == S.Layout.Phases ? Effects : NodeIds{};
-    for (const FoldGroup &G : Groups)
-      if (G.Depth == Phase + 1 || (G.IsScan && G.Depth <= Phase))
-        append_range(Consumers, G.Fold.Nodes);
-    return inputsOf(S, Consumers);
-  }
-
-  bool isElementLoad(NodeId Id) const {
-    return S.Nodes[Id].Kind == NodeKind::Load && S.Nodes[Id].Varies == Scope::Element;
-  }
-
-  /// Whether the sweep runs even when lines are whole. A scan needs totals only of parts.
-  bool isAlwaysSwept(unsigned Phase) const {
-    return Phase == S.Layout.Phases ? !Effects.empty() : any_of(Groups, [&](const FoldGroup &G) {
-      return !G.IsScan && G.Depth == Phase + 1;
-    });
-  }
-
-  void findResidentLoads() {
-    std::map<NodeId, unsigned> Sweeps;
-    for (unsigned Phase = 0; Phase <= S.Layout.Phases; ++Phase)
-      for (NodeId Id : inputsOfSweep(Phase))
-        Sweeps[Id] += isElementLoad(Id) && isAlwaysSwept(Phase);
-    for (auto [Id, Count] : Sweeps)
-      if (Count > 1)
-        ResidentLoads.push_back(Id);
-    for (unsigned Row = 0; Row < Rows; ++Row)
-      append_range(Resident, blanks(ResidentLoads, Width));
   }
 
   Values blanks(ArrayRef<NodeId> Nodes, unsigned Copies) const {
@@ -146,20 +102,45 @@ private:
     return Result;
   }
 
-  /// Loads into `It` if `Wanted` holds, and else gives it the `Old` values. Returns what it now
-  /// has.
-  Values load(Item &It, ArrayRef<NodeId> Loads, Int Wanted, const Values &Old) {
-    const Values Loaded = M.update(Wanted & exists(It), Old, [&] {
-      const Frames Fresh = Code.fetch(Loads, It.Elements.front(), Width);
-      Values All;
-      for (NodeId Id : Loads)
-        for (const Frame &F : Fresh)
-          All.push_back(F.Known.at(Id));
-      return All;
-    });
-    for (auto [Index, Value] : enumerate(Loaded))
-      It.Elements[Index % Width].Known[Loads[Index / Width]] = Value;
-    return Loaded;
+  Values valuesOf(ArrayRef<NodeId> Nodes, Frames &Elements) {
+    Values All;
+    for (NodeId Id : Nodes)
+      for (Frame &F : Elements)
+        All.push_back(Code.evaluate(Id, F));
+    return All;
+  }
+
+  /// The inverse of `valuesOf`.
+  void define(ArrayRef<NodeId> Nodes, ArrayRef<Value *> All, Item &It) const {
+    for (auto [Index, Value] : enumerate(All))
+      It.Elements[Index % Width].Known[Nodes[Index / Width]] = Value;
+  }
+
+  /// Gives the items these nodes' values, and returns them item by item. All loads go first, those
+  /// of `More` too.
+  Values compute(ArrayRef<NodeId> Nodes, ArrayRef<NodeId> More, ArrayRef<NodeId> Given,
+                 MutableArrayRef<Item> Items) {
+    const NodeIds Loads = loadsFor(S, to_vector(concat<const NodeId>(Nodes, More)), Given);
+    for (Item &It : Items)
+      define(Loads,
+             whereItExists(It, blanks(Loads, Width),
+                           [&](Frames &Elements) {
+                             Frames Loaded = Code.fetch(Loads, Elements.front(), Width);
+                             return valuesOf(Loads, Loaded);
+                           }),
+             It);
+    Values All;
+    for (Item &It : Items) {
+      const bool AreAtHand =
+          all_of(Nodes, [&](NodeId Id) { return It.Elements.front().Known.contains(Id); });
+      const Values Own = AreAtHand ? valuesOf(Nodes, It.Elements)
+                                   : whereItExists(It, blanks(Nodes, Width), [&](Frames &Elements) {
+                                       return valuesOf(Nodes, Elements);
+                                     });
+      define(Nodes, Own, It);
+      append_range(All, Own);
+    }
+    return All;
   }
 
   Int exists(const Item &It) const { return Members.place() < It.Valid; }
@@ -192,14 +173,9 @@ private:
         for (auto [Lane, F] : enumerate(Elements))
           Running = Fold.advance(Row || Lane ? M.truth(true) : HasCarry | (Members.place() > 0),
                                  Running, F);
-        Values All;
-        for (NodeId Id : Fold.Nodes)
-          for (const Frame &F : Elements)
-            All.push_back(F.Known.at(Id));
-        return All;
+        return valuesOf(Fold.Nodes, Elements);
       });
-      for (auto [Index, Value] : enumerate(Results))
-        It.Elements[Index % Width].Known[Fold.Nodes[Index / Width]] = Value;
+      define(Fold.Nodes, Results, It);
     }
     return Next;
   }
@@ -215,31 +191,39 @@ private:
     return M.update(exists(Items.front()), Sum, [&] { return G.Fold.append(HasSum, Sum, OfStep); });
   }
 
-  /// Takes a step's items, with all loads under way. `Kept` are the resident ones, row by row.
-  std::vector<Item> fetchStep(Int Step, const Frame &OfLine, ArrayRef<NodeId> Loads, Int Reloads,
-                              Values &Kept) {
+  /// A step's items, with the values that the sweep is given: those at hand if the line is
+  /// resident, else computed again.
+  std::vector<Item> beginStep(Int Step, const Frame &OfLine, const Sweep &Plan,
+                              const Values &AtHand) {
     std::vector<Item> Items;
-    const size_t PerRow = Kept.size() / Rows;
     for (unsigned Row = 0; Row < Rows; ++Row) {
       const Int First = (Step * Rows + Row) * Members.size();
       Item &It = Items.emplace_back(Item{Frames(Width, Frame{&OfLine, OfLine.Position}),
                                          min(max(Length / Width - First, 0), Members.size())});
       for (auto [Lane, F] : enumerate(It.Elements))
         F.Position.push_back(Start + (First + Members.place()) * Width + Lane);
-      const Values Old(ArrayRef(Kept).slice(Row * PerRow, PerRow));
-      copy(load(It, ResidentLoads, Reloads, Old), Kept.begin() + Row * PerRow);
-      load(It, Loads, M.truth(true), blanks(Loads, Width));
     }
+    const Values Given = M.update(IsSplit | (Steps > 1), AtHand, [&] {
+      std::vector<Item> Again = Items;
+      return compute(Plan.Given, {}, {}, Again);
+    });
+    ArrayRef<Value *> Rest = Given;
+    for (Item &It : Items)
+      define(Plan.Given, take(Rest, Plan.Given.size() * Width), It);
     return Items;
   }
 
   /// If `Runs` holds, goes through the thread's part once, and returns each of `Folded`'s totals.
   std::vector<Values> sweep(unsigned Phase, ArrayRef<FoldGroup *> Folded, Int Runs) {
-    const NodeIds Inputs = inputsOfSweep(Phase);
-    const NodeIds Loads(make_filter_range(
-        Inputs, [&](NodeId Id) { return isElementLoad(Id) && !is_contained(ResidentLoads, Id); }));
+    const Sweep &Plan = Sweeps[Phase];
+    const NodeIds Subjects(
+        map_range(Plan.Consumers, [&](NodeId Id) { return S.Nodes[Id].Operands[0]; }));
+    const Values AtHand = Plan.RunsOnWholeLines ? Resident : Values{};
+    const Values NothingKept = blanks(Plan.Kept, Width);
     SmallVector<FoldGroup *> Scanned;
-    Values State = Resident;
+    Values State = AtHand;
+    for (unsigned Row = 0; Row < Rows; ++Row)
+      append_range(State, NothingKept);
     for (FoldGroup &G : Groups)
       if (G.IsScan && G.Depth <= Phase) {
         Scanned.push_back(&G);
@@ -248,14 +232,15 @@ private:
     for (FoldGroup *G : Folded)
       append_range(State, G->Fold.blank());
 
-    const Int Reloads = HasSwept ? IsSplit | (Steps > 1) : M.truth(true);
-    HasSwept |= isAlwaysSwept(Phase);
     State = M.update(Runs, State, [&] {
-      const Frame OfLine = lineValues(Inputs);
+      const Frame OfLine = lineValues(Plan.Inputs);
       return M.loop(M.i32(0), Steps, M.i32(1), State, [&](Int Step, const Values &Carried) {
         ArrayRef<Value *> Rest = Carried;
-        Values Next = take(Rest, Resident.size());
-        std::vector<Item> Items = fetchStep(Step, OfLine, Loads, Reloads, Next);
+        std::vector<Item> Items = beginStep(Step, OfLine, Plan, take(Rest, AtHand.size()));
+        // A second step never uses what is at hand, so its registers are free from here on.
+        Values Next(map_range(AtHand, [](Value *V) { return UndefValue::get(V->getType()); }));
+        take(Rest, Rows * NothingKept.size());
+        append_range(Next, compute(Plan.Kept, Subjects, Plan.Given, Items));
         for (FoldGroup *G : Scanned)
           append_range(
               Next, scanItems(G->Fold, Items, (Step | Part) > 0, take(Rest, G->Fold.Nodes.size())));
@@ -270,8 +255,9 @@ private:
       });
     });
 
-    ArrayRef<Value *> Rest = State;
-    Resident = take(Rest, Resident.size());
+    ArrayRef<Value *> Rest = ArrayRef(State).drop_front(AtHand.size());
+    if (Plan.RunsOnWholeLines)
+      Resident = take(Rest, Rows * NothingKept.size());
     for (FoldGroup *G : Scanned)
       take(Rest, G->Fold.Nodes.size());
     std::vector<Values> Totals;
@@ -289,7 +275,7 @@ private:
     for (FoldGroup &G : Groups)
       if (G.Depth == Phase + 1)
         Folded.push_back(&G);
-    const Int Runs = select(IsSplit, Pass == Phase, M.truth(isAlwaysSwept(Phase)));
+    const Int Runs = select(IsSplit, Pass == Phase, M.truth(Sweeps[Phase].RunsOnWholeLines));
     std::vector<Values> Totals = sweep(Phase, Folded, Runs);
 
     for (auto [G, Total] : zip_equal(Folded, Totals)) {
@@ -340,14 +326,13 @@ private:
   const Stage &S;
   const unsigned Width, Rows;
   const NodeIds Effects;
+  const std::vector<Sweep> Sweeps;
   Team Members;
   const Int Lines, Parts, Pass, IsSplit, Steps;
   Int Part, Line, Start, Length; // this thread's part of its line; empty past the last line
   Frame Shared;
   std::vector<FoldGroup> Groups;
-  NodeIds ResidentLoads; // those that several sweeps need
-  Values Resident;
-  bool HasSwept = false;
+  Values Resident; // what the last sweep kept, if it took one step
 };
 
 } // namespace

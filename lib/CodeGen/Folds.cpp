@@ -67,22 +67,17 @@ static Values forEachDistance(Machine &M, unsigned Most, bool Unrolls, Values Ow
   return Own;
 }
 
-static constexpr unsigned MostUnrolledBytes = 8;
-
 Values Folds::overWarp(Values Own, Int Valid, unsigned Most) {
-  return forEachDistance(
-      M, Most, bytes() <= MostUnrolledBytes, Own, [&](Int Distance, const Values &Mine) {
-        const Values Next = M.shuffleDown(Mine, Distance);
-        return M.update(M.lane() + Distance < Valid, Mine, [&] { return combine(Mine, Next); });
-      });
+  return forEachDistance(M, Most, isSmall(), Own, [&](Int Distance, const Values &Mine) {
+    const Values Next = M.shuffleDown(Mine, Distance);
+    return M.update(M.lane() + Distance < Valid, Mine, [&] { return combine(Mine, Next); });
+  });
 }
 
 Values Folds::scanWarp(Values Own, Int Valid, unsigned Most) {
-  return forEachDistance(M, Most, bytes() <= MostUnrolledBytes, Own,
-                         [&](Int Distance, const Values &Mine) {
-                           return append((M.lane() >= Distance) & (M.lane() < Valid),
-                                         M.shuffleUp(Mine, Distance), Mine);
-                         });
+  return forEachDistance(M, Most, isSmall(), Own, [&](Int Distance, const Values &Mine) {
+    return append((M.lane() >= Distance) & (M.lane() < Valid), M.shuffleUp(Mine, Distance), Mine);
+  });
 }
 
 Values Folds::overWarps(const Values &Own, Int Valid) {

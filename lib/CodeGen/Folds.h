@@ -19,6 +19,8 @@ public:
   /// Stands in where a thread has nothing.
   Values blank() const;
   unsigned bytes() const;
+  /// Whether steps across a warp are little enough code to be unrolled.
+  bool isSmall() const { return bytes() <= 8; }
 
   Values combine(const Values &Left, const Values &Right);
   /// `Right`, after `Left` if there is one.

@@ -69,8 +69,6 @@ static Function *declareKernel(llvm::Module &Code, const format::Variant &Shape,
   Kernel->setConvergent();
   Kernel->setDoesNotThrow();
   Kernel->addFnAttr("nvvm.maxntid", std::to_string(Shape.Threads));
-  if (getenv("REGS"))
-    Kernel->addFnAttr("nvvm.maxnreg", getenv("REGS")); // TUNING
   AttrBuilder Block(Context);
   Block.addByValAttr(ArrayType::get(Type::getInt64Ty(Context), Words)).addAlignmentAttr(16);
   Kernel->addParamAttrs(0, Block.addAttribute(Attribute::ReadOnly));

@@ -19,28 +19,33 @@ void emitMap(const KernelRequest &Request) {
   Machine &M = Code.M;
   const unsigned Width = Request.Shape.VectorWidth, Tile = M.Threads * Request.Shape.Items;
   const NodeIds Effects = effectsOf(Code.S, true), Inputs = inputsOf(Code.S, Effects);
-  const Int First = M.block() * Tile, Count = M.word(format::CountWord);
-  const Int IsWhole = First + Tile <= Count;
+  const unsigned Step = M.Threads * Width;
+  const Int First = M.block() * Tile + M.thread() * Width, Count = M.word(format::CountWord);
+  const Int IsWhole = First + (Tile - Step + Width) <= Count;
 
   M.when(IsWhole, [&] {
     Frame Shared;
     std::vector<Frames> Vectors;
-    for (unsigned Start = 0; Start < Tile; Start += M.Threads * Width)
-      Vectors.push_back(
-          Code.fetch(Inputs, Code.frameAt(First + Start + M.thread() * Width, Shared), Width));
+    for (unsigned Start = 0; Start < Tile; Start += Step)
+      Vectors.push_back(Code.fetch(Inputs, Code.frameAt(First + Start, Shared), Width));
     Code.hoist(Inputs, Shared); // after the loads, so that it waits with them
     for (Frames &Vector : Vectors)
       Code.commit(Effects, Vector);
   });
 
+  // A thread at the ragged end takes its elements one by one, which needs few registers.
   M.when(!IsWhole, [&] {
-    Frame Shared;
-    Code.hoist(Inputs, Shared);
-    Code.forEachElement(Inputs, Shared, First + M.thread(), Count, M.Threads, {},
-                        [&](Int, Frame &F, const Values &) {
-                          Code.commit(Effects, F);
-                          return Values{};
-                        });
+    auto IndexOf = [&](const Values &Item) {
+      return First + M.wrap(Item[0]) / Width * Step + M.wrap(Item[0]) % Width;
+    };
+    M.repeat(
+        {M.i32(0)}, [&](const Values &Item) { return IndexOf(Item) < Count; },
+        [&](const Values &Item) {
+          const Frame Shared;
+          Frame F = Code.frameAt(IndexOf(Item), Shared);
+          Code.commit(Effects, F);
+          return Values{M.wrap(Item[0]) + 1};
+        });
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Folds.h"
+#include "Sweeps.h"
 #include "axle/CodeGen/CodeGen.h"
 
 namespace axlec {
@@ -24,9 +25,6 @@ void emitScan(const KernelRequest &Request);
 void emitAxis(const KernelRequest &Request);
 void emitTiled(const KernelRequest &Request);
 void emitBlocked(const KernelRequest &Request);
-
-/// For each phase of a stage along an axis, its reductions and then its scans, where it has any.
-std::vector<NodeIds> foldGroups(const Stage &S);
 
 /// Whether a load changes only along the stage's axis.
 bool isSameForAllLines(const Stage &S, const Node &Load);

@@ -8,7 +8,8 @@ namespace axlec {
 static Int lowBits(Int Value, Int Count) { return Value & ((Value.like(1) << Count) - 1); }
 
 Team::Team(Machine &M, bool AlongRows, unsigned Bytes)
-    : M(M), SpacingBits(AlongRows ? M.i32(0) : M.word(format::SpacingBitsWord).narrow()),
+    : M(M), AlongRows(AlongRows),
+      SpacingBits(AlongRows ? M.i32(0) : M.word(format::SpacingBitsWord).narrow()),
       SizeBits(M.word(format::TeamBitsWord).narrow()), Size(M.i32(1) << SizeBits),
       Place(lowBits(M.thread() >> SpacingBits, SizeBits)),
       Line(M.thread() >> (SpacingBits + SizeBits) << SpacingBits |
@@ -16,79 +17,125 @@ Team::Team(Machine &M, bool AlongRows, unsigned Bytes)
       InWarpBits(min(SizeBits, max(M.i32(Log2_32(WarpSize)) - SpacingBits, 0))),
       PlaceInWarp(lowBits(Place, InWarpBits)), Exchange(M.allocateShared(M.Threads * Bytes)) {}
 
+static Values partOf(const Values &Whole, size_t Index, const Folds &Fold) {
+  return Values(ArrayRef(Whole).slice(Index * Fold.Nodes.size(), Fold.Nodes.size()));
+}
+
+Int Team::piecesIn(const Row &R) const {
+  return (R.Valid + (M.i32(1) << InWarpBits) - 1) >> InWarpBits;
+}
+
+Int Team::slotOf(Int RowIndex, Int Piece) {
+  const Int FirstMember = M.thread() - (Place << SpacingBits);
+  return FirstMember + (Piece << (InWarpBits + SpacingBits)) + RowIndex * M.Threads;
+}
+
 void Team::scanInWarps(Folds &Fold, MutableArrayRef<Row> Rows) {
-  Values All;
-  for (const Row &R : Rows)
-    append_range(All, R.Own);
-  const size_t Width = Fold.Nodes.size();
-  auto Part = [&](const Values &Whole, size_t Index) {
-    return Values(ArrayRef(Whole).slice(Index * Width, Width));
-  };
-  All = M.loop(M.i32(0), InWarpBits, M.i32(1), All, [&](Int Bit, const Values &Mine) {
+  auto Step = [&](Int Bit, const Values &Mine) {
     const Int Distance = M.i32(1) << Bit;
     const Values Before = M.shuffleUp(Mine, Distance << SpacingBits);
     Values Next;
     for (auto [Index, R] : enumerate(Rows))
       append_range(Next, Fold.append((PlaceInWarp >= Distance) & (Place < R.Valid),
-                                     Part(Before, Index), Part(Mine, Index)));
+                                     partOf(Before, Index, Fold), partOf(Mine, Index, Fold)));
     return Next;
-  });
+  };
+  Values All;
+  for (const Row &R : Rows)
+    append_range(All, R.Own);
+  if (AlongRows && Fold.isSmall())
+    for (unsigned Bit = 0; Bit < Log2_32(WarpSize); ++Bit)
+      All = Step(M.i32(Bit), All);
+  else
+    All = M.loop(M.i32(0), InWarpBits, M.i32(1), All, Step);
   for (auto [Index, R] : enumerate(Rows))
-    R.Own = Part(All, Index);
+    R.Own = partOf(All, Index, Fold);
 }
 
-Values Team::scan(Folds &Fold, MutableArrayRef<Row> Rows, Int HasCarry, Values Carry) {
-  scanInWarps(Fold, Rows);
-
-  // A piece is the part of a row that one warp holds.
-  const Int InWarp = M.i32(1) << InWarpBits, Piece = Place >> InWarpBits;
-  const Int SpansWarps = InWarpBits < SizeBits;
-  const Int FirstMember = M.thread() - (Place << SpacingBits);
-  auto SlotOf = [&](size_t Index, Int Of) {
-    return FirstMember + (Of << (InWarpBits + SpacingBits)) + Index * M.Threads;
-  };
-  std::vector<Values> PieceTotals;
-  for (const Row &R : Rows) {
-    const Int Last = max(min(R.Valid - (Place - PlaceInWarp), InWarp) - 1, 0);
-    PieceTotals.push_back(M.shuffleFrom(R.Own, M.lane() + ((Last - PlaceInWarp) << SpacingBits)));
-  }
-  M.when(SpansWarps, [&] {
-    M.barrier(); // the previous exchange has been read
-    M.when(PlaceInWarp == 0, [&] {
-      for (auto [Index, Total] : enumerate(PieceTotals))
-        Fold.store(Total, Exchange, SlotOf(Index, Piece));
+Values Team::chainPieces(Folds &Fold, ArrayRef<Row> Rows, ArrayRef<Values> Totals, Int HasCarry,
+                         Values Carry) {
+  Values All = Carry;
+  for (size_t Index = 0; Index < Rows.size(); ++Index) {
+    Carry = M.update(Rows[Index].Valid > 0, Carry, [&] {
+      return Fold.append(Index ? M.truth(true) : HasCarry, Carry, Totals[Index]);
     });
-    M.barrier();
-  });
+    append_range(All, Carry);
+  }
+  return All;
+}
+
+Values Team::loopOverExchange(Folds &Fold, ArrayRef<Row> Rows, Int HasCarry, Values Carry) {
+  Values All;
+  for (size_t Index = 0; Index < Rows.size(); ++Index) {
+    auto Add = [&](Int Next, const Values &Sum) {
+      return Fold.append(Index ? M.truth(true) : HasCarry | (Next > 0), Sum,
+                         Fold.load(Exchange, slotOf(M.i32(Index), Next)));
+    };
+    const Int Pieces = piecesIn(Rows[Index]), Own = min(piece(), Pieces);
+    Carry = M.loop(M.i32(0), Own, M.i32(1), Carry, Add);
+    append_range(All, Carry);
+    Carry = M.loop(Own, Pieces, M.i32(1), Carry, Add);
+  }
+  return joined(All, Carry);
+}
+
+Values Team::scanExchangeInWarp(Folds &Fold, ArrayRef<Row> Rows, Int HasCarry,
+                                const Values &Carry) {
+  // Lane by lane, the pieces of one row after those of the row before. The whole warp is one
+  // team's.
+  const Int PieceBits = SizeBits - InWarpBits;
+  Int Count = M.i32(0);
+  for (const Row &R : Rows)
+    Count = Count + piecesIn(R);
+  const Int Own = select(M.lane() < Count, M.lane(), M.i32(0));
+  Values Sums = Fold.load(Exchange, slotOf(Own >> PieceBits, lowBits(Own, PieceBits)));
+  Sums = Fold.append(HasCarry & (M.lane() == 0) & (Count > 0), Carry, Sums);
+  Sums = Fold.scanWarp(Sums, Count, bit_ceil(Rows.size() * M.warps()));
+
+  Values All;
+  auto AppendFoldOfFirst = [&](Int Pieces) {
+    const Values Last = M.shuffleFrom(Sums, max(Pieces - 1, 0));
+    append_range(All, M.update(Pieces > 0, Carry, [&] { return Last; }));
+  };
+  for (size_t Index = 0; Index < Rows.size(); ++Index)
+    AppendFoldOfFirst((M.i32(Index) << PieceBits) + piece());
+  AppendFoldOfFirst(Count);
+  return All;
+}
+
+Values Team::scan(Folds &Fold, MutableArrayRef<Row> Rows, Int HasCarry, const Values &Carry) {
+  scanInWarps(Fold, Rows);
+  auto LastInPiece = [&](const Row &R) {
+    return max(min(R.Valid - (Place - PlaceInWarp), M.i32(1) << InWarpBits) - 1, 0);
+  };
+  const Values Prefixes = M.choose(
+      InWarpBits < SizeBits,
+      [&] {
+        M.barrier(); // the previous exchange has been read
+        for (size_t Index = 0; Index < Rows.size(); ++Index)
+          M.when(PlaceInWarp == LastInPiece(Rows[Index]),
+                 [&] { Fold.store(Rows[Index].Own, Exchange, slotOf(M.i32(Index), piece())); });
+        M.barrier();
+        return AlongRows && Rows.size() * M.warps() <= WarpSize
+                   ? scanExchangeInWarp(Fold, Rows, HasCarry, Carry)
+                   : loopOverExchange(Fold, Rows, HasCarry, Carry);
+      },
+      [&] {
+        std::vector<Values> Totals;
+        for (const Row &R : Rows)
+          Totals.push_back(
+              M.shuffleFrom(R.Own, M.lane() + ((LastInPiece(R) - PlaceInWarp) << SpacingBits)));
+        return chainPieces(Fold, Rows, Totals, HasCarry, Carry);
+      });
 
   for (auto [Index, R] : enumerate(Rows)) {
-    const Int HasEarlier = Index ? M.truth(true) : HasCarry;
+    const Int HasEarlier = Index ? M.truth(true) : HasCarry | (piece() > 0);
+    const Values BeforePiece = partOf(Prefixes, Index, Fold);
     const Values BeforeLane = M.shuffleUp(R.Own, M.i32(1) << SpacingBits);
-    auto AddPieces = [&](Int Begin, Int End, const Values &Sum) {
-      return M.loop(Begin, End, M.i32(1), Sum, [&](Int Next, const Values &SoFar) {
-        return Fold.append(HasEarlier | (Next > 0), SoFar,
-                           Fold.load(Exchange, SlotOf(Index, Next)));
-      });
-    };
-    const Values Both = M.choose(
-        SpansWarps,
-        [&] {
-          const Int Pieces = (R.Valid + InWarp - 1) >> InWarpBits, Own = min(Piece, Pieces);
-          const Values BeforePiece = AddPieces(M.i32(0), Own, Carry);
-          return joined(BeforePiece, AddPieces(Own, Pieces, BeforePiece));
-        },
-        [&] {
-          return joined(Carry, M.update(R.Valid > 0, Carry, [&] {
-            return Fold.append(HasEarlier, Carry, PieceTotals[Index]);
-          }));
-        });
-    const Values BeforePiece(ArrayRef(Both).take_front(Carry.size()));
-    Carry = Values(ArrayRef(Both).take_back(Carry.size()));
-    R.Own = M.update((PlaceInWarp > 0) & (Place < R.Valid), BeforePiece, [&] {
-      return Fold.append(HasEarlier | (Piece > 0), BeforePiece, BeforeLane);
-    });
+    R.Own = M.update((PlaceInWarp > 0) & (Place < R.Valid), BeforePiece,
+                     [&] { return Fold.append(HasEarlier, BeforePiece, BeforeLane); });
   }
-  return Carry;
+  return partOf(Prefixes, Rows.size(), Fold);
 }
 
 } // namespace axlec

@@ -28,12 +28,26 @@ public:
   /// Scans the rows, one after another, on top of `Carry`, and returns the new carry to every
   /// member. Each `Own` becomes the fold of all before it, if there is anything. All threads must
   /// call this.
-  Values scan(Folds &Fold, llvm::MutableArrayRef<Row> Rows, Int HasCarry, Values Carry);
+  Values scan(Folds &Fold, llvm::MutableArrayRef<Row> Rows, Int HasCarry, const Values &Carry);
 
 private:
+  /// A piece is the part of a row that one warp holds.
+  Int piece() const { return Place >> InWarpBits; }
+  Int piecesIn(const Row &R) const;
+  Int slotOf(Int RowIndex, Int Piece);
+
   void scanInWarps(Folds &Fold, llvm::MutableArrayRef<Row> Rows);
 
+  // Each of these returns, for each row, the fold of all before this thread's piece, and then the
+  // new carry. They differ in where the pieces' totals are.
+  Values chainPieces(Folds &Fold, llvm::ArrayRef<Row> Rows, llvm::ArrayRef<Values> Totals,
+                     Int HasCarry, Values Carry);
+  Values loopOverExchange(Folds &Fold, llvm::ArrayRef<Row> Rows, Int HasCarry, Values Carry);
+  Values scanExchangeInWarp(Folds &Fold, llvm::ArrayRef<Row> Rows, Int HasCarry,
+                            const Values &Carry);
+
   Machine &M;
+  const bool AlongRows;
   const Int SpacingBits, SizeBits, Size, Place, Line;
   const Int InWarpBits, PlaceInWarp; // of the members that share a warp
   llvm::Value *Exchange;

@@ -11,17 +11,14 @@ namespace {
 
 using format::Layout;
 
-unsigned knob(const char *Name, unsigned Default) { // TUNING
-  const char *Text = getenv(Name);
-  return Text ? atoi(Text) : Default;
-}
-
 class VariantChooser {
 public:
   VariantChooser(const Stage &S, const CodeGenOptions &Options)
       : S(S), Small(Options.SmallTiles), Result(S.Layout), Cost(elementCost(S)) {
+    // A stencil's loads of one array fetch the same bytes from memory.
+    std::set<std::pair<uint32_t, bool>> Counted;
     for (const format::Operand &O : S.Layout.Operands)
-      if (O.IsVector) {
+      if (O.IsVector && Counted.emplace(O.Buffer, O.IsWritten).second) {
         Widest = std::max(Widest, O.ElementBytes);
         (O.IsWritten ? WrittenBytes : ReadBytes) += O.ElementBytes;
       }
@@ -81,13 +78,16 @@ private:
                     copies(divideCeil(Bytes, std::max({ReadBytes, WrittenBytes, 1u})), Most));
   }
 
+  /// Large blocks stream best, but only light work fits two of them on a multiprocessor.
   void map() {
-    const unsigned Width = vectorWidth(), Threads = Cost <= 32 ? knob("MT", 512) : knob("HT", 256);
-    add(Layout::Strided, 256, itemsFor(32, 1, 8), 1);
+    const unsigned Width = vectorWidth(), Threads = Cost <= 8 ? 1024 : 256;
+    constexpr unsigned MostLoads = 40;
+    const unsigned Operands = Result.Operands.size();
+    add(Layout::Strided, 256, itemsFor(32, 1, std::min(8u, MostLoads / Operands)), 1);
     if (Width > 1)
-      add(Layout::Vector, Threads, itemsFor(knob("MB", 16), Width, 16), Width);
+      add(Layout::Vector, Threads, itemsFor(16, Width, 16), Width);
     if (Result.Extents.size() > 1 && ReadBytes > 0 && Widest <= 32) {
-      const bool IsLarge = ReadBytes <= knob("TB", 8) && Cost <= 32;
+      const bool IsLarge = Operands <= 3 && ReadBytes <= 8 && Cost <= 32;
       Result.Variants.push_back({Layout::Tiled, {}, 256, 0, IsLarge ? 16u : 4u, 1, {}});
     }
   }
@@ -95,21 +95,20 @@ private:
   void reduce() {
     Result.AccumulatorBytes = accumulators(NodeKind::Reduce);
     const unsigned Width = vectorWidth();
-    const unsigned Threads = Result.AccumulatorBytes <= 32 ? knob("RT", 512) : 128;
+    const unsigned Threads = Result.AccumulatorBytes <= 32 ? 512 : 128;
     const unsigned Most = std::max(1u, 512 / Result.AccumulatorBytes);
     add(Layout::Strided, Threads, itemsFor(32, 1, std::min(Most, 8u)), 1);
     if (Width > 1)
-      add(Layout::Vector, Threads,
-          itemsFor(Small ? 32 : knob("RB", 64), Width, std::min(Most, 64u)), Width);
+      add(Layout::Vector, Threads, itemsFor(Small ? 32 : 64, Width, std::min(Most, 64u)), Width);
   }
 
   void scan() {
-    const unsigned RunBytes = knob("SB", 128), Threads = knob("ST", 256);
+    constexpr unsigned RunBytes = 128, Threads = 256; // a tile of 32 KiB
     Result.TreeRadixBits = Small ? 1 : 5;
     Result.AccumulatorBytes = format::slotBytes(accumulators(NodeKind::Scan)) +
                               format::slotBytes(accumulators(NodeKind::Reduce));
     const unsigned Fitting = RunBytes / std::max(Parking(S).BytesPerElement, 1u);
-    const unsigned Items = bit_floor(std::clamp(Fitting, 1u, Small ? 8u : knob("SI", 32)));
+    const unsigned Items = bit_floor(std::clamp(Fitting, 1u, Small ? 8u : 32u));
     add(Layout::Strided, Threads, Items, 1);
     if (ReadBytes + WrittenBytes > 0)
       add(Layout::Vector, Threads, Items, 16); // copies move 16 bytes, whatever the element
@@ -124,7 +123,7 @@ private:
     }
     // Each thread exchanges one accumulator for each of its rows, through 32 KiB in all.
     const unsigned Threads = Largest <= 128 ? 256 : WarpSize, Width = vectorWidth();
-    const unsigned Rows = std::min(Small ? 2 : knob("AR", 8), (32u << 10) / Threads / Largest);
+    const unsigned Rows = std::min(Small ? 2u : 8u, (32u << 10) / Threads / Largest);
     add(Layout::Strided, Threads, copies(128 / Widest, Rows), 1);
     if (Width > 1)
       add(Layout::Vector, Threads, std::max(Width, copies(Width * std::min(Rows, 4u), 64)), Width);
@@ -134,7 +133,7 @@ private:
     });
     if (SharesLoads && Groups.size() == 1 && !Result.KeepsOrder && Largest <= 16 &&
         effectsOf(S, true).empty())
-      add(Layout::Blocked, knob("BT", 128), copies(knob("BL", 8), 32 / Largest), 1);
+      add(Layout::Blocked, 128, copies(8, 32 / Largest), 1);
   }
 
   const Stage &S;
