@@ -135,10 +135,17 @@ template <class T, int R> void swap(inout<T, R> &, inout<T, R> &) {
                                 "'axle::expr<T> old = x; x = y; y = old;'");
 }
 
+/// Refused for the same reason: the old value that it returns would only name the new one.
+template <class T, int R, class X> void exchange(inout<T, R> &, X &&) {
+  static_assert(sizeof(T) == 0, "exchange would lose the old elements; write "
+                                "'axle::expr<T> old = x; x = value;'");
+}
+
 } // namespace axle
 
 // A qualified std::swap(x, y) has to be refused too, and only an overload can do that.
 namespace std { // NOLINT(bugprone-std-namespace-modification)
+using axle::exchange;
 using axle::swap;
 } // namespace std
 

@@ -1,0 +1,25 @@
+// What would look like a store, and write nothing or the wrong thing, does not compile.
+// RUN: %axlec -fsyntax-only -Xclang -verify %s
+#include <axle/axle.h>
+#include <utility>
+namespace ax = axle;
+
+AXLE_KERNEL void to_a_reshape(ax::inout<float> x) {
+  ax::reshape(x, 2, 2) = 1; // expected-error {{this store would be lost}}
+}
+
+AXLE_KERNEL void to_a_roll(ax::inout<float> x, ax::in<float> y) {
+  ax::roll(x, 1) = y; // expected-error {{this store would be lost}}
+}
+
+AXLE_KERNEL void qualified_swap(ax::inout<float> x, ax::inout<float> y) {
+  std::swap(x, y); // expected-error {{swap would lose one of the arrays}}
+}
+
+AXLE_KERNEL void unqualified_swap(ax::inout<int> x, ax::inout<int> y) {
+  swap(x, y); // expected-error {{swap would lose one of the arrays}}
+}
+
+AXLE_KERNEL void exchanged(ax::inout<float> x, ax::inout<float> y) {
+  std::exchange(y, x); // expected-error {{exchange would lose the old elements}}
+}
