@@ -24,15 +24,16 @@ struct Location {
 
 /// A scalar is an array of rank 0. Nothing broadcasts except where it says so here.
 ///
-/// Memory is in SSA form too. Parameter, Result and Store each yield a *version*: a buffer's whole
-/// contents at one point of the program, usable as any other value. A buffer's versions form a
-/// chain.
+/// Memory is in SSA form too. Parameter, Result, Scratch and the writers each yield a *version*: a
+/// buffer's whole contents at one point of the program, usable as any other value. A buffer's
+/// versions form a chain.
 enum class OpKind : uint8_t {
   Constant,  // Value. Rank 0.
   Argument,  // The bytes at Offset in value parameter Index. Rank 0.
   Size,      // Formula.Offset, as an i64. Rank 0.
   Parameter, // Array parameter Index, at launch.
   Result,    // The unwritten buffer of result Index.
+  Scratch,   // An unwritten temporary buffer.
   Iota,      // Formula of the element's own indices, as an i64.
   /// (source) The element at i is the source's at Map(i).
   View,
@@ -52,6 +53,15 @@ enum class OpKind : uint8_t {
   Materialize,
   /// (version, value) The next version, with the value's element i written at Map(i).
   Store,
+  /// (version, value, i8 mask, an i64 index for each axis of the buffer) The next version, with
+  /// each element whose mask is not 0 written at its indices or, if Adds, added there, in any
+  /// order. Mask and indices have the value's shape or rank 0. Indices are in range where the mask
+  /// is set.
+  Scatter,
+  /// (version, value, i8 mask) The next version, which has rank 1, with the elements whose mask is
+  /// not 0 at its front in row-major order. Those that do not fit are dropped. The mask has the
+  /// value's shape or rank 0.
+  Compact,
   /// (rank-0 value) Has its operand computed for the traps and faults in it. Its type is void.
   Guard,
 };
@@ -72,14 +82,18 @@ struct Op {
   Affine Formula{};
   IndexMap Map{};
   int Axis = AllAxes;
-  bool Commutative = false, Exclusive = false;
+  bool Commutative = false, Exclusive = false, Adds = false;
   /// Why a Materialize is there, for remarks.
   std::string Reason{};
   Location Where{};
 
   size_t rank() const { return Extents.size(); }
+  /// Writes at positions that depend on the data.
+  bool isIndexedWriter() const { return Kind == OpKind::Scatter || Kind == OpKind::Compact; }
+  /// Turns a version, its first operand, into the next.
+  bool isWriter() const { return Kind == OpKind::Store || isIndexedWriter(); }
   bool isVersion() const {
-    return Kind == OpKind::Parameter || Kind == OpKind::Result || Kind == OpKind::Store;
+    return (Kind >= OpKind::Parameter && Kind <= OpKind::Scratch) || isWriter();
   }
   bool isFold() const { return Kind == OpKind::Reduce || Kind == OpKind::Scan; }
   /// Computed wherever it is needed. All else has one place in the plan, or is memory.
@@ -102,7 +116,8 @@ struct Kernel {
   /// with a `shape_mismatch` check whose Holds is their Equal, until `unifyExtents` has run.
   std::vector<format::Check> Checks;
   std::vector<format::FaultSite> Sites;
-  /// Each after its operands. The last version of each buffer, and each Guard, is the outcome.
+  /// Each after its operands. The outcome is each Guard, and the last version of each buffer that
+  /// is not a Scratch.
   std::vector<Op> Ops;
 
   ValueId append(Op New) {
