@@ -21,9 +21,23 @@ StageCall callOf(const format::Stage &Stage, const format::Variant &Chosen) {
   return {.Variant = static_cast<std::uint32_t>(&Chosen - Stage.Variants.data())};
 }
 
+/// How many blocks have enough elements each to pay for clearing and flushing bins of their own.
+std::uint64_t blocksWorthBins(const format::Stage &Stage, std::span<const std::int64_t> Sizes,
+                              std::uint64_t Count) {
+  constexpr std::uint64_t MostBlocks = 1024, LeastPerBin = 4;
+  constexpr std::uint64_t MostElements = std::uint64_t{1} << 38; // a block counts in 32 bits
+  std::uint64_t Longest = 1;
+  for (const format::SizeId Length : Stage.Bins)
+    Longest = std::max<std::uint64_t>(Longest, Sizes[Length]);
+  if (Longest > Stage.MostBins || Count > MostElements)
+    return 0;
+  return std::min(Count / (LeastPerBin * Longest), MostBlocks);
+}
+
 StageCall chooseFlat(const format::Stage &Stage, IndexSpace &Space,
-                     std::span<std::uint64_t> Words) {
-  if (const format::Variant *Tiled = variantFor(Stage, Layout::Tiled)) {
+                     std::span<const std::int64_t> Sizes, std::span<std::uint64_t> Words) {
+  const std::uint64_t BinBlocks = blocksWorthBins(Stage, Sizes, Space.count());
+  if (const format::Variant *Tiled = variantFor(Stage, Layout::Tiled); Tiled && BinBlocks == 0) {
     StageCall Call = callOf(Stage, *Tiled);
     Call.Blocks = Space.tileIfTransposed(format::tileSide(*Tiled));
     if (Call.Blocks > 0)
@@ -32,6 +46,10 @@ StageCall chooseFlat(const format::Stage &Stage, IndexSpace &Space,
   const format::Variant *Chosen = variantFor(Stage, Layout::Vector);
   if (!Chosen || !Space.allowsVectors(Chosen->VectorWidth))
     Chosen = variantFor(Stage, Layout::Strided);
+  if (const format::Variant *Binned = variantFor(
+          Stage, Chosen->Suits == Layout::Vector ? Layout::VectorBins : Layout::StridedBins);
+      Binned && BinBlocks > 0)
+    Chosen = Binned;
   StageCall Call = callOf(Stage, *Chosen);
   const std::uint64_t Tiles = divideCeil(Space.count(), Chosen->Threads * Chosen->Items);
   Call.Blocks = Tiles;
@@ -44,6 +62,8 @@ StageCall chooseFlat(const format::Stage &Stage, IndexSpace &Space,
   } else if (Stage.Kind == format::Skeleton::Scan && Tiles > 1) {
     Call.ArenaBytes = format::ArenaCounterBytes +
                       format::treeNodes(Tiles, Stage.TreeRadixBits) * Stage.AccumulatorBytes;
+  } else if (Stage.Kind == format::Skeleton::Map && Chosen->Suits >= Layout::StridedBins) {
+    Call.Blocks = std::min(Tiles, BinBlocks);
   } else {
     Words[format::TilesWord] = 1;
     Call.Blocks = std::max<std::uint64_t>(Tiles, Stage.HasEpilogue);
@@ -120,7 +140,7 @@ StageCall chooseCall(const format::Stage &Stage, std::span<const std::int64_t> S
   const StageCall Call =
       Stage.Kind == format::Skeleton::Axis
           ? chooseAlongAxis(Stage, Space, Sizes[Stage.Extents[Stage.Axis]], Words)
-          : chooseFlat(Stage, Space, Words);
+          : chooseFlat(Stage, Space, Sizes, Words);
   Words[format::BlocksWord] = Call.Blocks;
   return Call;
 }

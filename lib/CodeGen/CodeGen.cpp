@@ -10,8 +10,10 @@ using namespace llvm;
 namespace axlec {
 
 static format::Stage namedVariants(const Plan &P, size_t Index, const CodeGenOptions &Options) {
-  constexpr StringLiteral LayoutNames[] = {"strided", "vector", "tiled", "blocked"};
+  constexpr StringLiteral LayoutNames[] = {"strided", "vector",       "tiled",
+                                           "blocked", "strided_bins", "vector_bins"};
   format::Stage Layout = chooseVariants(P.Stages[Index], Options);
+  addVariantsWithBins(P.Stages[Index], Layout);
   for (format::Variant &V : Layout.Variants)
     V.Entry = formatv("{0}_stage{1}_{2}", P.Symbol, Index, LayoutNames[size_t(V.Suits)]);
   return Layout;

@@ -8,7 +8,10 @@ namespace axlec {
 unsigned accumulatorBytes(const Stage &S, ArrayRef<NodeId> Nodes) {
   unsigned Bytes = 0;
   for (NodeId Id : Nodes)
-    Bytes += alignTo(S.Nodes[Id].Function->getDataLayout().getTypeAllocSize(S.Nodes[Id].Type), 4);
+    if (const Node &N = S.Nodes[Id]; N.Function)
+      Bytes += alignTo(N.Function->getDataLayout().getTypeAllocSize(N.Type), 4);
+    else
+      Bytes += N.Type->getIntegerBitWidth() / 8;
   return Bytes;
 }
 

@@ -79,13 +79,16 @@ static Function *declareKernel(llvm::Module &Code, const format::Variant &Shape,
 
 void KernelModule::add(const Stage &S, const format::Stage &Layout, format::Variant &Shape) {
   constexpr std::array ByKind{emitScalar, emitMap, emitReduce, emitScan, emitAxis};
-  const auto Emit = Shape.Suits == format::Layout::Tiled     ? emitTiled
-                    : Shape.Suits == format::Layout::Blocked ? emitBlocked
-                                                             : ByKind[size_t(Layout.Kind)];
+  const auto Emit = Shape.Suits == format::Layout::Tiled         ? emitTiled
+                    : Shape.Suits == format::Layout::Blocked     ? emitBlocked
+                    : Shape.Suits >= format::Layout::StridedBins ? emitWithBins
+                                                                 : ByKind[size_t(Layout.Kind)];
   Function *Kernel = declareKernel(*Code, Shape, Layout.Words);
   Machine M(*Kernel, Target, Shape.Threads);
   auto Import = [&](Function *F) { return import(F); };
-  StageCode Body(M, S, Shape.Suits == format::Layout::Vector, Import);
+  StageCode Body(M, S,
+                 is_contained({format::Layout::Vector, format::Layout::VectorBins}, Shape.Suits),
+                 Import);
   Emit({Body, Layout, Shape, Options});
   M.CreateRetVoid();
   Shape.SharedBytes = M.sharedBytes();

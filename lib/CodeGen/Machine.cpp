@@ -74,6 +74,12 @@ Values Machine::shuffleDown(const Values &Elements, Int Distance) {
   return shuffle(Intrinsic::nvvm_shfl_sync_down_i32, Elements, Distance, WarpSize - 1);
 }
 
+Int Machine::ballot(Int Condition) {
+  return wrap(CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync, {getInt32(~0u), Condition}));
+}
+
+Int Machine::countBits(Int Word) { return wrap(CreateUnaryIntrinsic(Intrinsic::ctpop, Word)); }
+
 void Machine::startCopy(Value *To, Value *From) {
   if (Target >= FirstTargetWithAsyncCopy)
     CreateIntrinsic(Intrinsic::nvvm_cp_async_cg_shared_global_16, {To, From});
@@ -93,6 +99,11 @@ void Machine::fence() { CreateFence(AtomicOrdering::AcquireRelease, Device); }
 Int Machine::takeTicket(Value *Counter, Int Count) {
   return wrap(CreateAtomicRMW(AtomicRMWInst::UIncWrap, Counter, (Count - 1).narrow(), Align(4),
                               AtomicOrdering::Monotonic, Device));
+}
+
+void Machine::addAtomically(Value *Term, Value *Address) {
+  CreateAtomicRMW(Term->getType()->isIntegerTy() ? AtomicRMWInst::Add : AtomicRMWInst::FAdd,
+                  Address, Term, MaybeAlign(), AtomicOrdering::Monotonic, Device);
 }
 
 Int Machine::loadRelaxed(Value *Address) {

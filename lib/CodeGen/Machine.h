@@ -35,6 +35,9 @@ public:
   Values shuffleFrom(const Values &Elements, Int Lane);
   Values shuffleUp(const Values &Elements, Int Distance);
   Values shuffleDown(const Values &Elements, Int Distance);
+  /// A bit for each lane in which the condition holds.
+  Int ballot(Int Condition);
+  Int countBits(Int Word);
 
   /// Copies 16 bytes to shared memory. They have arrived after `awaitCopies`.
   void startCopy(llvm::Value *To, llvm::Value *From);
@@ -43,6 +46,8 @@ public:
   void fence();
   /// Counts 0, 1, ... `Count - 1` and leaves the counter at 0 again. Orders nothing.
   Int takeTicket(llvm::Value *Counter, Int Count);
+  /// Of an integer or a float, in global or shared memory. Orders nothing.
+  void addAtomically(llvm::Value *Term, llvm::Value *Address);
   Int loadRelaxed(llvm::Value *Address);
   void storeRelaxed(Int Word, llvm::Value *Address);
   void pause();

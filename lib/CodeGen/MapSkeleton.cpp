@@ -14,12 +14,14 @@ void emitScalar(const KernelRequest &Request) {
                       Only);
 }
 
-void emitMap(const KernelRequest &Request) {
+void emitMap(const KernelRequest &Request) { emitMapTile(Request, Request.Code.M.block()); }
+
+void emitMapTile(const KernelRequest &Request, Int Index) {
   StageCode &Code = Request.Code;
   Machine &M = Code.M;
   const unsigned Width = Request.Shape.VectorWidth, Tile = M.Threads * Request.Shape.Items;
   const NodeIds Effects = effectsOf(Code.S, true), Inputs = inputsOf(Code.S, Effects);
-  const Int First = M.block() * Tile, Count = M.word(format::CountWord);
+  const Int First = Index * Tile, Count = M.word(format::CountWord);
   const Int IsWhole = First + Tile <= Count;
 
   M.when(IsWhole, [&] {
@@ -30,7 +32,7 @@ void emitMap(const KernelRequest &Request) {
           Code.fetch(Inputs, Code.frameAt(First + Start + M.thread() * Width, Shared), Width));
     Code.hoist(Inputs, Shared); // after the loads, so that it waits with them
     for (Frames &Vector : Vectors)
-      Code.commit(Effects, Vector);
+      Code.commit(Effects, Vector, /*WholeWarp=*/true);
   });
 
   M.when(!IsWhole, [&] {

@@ -59,9 +59,7 @@ void ParkedTile::storeShared(NodeId Id, Int Element, const Values &Elements) {
   storeVector(M, Elements, [&](unsigned At) { return sharedAddress(Id, Byte + At); });
 }
 
-Int ParkedTile::isWarpDense() {
-  return Code.Dense ? WarpStart + WarpSize * Items <= Valid : M.truth(false);
-}
+Int ParkedTile::isWarpDense() { return Code.Dense ? isWarpWhole() : M.truth(false); }
 
 void ParkedTile::forEachChunk(NodeId Id, function_ref<void(Value *, Value *)> Move) {
   const unsigned Bytes = Code.operandOf(Id).ElementBytes, PartBytes = WarpSize * Items * Bytes;
@@ -131,12 +129,21 @@ Frames ParkedTile::read(ArrayRef<NodeId> Inputs, const Frame &Shared, Int Item, 
   const Int Element = M.thread() * Items + Item;
   Frames Vector;
   for (unsigned Lane = 0; Lane < Width; ++Lane)
-    Vector.push_back({&Shared, {First + Element + Lane}});
+    Vector.push_back({&Shared, positionOf(First + Element + Lane)});
   for (NodeId Id : Inputs)
     if (Places.Loads.contains(Id))
       for (auto [F, Loaded] : zip_equal(Vector, loadShared(Id, Element, Width)))
         F.Known[Id] = Loaded;
   return Vector;
+}
+
+Frame ParkedTile::readAcross(ArrayRef<NodeId> Inputs, const Frame &Shared, Int Row) {
+  const Int Element = across(Row);
+  Frame F{&Shared, positionOf(First + Element)};
+  for (NodeId Id : Inputs)
+    if (Places.Loads.contains(Id))
+      F.Known[Id] = loadShared(Id, Element, 1).front();
+  return F;
 }
 
 void ParkedTile::write(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector, Int Item) {

@@ -31,6 +31,10 @@ public:
 
   /// `Width` elements from `Item` on in this thread's run.
   Frames read(llvm::ArrayRef<NodeId> Inputs, const Frame &Shared, Int Item, unsigned Width);
+  /// This lane's element of a row of neighbours in the warp's part, and whether it exists.
+  Frame readAcross(llvm::ArrayRef<NodeId> Inputs, const Frame &Shared, Int Row);
+  Int existsAcross(Int Row) { return across(Row) < Valid; }
+  Int isWarpWhole() { return WarpStart + WarpSize * Items <= Valid; }
   void write(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> Vector, Int Item);
 
 private:
@@ -43,7 +47,11 @@ private:
   /// Calls `Move(shared address, global address)` for this lane's 16-byte chunks of the warp's
   /// part.
   void forEachChunk(NodeId Id, llvm::function_ref<void(llvm::Value *, llvm::Value *)> Move);
-  Frame frameOf(Int Element) { return {nullptr, {First + Element}}; }
+  Frame frameOf(Int Element) { return {nullptr, positionOf(First + Element)}; }
+  llvm::SmallVector<Int, 3> positionOf(Int Index) {
+    return Code.unravel(Index, Code.S.Layout.Extents.size());
+  }
+  Int across(Int Row) { return WarpStart + Row * WarpSize + M.lane(); }
 
   StageCode &Code;
   Machine &M;

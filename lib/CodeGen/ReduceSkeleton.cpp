@@ -37,7 +37,7 @@ private:
       append_range(All, Code.fetch(Inputs, Code.frameAt(First + Vector * Step, Shared), Width));
     const Values Total = Fold.overFrames(All);
     for (unsigned Start = 0; Start < Items; Start += Width)
-      Code.commit(Effects, MutableArrayRef(All).slice(Start, Width));
+      Code.commit(Effects, MutableArrayRef(All).slice(Start, Width), /*WholeWarp=*/true);
     return Total;
   }
 

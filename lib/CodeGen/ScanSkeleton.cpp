@@ -1,5 +1,6 @@
 // Scans of a vector, with the maps and reductions around them, in one launch and a fixed order.
 // A thread sweeps its run twice: for the run's total, and once the prefix is known, for all else.
+#include "Compact.h"
 #include "ParkedTile.h"
 #include "Skeletons.h"
 #include "TileTree.h"
@@ -14,7 +15,7 @@ class ScanSkeleton {
 public:
   ScanSkeleton(const KernelRequest &Request, const NodeIds &Reductions)
       : Request(Request), Code(Request.Code), M(Code.M), Items(Request.Shape.Items),
-        Effects(effectsOf(Code.S, true)), Tile(takeTile()),
+        Effects(effectsInThreadOrder(Code.S)), Tile(takeTile()),
         First(Tile.wide() * (M.Threads * Items)),
         Valid(clampedCount(M.word(format::CountWord) - First, M.Threads * Items)),
         BusyThreads(ceilDiv(Valid, Items)), Parked(copyIn()),
@@ -35,6 +36,12 @@ public:
           return Scans.append(Item > 0, Sum, Scans.overFrames(Vector));
         });
     const Values Prefix = prefixOfThread(RunTotal);
+    compactInLaneOrder(Code, Parked, Items, Shared, [&](NodeId Scan) {
+      const Int Before = M.wrap(Prefix[find(Scans.Nodes, Scan) - Scans.Nodes.begin()]);
+      return select((Tile | M.thread()) != 0, Before, M.i64(0));
+    });
+    if (Effects.empty() && Totals.Nodes.empty())
+      return foldTotals({});
     const Values Last = sweep(All, joined(Prefix, Totals.blank()),
                               [&](Int Item, Frames &Vector, const Values &Carried) {
                                 return finishVector(Item, Vector, Carried);

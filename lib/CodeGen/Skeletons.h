@@ -9,6 +9,9 @@ namespace axlec {
 /// A copy of `S.Layout` with its variants, which still lack their names, shared memory and code.
 format::Stage chooseVariants(const Stage &S, const CodeGenOptions &Options);
 
+/// For a map or a reduction that adds into vectors.
+void addVariantsWithBins(const Stage &S, format::Stage &Layout);
+
 /// What a skeleton is given.
 struct KernelRequest {
   StageCode &Code;
@@ -24,6 +27,10 @@ void emitScan(const KernelRequest &Request);
 void emitAxis(const KernelRequest &Request);
 void emitTiled(const KernelRequest &Request);
 void emitBlocked(const KernelRequest &Request);
+void emitWithBins(const KernelRequest &Request);
+
+/// One tile of a map.
+void emitMapTile(const KernelRequest &Request, Int Index);
 
 /// For each phase of a stage along an axis, its reductions and then its scans, where it has any.
 std::vector<NodeIds> foldGroups(const Stage &S);

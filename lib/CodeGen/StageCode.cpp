@@ -1,4 +1,5 @@
 #include "StageCode.h"
+#include "Scatter.h"
 #include "axle/Format/Geometry.h"
 
 using namespace llvm;
@@ -119,6 +120,8 @@ Value *StageCode::compute(NodeId Id, Frame &F) {
       Offset = M.wrap(Operands[I]) * M.wrap(Operands[I + 1]) + Offset;
     return M.CreateLoad(N.Type, M.CreateGEP(N.Type, addressOf(Id, F), {Offset}));
   }
+  case NodeKind::Flag:
+    return (M.wrap(Operands[0]) != 0).wide();
   case NodeKind::Call:
     return call(N, Operands);
   default:
@@ -127,13 +130,20 @@ Value *StageCode::compute(NodeId Id, Frame &F) {
 }
 
 Value *StageCode::call(const Node &N, const Values &Arguments) {
+  if (!N.Function)
+    return M.CreateAdd(Arguments[0], Arguments[1]);
   return M.CreateCall(Import(N.Function), Arguments);
 }
 
 Values StageCode::subjects(ArrayRef<NodeId> Consumers, Frame &F) {
   Values All;
-  for (NodeId Id : Consumers)
-    All.push_back(evaluate(S.Nodes[Id].Operands[0], F));
+  for (NodeId Id : Consumers) {
+    const Node &N = S.Nodes[Id];
+    All.push_back(evaluate(N.Operands[0], F));
+    if (N.Kind >= NodeKind::Scatter)
+      for (NodeId Operand : N.Operands)
+        evaluate(Operand, F);
+  }
   return All;
 }
 
@@ -164,13 +174,17 @@ Frames StageCode::fetch(ArrayRef<NodeId> Inputs, const Frame &First, unsigned Wi
   return Vector;
 }
 
-void StageCode::commit(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector) {
+void StageCode::commit(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector, bool WholeWarp) {
   std::vector<Values> Computed;
   for (Frame &F : Vector)
     Computed.push_back(subjects(Effects, F));
   for (auto [I, Id] : enumerate(Effects)) {
     if (S.Nodes[Id].Kind == NodeKind::Guard)
       continue; // its traps and faults keep it alive
+    if (S.Nodes[Id].Kind != NodeKind::Store) {
+      writeIndexed(*this, Id, Vector, WholeWarp);
+      continue;
+    }
     const Values Elements(map_range(Computed, [I](const Values &Each) { return Each[I]; }));
     Value *Address = addressOf(Id, Vector.front());
     if (Elements.size() == 1)

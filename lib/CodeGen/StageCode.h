@@ -42,6 +42,8 @@ public:
   Machine &M;
   const Stage &S;
   const bool Dense;
+  /// Shared memory that stands in for the targets of some scatters.
+  llvm::DenseMap<NodeId, llvm::Value *> Bins;
 
   const format::Operand &operandOf(NodeId Id) const { return S.Layout.Operands[S.Nodes[Id].Index]; }
 
@@ -53,7 +55,8 @@ public:
   llvm::Value *addressOf(NodeId Id, const Frame &At);
 
   llvm::Value *evaluate(NodeId Id, Frame &F);
-  /// The first operand of each node: what it folds, stores or guards.
+  /// The first operand of each node: what it folds, stores or guards. Computes masks and indices
+  /// too.
   Values subjects(llvm::ArrayRef<NodeId> Consumers, Frame &F);
   llvm::Value *call(const Node &N, const Values &Arguments);
 
@@ -62,7 +65,9 @@ public:
   /// Issues the loads among the inputs for `Width` elements from `First` on along the last axis.
   Frames fetch(llvm::ArrayRef<NodeId> Inputs, const Frame &First, unsigned Width);
   /// Computes every value and then stores them, as vectors if there are several frames.
-  void commit(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> Vector);
+  /// `WholeWarp` promises that all lanes get here together.
+  void commit(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> Vector,
+              bool WholeWarp = false);
 
   /// Visits the elements `First`, `First + Step`, ... before `End` in order, one by one, but with
   /// the loads of several in flight. `First` may be past the end.

@@ -111,7 +111,7 @@ private:
     const unsigned Fitting = RunBytes / std::max(Parking(S).BytesPerElement, 1u);
     const unsigned Items = bit_floor(std::clamp(Fitting, 1u, Small ? 8u : knob("SI", 32)));
     add(Layout::Strided, Threads, Items, 1);
-    if (ReadBytes + WrittenBytes > 0)
+    if (ReadBytes + WrittenBytes > 0 && Result.Extents.size() == 1)
       add(Layout::Vector, Threads, Items, 16); // copies move 16 bytes, whatever the element
   }
 

@@ -98,6 +98,7 @@ private:
     require(S.Words >= FirstGeometryWord, "a parameter block is too small");
     require(!S.Variants.empty(), "a stage has no code");
     checkEach(S.Extents);
+    checkEach(S.Bins);
     checkEach(S.Operands, S);
     checkEach(S.Sizes, S);
     checkEach(S.Values, S);
@@ -130,7 +131,7 @@ private:
   }
 
   void check(const Variant &V) {
-    require(V.Suits <= Layout::Blocked && V.Threads > 0, "a variant is malformed");
+    require(V.Suits <= Layout::VectorBins && V.Threads > 0, "a variant is malformed");
     require(V.Ptx.size() == Kernel.Targets.size(), "a variant lacks code for a target");
   }
 

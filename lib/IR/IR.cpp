@@ -8,7 +8,7 @@ bool coversBuffer(const Op &Store, const Op &Value) {
     llvm::sort(Extents);
     return Extents;
   };
-  return Factors(Store.Extents) == Factors(Value.Extents);
+  return Store.Kind == OpKind::Store && Factors(Store.Extents) == Factors(Value.Extents);
 }
 
 } // namespace axlec

@@ -213,6 +213,7 @@ private:
       O.Axis = integer<int>();
     O.Commutative = accept("commutative");
     O.Exclusive = accept("exclusive");
+    O.Adds = accept("adds");
     if (accept("because"))
       O.Reason = quoted();
   }

@@ -130,7 +130,8 @@ private:
       affine(Index);
     if (O.Axis != AllAxes)
       Out << " axis " << O.Axis;
-    Out << (O.Commutative ? " commutative" : "") << (O.Exclusive ? " exclusive" : "");
+    Out << (O.Commutative ? " commutative" : "") << (O.Exclusive ? " exclusive" : "")
+        << (O.Adds ? " adds" : "");
     if (!O.Reason.empty()) {
       Out << " because ";
       quoted(O.Reason);

@@ -6,8 +6,9 @@
 namespace axlec {
 
 inline constexpr llvm::StringLiteral OpNames[] = {
-    "constant", "argument", "size",   "parameter", "result",      "iota",  "view", "gather",
-    "table",    "map",      "reduce", "scan",      "materialize", "store", "guard"};
+    "constant", "argument",    "size",   "parameter", "result",  "scratch",
+    "iota",     "view",        "gather", "table",     "map",     "reduce",
+    "scan",     "materialize", "store",  "scatter",   "compact", "guard"};
 
 inline constexpr llvm::StringLiteral SizeOpNames[] = {
     "constant", "argument", "extent", "stride", "add",   "sub",   "mul",   "sdiv",

@@ -69,6 +69,8 @@ private:
       return O.Index < K.Results.size() && Buffers.insert({1, O.Index}).second
                  ? nullptr
                  : "must name a result of its own";
+    case OpKind::Scratch:
+      return isStorable(O.Type) ? nullptr : "has a type that cannot be in memory";
     default:
       return O.Type->isIntegerTy(64) && O.Formula.Steps.size() == O.rank()
                  ? nullptr
@@ -107,17 +109,34 @@ private:
       return "must follow the latest version of a buffer";
     if (Old.Kind == OpKind::Parameter && K.Parameters[Old.Index].Use == format::Access::in)
       return "writes an input";
-    return Value.Type == O.Type && Old.rank() == O.rank() &&
-                   mapsRanks(O.Map, Value.rank(), O.rank())
+    if (Value.Type != O.Type || Old.rank() != O.rank() ||
+        (O.Kind == OpKind::Store && !mapsRanks(O.Map, Value.rank(), O.rank())))
+      return "does not match its value or its buffer";
+    return O.isIndexedWriter() ? selection(O) : nullptr;
+  }
+
+  const char *selection(const Op &O) const {
+    const Op &Value = operand(O, 1);
+    if (O.Kind == OpKind::Compact && (O.rank() != 1 || Value.rank() == 0))
+      return "must write an array to a vector";
+    const auto MaskAndIndices = ArrayRef(O.Operands).drop_front(2);
+    return followsShape(Value, MaskAndIndices) && operand(O, 2).Type->isIntegerTy(8) &&
+                   areIndices(MaskAndIndices.drop_front())
                ? nullptr
-               : "does not match its value or its buffer";
+               : "needs an i8 mask and i64 indices of its value's rank";
+  }
+
+  bool areIndices(ArrayRef<ValueId> Operands) const {
+    return all_of(Operands, [&](ValueId Id) { return K[Id].Type->isIntegerTy(64); });
   }
 
   const char *rearrangement(const Op &O) {
     const Op &Source = operand(O, 0);
-    const size_t Count = O.Kind == OpKind::Store    ? 2
-                         : O.Kind == OpKind::Gather ? Source.rank() + 1
-                                                    : 1;
+    const size_t Count = O.Kind == OpKind::Store     ? 2
+                         : O.Kind == OpKind::Compact ? 3
+                         : O.Kind == OpKind::Scatter ? Source.rank() + 3
+                         : O.Kind == OpKind::Gather  ? Source.rank() + 1
+                                                     : 1;
     if (O.Operands.size() != Count)
       return "has the wrong number of operands";
     if (O.Kind == OpKind::Guard)
@@ -134,11 +153,11 @@ private:
     case OpKind::View:
       return mapsRanks(O.Map, O.rank(), Source.rank()) ? nullptr : "has a map of the wrong ranks";
     case OpKind::Gather:
-      return followsShape(O, Indices) &&
-                     all_of(Indices, [&](ValueId Id) { return K[Id].Type->isIntegerTy(64); })
-                 ? nullptr
-                 : "needs i64 indices of its own rank";
+      return followsShape(O, Indices) && areIndices(Indices) ? nullptr
+                                                             : "needs i64 indices of its own rank";
     case OpKind::Store:
+    case OpKind::Scatter:
+    case OpKind::Compact:
       return store(O);
     default:
       return Source.rank() == O.rank() ? nullptr : "has the wrong rank";

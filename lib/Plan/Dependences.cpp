@@ -19,9 +19,13 @@ Read readAt(const Kernel &K, ValueId Id) {
 }
 
 std::vector<Read> readsOf(const Kernel &K, ValueId Root) {
+  return readsBehind(K, ArrayRef(K[Root].Operands).drop_front(K[Root].isWriter()));
+}
+
+std::vector<Read> readsBehind(const Kernel &K, ArrayRef<ValueId> Values) {
   std::vector<Read> Reads;
   DenseSet<ValueId> Seen;
-  SmallVector<ValueId> Pending(drop_begin(K[Root].Operands, K[Root].Kind == OpKind::Store));
+  SmallVector<ValueId> Pending(Values);
   while (!Pending.empty()) {
     const ValueId Id = Pending.pop_back_val();
     const Op &O = K[Id];
@@ -40,7 +44,8 @@ std::vector<Read> readsOf(const Kernel &K, ValueId Root) {
 }
 
 Footprint writtenBy(const Kernel &K, ValueId Store) {
-  return {K[subjectOf(K[Store])].Extents, K[Store].Map};
+  const Op &O = K[Store];
+  return {K[subjectOf(O)].Extents, O.isIndexedWriter() ? std::nullopt : std::optional(O.Map)};
 }
 
 /// The GCD test: two indices with constant coefficients never meet if the distance between their
@@ -74,7 +79,7 @@ ValueId producerOf(const Kernel &K, const Read &R) {
 }
 
 ValueId bufferOf(const Kernel &K, ValueId Version) {
-  while (K[Version].Kind == OpKind::Store)
+  while (K[Version].isWriter())
     Version = K[Version].Operands[0];
   return Version;
 }

@@ -1,5 +1,5 @@
 // Who reads what. A *root* is an operation that needs a place in a stage: a fold, a Materialize, a
-// Store or a Guard. All else is computed on the way to the roots that use it.
+// writer or a Guard. All else is computed on the way to the roots that use it.
 #pragma once
 
 #include "axle/IR/IR.h"
@@ -9,13 +9,16 @@ namespace axlec {
 inline bool isRoot(const Op &O) { return O.Kind >= OpKind::Reduce; }
 
 /// The operand over whose elements a root runs.
-inline ValueId subjectOf(const Op &Root) { return Root.Operands[Root.Kind == OpKind::Store]; }
+inline ValueId subjectOf(const Op &Root) { return Root.Operands[Root.isWriter()]; }
 
 /// Some elements of a root or a version: `Map` of each position in `Domain`.
 struct Footprint {
   Shape Domain;
   std::optional<IndexMap> Map; // none if the indices are computed
-  bool operator==(const Footprint &) const = default;
+  /// Whether each position certainly has the same element in both.
+  bool operator==(const Footprint &Other) const {
+    return Map && Map == Other.Map && Domain == Other.Domain;
+  }
 };
 
 struct Read {
@@ -30,6 +33,9 @@ Read readAt(const Kernel &K, ValueId Id);
 /// All that is read on the way to a root, each once. A store does not read the version it replaces.
 std::vector<Read> readsOf(const Kernel &K, ValueId Root);
 
+/// All that is read to compute these values.
+std::vector<Read> readsBehind(const Kernel &K, llvm::ArrayRef<ValueId> Values);
+
 Footprint writtenBy(const Kernel &K, ValueId Store);
 
 /// False only if the two certainly share no element.
@@ -39,7 +45,7 @@ bool mayOverlap(const SizeTable &Sizes, const Footprint &A, const Footprint &B);
 /// other elements.
 ValueId producerOf(const Kernel &K, const Read &R);
 
-/// The Parameter or Result that a version descends from.
+/// The Parameter, Result or Scratch that a version descends from.
 ValueId bufferOf(const Kernel &K, ValueId Version);
 
 } // namespace axlec

@@ -24,6 +24,7 @@ public:
     Outline.Sites = K.Sites;
     houseVersions();
     houseTemporaries();
+    findScratchLifetimes();
     findOverwrittenParameters();
     findSafeAliases();
     for (unsigned Index = 0; Index < S.Groups.size(); ++Index) {
@@ -55,12 +56,13 @@ private:
     for (auto [Id, O] : enumerate(K.Ops)) {
       if (!O.isVersion())
         continue;
-      const Home Found = O.Kind == OpKind::Store    ? Memory.at(O.Operands[0])
-                         : O.Kind == OpKind::Result ? addBuffer(K.Results[O.Index], O)
-                                                    : addBuffer(format::BufferKind::Parameter, O);
+      const Home Found = O.isWriter()                ? Memory.at(O.Operands[0])
+                         : O.Kind == OpKind::Scratch ? addBuffer(format::BufferKind::Temporary, O)
+                         : O.Kind == OpKind::Result  ? addBuffer(K.Results[O.Index], O)
+                                                     : addBuffer(format::BufferKind::Parameter, O);
       Memory[Id] = Found;
       Stores.resize(Result.Outline.Buffers.size());
-      if (O.Kind == OpKind::Store)
+      if (O.isWriter())
         Stores[Found.Buffer].push_back(Id);
     }
   }
@@ -109,6 +111,21 @@ private:
       for (const Read &R : Reads)
         if (K[R.Source].isVersion() && Memory.at(R.Source).Buffer == Buffer)
           Visit(Reader, R);
+  }
+
+  void findScratchLifetimes() {
+    for (auto [Index, Chain] : enumerate(Stores)) {
+      format::Buffer &B = Result.Outline.Buffers[Index];
+      if (B.Kind != format::BufferKind::Temporary)
+        continue;
+      auto Use = [&](ValueId Root) {
+        B.LastStage = std::max(B.LastStage, S.Places.at(Root).Group);
+      };
+      for_each(Chain, Use);
+      forEachRead(Index, [&](ValueId Reader, const Read &) { Use(Reader); });
+      if (!Chain.empty())
+        B.FirstStage = S.Places.at(Chain.front()).Group;
+    }
   }
 
   void findOverwrittenParameters() {
@@ -171,6 +188,7 @@ private:
       Use(B.Extents);
     for (Stage &Each : Result.Stages) {
       Use(Each.Layout.Extents);
+      Use(Each.Layout.Bins);
       for (format::Operand &O : Each.Layout.Operands) {
         Use(O.Offset);
         Use(O.Strides);

@@ -33,7 +33,7 @@ bool Schedule::readsBeforeStore(const Kernel &K, ValueId Root, const Read &R, Va
     return true; // one thread stores it, after all others are done
   // All threads of a line may evaluate what is per line, but only one evaluates a store.
   return R.Where == Written && ReadAt.PerLine == StoreAt.PerLine &&
-         (!StoreAt.PerLine || K[Root].Kind == OpKind::Store);
+         (!StoreAt.PerLine || K[Root].isWriter());
 }
 
 namespace {
@@ -89,11 +89,24 @@ private:
 
   int axisOf(ValueId Fold) const { return domainOf(Fold).size() == 1 ? AllAxes : K[Fold].Axis; }
 
+  /// A Compact scans its mask, to count the elements before each.
+  static bool accumulates(const Op &O) { return O.isFold() || O.Kind == OpKind::Compact; }
+
+  unsigned accumulatorBytes(const Op &O) const {
+    return O.isFold() ? Layout.getTypeAllocSize(O.Type).getFixedValue() : sizeof(int64_t);
+  }
+
+  bool masksBy(const Op &O, const Read &R) const {
+    return O.Kind == OpKind::Compact && any_of(readsBehind(K, O.Operands[2]), [&](const Read &Own) {
+             return Own.Source == R.Source;
+           });
+  }
+
   void link() {
     DenseMap<ValueId, ValueId> NextVersion;
     SmallVector<ValueId> Roots;
     for (auto [Id, O] : enumerate(K.Ops)) {
-      if (O.Kind == OpKind::Store)
+      if (O.isWriter())
         NextVersion[O.Operands[0]] = Id;
       if (isRoot(O)) {
         Roots.push_back(Id);
@@ -108,7 +121,7 @@ private:
       Graph[Other].Successors.push_back(Root);
     };
     for (ValueId Root : Roots) {
-      if (K[Root].Kind == OpKind::Store)
+      if (K[Root].isWriter())
         Need(Root, K[Root].Operands[0]);
       for (const Read &R : S.Reads[Root]) {
         Need(Root, producerOf(K, R));
@@ -192,10 +205,10 @@ private:
 
     Group &G = S.Groups[At.Group];
     G.Roots.push_back(Root);
-    if (K[Root].isFold()) {
+    if (accumulates(K[Root])) {
       G.Axis = axisOf(Root);
       G.HasReduction |= K[Root].Kind == OpKind::Reduce;
-      G.AccumulatorBytes += Layout.getTypeAllocSize(K[Root].Type);
+      G.AccumulatorBytes += accumulatorBytes(K[Root]);
     }
     return true;
   }
@@ -210,17 +223,17 @@ private:
     const Group &G = S.Groups[At.Group];
     const Op &O = K[Root];
     const Location &Start = K[G.Roots.front()].Where;
-    At.PerLine = !O.isFold() && G.HasReduction && domainOf(Root) == G.lineShape();
+    At.PerLine = !accumulates(O) && G.HasReduction && domainOf(Root) == G.lineShape();
     At.FoldsBefore = 0;
     if (!At.PerLine && domainOf(Root) != G.Domain)
       return Obstacle{"its shape is not known to be that of the stage before", Start};
-    if (O.isFold() && G.Axis && G.Axis != axisOf(Root))
+    if (accumulates(O) && G.Axis && G.Axis != axisOf(Root))
       return Obstacle{"the stage before folds along another axis", Start};
-    if (O.isFold() && G.AccumulatorBytes + Layout.getTypeAllocSize(O.Type) > MaxAccumulatorBytes)
+    if (accumulates(O) && G.AccumulatorBytes + accumulatorBytes(O) > MaxAccumulatorBytes)
       return Obstacle{"the stage before has no room for more accumulators", Start};
     if (auto Found = unavailableValue(Root, At))
       return Found;
-    return O.Kind == OpKind::Store ? conflictingAccess(Root, At) : std::nullopt;
+    return O.isWriter() ? conflictingAccess(Root, At) : std::nullopt;
   }
 
   /// A value of the same stage is at hand only to the thread that has just computed it.
@@ -233,9 +246,9 @@ private:
         continue;
       const Placement From = S.Places.at(Producer);
       const bool IsPerLine = From.PerLine || P.Kind == OpKind::Reduce;
-      Footprint Own = P.Kind == OpKind::Store ? writtenBy(K, Producer) : readAt(K, Producer).Where;
+      Footprint Own = P.isWriter() ? writtenBy(K, Producer) : readAt(K, Producer).Where;
       if (IsPerLine && !At.PerLine) {
-        if (G.Axis == AllAxes || P.Kind == OpKind::Store)
+        if (G.Axis == AllAxes || P.isWriter())
           return Obstacle{"it needs the finished result of a reduction", P.Where};
         Own = {G.Domain, identityMap(G.Domain.size())};
         Own.Map->erase(Own.Map->begin() + *G.Axis);
@@ -247,6 +260,8 @@ private:
         return Obstacle{"the stage before already sweeps each line several times", P.Where};
       if (At.FoldsBefore > 0 && K[Root].Kind == OpKind::Scan && axisOf(Root) == AllAxes)
         return Obstacle{"it scans the result of another scan", P.Where};
+      if ((From.FoldsBefore > 0 || P.isFold()) && masksBy(K[Root], R))
+        return Obstacle{"its mask needs the result of a scan", P.Where};
     }
     return std::nullopt;
   }
@@ -259,7 +274,7 @@ private:
 
     const Footprint Written = writtenBy(K, Store);
     for (ValueId Earlier = K[Store].Operands[0];
-         K[Earlier].Kind == OpKind::Store && S.Places.at(Earlier).Group == At.Group;
+         K[Earlier].isWriter() && S.Places.at(Earlier).Group == At.Group;
          Earlier = K[Earlier].Operands[0]) {
       const Footprint Other = writtenBy(K, Earlier);
       const bool SameThread = Other == Written || (Other.Domain.empty() && Written.Domain.empty());
@@ -270,17 +285,16 @@ private:
   }
 
   /// A store that reads its own target computes its value first. Any other reader that comes too
-  /// late gets a copy of the old contents.
+  /// late, or whose mask and indices may read the target too, gets a copy of the old contents.
   void insertTemporary(const Hazard &H) {
-    const bool IsOwn = H.Reader == H.Store;
+    const bool IsOwn = H.Reader == H.Store && K[H.Store].Kind == OpKind::Store;
     const ValueId Kept = IsOwn ? subjectOf(K[H.Store]) : H.What->Source;
     const ValueId Copy = K.Ops.size();
     if (IsOwn)
       K.Ops[H.Store].Operands[1] = Copy;
     else
       for (Op &User : K.Ops)
-        std::replace(User.Operands.begin() + (User.Kind == OpKind::Store), User.Operands.end(),
-                     Kept, Copy);
+        std::replace(User.Operands.begin() + User.isWriter(), User.Operands.end(), Kept, Copy);
     K.append({.Kind = OpKind::Materialize,
               .Type = K[Kept].Type,
               .Extents = K[Kept].Extents,

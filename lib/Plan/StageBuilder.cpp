@@ -61,7 +61,7 @@ private:
           isAlongAxis() && Strides[*G.Axis] == SizeTable::Zero ? Scope::Line : Scope::Element;
 
     auto &Operands = Result.Layout.Operands;
-    const bool IsWritten = N.Kind == NodeKind::Store;
+    const bool IsWritten = N.Kind >= NodeKind::Store;
     auto [It, IsNew] = OperandIds.try_emplace({Buffer, Formula, IsWritten}, Operands.size());
     N.Index = It->second;
     if (IsNew) {
@@ -142,8 +142,39 @@ private:
     }
   }
 
+  void lowerIndexedWriter(ValueId Root) {
+    const Op &O = K[Root];
+    Type *Int = Type::getInt64Ty(O.Type->getContext());
+    const Home &Target = Memory.at(Root);
+    Node N{.Kind = O.Kind == OpKind::Scatter ? NodeKind::Scatter : NodeKind::Compact,
+           .Type = O.Type,
+           .Operands = {lower(O.Operands[1]), lower(O.Operands[2]),
+                        size(O.rank() ? O.Extents[0] : SizeTable::One, Int)},
+           .Adds = O.Adds,
+           .Varies = S.Places.at(Root).PerLine ? Scope::Line : Scope::Element,
+           .Where = O.Where};
+    for (auto [Axis, Stride] : enumerate(Target.Strides)) {
+      N.Operands.push_back(size(Stride, Int));
+      N.Operands.push_back(O.Kind == OpKind::Scatter ? lower(O.Operands[Axis + 3])
+                                                     : runningCount(N.Operands[MaskOperand], Int));
+    }
+    if (addsToBins(N))
+      Result.Layout.Bins.push_back(O.Extents[0]);
+    access(N, Target.Buffer, O.Type, {SizeTable::Zero, {}});
+  }
+
+  NodeId runningCount(NodeId Mask, Type *Int) {
+    if (!Counts.contains(Mask)) {
+      const NodeId Flag = add({.Kind = NodeKind::Flag, .Type = Int, .Operands = {Mask}});
+      Counts[Mask] = add({.Kind = NodeKind::Scan, .Type = Int, .Operands = {Flag}});
+    }
+    return Counts.at(Mask);
+  }
+
   void lowerRoot(ValueId Root) {
     const Op &O = K[Root];
+    if (O.isIndexedWriter())
+      return lowerIndexedWriter(Root);
     const NodeId Value = O.Kind == OpKind::Reduce ? call(NodeKind::Reduce, O)
                          : O.Kind == OpKind::Scan ? call(NodeKind::Scan, O)
                                                   : lower(subjectOf(O));
@@ -241,6 +272,7 @@ private:
   const DataLayout &Layout;
   Stage Result;
   DenseMap<ValueId, NodeId> Lowered, Computed;
+  DenseMap<NodeId, NodeId> Counts; // by mask
   std::map<std::tuple<uint32_t, Affine, bool>, unsigned> OperandIds;
 };
 

@@ -29,7 +29,8 @@ static std::vector<Usage> analyzeUsage(ArrayRef<Op> Ops) {
     for (ValueId Operand : O.Operands) {
       const Op &Source = Ops[Operand];
       const bool Rearranges = O.isLazy() && O.Kind != OpKind::Map;
-      const bool Waits = Source.isFold() || (Rearranges && Source.Kind >= OpKind::Materialize);
+      const bool Waits = Source.isFold() || Source.isIndexedWriter() ||
+                         (Rearranges && Source.Kind >= OpKind::Materialize);
       Round[Id] = std::max(Round[Id], Round[Operand] + Waits);
     }
 

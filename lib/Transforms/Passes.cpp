@@ -11,6 +11,7 @@ static constexpr Pass Passes[] = {
     {"unify-extents", "Give extents that must be equal one name", onKernel<unifyExtents>},
     {"simplify", "Fold constants, share equal values, drop dead code", onKernel<simplify>},
     {"contract", "Fuse single-use products into sums", onKernel<contract>},
+    {"elect-writers", "Let one element write each target of a wide scatter", electWriters},
     {"sink-views", "Move views down to memory", sinkViews},
     {"nest-reductions", "Loop over the inner of two reductions", onKernel<nestReductions>},
     {"limit-recomputation", "Keep costly values that several stages need",

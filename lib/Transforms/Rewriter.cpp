@@ -8,7 +8,7 @@ namespace axlec {
 
 static auto meaningOf(const Op &O) {
   return std::tie(O.Kind, O.Type, O.Extents, O.Operands, O.Function, O.Value, O.Index, O.Offset,
-                  O.Formula, O.Map, O.Axis, O.Commutative, O.Exclusive);
+                  O.Formula, O.Map, O.Axis, O.Commutative, O.Exclusive, O.Adds);
 }
 
 static size_t hashOf(const Op &O) {
@@ -30,6 +30,8 @@ void Rewriter::rewriteEach(function_ref<ValueId(ValueId, Op)> Rewrite) {
 }
 
 ValueId Rewriter::emit(Op New) {
+  if (New.Kind == OpKind::Scratch) // each is a buffer of its own
+    return K.append(std::move(New));
   const size_t Hash = hashOf(New);
   for (auto [Same, Id] : make_range(ByHash.equal_range(Hash)))
     if (meaningOf(K[Id]) == meaningOf(New))
@@ -72,9 +74,12 @@ ValueId Rewriter::materialize(ValueId Value, std::string Reason) {
 }
 
 void removeDeadCode(Kernel &K) {
-  std::vector<bool> Live(K.Ops.size());
+  std::vector<bool> Live(K.Ops.size()), IsScratch(K.Ops.size());
+  for (auto [Id, O] : enumerate(K.Ops))
+    IsScratch[Id] = O.isWriter() ? IsScratch[O.Operands[0]] : O.Kind == OpKind::Scratch;
   for (ValueId Id = K.Ops.size(); Id-- > 0;) {
-    if (is_contained({OpKind::Store, OpKind::Guard, OpKind::Result}, K[Id].Kind))
+    if (K[Id].isWriter() ? !IsScratch[Id]
+                         : is_contained({OpKind::Guard, OpKind::Result}, K[Id].Kind))
       Live[Id] = true;
     if (Live[Id])
       for (ValueId Operand : K[Id].Operands)

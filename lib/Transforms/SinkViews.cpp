@@ -44,7 +44,7 @@ public:
       if (Reasons[Id])
         Homes[Id] = New.materialize(shaped(Id, whole(Id, true), true), Reasons[Id]);
       else if (!Old[Id].isLazy())
-        Homes[Id] = rebuildRoot(Old[Id]);
+        Homes[Id] = rebuildRoot(Id);
     removeDeadCode(K);
   }
 
@@ -74,6 +74,8 @@ private:
   DemandId demandOn(ValueId Id, size_t Operand, DemandId Outer) {
     const Op &O = Old[Id];
     const ValueId Source = O.Operands[Operand];
+    if (O.isIndexedWriter() && Operand > 0 && Old[Source].rank() > 0)
+      return whole(O.Operands[1], O.Kind == OpKind::Scatter);
     if (Old[Source].rank() == 0 || O.Kind == OpKind::Table || !O.isLazy())
       return whole(Source, O.Kind == OpKind::Store);
     const Demand &D = *Demands[Outer];
@@ -114,13 +116,14 @@ private:
         Wanted[Operand].insert(demandOn(Id, I, Outer));
   }
 
-  ValueId rebuildRoot(Op O) {
+  ValueId rebuildRoot(ValueId Id) {
+    Op O = Old[Id];
     for (auto [I, Operand] : enumerate(O.Operands)) {
-      if (O.Kind == OpKind::Store && I == 0) {
+      if (O.isWriter() && I == 0) {
         Operand = Homes[Operand];
         continue;
       }
-      const DemandId All = whole(Operand, O.Kind == OpKind::Store);
+      const DemandId All = demandOn(Id, I, whole(Id, true));
       if (O.Kind == OpKind::Store)
         O.Map = compose(K.Sizes, O.Map, Demands[All]->Map, Demands[All]->Domain.size());
       Operand = shaped(Operand, All, false);

@@ -12,7 +12,7 @@
 namespace axle::format {
 
 /// Raised whenever the encoding, or the meaning of anything in this header, changes.
-inline constexpr std::uint32_t Version = 1;
+inline constexpr std::uint32_t Version = 2;
 
 using Access = detail::access;
 using Fault = detail::fault;
@@ -177,6 +177,9 @@ enum class Layout : std::uint8_t {
   Vector,  // aligned vectors along the last axis
   Tiled,   // a map whose operands disagree about the fastest axis
   Blocked, // along an axis: each warp takes `Items` lines, which share operands
+  // Like the first two, but each block adds into bins of its own in shared memory.
+  StridedBins,
+  VectorBins,
 };
 
 /// One GPU kernel that can run a stage.
@@ -207,6 +210,8 @@ struct Stage {
   std::vector<SizeWord> Sizes;
   std::vector<ValueWords> Values;
   std::vector<Variant> Variants;
+  Shape Bins{};               // the length of each vector into which it adds by index
+  std::uint32_t MostBins = 0; // the longest of them that the variants with bins can hold
 };
 
 /// An `in` that needs no copy when its elements are exactly those of the output, in the same order.

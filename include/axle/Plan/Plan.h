@@ -17,10 +17,22 @@ enum class NodeKind : uint8_t {
   Table,    // (strides...) of operand Index
   Gather,   // (a stride and an index for each axis) from operand Index
   Call,     // (arguments...) Function
+  Flag,     // (mask) 1 if it is set, else 0
   Reduce,   // (value, captures...) Function
-  Scan,     // (value, captures...) Function
+  Scan,     // (value, captures...) Function, or without one a sum of integers
   Store,    // (value) to operand Index
   Guard,    // (value)
+  Scatter,  // (value, mask, length, a stride and an index for each axis) to operand Index
+  Compact,  // (value, mask, length, stride, the scan of the mask's flags) to operand Index
+};
+
+/// Where the operands of a Scatter or a Compact lie. The length is that of the target's first axis.
+enum IndexedOperand : uint8_t {
+  ValueOperand,
+  MaskOperand,
+  LengthOperand,
+  StrideOperand,
+  IndexOperand
 };
 
 using NodeId = uint32_t;
@@ -33,12 +45,17 @@ struct Node {
   llvm::Function *Function = nullptr;
   llvm::Constant *Value = nullptr;
   unsigned Index = 0, Offset = 0;
-  bool Commutative = false, Exclusive = false;
+  bool Commutative = false, Exclusive = false, Adds = false;
   Scope Varies = Scope::Uniform;
   /// How many folds, one after another, it takes to compute this.
   unsigned Depth = 0;
   Location Where{};
 };
+
+/// Whether the node adds each element into a vector. Those are the stage's `Bins`, in order.
+inline bool addsToBins(const Node &N) {
+  return N.Adds && N.Varies == Scope::Element && N.Operands.size() == IndexOperand + 1;
+}
 
 struct Stage {
   /// All but the variants, which code generation adds.

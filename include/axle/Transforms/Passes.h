@@ -17,6 +17,10 @@ void simplify(Kernel &K);
 /// anything is duplicated.
 void contract(Kernel &K);
 
+/// Where no single instruction can store a scatter's element, masks all but one of the elements
+/// that share an index.
+void electWriters(Kernel &K, llvm::Module &Scalars);
+
 /// Moves views and gathers down to memory, iotas and folds. Requires `unifyExtents`.
 void sinkViews(Kernel &K, llvm::Module &Scalars);
 

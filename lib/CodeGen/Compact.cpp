@@ -1,0 +1,70 @@
+#include "Compact.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+static bool runsInLaneOrder(const Stage &S, const Node &N) {
+  return N.Kind == NodeKind::Compact && S.Nodes[N.Operands[ValueOperand]].Depth == 0;
+}
+
+NodeIds effectsInThreadOrder(const Stage &S) {
+  NodeIds Effects = effectsOf(S, true);
+  erase_if(Effects, [&](NodeId Id) { return runsInLaneOrder(S, S.Nodes[Id]); });
+  return Effects;
+}
+
+/// `Start` elements come before those of the warp.
+static void compactPart(StageCode &Code, ParkedTile &Parked, unsigned Rows, Frame &Shared,
+                        NodeId Id, Int Start) {
+  Machine &M = Code.M;
+  const Node &N = Code.S.Nodes[Id];
+  const NodeIds Inputs = inputsOf(Code.S, Id);
+  Code.hoist(Inputs, Shared);
+  auto Uniform = [&](size_t I) { return M.wrap(Code.evaluate(N.Operands[I], Shared)); };
+  const Int Stride = Uniform(StrideOperand), LanesBefore = (M.i32(1) << M.lane()) - 1;
+  const Int Room = clampedCount(Uniform(LengthOperand) - Start, Rows * WarpSize);
+  Value *Target = M.CreateGEP(N.Type, Code.addressOf(Id, Shared), {Start * Stride});
+
+  // Returns how many the warp has selected so far. A plain part is whole, and has a dense target.
+  auto WriteRow = [&](Int Row, Int Written, bool IsPlain) {
+    const Values Own = M.update(IsPlain ? M.truth(true) : Parked.existsAcross(Row),
+                                {Constant::getNullValue(N.Type), M.getInt8(0)}, [&] {
+                                  Frame F = Parked.readAcross(Inputs, Shared, Row);
+                                  return Values{Code.evaluate(N.Operands[ValueOperand], F),
+                                                Code.evaluate(N.Operands[MaskOperand], F)};
+                                });
+    const Int IsSelected = M.wrap(Own[1]) != 0, Selected = M.ballot(IsSelected);
+    const Int Place = Written + M.countBits(Selected & LanesBefore);
+    M.when(IsSelected & (Place < Room), [&] {
+      M.CreateStore(Own[0], M.CreateGEP(N.Type, Target, {IsPlain ? Place.wide() : Place * Stride}));
+    });
+    return Written + M.countBits(Selected);
+  };
+  auto WriteRows = [&](unsigned Unrolled, bool IsPlain) {
+    return M.loop(M.i32(0), M.i32(Rows), M.i32(Unrolled), {M.i32(0)},
+                  [&](Int First, const Values &Before) {
+                    Int Written = M.wrap(Before[0]);
+                    for (unsigned Row = 0; Row < Unrolled; ++Row)
+                      Written = WriteRow(First + Row, Written, IsPlain);
+                    return Values{Written};
+                  });
+  };
+  constexpr unsigned MostUnrolledCost = 1024;
+  const unsigned Unrolled = bit_floor(std::clamp(MostUnrolledCost / elementCost(Code.S), 1u, Rows));
+  M.choose(
+      Parked.isWarpWhole() & (Stride == 1), [&] { return WriteRows(Unrolled, true); },
+      [&] { return WriteRows(1, false); });
+}
+
+void compactInLaneOrder(StageCode &Code, ParkedTile &Parked, unsigned Rows, Frame &Shared,
+                        function_ref<Int(NodeId)> CountBefore) {
+  Machine &M = Code.M;
+  for (NodeId Id : selectNodes(Code.S, [&](const Node &N) { return runsInLaneOrder(Code.S, N); })) {
+    const Int Before = CountBefore(Code.S.Nodes[Id].Operands[IndexOperand]);
+    compactPart(Code, Parked, Rows, Shared, Id, M.wrap(M.shuffleFrom({Before}, M.i32(0)).front()));
+    M.syncWarp();
+  }
+}
+
+} // namespace axlec
