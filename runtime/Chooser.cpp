@@ -29,7 +29,7 @@ std::uint64_t blocksWorthBins(const format::Stage &Stage, std::span<const std::i
   std::uint64_t Longest = 1;
   for (const format::SizeId Length : Stage.Bins)
     Longest = std::max<std::uint64_t>(Longest, Sizes[Length]);
-  if (Longest > Stage.MostBins || Count > MostElements)
+  if (!variantFor(Stage, Layout::StridedBins) || Longest > Stage.MostBins || Count > MostElements)
     return 0;
   return std::min(Count / (LeastPerBin * Longest), MostBlocks);
 }
@@ -43,13 +43,10 @@ StageCall chooseFlat(const format::Stage &Stage, IndexSpace &Space,
     if (Call.Blocks > 0)
       return Call;
   }
-  const format::Variant *Chosen = variantFor(Stage, Layout::Vector);
+  const bool HasBins = BinBlocks > 0;
+  const format::Variant *Chosen = variantFor(Stage, HasBins ? Layout::VectorBins : Layout::Vector);
   if (!Chosen || !Space.allowsVectors(Chosen->VectorWidth))
-    Chosen = variantFor(Stage, Layout::Strided);
-  if (const format::Variant *Binned = variantFor(
-          Stage, Chosen->Suits == Layout::Vector ? Layout::VectorBins : Layout::StridedBins);
-      Binned && BinBlocks > 0)
-    Chosen = Binned;
+    Chosen = variantFor(Stage, HasBins ? Layout::StridedBins : Layout::Strided);
   StageCall Call = callOf(Stage, *Chosen);
   const std::uint64_t Tiles = divideCeil(Space.count(), Chosen->Threads * Chosen->Items);
   Call.Blocks = Tiles;
@@ -62,7 +59,7 @@ StageCall chooseFlat(const format::Stage &Stage, IndexSpace &Space,
   } else if (Stage.Kind == format::Skeleton::Scan && Tiles > 1) {
     Call.ArenaBytes = format::ArenaCounterBytes +
                       format::treeNodes(Tiles, Stage.TreeRadixBits) * Stage.AccumulatorBytes;
-  } else if (Stage.Kind == format::Skeleton::Map && Chosen->Suits >= Layout::StridedBins) {
+  } else if (Stage.Kind == format::Skeleton::Map && HasBins) {
     Call.Blocks = std::min(Tiles, BinBlocks);
   } else {
     Words[format::TilesWord] = 1;

@@ -14,9 +14,11 @@ void emitScalar(const KernelRequest &Request) {
                       Only);
 }
 
-void emitMap(const KernelRequest &Request) { emitMapTile(Request, Request.Code.M.block()); }
+void emitMap(const KernelRequest &Request) {
+  emitMapTile(Request, Request.Code.M.block(), nullptr);
+}
 
-void emitMapTile(const KernelRequest &Request, Int Index) {
+void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform) {
   StageCode &Code = Request.Code;
   Machine &M = Code.M;
   const unsigned Width = Request.Shape.VectorWidth, Tile = M.Threads * Request.Shape.Items;
@@ -25,7 +27,7 @@ void emitMapTile(const KernelRequest &Request, Int Index) {
   const Int IsWhole = First + Tile <= Count;
 
   M.when(IsWhole, [&] {
-    Frame Shared;
+    Frame Shared{Uniform};
     std::vector<Frames> Vectors;
     for (unsigned Start = 0; Start < Tile; Start += M.Threads * Width)
       Vectors.push_back(
@@ -36,7 +38,7 @@ void emitMapTile(const KernelRequest &Request, Int Index) {
   });
 
   M.when(!IsWhole, [&] {
-    Frame Shared;
+    Frame Shared{Uniform};
     Code.hoist(Inputs, Shared);
     Code.forEachElement(Inputs, Shared, First + M.thread(), Count, M.Threads, {},
                         [&](Int, Frame &F, const Values &) {

@@ -8,12 +8,38 @@ using namespace llvm;
 
 namespace axlec {
 
-/// Leaves room for four blocks on a multiprocessor.
+/// Leaves room for several blocks on a multiprocessor.
 static constexpr unsigned MostBinBytes = 32 << 10;
 
 static unsigned binBytes(const Stage &S, NodeId Id) {
   const Node &N = S.Nodes[Id];
   return onlyCounts(S, N) ? sizeof(uint32_t) : S.Layout.Operands[N.Index].ElementBytes;
+}
+
+/// A block that loops needs as many loads in flight as a reduction does. What limits them is the
+/// length of the code and not `elementCost`: a search for a bin has loops that seldom run.
+static void addLoopingMaps(const Stage &S, format::Variant Shape,
+                           std::vector<format::Variant> &Variants) {
+  constexpr unsigned MostInstructions = 2048, BytesInFlight = 64, MostItems = 16;
+  unsigned Instructions = 1, Widest = 1, Bytes = 0;
+  for (const Node &N : S.Nodes)
+    if (N.Varies == Scope::Element)
+      Instructions += N.Function ? N.Function->getInstructionCount() : 1;
+  for (const format::Operand &O : S.Layout.Operands)
+    if (O.IsVector) {
+      Widest = std::max(Widest, O.ElementBytes);
+      Bytes += O.ElementBytes;
+    }
+  const unsigned Wanted = divideCeil(BytesInFlight, std::max(Bytes, 1u));
+  Shape.Suits = format::Layout::StridedBins;
+  Shape.Items =
+      bit_floor(std::clamp(std::min(Wanted, MostInstructions / Instructions), 1u, MostItems));
+  Variants.push_back(Shape);
+
+  Shape.Suits = format::Layout::VectorBins;
+  Shape.VectorWidth = std::min(Shape.Items, 16 / format::vectorAlignment(Widest, 1));
+  if (Shape.VectorWidth > 1)
+    Variants.push_back(Shape);
 }
 
 void addVariantsWithBins(const Stage &S, format::Stage &Layout) {
@@ -25,14 +51,13 @@ void addVariantsWithBins(const Stage &S, format::Stage &Layout) {
     return;
   Layout.MostBins = MostBinBytes / Bytes;
   for (format::Variant V : std::vector(Layout.Variants)) {
-    if (V.Suits == format::Layout::Tiled)
-      continue;
-    const bool IsVector = V.Suits == format::Layout::Vector;
-    V.Suits = IsVector ? format::Layout::VectorBins : format::Layout::StridedBins;
-    // A block that loops needs more loads in flight, as in a reduction.
-    if (IsVector && Layout.Kind == Skeleton::Map && elementCost(S) <= 128)
-      V.Items = std::max(V.Items, std::min(4 * V.VectorWidth, 16u));
-    Layout.Variants.push_back(std::move(V));
+    if (V.Suits == format::Layout::Strided && Layout.Kind == Skeleton::Map) {
+      addLoopingMaps(S, V, Layout.Variants);
+    } else if (Layout.Kind == Skeleton::Reduce) {
+      V.Suits = V.Suits == format::Layout::Vector ? format::Layout::VectorBins
+                                                  : format::Layout::StridedBins;
+      Layout.Variants.push_back(std::move(V));
+    }
   }
 }
 
@@ -83,9 +108,11 @@ void emitWithBins(const KernelRequest &Request) {
   if (Request.Layout.Kind == format::Skeleton::Reduce) {
     emitReduce(Request);
   } else {
+    Frame Uniform;
+    Code.hoist(inputsOf(Code.S, effectsOf(Code.S, true)), Uniform);
     const Int Tiles = ceilDiv(M.word(format::CountWord), M.Threads * Request.Shape.Items);
     M.loop(M.block(), Tiles, M.word(format::BlocksWord), {}, [&](Int Tile, const Values &) {
-      emitMapTile(Request, Tile);
+      emitMapTile(Request, Tile, &Uniform);
       return Values{};
     });
   }

@@ -29,8 +29,8 @@ void emitTiled(const KernelRequest &Request);
 void emitBlocked(const KernelRequest &Request);
 void emitWithBins(const KernelRequest &Request);
 
-/// One tile of a map.
-void emitMapTile(const KernelRequest &Request, Int Index);
+/// One tile of a map. `Uniform`, if any, has values that are already computed.
+void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform);
 
 /// For each phase of a stage along an axis, its reductions and then its scans, where it has any.
 std::vector<NodeIds> foldGroups(const Stage &S);
