@@ -51,6 +51,29 @@ template <class T> auto magnitude(const T &x) {
     return abs(x);
 }
 
+/// Stands in for `std::nexttoward`, whose `long double` a GPU does not have.
+template <class T, class D> auto next_toward(const T &from, const D &toward) {
+  using F = decltype(std::nextafter(from, from));
+  const double x = static_cast<F>(from), y = static_cast<double>(toward);
+  return x < y || x > y
+             ? std::nextafter(static_cast<F>(x), static_cast<F>(x < y ? INFINITY : -INFINITY))
+             : static_cast<F>(x == y ? y : x + y);
+}
+
+/// Maps a function that returns a pair, and gives a pair of arrays.
+template <class F, class... Xs> auto map_pair(F f, const Xs &...xs) {
+  auto part = [&](auto pick) {
+    return arithmetic(
+        [=](const auto &...elements) {
+          return in_own_precision([=](const auto &...values) { return pick(f(values...)); },
+                                  elements...);
+        },
+        xs...);
+  };
+  return std::pair{part([](auto both) { return both.first; }),
+                   part([](auto both) { return both.second; })};
+}
+
 } // namespace detail
 
 // The call is unqualified so that it finds the overloads for std::complex and for users' types.
@@ -63,10 +86,12 @@ template <class T> auto magnitude(const T &x) {
         },                                                                                         \
         xs...);                                                                                    \
   }
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define AXLE_CMATH(name) AXLE_MATH_FUNCTION(name, detail::arithmetic, using std::name; return name)
-// An exponent stays an integer beside a floating array.
+// An exponent or an order stays an integer beside a floating array.
 #define AXLE_CMATH_WITH_EXPONENT(name)                                                             \
   AXLE_MATH_FUNCTION(name, axle::map, using std::name; return name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
 AXLE_CMATH(acos) AXLE_CMATH(acosh) AXLE_CMATH(asin) AXLE_CMATH(asinh) AXLE_CMATH(atan)
@@ -84,20 +109,66 @@ AXLE_CMATH(signbit) AXLE_CMATH(sin) AXLE_CMATH(sinh) AXLE_CMATH(sqrt) AXLE_CMATH
 AXLE_CMATH(tanh) AXLE_CMATH(tgamma) AXLE_CMATH(trunc)
 AXLE_CMATH_WITH_EXPONENT(ldexp) AXLE_CMATH_WITH_EXPONENT(scalbln) AXLE_CMATH_WITH_EXPONENT(scalbn)
 
+// expint and riemann_zeta are left out: libstdc++'s are recursive.
+#ifdef __cpp_lib_math_special_functions
+AXLE_CMATH(beta) AXLE_CMATH(comp_ellint_1) AXLE_CMATH(comp_ellint_2) AXLE_CMATH(comp_ellint_3)
+AXLE_CMATH(cyl_bessel_i) AXLE_CMATH(cyl_bessel_j) AXLE_CMATH(cyl_bessel_k) AXLE_CMATH(cyl_neumann)
+AXLE_CMATH(ellint_1) AXLE_CMATH(ellint_2) AXLE_CMATH(ellint_3)
+AXLE_CMATH_WITH_EXPONENT(assoc_laguerre) AXLE_CMATH_WITH_EXPONENT(assoc_legendre)
+AXLE_CMATH_WITH_EXPONENT(hermite) AXLE_CMATH_WITH_EXPONENT(laguerre)
+AXLE_CMATH_WITH_EXPONENT(legendre) AXLE_CMATH_WITH_EXPONENT(sph_bessel)
+AXLE_CMATH_WITH_EXPONENT(sph_legendre) AXLE_CMATH_WITH_EXPONENT(sph_neumann)
+#endif
+
 /// The absolute value, for integers and complex numbers too.
 AXLE_MATH_FUNCTION(abs, axle::map, return detail::magnitude)
 
 /// `1 / sqrt(x)`, to 2 ulp.
 AXLE_MATH_FUNCTION(rsqrt, axle::map, return detail::reciprocal_root)
-// clang-format on
+
+/// The next value after the first operand, towards the second, which keeps its own precision.
+AXLE_MATH_FUNCTION(nexttoward, axle::map, return detail::next_toward)
 
 #undef AXLE_CMATH_WITH_EXPONENT
 #undef AXLE_CMATH
 #undef AXLE_MATH_FUNCTION
 
-    /// The real part; a real number is its own.
-    template <class X>
-    auto real(const X &x) {
+/// A pair: the fraction, of a magnitude in [0.5, 1), and the power of two.
+template <class X> auto frexp(const X &x) {
+  // clang-format on
+  return detail::map_pair(
+      [](auto value) {
+        int exponent = 0;
+        const auto fraction = std::frexp(value, &exponent);
+        return std::pair{fraction, exponent};
+      },
+      x);
+}
+
+/// A pair: the fractional part, and the whole part.
+template <class X> auto modf(const X &x) {
+  return detail::map_pair(
+      [](auto value) {
+        decltype(std::trunc(value)) whole = 0;
+        const auto fraction = std::modf(static_cast<decltype(whole)>(value), &whole);
+        return std::pair{fraction, whole};
+      },
+      x);
+}
+
+/// A pair: `remainder(x, y)`, and the last three bits of the quotient with its sign.
+template <class X, class Y> auto remquo(const X &x, const Y &y) {
+  return detail::map_pair(
+      [](auto dividend, auto divisor) {
+        int quotient = 0;
+        const auto rest = std::remquo(dividend, divisor, &quotient);
+        return std::pair{rest, quotient % 8};
+      },
+      x, y);
+}
+
+/// The real part; a real number is its own.
+template <class X> auto real(const X &x) {
   return axle::map(detail::convert_to<detail::real_t<detail::element_t<X>>>{}, x);
 }
 
@@ -121,6 +192,33 @@ template <class X> auto conj(const X &x) {
           return T(z.real(), -z.imag());
         else
           return z;
+      },
+      x);
+}
+
+/// The phase, in [-pi, pi].
+template <class X> auto arg(const X &x) { return axle::atan2(axle::imag(x), axle::real(x)); }
+
+/// The squared magnitude, as `std::norm`.
+template <class X> auto norm(const X &x) {
+  return axle::map(
+      []<class T>(const T &z) {
+        if constexpr (detail::complex_number<T>)
+          return z.real() * z.real() + z.imag() * z.imag();
+        else
+          return detail::multiply{}(z, z);
+      },
+      x);
+}
+
+/// The projection onto the Riemann sphere: all infinities become one.
+template <class X> auto proj(const X &x) {
+  return axle::map(
+      []<class T>(const T &z) {
+        static_assert(detail::complex_number<T>, "proj takes complex numbers");
+        using F = detail::real_t<T>;
+        const bool infinite = std::isinf(z.real()) || std::isinf(z.imag());
+        return infinite ? T(static_cast<F>(INFINITY), std::copysign(F{0}, z.imag())) : z;
       },
       x);
 }

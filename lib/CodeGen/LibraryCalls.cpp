@@ -42,7 +42,7 @@ constexpr MathFunction MathFunctions[] = {
     {"remquo", "fffp"},   {"round", "ff"},     {"rsqrt", "ff"},     {"scalbln", "ffl"},
     {"scalbn", "ffi"},    {"sin", "ff"},       {"sincos", "vfpp"},  {"sinh", "ff"},
     {"tan", "ff"},        {"tanh", "ff"},      {"tgamma", "ff"},    {"y0", "ff"},
-    {"y1", "ff"},         {"yn", "fif"},
+    {"y1", "ff"},         {"yn", "fif"},       {"nan", "fp"},
 };
 // clang-format on
 
@@ -212,6 +212,9 @@ public:
   }
 
   Value *call(const MathFunction &Math) {
+    // What the string does to the payload is up to the implementation.
+    if (Math.Name == "nan")
+      return ConstantFP::getQNaN(At.getType());
     SmallVector<Value *, 3> Arguments(cast<CallBase>(At).args());
     auto *Pair = dyn_cast<StructType>(At.getType());
     if (!Pair)

@@ -162,6 +162,9 @@ std::unique_ptr<CompilerInvocation> createTracingInvocation(const FrontendOption
   std::vector<const char *> Arguments = {Clang.c_str(), "-resource-dir",
                                          Options.ResourceDirectory.c_str(), "-I",
                                          Options.IncludeDirectory.c_str()};
+  // These add to a standard header what the GPU lacks, so only its users pay for parsing that.
+  const std::string Wrappers = Options.IncludeDirectory + "/axle/detail/wrappers";
+  Arguments.insert(Arguments.end(), {"-I", Wrappers.c_str()});
   for (const std::string &Flag : Options.Flags)
     Arguments.push_back(Flag.c_str());
   llvm::append_range(Arguments, TracingFlags);
