@@ -111,6 +111,28 @@ node reshape_node(const node &X, const region &Shape) {
           std::move(Copy.storage)};
 }
 
+node select_node(node X, node Mask) {
+  const index_t Size = broadcast_together({&X, &Mask}).size();
+  node Result = allocate_node(shape_of(Size), X.element_size);
+  index_t Count = 0;
+  for (index_t I = 0; I < Size; ++I)
+    if (load<bool>(Mask.at(I)))
+      std::memcpy(Result.at(Count++), X.at(I), X.element_size);
+  Result.extents[0] = Count;
+  return Result;
+}
+
+void compact_node(node Place, const node &Selection) {
+  Place.extents[0] = Selection.size();
+  copyElements(Selection, Place);
+}
+
+node scratch_node(const node &X) {
+  node Copy = rowMajorCopy(X);
+  Copy.names_memory = true;
+  return Copy;
+}
+
 const std::byte *element_address(const region &X, std::initializer_list<index_t> Indices,
                                  source_line Where) {
   index_t Offset = 0;

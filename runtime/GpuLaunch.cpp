@@ -65,15 +65,30 @@ public:
         continue;
       const int Bytes = static_cast<int>(B.ElementBytes);
       const region From{pointerTo(Space.Addresses[I]), Bytes};
-      const region To{static_cast<std::byte *>(Results[B.Index].value), Bytes};
+      detail::result_length Length{};
+      const region To{static_cast<std::byte *>(isLength(B) ? &Length : Results[B.Index].value),
+                      Bytes};
       if (Space.Addresses[I] - addressOf(Queue.values()) < Stream::ValueBytes)
         std::memcpy(To.data, From.data, Bytes);
       else
         download(Queue, From, To);
+      if (isLength(B))
+        shorten(Length);
     }
   }
 
 private:
+  bool isLength(const Buffer &B) const {
+    return B.Index >= Results.size() && B.ElementBytes == sizeof(detail::result_length);
+  }
+
+  void shorten(const detail::result_length &To) {
+    if (To.result >= Results.size() || Results[To.result].array.rank != 1)
+      throw error(errc::load, "it was compiled with other results than this launch expects");
+    index_t &Extent = Results[To.result].array.extents[0];
+    Extent = std::clamp<index_t>(To.length, 0, Extent);
+  }
+
   CUdeviceptr allocateForLaunch(std::uint64_t Bytes) {
     CUdeviceptr &Address = Space.Owned.emplace_back();
     return Address = Gpu.allocate(Bytes, Queue.Handle);
@@ -184,7 +199,8 @@ private:
 
   /// In pinned memory if there is room, so that the wait is all that a value costs.
   CUdeviceptr placeValue(const Buffer &B) {
-    slotOf(B);
+    if (!isLength(B))
+      slotOf(B);
     HandsBack = true;
     const std::uint64_t Offset = roundUp(ValueBytes, alignmentOf(B));
     if (Offset + B.ElementBytes > Stream::ValueBytes)

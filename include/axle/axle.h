@@ -5,10 +5,13 @@
 #include <axle/elementwise.h>
 #include <axle/error.h>
 #include <axle/expr.h>
+#include <axle/half.h>
+#include <axle/indexed.h>
 #include <axle/launch.h>
 #include <axle/math.h>
 #include <axle/options.h>
 #include <axle/parameters.h>
+#include <axle/random.h>
 #include <axle/reductions.h>
 #include <axle/scans.h>
 #include <axle/sources.h>

@@ -6,6 +6,25 @@
 
 namespace axle {
 
+namespace detail {
+
+template <class X> node read_operand(const X &x);
+template <class X> node index_node(const X &x);
+
+/// An array of rank Q of integers that remembers where it was written. A function
+/// learns its caller's line from a default argument, which `operator[]` itself cannot have.
+template <int Q> struct located_indices {
+  template <array_operand X>
+    requires(rank_v<X> == Q && std::integral<element_t<X>> && !std::same_as<element_t<X>, bool>)
+  located_indices(const X &x, const char *file = __builtin_FILE(), int line = __builtin_LINE())
+      : indices(index_node(x)), where{file, line} {}
+
+  node indices;
+  source_line where;
+};
+
+} // namespace detail
+
 /// An immutable array value of rank R: what every operation returns.
 template <class T, int R = 1> class expr : public detail::kernel_array {
   static_assert(detail::check_array_type<T, R>());
@@ -49,6 +68,23 @@ public:
   auto operator()(const Ss &...subscripts) const {
     return rearranged<detail::subscripted_rank<R, Ss...>()>(
         detail::subscripted(node_, subscripts...));
+  }
+
+  /// Gathers along the first axis. The result has the axes of the indices, and then the others.
+  auto operator[](const detail::located_indices<0> &at) const { return gather_rows(*this, at); }
+  auto operator[](const detail::located_indices<1> &at) const { return gather_rows(*this, at); }
+  auto operator[](const detail::located_indices<2> &at) const { return gather_rows(*this, at); }
+  auto operator[](const detail::located_indices<3> &at) const { return gather_rows(*this, at); }
+  auto operator[](const detail::located_indices<4> &at) const { return gather_rows(*this, at); }
+  auto operator[](const detail::located_indices<5> &at) const { return gather_rows(*this, at); }
+  auto operator[](const detail::located_indices<6> &at) const { return gather_rows(*this, at); }
+
+  /// The elements whose mask is true, in row-major order. Only the device knows how many there are.
+  template <detail::array_operand M>
+    requires std::same_as<detail::element_t<M>, bool>
+  expr<T> operator[](const M &mask) const {
+    static_assert(R > 0 && detail::rank_v<M> == R, "a mask must have the rank of its array");
+    return rearranged<1>(detail::select_node(node_, detail::read_operand(mask)));
   }
 
 protected:
@@ -130,6 +166,10 @@ template <class U, class X> node converted_node(const X &x) {
     return internals::node(map_array(convert_to<U>{}, x));
   else
     return scalar_node(convert<U>(x));
+}
+
+template <class X> node index_node(const X &x) {
+  return internals::node(map_array([](element_t<X> index) { return to_index(index); }, x));
 }
 
 } // namespace detail

@@ -67,6 +67,12 @@ public:
         detail::subscripted(node_, subscripts...));
   }
 
+  template <class X> const out &operator[](const X &) const {
+    static_assert(sizeof(X) == 0, "this store would be lost: y[...] is a value, not memory; use "
+                                  "axle::scatter, axle::copy_if or axle::where");
+    return *this;
+  }
+
 private:
   friend detail::internals;
   out(detail::internals, const detail::node &node) : node_(node) {}

@@ -103,6 +103,7 @@ Output:
 Kernels:
   --arch=<sm_XY>,...      Targets, from sm_75; the default runs on all of them
   --fast-math             Approximate float division, roots and common functions
+  --check-bounds          Check table(i) in element functions on the GPU too
   -Rpass=fusion           Remark on what was fused
   -Rpass-missed=fusion    Remark on what was not, and why
 
@@ -214,6 +215,8 @@ private:
       Result.RemarkMissed = namesFusion(*Value);
     else if (Current == "--fast-math")
       Result.CodeGen.FastMath = true;
+    else if (Current == "--check-bounds")
+      Result.ClangFlags.emplace_back("-D__AXLE_CHECK_BOUNDS__");
     else if (Current == "--no-simplify")
       Result.Simplify = false;
     else if (Current == "-v")

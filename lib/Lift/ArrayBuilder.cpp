@@ -24,7 +24,34 @@ template <class List> List without(List Items, unsigned Position) {
   return Items;
 }
 
+/// Continues in a new block.
+void faultUnless(IRBuilderBase &B, Value *Holds, Kernel &K, format::FaultSite Site, Value *First,
+                 Value *Second) {
+  Function *Self = B.GetInsertBlock()->getParent();
+  auto *Broken = BasicBlock::Create(B.getContext(), "", Self);
+  auto *Done = BasicBlock::Create(B.getContext(), "", Self);
+  B.CreateCondBr(Holds, Done, Broken);
+  B.SetInsertPoint(Broken);
+  emitFault(B, K, std::move(Site), First, Second);
+  B.CreateBr(Done);
+  B.SetInsertPoint(Done);
+}
+
 } // namespace
+
+void emitFault(IRBuilderBase &B, Kernel &K, format::FaultSite Site, Value *First, Value *Second) {
+  // One site for each line and rule, so that equal code stays one function.
+  auto Known = find_if(K.Sites, [&](const format::FaultSite &Each) {
+    return Each.What == Site.What && Each.Where.Line == Site.Where.Line &&
+           Each.Where.File == Site.Where.File;
+  });
+  unsigned Index = Known - K.Sites.begin();
+  if (Known == K.Sites.end())
+    K.Sites.push_back(std::move(Site));
+  FunctionCallee Report = B.GetInsertBlock()->getModule()->getOrInsertFunction(
+      FaultFunction, B.getVoidTy(), B.getInt32Ty(), B.getInt64Ty(), B.getInt64Ty());
+  B.CreateCall(Report, {B.getInt32(Index), First, Second});
+}
 
 ValueId ArrayBuilder::append(Op New) {
   New.Where = Where;
@@ -48,6 +75,10 @@ Array ArrayBuilder::whole(ValueId Id, unsigned Stretching) const {
   return {Id, false, identityMap(K[Id].rank()), K[Id].Extents, Stretching};
 }
 
+bool ArrayBuilder::isWhole(const Array &X) const {
+  return X.Extents == K[X.Base].Extents && X.Map == identityMap(X.rank());
+}
+
 Array ArrayBuilder::snapshot(Array X) const {
   if (std::exchange(X.IsPlace, false))
     X.Base = Versions.lookup(X.Base);
@@ -56,7 +87,7 @@ Array ArrayBuilder::snapshot(Array X) const {
 
 ValueId ArrayBuilder::value(const Array &X) {
   ValueId Source = X.IsPlace ? Versions.lookup(X.Base) : X.Base;
-  if (X.Extents == K[Source].Extents && X.Map == identityMap(X.rank()))
+  if (isWhole(X))
     return Source;
   return append({.Kind = OpKind::View,
                  .Type = K[Source].Type,
@@ -71,6 +102,19 @@ ValueId ArrayBuilder::value(const Array &X) {
 void ArrayBuilder::require(SizeId Holds, Fault What, Shape First, Shape Second) {
   if (Sizes.asConstant(Holds).value_or(0) == 0 && Required.insert(Holds).second)
     K.Checks.push_back({What, Holds, std::move(First), std::move(Second), Where.line()});
+}
+
+void ArrayBuilder::requireOnDevice(ValueId Holds, Fault What, ValueId First, ValueId Second) {
+  LLVMContext &Context = IndexType->getContext();
+  auto Build = [&](IRBuilderBase &B, ArrayRef<Value *> In) {
+    faultUnless(B, B.CreateIsNotNull(In[0]), K, {What, Where.line()}, In[1], In[2]);
+    return B.getInt8(0);
+  };
+  Function *Check =
+      Pool.build("require", Type::getInt8Ty(Context), {typeOf(Holds), IndexType, IndexType}, Build);
+  append({.Kind = OpKind::Guard,
+          .Type = Type::getVoidTy(Context),
+          .Operands = {call(Check, {Holds, First, Second})}});
 }
 
 void ArrayBuilder::requireAgreement(const Array &A, const Array &B, size_t FromEnd) {
@@ -106,22 +150,11 @@ SizeId ArrayBuilder::checkedIndex(SizeId Index, SizeId Extent) {
 ValueId ArrayBuilder::checkedOnDevice(ValueId Index, SizeId Extent) {
   // An index out of range falls back to element 0, which has to exist.
   require(Sizes.apply(SizeOp::ULess, Zero, Extent), Fault::view_index, {Zero}, {Extent});
-  unsigned Site = K.Sites.size();
-  K.Sites.push_back({Fault::view_index, Where.line()});
   auto Build = [&](IRBuilderBase &B, ArrayRef<Value *> In) {
     Value *Given = In[0], *Count = In[1];
     Value *Wrapped = B.CreateSelect(B.CreateIsNeg(Given), B.CreateAdd(Given, Count), Given);
     Value *IsInside = B.CreateICmpULT(Wrapped, Count);
-    Function *Self = B.GetInsertBlock()->getParent();
-    auto *Outside = BasicBlock::Create(B.getContext(), "", Self);
-    auto *Done = BasicBlock::Create(B.getContext(), "", Self);
-    B.CreateCondBr(IsInside, Done, Outside);
-    B.SetInsertPoint(Outside);
-    B.CreateCall(Self->getParent()->getOrInsertFunction(FaultFunction, B.getVoidTy(),
-                                                        B.getInt32Ty(), IndexType, IndexType),
-                 {B.getInt32(Site), Given, Count});
-    B.CreateBr(Done);
-    B.SetInsertPoint(Done);
+    faultUnless(B, IsInside, K, {Fault::view_index, Where.line()}, Given, Count);
     return B.CreateSelect(IsInside, Wrapped, B.getInt64(0));
   };
   return call(Pool.build("checked_index", IndexType, {IndexType, IndexType}, Build),
@@ -145,24 +178,72 @@ void ArrayBuilder::store(const Array &Place, const Array &X) {
   for (size_t FromEnd = 1; FromEnd <= X.rank(); ++FromEnd)
     if (!X.stretches(X.rank() - FromEnd))
       requireAgreement(Place, X, FromEnd);
-  ValueId Stored = value(broadcast(X, Place.Extents));
-  ValueId &Version = Versions[Place.Base];
-  Version = append({.Kind = OpKind::Store,
-                    .Type = K[Version].Type,
-                    .Extents = K[Version].Extents,
-                    .Operands = {Version, Stored},
-                    .Map = Place.Map});
+  write(
+      Place,
+      {.Kind = OpKind::Store, .Operands = {value(broadcast(X, Place.Extents))}, .Map = Place.Map});
 }
 
-void ArrayBuilder::addResult(const Array &X, bool IsArray) {
+void ArrayBuilder::write(const Array &Place, Op New) {
+  ValueId &Version = Versions[Place.Base];
+  New.Type = K[Version].Type;
+  New.Extents = K[Version].Extents;
+  New.Operands.insert(New.Operands.begin(), Version);
+  Version = append(std::move(New));
+}
+
+void ArrayBuilder::scatter(const Array &Place, const Array &X, const Array &Mask,
+                           ArrayRef<Array> Indices, bool Adds) {
+  SmallVector<Array> Given{Mask, X};
+  append_range(Given, Indices);
+  const Shape Extents = commonShape(Given).Extents;
+  Op New{.Kind = OpKind::Scatter, .Operands = {value(broadcast(X, Extents))}, .Adds = Adds};
+  auto AddOperand = [&](const Array &Each) {
+    New.Operands.push_back(value(Each.rank() == 0 ? Each : broadcast(Each, Extents)));
+  };
+  AddOperand(Mask);
+
+  // The indices are the view's, and the operation takes the buffer's.
+  auto Advance = [](IRBuilderBase &B, ArrayRef<Value *> In) {
+    return B.CreateAdd(In[0], B.CreateMul(In[1], In[2]));
+  };
+  for (const Affine &Formula : Place.Map) {
+    std::optional<Array> Sum;
+    for (auto [Index, Step] : zip(Indices, Formula.Steps))
+      if (!Sum && Step == One && Formula.Offset == Zero)
+        Sum = Index;
+      else if (Step != Zero)
+        Sum = map({Pool.build("advance", IndexType, {IndexType, IndexType, IndexType}, Advance),
+                   {sizeValue(Step)}},
+                  {Sum ? *Sum : whole(sizeValue(Formula.Offset)), Index});
+    AddOperand(Sum ? *Sum : whole(sizeValue(Formula.Offset)));
+  }
+  write(Place, std::move(New));
+}
+
+void ArrayBuilder::compact(const Array &Place, ValueId Elements, ValueId Mask) {
+  write(Place, {.Kind = OpKind::Compact, .Operands = {Elements, Mask}});
+}
+
+Array ArrayBuilder::scratch(const Array &X) {
+  Array Place =
+      whole(append({.Kind = OpKind::Scratch, .Type = K[X.Base].Type, .Extents = X.Extents}));
+  Place.IsPlace = true;
+  Versions[Place.Base] = Place.Base;
+  store(Place, X);
+  return Place;
+}
+
+Array ArrayBuilder::result(const Array &X, bool IsArray) {
   Array Place = whole(append({.Kind = OpKind::Result,
                               .Type = K[X.Base].Type,
                               .Extents = X.Extents,
                               .Index = static_cast<unsigned>(K.Results.size())}));
   K.Results.push_back(IsArray ? format::BufferKind::ArrayResult : format::BufferKind::ValueResult);
   Versions[Place.Base] = Place.Base;
-  store(Place, X);
+  return Place;
 }
+
+void ArrayBuilder::addResult(const Array &X, bool IsArray) { store(result(X, IsArray), X); }
 
 ValueId ArrayBuilder::table(const Array &X) {
   return append({.Kind = OpKind::Table,
@@ -284,6 +365,14 @@ Array ArrayBuilder::broadcast(const Array &X, const Shape &Extents) {
       Wanted = Own;
   }
   return view(X, Inner, std::move(Stretched), 0);
+}
+
+SmallVector<Array> ArrayBuilder::broadcastTogether(ArrayRef<Array> Xs) {
+  const Shape Extents = commonShape(Xs).Extents;
+  SmallVector<Array> All;
+  for (const Array &X : Xs)
+    All.push_back(broadcast(X, Extents));
+  return All;
 }
 
 Array ArrayBuilder::elementwise(Op New, ArrayRef<Array> Xs, ArrayRef<ValueId> Trailing) {

@@ -15,6 +15,8 @@ struct Array {
   Shape Extents{};
   /// One bit for each axis that broadcasts. Its extent is 1.
   unsigned Stretching = 0;
+  /// Of a selection, whose `Base` has the full length. Only `Selections` heeds it.
+  std::optional<ValueId> Mask{};
 
   size_t rank() const { return Extents.size(); }
   bool stretches(size_t Axis) const { return Stretching >> Axis & 1; }
@@ -32,6 +34,10 @@ struct Closure {
   llvm::SmallVector<ValueId, 3> Captures{};
 };
 
+/// Adds a site to the kernel, and calls FaultFunction with it.
+void emitFault(llvm::IRBuilderBase &B, Kernel &K, format::FaultSite Site, llvm::Value *First,
+               llvm::Value *Second);
+
 /// Markers.def says what each operation means. Axes must be in range.
 class ArrayBuilder {
 public:
@@ -48,14 +54,25 @@ public:
   llvm::Type *typeOf(ValueId Id) const { return K[Id].Type; }
 
   Array whole(ValueId Id, unsigned Stretching = 0) const;
+  bool isWhole(const Array &X) const;
+  llvm::SmallVector<Array> broadcastTogether(llvm::ArrayRef<Array> Xs);
   /// The array's elements now.
   ValueId value(const Array &X);
   Array snapshot(Array X) const;
 
   Array parameter(unsigned Index, format::Access Use, unsigned Rank, llvm::Type *Element);
+  /// The place of the kernel's next result, with the type and extents of `X`.
+  Array result(const Array &X, bool IsArray);
+  Array scratch(const Array &X);
   void addResult(const Array &X, bool IsArray);
   void store(const Array &Place, const Array &X);
   void require(SizeId Holds, format::Fault What, Shape First = {}, Shape Second = {});
+  /// The same for rank-0 values, which the device checks.
+  void requireOnDevice(ValueId Holds, format::Fault What, ValueId First, ValueId Second);
+  void scatter(const Array &Place, const Array &X, const Array &Mask, llvm::ArrayRef<Array> Indices,
+               bool Adds);
+  /// The place must be whole.
+  void compact(const Array &Place, ValueId Elements, ValueId Mask);
 
   SizeId extent(const Array &X, SizeId Axis);
   Array slice(const Array &X, unsigned Axis, SizeId First, SizeId Step, SizeId Count);
@@ -76,6 +93,8 @@ public:
 private:
   /// `Inner` gives the indices of `X` from those of the result.
   Array view(const Array &X, const IndexMap &Inner, Shape Extents, unsigned Stretching);
+  /// Appends the next version of the place's buffer. `New` lacks the old one as its first operand.
+  void write(const Array &Place, Op New);
   /// Only the extents and the stretching axes are set.
   Array commonShape(llvm::ArrayRef<Array> Xs);
   Array broadcast(const Array &X, const Shape &Extents);

@@ -15,6 +15,7 @@ axle_compiler_library(axle-lift
     Provenance.cpp
     Prune.cpp
     ScalarLifter.cpp
+    Selections.cpp
     SideEffects.cpp
     Simplifier.cpp
     SizeLifter.cpp

@@ -1,11 +1,13 @@
 #include "ElementFunctions.h"
 
+#include "ArrayBuilder.h"
 #include "Markers.h"
 #include "Outliner.h"
 #include "Provenance.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -21,8 +23,8 @@ CallInst *closeIn(BasicBlock *Block) {
 /// Cuts out one function, whose Open starts a block and whose Close ends one.
 class Cutter {
 public:
-  Cutter(CallInst &Open, Diagnoser &Problems)
-      : Open(Open), Code(Open.getParent(), closeIn), Problems(Problems),
+  Cutter(CallInst &Open, Kernel &K, Diagnoser &Problems)
+      : Open(Open), Code(Open.getParent(), closeIn), K(K), Problems(Problems),
         Before(Open.getParent()->getSinglePredecessor()->getTerminator()) {
     Before.SetCurrentDebugLocation(Open.getDebugLoc());
   }
@@ -60,7 +62,9 @@ private:
     bool IsResult =
         Kind == Marker::Put && Call.hasOneUse() && markerOf(Call.user_back()) == Marker::Close;
     if (isQuery(Kind) || IsResult ||
-        is_contained({Marker::Operand, Marker::Read, Marker::Close}, Kind))
+        is_contained(
+            {Marker::Operand, Marker::Read, Marker::Close, Marker::Fault, Marker::InFunction},
+            Kind))
       return true;
     return Problems.refuse(DiagId::ArrayInFunction, &Call);
   }
@@ -107,9 +111,24 @@ private:
     return Builder.CreateLoad(Get.getType(), Address);
   }
 
+  bool lowerFault(CallInst &Call) {
+    auto *What = dyn_cast<ConstantInt>(Call.getArgOperand(0));
+    if (!What)
+      return Problems.refuse(DiagId::UnsupportedConstruct, &Call, {"Axle's markers directly"});
+    IRBuilder<> Builder(&Call);
+    emitFault(Builder, K,
+              {static_cast<format::Fault>(What->getZExtValue()), Problems.locate(Call).line()},
+              Call.getArgOperand(1), Call.getArgOperand(2));
+    return true;
+  }
+
   /// Leaves no use of a marker that yields a scalar.
   bool lower(CallInst &Call) {
     Marker Kind = markerOf(&Call);
+    if (Kind == Marker::InFunction)
+      Call.replaceAllUsesWith(ConstantInt::get(Call.getType(), 1));
+    if (Kind == Marker::Fault)
+      return lowerFault(Call);
     if (!isQuery(Kind) || Kind == Marker::Snapshot)
       return true;
     auto *Source = dyn_cast<CallInst>(Call.getArgOperand(0));
@@ -168,6 +187,7 @@ private:
 
   CallInst &Open;
   Region Code;
+  Kernel &K;
   Diagnoser &Problems;
   IRBuilder<> Before;
   std::map<uint64_t, Value *> Elements;
@@ -177,7 +197,7 @@ private:
 } // namespace
 
 bool cutElementFunctions(Function &Entry, FunctionPool &Pool, std::vector<Function *> &Functions,
-                         Diagnoser &Problems) {
+                         Kernel &K, Diagnoser &Problems) {
   SmallVector<CallInst *> Fences;
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&Entry))
     for (Instruction &I : *Block)
@@ -189,9 +209,14 @@ bool cutElementFunctions(Function &Entry, FunctionPool &Pool, std::vector<Functi
     Fence->getParent()->splitBasicBlock(markerOf(Fence) == Marker::Open ? Fence
                                                                         : Fence->getNextNode());
   for (CallInst *Fence : Fences)
-    if (markerOf(Fence) == Marker::Open && !Cutter(*Fence, Problems).run(Pool, Functions))
+    if (markerOf(Fence) == Marker::Open && !Cutter(*Fence, K, Problems).run(Pool, Functions))
       return false;
   removeUnreachableBlocks(Entry);
+  for (Instruction &I : make_early_inc_range(instructions(Entry)))
+    if (markerOf(&I) == Marker::InFunction) {
+      I.replaceAllUsesWith(Constant::getNullValue(I.getType()));
+      I.eraseFromParent();
+    }
   return true;
 }
 

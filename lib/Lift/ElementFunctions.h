@@ -7,8 +7,8 @@ namespace axlec {
 
 /// Replaces the code between each Open and its Close by a Function marker, whose first operand is
 /// an index into `Functions`. A function takes the elements first, and then the marker's other
-/// operands.
+/// operands. The places where they report faults are added to the sites of `K`.
 bool cutElementFunctions(llvm::Function &Entry, FunctionPool &Pool,
-                         std::vector<llvm::Function *> &Functions, Diagnoser &Problems);
+                         std::vector<llvm::Function *> &Functions, Kernel &K, Diagnoser &Problems);
 
 } // namespace axlec

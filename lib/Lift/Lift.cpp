@@ -28,7 +28,8 @@ constexpr unsigned MaxRounds = 64;
 bool checkOperationCount(Function &Entry, Diagnoser &Problems) {
   unsigned Count = 0;
   for (Instruction &I : instructions(Entry))
-    if (is_contained({Marker::Map, Marker::Reduce, Marker::Scan, Marker::Gather, Marker::Store},
+    if (is_contained({Marker::Map, Marker::Reduce, Marker::Scan, Marker::Gather, Marker::Store,
+                      Marker::Scatter, Marker::Compact, Marker::Select},
                      markerOf(&I)) &&
         ++Count > limits::Operations)
       return Problems.refuseLimit(&I, limits::Operations, "array operations");
@@ -43,7 +44,7 @@ public:
     std::vector<Function *> ElementFunctions;
     return flatten(Entry, Problems) && checkKernelCode(Entry, Problems) &&
            checkOperationCount(Entry, Problems) &&
-           cutElementFunctions(Entry, Pool, ElementFunctions, Problems) &&
+           cutElementFunctions(Entry, Pool, ElementFunctions, K, Problems) &&
            straighten(Entry, Problems) && checkOperationCount(Entry, Problems) &&
            checkPlacement(Entry, Problems) && translate(Entry, ElementFunctions, Pool, K, Problems);
   }

@@ -2,6 +2,7 @@
 
 #include "Markers.h"
 #include "ScalarLifter.h"
+#include "Selections.h"
 #include "SizeLifter.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -67,7 +68,8 @@ public:
              Diagnoser &Problems)
       : Entry(Entry), ElementFunctions(ElementFunctions), K(K), Problems(Problems),
         Regions(formScalarRegions(Entry)), Control(Entry), Sizes(K.Sizes, Control),
-        Arrays(K, Pool, Entry.getContext()), Scalars(Arrays, Pool, Problems) {}
+        Arrays(K, Pool, Entry.getContext()), Selected(Arrays, K, Pool, Entry.getContext()),
+        Scalars(Arrays, Pool, Problems) {}
 
   bool run() {
     for (BasicBlock *Block = &Entry.front(); Block && !Problems.failed();
@@ -83,6 +85,8 @@ public:
         Scalars.lift(Found->second);
       Block = Found->second.Last;
     }
+    if (!Problems.failed())
+      Selected.addLengths();
     return !Problems.failed();
   }
 
@@ -121,7 +125,7 @@ private:
       Result = liftApplication(Call, Kind, In);
       break;
     case Marker::Require:
-      liftRequire(In);
+      liftRequire(Call, In);
       break;
     default:
       Result = liftOnArray(Call, Kind, In);
@@ -147,10 +151,41 @@ private:
       F.Captures.push_back(Scalars.valueOf(Capture));
   }
 
-  void liftRequire(Operands &In) {
-    SizeId Holds = In.size(0), First = In.size(2), Second = In.size(3);
+  void liftRequire(CallInst &Call, Operands &In) {
     auto What = static_cast<format::Fault>(In.number(1, 0, UINT8_MAX));
-    Arrays.require(Holds, What, {First}, {Second});
+    Value *Holds = Call.getArgOperand(0), *A = Call.getArgOperand(2), *B = Call.getArgOperand(3);
+    if (Sizes.lift(Holds) && Sizes.lift(A) && Sizes.lift(B)) {
+      Arrays.require(In.size(0), What, {In.size(2)}, {In.size(3)});
+      return;
+    }
+    ValueId Condition = Scalars.valueOf(Holds), First = Scalars.valueOf(A);
+    Arrays.requireOnDevice(Condition, What, First, Scalars.valueOf(B));
+  }
+
+  /// Operands that meet element by element.
+  SmallVector<Array> combined(CallInst &Call, Operands &In, unsigned First) {
+    SmallVector<Array> Xs = In.arraysFrom(First);
+    if (!Problems.failed() && !Selected.compatible(Xs))
+      Problems.refuse(DiagId::MixedSelection, &Call);
+    return Xs;
+  }
+
+  /// What the marker would do to a selection as its first operand; null if it may.
+  static const char *misuseOfSelection(Marker Kind) {
+    switch (Kind) {
+    case Marker::Slice:
+    case Marker::InsertAxis:
+    case Marker::Permute:
+    case Marker::Reshape:
+      return "sliced or rearranged";
+    case Marker::Pick:
+    case Marker::Read:
+    case Marker::Table:
+    case Marker::Gather:
+      return "indexed";
+    default:
+      return nullptr;
+    }
   }
 
   std::optional<Array> liftApplication(CallInst &Call, Marker Kind, Operands &In) {
@@ -158,20 +193,23 @@ private:
     if (!F.Function)
       Problems.refuse(DiagId::UnknownArray, &Call);
     if (Kind == Marker::Map) {
-      SmallVector<Array> Xs = In.arraysFrom(1);
-      return Problems.failed() ? Array{} : Arrays.map(F, Xs);
+      SmallVector<Array> Xs = combined(Call, In, 1);
+      return Problems.failed() ? Array{} : Selected.map(F, Xs);
     }
     Array X = In.array(1);
     int Axis = In.number(2, AllAxes, X.rank());
     bool Flag = In.flag(3);
     if (Problems.failed())
       return std::nullopt;
-    return Kind == Marker::Reduce ? Arrays.reduce(F, X, Axis, Flag) : Arrays.scan(F, X, Axis, Flag);
+    return Kind == Marker::Reduce ? Selected.reduce(F, X, Axis, Flag)
+                                  : Selected.scan(F, X, Axis, Flag);
   }
 
   /// For the markers whose first operand is an array.
   std::optional<Array> liftOnArray(CallInst &Call, Marker Kind, Operands &In) {
     Array X = Call.arg_empty() ? Array{} : In.array(0);
+    if (const char *Misuse = X.Mask ? misuseOfSelection(Kind) : nullptr)
+      Problems.refuse(DiagId::SelectionUse, &Call, {Misuse});
     if (Problems.failed())
       return std::nullopt;
     switch (Kind) {
@@ -182,19 +220,24 @@ private:
         Scalars.define(&Call, Arrays.value(X));
       return std::nullopt;
     case Marker::Extent:
-      defineSize(Call, Arrays.extent(X, In.size(1)));
+      defineLength(Call, X, Arrays.extent(X, In.size(1)));
       return std::nullopt;
     case Marker::Size:
+      defineLength(Call, X, K.Sizes.product(X.Extents));
+      return std::nullopt;
+    case Marker::Capacity:
       defineSize(Call, K.Sizes.product(X.Extents));
       return std::nullopt;
     case Marker::Table:
       Scalars.define(&Call, Arrays.table(X));
       return std::nullopt;
     case Marker::Return:
-      Arrays.addResult(X, In.flag(1));
+      Selected.addResult(X, In.flag(1));
       return std::nullopt;
     case Marker::Store:
-      if (Array Stored = In.array(1); !Problems.failed())
+      if (Array Stored = In.array(1); Stored.Mask)
+        Problems.refuse(DiagId::SelectionUse, &Call, {"assigned to an array"});
+      else if (!Problems.failed())
         Arrays.store(X, Stored);
       return std::nullopt;
     case Marker::Snapshot:
@@ -204,12 +247,38 @@ private:
     case Marker::Reshape:
       return Arrays.reshape(X, In.sizesFrom(1));
     case Marker::Gather:
-      return Arrays.gather(X, In.arraysFrom(1));
+    case Marker::Select:
+    case Marker::Compact:
+    case Marker::Scatter:
+      return liftIndexed(Call, Kind, In, X);
+    case Marker::Scratch:
+      return Arrays.scratch(X);
     case Marker::Position:
-      return Arrays.position(X, In.number(1, AllAxes, X.rank()));
+      return Selected.position(X, In.number(1, AllAxes, X.rank()));
     default:
       return liftView(Call, Kind, In, X);
     }
+  }
+
+  std::optional<Array> liftIndexed(CallInst &Call, Marker Kind, Operands &In, const Array &X) {
+    bool Adds = Kind == Marker::Scatter && In.flag(1);
+    SmallVector<Array> Xs = combined(Call, In,
+                                     Kind == Marker::Select    ? 0
+                                     : Kind == Marker::Scatter ? 2
+                                                               : 1);
+    if (Kind == Marker::Compact && !Xs[0].Mask)
+      Problems.refuse(DiagId::UnknownArray, &Call);
+    if (Problems.failed())
+      return std::nullopt;
+    if (Kind == Marker::Gather)
+      return Selected.gather(X, Xs);
+    if (Kind == Marker::Select)
+      return Selected.select(X, Xs[1]);
+    if (Kind == Marker::Compact)
+      Selected.compact(X, Xs[0]);
+    else
+      Selected.scatter(X, Xs, Adds);
+    return std::nullopt;
   }
 
   std::optional<Array> liftView(CallInst &Call, Marker Kind, Operands &In, const Array &X) {
@@ -241,6 +310,13 @@ private:
     return All;
   }
 
+  void defineLength(CallInst &Call, const Array &X, SizeId Full) {
+    if (X.Mask)
+      Scalars.define(&Call, Selected.count(X));
+    else
+      defineSize(Call, Full);
+  }
+
   void defineSize(CallInst &Call, SizeId Size) {
     Sizes.define(&Call, Size);
     Scalars.define(&Call, Arrays.sizeValue(Size));
@@ -254,6 +330,7 @@ private:
   Spine Control;
   SizeLifter Sizes;
   ArrayBuilder Arrays;
+  Selections Selected;
   ScalarLifter Scalars;
   DenseMap<Value *, Array> Handles;
   DenseMap<Value *, Closure> Closures;

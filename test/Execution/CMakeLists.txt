@@ -21,6 +21,17 @@ foreach(part Reductions Scans Views)
   list(APPEND programs ${name})
 endforeach()
 
+foreach(name complex half random)
+  add_execution_test(${name} ${name}.cpp)
+  list(APPEND programs ${name})
+endforeach()
+
+add_execution_test(special-values SpecialValues.cpp)
+list(APPEND programs special-values)
+
+add_execution_test(indexed indexed.cpp --check-bounds)
+list(APPEND programs indexed)
+
 add_execution_test(regressions Regressions.cpp)
 list(APPEND programs regressions)
 

@@ -46,6 +46,16 @@ AXLE_KERNEL void drawdown(ax::in<float> x, ax::out<float, 0> worst) {
   worst = ax::max(ax::cummax(x) - x);
 }
 
+AXLE_KERNEL void filter(ax::in<float> x, ax::out<float> y, ax::out<index_t, 0> count) {
+  count = ax::copy_if(y, x, x > 0);
+}
+
+constexpr int bins = 256;
+
+AXLE_KERNEL void histogram(ax::in<float> x, ax::out<index_t> counts) {
+  counts = ax::histogram(x, bins, -1, 1);
+}
+
 constexpr float rate = 0.02f, volatility = 0.3f;
 
 ax::expr<float> normal_cdf(ax::expr<float> d) { return 0.5f * (1 + ax::erf(d * 0.70710678f)); }
@@ -214,6 +224,33 @@ void blackscholes(index_t n, const measure &time) {
   time(work);
 }
 
+void filter(index_t n, const measure &time) {
+  auto x = on_device(xs, n), y = ax::array<float>(n);
+  ax::array<index_t, 0> count;
+  auto work = [&] { ax::launch<kernels::filter>(x, y, count); };
+  work();
+  const std::vector<float> got = y.to_vector();
+  index_t kept = 0;
+  for (index_t i = 0; i < n; ++i)
+    if (const float value = xs(i); value > 0)
+      check(got[kept++], value, 0);
+  check(static_cast<double>(count.item()), static_cast<double>(kept), 0);
+  time(work);
+}
+
+void histogram(index_t n, const measure &time) {
+  auto x = on_device(xs, n);
+  ax::array<index_t> counts(kernels::bins);
+  auto work = [&] { ax::launch<kernels::histogram>(x, counts); };
+  work();
+  std::vector<double> want(kernels::bins);
+  for (index_t i = 0; i < n; ++i)
+    ++want[static_cast<int>((xs(i) + 1.0) / 2 * kernels::bins)];
+  for (int bin = 0; index_t got : counts.to_vector())
+    check(static_cast<double>(got), want[bin++], 0);
+  time(work);
+}
+
 constexpr workload all_workloads[] = {
     {"copy", 28, 8, 0, copy},
     {"saxpy", 28, 12, 1055, saxpy},
@@ -226,6 +263,8 @@ constexpr workload all_workloads[] = {
     {"cumsum", 28, 8, 785, cumsum},
     {"recurrence", 28, 12, 1370, recurrence},
     {"drawdown", 28, 4, 470, drawdown},
+    {"filter", 28, 6, 625, filter},
+    {"histogram", 28, 4, 365, histogram},
     {"sum-small", 16, 4, 5.2, sum},
     {"cumsum-small", 16, 8, 6.0, cumsum},
 };

@@ -1,6 +1,7 @@
 // The primitives as eager loops: the CPU path, and the reference that the GPU is tested against.
 #pragma once
 
+#include <axle/detail/operators.h>
 #include <axle/detail/region.h>
 #include <axle/detail/traits.h>
 
@@ -33,6 +34,23 @@ void store_node(const node &place, const node &value);
 node gather_node(const node &x, std::initializer_list<region *> indices);
 
 node reshape_node(const node &x, const region &shape);
+
+/// The elements whose mask is set, in row-major order.
+node select_node(node x, node mask);
+
+/// The most elements that `x` can have, as far as is known before a selection is made.
+inline index_t capacity(const node &x) { return x.size(); }
+
+/// Writes a selection, which must fit, to the front of the place.
+void compact_node(node place, const node &selection);
+
+/// New memory that starts out with the elements of `x`.
+node scratch_node(const node &x);
+
+inline bool check_index(index_t index, index_t extent, source_line where) {
+  region::require(index >= 0 && index < extent, fault::element_index, index, extent, where);
+  return true;
+}
 
 const std::byte *element_address(const region &x, std::initializer_list<index_t> indices,
                                  source_line where);
@@ -98,6 +116,24 @@ template <class U, class... Ts, class F, class... Nodes> node map_node(F &f, Nod
   for (index_t i = 0, size = result.size(); i < size; ++i)
     put<U>(result.data + i * index_t{sizeof(U)}, detail::call(f, load<Ts>(xs.at(i))...));
   return result;
+}
+
+template <class T, bool Adds, class... Nodes>
+void scatter_node(const node &place, const node &given, node mask, Nodes... indices) {
+  node value = snapshot(given);
+  const index_t size = broadcast_together({&mask, &value, &indices...}).size();
+  for (index_t i = 0; i < size; ++i) {
+    if (!load<bool>(mask.at(i)))
+      continue;
+    index_t offset = 0;
+    for (int axis = 0; index_t index : {load<index_t>(indices.at(i))...})
+      offset += index * place.strides[axis++];
+    std::byte *to = place.data + offset * index_t{sizeof(T)};
+    if constexpr (Adds)
+      put<T>(to, static_cast<T>(add{}(load<T>(to), load<T>(value.at(i)))));
+    else
+      put<T>(to, load<T>(value.at(i)));
+  }
 }
 
 /// Folds by halves, so that rounding errors grow with the logarithm of the length.

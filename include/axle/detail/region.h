@@ -58,9 +58,10 @@ struct region {
   }
   void permute(const int *order);
 
-  static void require(bool holds, fault what, index_t a = 0, index_t b = 0) {
+  static void require(bool holds, fault what, index_t a = 0, index_t b = 0,
+                      source_line where = {}) {
     if (!holds)
-      raise(what, a, b);
+      raise(what, a, b, where);
   }
 };
 

@@ -30,6 +30,13 @@ struct result {
   region array;
 };
 
+/// A returned selection is allocated at its full length. After its own results, the kernel then
+/// returns one of these, by which the runtime shortens the array.
+struct result_length {
+  std::uint64_t result;
+  index_t length;
+};
+
 /// Calls a kernel as the host compiler built it.
 using cpu_call = void (*)(const argument *, result *);
 

@@ -1,6 +1,7 @@
 // The primitives as axlec sees them: calls to opaque markers. An array is an integer handle.
 #pragma once
 
+#include <axle/detail/region.h>
 #include <axle/detail/traits.h>
 
 #include <utility>
@@ -32,6 +33,13 @@ int __axle_reduce(int function, int array, int axis, int commutative) noexcept;
 int __axle_scan(int function, int array, int axis, int exclusive) noexcept;
 void __axle_store(int place, int value) noexcept;
 void __axle_require(int holds, int fault, axle::index_t a, axle::index_t b) noexcept;
+void __axle_fault(int fault, axle::index_t a, axle::index_t b) noexcept;
+int __axle_in_function() noexcept;
+int __axle_select(int array, int mask) noexcept;
+axle::index_t __axle_capacity(int array) noexcept;
+void __axle_compact(int place, int selection) noexcept;
+void __axle_scatter(int place, int adds, int value, int mask, ...) noexcept;
+int __axle_scratch(int array) noexcept;
 void __axle_return(int value, int is_array) noexcept;
 }
 
@@ -53,7 +61,7 @@ struct node {
   void insert_axis(int axis) { handle = __axle_insert_axis(handle, axis); }
   template <int... Order> void permute() { handle = __axle_permute(handle, Order...); }
 
-  static void require(bool holds, fault what, index_t a = 0, index_t b = 0) {
+  static void require(bool holds, fault what, index_t a = 0, index_t b = 0, source_line = {}) {
     __axle_require(holds, static_cast<int>(what), a, b);
   }
 };
@@ -82,7 +90,26 @@ template <class U, class... Ts, class F> int trace(F &f) {
 
 inline node snapshot(const node &x) { return {x.names_memory ? __axle_snapshot(x.handle) : x.handle}; }
 
+/// For element functions. The GPU goes on, so the caller must not use an index that fails.
+inline bool check_index(index_t index, index_t extent, source_line) {
+  if (static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(extent))
+    return true;
+  __axle_fault(static_cast<int>(fault::element_index), index, extent);
+  return false;
+}
+
 template <class T, class... Is> T read_element(const node &x, located_index first, Is... rest) {
+#ifdef __AXLE_CHECK_BOUNDS__
+  const bool fails = __axle_in_function() && ![&]<int... K>(std::integer_sequence<int, K...>) {
+    return check_index(first.value, x.extent(0), {}) &&
+           (check_index(rest, x.extent(K + 1), {}) && ...);
+  }(std::make_integer_sequence<int, sizeof...(Is)>{});
+  if (fails) {
+    box<T> zero;
+    __builtin_memset(static_cast<void *>(&zero), 0, sizeof zero);
+    return zero.value;
+  }
+#endif
   return item_of<T>({__axle_read(x.handle, first.value, rest...)});
 }
 
@@ -115,5 +142,22 @@ template <class A, class Op> node scan_node(const node &x, Op &op, int axis, boo
 inline void store_node(const node &place, const node &value) {
   __axle_store(place.handle, value.handle);
 }
+
+inline node select_node(const node &x, const node &mask) {
+  return {__axle_select(x.handle, mask.handle)};
+}
+
+inline index_t capacity(const node &x) { return __axle_capacity(x.handle); }
+
+inline void compact_node(const node &place, const node &selection) {
+  __axle_compact(place.handle, selection.handle);
+}
+
+template <class T, bool Adds, class... Nodes>
+void scatter_node(const node &place, const node &value, const node &mask, const Nodes &...indices) {
+  __axle_scatter(place.handle, Adds, value.handle, mask.handle, indices.handle...);
+}
+
+inline node scratch_node(const node &x) { return {__axle_scratch(x.handle), true}; }
 
 } // namespace axle::detail

@@ -1,0 +1,33 @@
+// RUN: %axlec -fsyntax-only -Xclang -verify %s
+#include <axle/axle.h>
+namespace ax = axle;
+
+AXLE_KERNEL float other_mask(ax::in<float> x) {
+  // expected-error@+1 {{combines only with scalars}} expected-note@+1 {{hint}}
+  return ax::sum(x[x > 0] + x[x > 1]);
+}
+
+AXLE_KERNEL float full_length(ax::in<float> x) {
+  // expected-error@+1 {{combines only with scalars}} expected-note@+1 {{hint}}
+  return ax::sum(x[x > 0] * x);
+}
+
+AXLE_KERNEL void stored(ax::in<float> x, ax::out<float> y) {
+  // expected-note@+1 {{hint}}
+  y = x[x > 0]; // expected-error {{assigned to an array, because only the device knows}}
+}
+
+AXLE_KERNEL ax::expr<float> flipped(ax::in<float> x) {
+  // expected-note@+1 {{hint}}
+  return ax::flip(x[x > 0]); // expected-error {{cannot be sliced or rearranged}}
+}
+
+AXLE_KERNEL float first(ax::in<float> x) {
+  // expected-note@+1 {{hint}}
+  return x[x > 0](0); // expected-error {{cannot be indexed}}
+}
+
+AXLE_KERNEL ax::expr<ax::index_t> as_extent(ax::in<float> x) {
+  // expected-note@+1 {{hint}}
+  return ax::iota(x[x > 0].size()); // expected-error {{this extent or bound is not computed}}
+}
