@@ -4,7 +4,10 @@
 #include <axle/elementwise.h>
 
 #include <cmath>
+#include <cstdint>
 #include <cstdlib>
+#include <limits>
+#include <utility>
 
 #ifdef __AXLE_TRACE__
 extern "C" [[gnu::const]] float __nv_rsqrtf(float) noexcept;
@@ -53,12 +56,39 @@ template <class T> auto magnitude(const T &x) {
 
 /// Stands in for `std::nexttoward`, whose `long double` a GPU does not have.
 template <class T, class D> auto next_toward(const T &from, const D &toward) {
-  using F = decltype(std::nextafter(from, from));
-  const double x = static_cast<F>(from), y = static_cast<double>(toward);
-  return x < y || x > y
-             ? std::nextafter(static_cast<F>(x), static_cast<F>(x < y ? INFINITY : -INFINITY))
-             : static_cast<F>(x == y ? y : x + y);
+  using F = std::conditional_t<std::is_integral_v<T>, double, T>;
+  const F start = static_cast<F>(from);
+  const double x = start, y = static_cast<double>(toward);
+  if (!std::islessgreater(x, y))
+    return static_cast<F>(x == y ? y : x + y);
+  if constexpr (narrow_float<F>) {
+    const int bits = x == 0 ? (y < 0 ? 0x8001 : 1) : start.bits() + ((x < y) == (x > 0) ? 1 : -1);
+    return F::from_bits(static_cast<std::uint16_t>(bits));
+  } else {
+    return std::nextafter(start, static_cast<F>(x < y ? INFINITY : -INFINITY));
+  }
 }
+
+// These depend on the format itself, so `float` cannot stand in for a 16-bit type.
+struct next_after {
+  template <class A, class B> auto operator()(const A &from, const B &toward) const {
+    using std::nextafter;
+    if constexpr (narrow_float<A> && std::is_same_v<A, B>)
+      return next_toward(from, toward);
+    else
+      return nextafter(widen(from), widen(toward));
+  }
+};
+
+struct classify {
+  template <class T> int operator()(const T &x) const {
+    using std::fpclassify;
+    if constexpr (narrow_float<T>)
+      if (x != 0 && std::fabs(widen(x)) < std::numeric_limits<T>::min())
+        return FP_SUBNORMAL;
+    return fpclassify(widen(x));
+  }
+};
 
 /// Maps a function that returns a pair, and gives a pair of arrays.
 template <class F, class... Xs> auto map_pair(F f, const Xs &...xs) {
@@ -98,13 +128,13 @@ AXLE_CMATH(acos) AXLE_CMATH(acosh) AXLE_CMATH(asin) AXLE_CMATH(asinh) AXLE_CMATH
 AXLE_CMATH(atan2) AXLE_CMATH(atanh) AXLE_CMATH(cbrt) AXLE_CMATH(ceil) AXLE_CMATH(copysign)
 AXLE_CMATH(cos) AXLE_CMATH(cosh) AXLE_CMATH(erf) AXLE_CMATH(erfc) AXLE_CMATH(exp) AXLE_CMATH(exp2)
 AXLE_CMATH(expm1) AXLE_CMATH(fabs) AXLE_CMATH(fdim) AXLE_CMATH(floor) AXLE_CMATH(fma)
-AXLE_CMATH(fmax) AXLE_CMATH(fmin) AXLE_CMATH(fmod) AXLE_CMATH(fpclassify) AXLE_CMATH(hypot)
+AXLE_CMATH(fmax) AXLE_CMATH(fmin) AXLE_CMATH(fmod) AXLE_CMATH(hypot)
 AXLE_CMATH(ilogb) AXLE_CMATH(isfinite) AXLE_CMATH(isgreater) AXLE_CMATH(isgreaterequal)
 AXLE_CMATH(isinf) AXLE_CMATH(isless) AXLE_CMATH(islessequal) AXLE_CMATH(islessgreater)
-AXLE_CMATH(isnan) AXLE_CMATH(isnormal) AXLE_CMATH(isunordered) AXLE_CMATH(lerp) AXLE_CMATH(lgamma)
+AXLE_CMATH(isnan) AXLE_CMATH(isunordered) AXLE_CMATH(lerp) AXLE_CMATH(lgamma)
 AXLE_CMATH(llrint) AXLE_CMATH(llround) AXLE_CMATH(log) AXLE_CMATH(log10) AXLE_CMATH(log1p)
 AXLE_CMATH(log2) AXLE_CMATH(logb) AXLE_CMATH(lrint) AXLE_CMATH(lround) AXLE_CMATH(nearbyint)
-AXLE_CMATH(nextafter) AXLE_CMATH(pow) AXLE_CMATH(remainder) AXLE_CMATH(rint) AXLE_CMATH(round)
+AXLE_CMATH(pow) AXLE_CMATH(remainder) AXLE_CMATH(rint) AXLE_CMATH(round)
 AXLE_CMATH(signbit) AXLE_CMATH(sin) AXLE_CMATH(sinh) AXLE_CMATH(sqrt) AXLE_CMATH(tan)
 AXLE_CMATH(tanh) AXLE_CMATH(tgamma) AXLE_CMATH(trunc)
 AXLE_CMATH_WITH_EXPONENT(ldexp) AXLE_CMATH_WITH_EXPONENT(scalbln) AXLE_CMATH_WITH_EXPONENT(scalbn)
@@ -125,9 +155,6 @@ AXLE_MATH_FUNCTION(abs, axle::map, return detail::magnitude)
 
 /// `1 / sqrt(x)`, to 2 ulp.
 AXLE_MATH_FUNCTION(rsqrt, axle::map, return detail::reciprocal_root)
-
-/// The next value after the first operand, towards the second, which keeps its own precision.
-AXLE_MATH_FUNCTION(nexttoward, axle::map, return detail::next_toward)
 
 #undef AXLE_CMATH_WITH_EXPONENT
 #undef AXLE_CMATH
@@ -166,6 +193,21 @@ template <class X, class Y> auto remquo(const X &x, const Y &y) {
       },
       x, y);
 }
+
+/// The next value after `x` in the direction of `y`.
+template <class X, class Y> auto nextafter(const X &x, const Y &y) {
+  return detail::arithmetic(detail::next_after{}, x, y);
+}
+
+/// Like `nextafter`, but `y` keeps its own precision.
+template <class X, class Y> auto nexttoward(const X &x, const Y &y) {
+  return axle::map([](auto from, auto toward) { return detail::next_toward(from, toward); }, x, y);
+}
+
+/// `FP_NORMAL`, `FP_SUBNORMAL`, `FP_ZERO`, `FP_INFINITE` or `FP_NAN`.
+template <class X> auto fpclassify(const X &x) { return axle::map(detail::classify{}, x); }
+
+template <class X> auto isnormal(const X &x) { return axle::fpclassify(x) == FP_NORMAL; }
 
 /// The real part; a real number is its own.
 template <class X> auto real(const X &x) {

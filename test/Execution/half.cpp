@@ -74,6 +74,16 @@ template <class T> void check_arithmetic() {
 TEST(half_arithmetic) { check_arithmetic<half>(); }
 TEST(bfloat16_arithmetic) { check_arithmetic<bfloat16>(); }
 
+AXLE_KERNEL auto step_down(ax::in<half> x) {
+  return std::tuple{ax::nextafter(x, -4), ax::isnormal(x)};
+}
+
+TEST(neighbours_and_classes_follow_the_format) {
+  auto [next, normal] = ax::launch<step_down>(host<half>{1, 0, -1, -4, -5, 0x1p-15, inf});
+  expect_elements(next, {1 - 0x1p-11, -0x1p-24, -1 - 0x1p-10, -4, -5 + 0x1p-8, 0x1.ffp-16, 65504});
+  expect_elements(normal, {true, false, true, true, true, false, false});
+}
+
 AXLE_KERNEL auto column_sums(ax::in<half, 2> x) { return ax::sum(x, ax::axis<0>); }
 
 TEST(sums_accumulate_in_float) {
