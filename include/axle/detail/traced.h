@@ -88,7 +88,9 @@ template <class U, class... Ts, class F> int trace(F &f) {
   return trace<U, Ts...>(f, std::make_integer_sequence<int, sizeof...(Ts)>{});
 }
 
-inline node snapshot(const node &x) { return {x.names_memory ? __axle_snapshot(x.handle) : x.handle}; }
+inline node snapshot(const node &x) {
+  return {x.names_memory ? __axle_snapshot(x.handle) : x.handle};
+}
 
 /// For element functions. The GPU goes on, so the caller must not use an index that fails.
 inline bool check_index(index_t index, index_t extent, source_line) {
