@@ -50,8 +50,9 @@ static void compactPart(StageCode &Code, ParkedTile &Parked, unsigned Rows, Fram
                     return Values{Written};
                   });
   };
-  constexpr unsigned MostUnrolledCost = 1024;
-  const unsigned Unrolled = bit_floor(std::clamp(MostUnrolledCost / elementCost(Code.S), 1u, Rows));
+  constexpr unsigned MostUnrolledCost = 1024, MostUnrolledRows = 8; // more costs registers
+  const unsigned Unrolled = bit_floor(
+      std::clamp(MostUnrolledCost / elementCost(Code.S), 1u, std::min(Rows, MostUnrolledRows)));
   M.choose(
       Parked.isWarpWhole() & (Stride == 1), [&] { return WriteRows(Unrolled, true); },
       [&] { return WriteRows(1, false); });

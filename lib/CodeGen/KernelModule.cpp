@@ -84,6 +84,9 @@ void KernelModule::add(const Stage &S, const format::Stage &Layout, format::Vari
                     : Shape.Suits >= format::Layout::StridedBins ? emitWithBins
                                                                  : ByKind[size_t(Layout.Kind)];
   Function *Kernel = declareKernel(*Code, Shape, Layout.Words);
+  // Left to itself ptxas spills to fit more blocks, of which atomics have no need.
+  if (any_of(S.Nodes, [](const Node &N) { return N.Adds; }))
+    Kernel->addFnAttr("nvvm.minctasm", "1");
   Machine M(*Kernel, Target, Shape.Threads);
   auto Import = [&](Function *F) { return import(F); };
   StageCode Body(M, S,

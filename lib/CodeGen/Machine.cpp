@@ -102,8 +102,29 @@ Int Machine::takeTicket(Value *Counter, Int Count) {
 }
 
 void Machine::addAtomically(Value *Term, Value *Address) {
-  CreateAtomicRMW(Term->getType()->isIntegerTy() ? AtomicRMWInst::Add : AtomicRMWInst::FAdd,
-                  Address, Term, MaybeAlign(), AtomicOrdering::Monotonic, Device);
+  Type *Number = Term->getType();
+  auto Add = [&] {
+    CreateAtomicRMW(Number->isIntegerTy() ? AtomicRMWInst::Add : AtomicRMWInst::FAdd, Address, Term,
+                    MaybeAlign(), AtomicOrdering::Monotonic, Device);
+  };
+  if (!Number->isFloatTy() ||
+      Address->getType()->getPointerAddressSpace() != NVPTXAS::ADDRESS_SPACE_GLOBAL)
+    return Add();
+
+  // This one instruction flushes denormals, which shows only if the term is tiny too.
+  const Int IsTiny = wrap(CreateFCmpOLT(CreateUnaryIntrinsic(Intrinsic::fabs, Term),
+                                        ConstantFP::get(Number, 0x1p-100)));
+  when(!IsTiny, Add);
+  const Int Matters = IsTiny & wrap(CreateFCmpONE(Term, ConstantFP::getZero(Number)));
+  repeat(
+      {Matters, i32(0)}, [&](const Values &State) { return wrap(State[0]); },
+      [&](const Values &State) {
+        Value *Sum = CreateFAdd(CreateBitCast(State[1], Number), Term);
+        Value *Try =
+            CreateAtomicCmpXchg(Address, State[1], CreateBitCast(Sum, getInt32Ty()), Align(4),
+                                AtomicOrdering::Monotonic, AtomicOrdering::Monotonic, Device);
+        return Values{!wrap(CreateExtractValue(Try, 1)), CreateExtractValue(Try, 0)};
+      });
 }
 
 Int Machine::loadRelaxed(Value *Address) {

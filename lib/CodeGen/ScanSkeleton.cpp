@@ -30,18 +30,16 @@ public:
     const NodeIds All =
         inputsOf(Code.S, to_vector(concat<const NodeId>(Scans.Nodes, Totals.Nodes, Effects)));
     Code.hoist(All, Shared);
+    if (Effects.empty() &&
+        all_of(Totals.Nodes, [&](NodeId Id) { return Code.S.Nodes[Id].Depth == 1; }))
+      return onlyCompact(All);
 
     const Values RunTotal =
         sweep(Before, Scans.blank(), [&](Int Item, Frames &Vector, const Values &Sum) {
           return Scans.append(Item > 0, Sum, Scans.overFrames(Vector));
         });
     const Values Prefix = prefixOfThread(RunTotal);
-    compactInLaneOrder(Code, Parked, Items, Shared, [&](NodeId Scan) {
-      const Int Before = M.wrap(Prefix[find(Scans.Nodes, Scan) - Scans.Nodes.begin()]);
-      return select((Tile | M.thread()) != 0, Before, M.i64(0));
-    });
-    if (Effects.empty() && Totals.Nodes.empty())
-      return foldTotals({});
+    compact(Prefix);
     const Values Last = sweep(All, joined(Prefix, Totals.blank()),
                               [&](Int Item, Frames &Vector, const Values &Carried) {
                                 return finishVector(Item, Vector, Carried);
@@ -61,6 +59,25 @@ private:
       M.barrier();
       return Values{M.CreateLoad(M.getInt32Ty(), Ticket)};
     })[0]);
+  }
+
+  void compact(const Values &Prefix) {
+    compactInLaneOrder(Code, Parked, Items, Shared, [&](NodeId Scan) {
+      const Int Before = M.wrap(Prefix[find(Scans.Nodes, Scan) - Scans.Nodes.begin()]);
+      return select((Tile | M.thread()) != 0, Before, M.i64(0));
+    });
+  }
+
+  /// If nothing else needs the prefix, the reductions join the first sweep and there is no second.
+  /// A count of the mask is then the very sum that the scan takes.
+  Values onlyCompact(ArrayRef<NodeId> Inputs) {
+    Folds Both(Code, to_vector<8>(concat<const NodeId>(Scans.Nodes, Totals.Nodes)), Shared);
+    const Values OfRun =
+        sweep(Inputs, Both.blank(), [&](Int Item, Frames &Vector, const Values &Sum) {
+          return Both.append(Item > 0, Sum, Both.overFrames(Vector));
+        });
+    compact(prefixOfThread(Values(ArrayRef(OfRun).take_front(Scans.Nodes.size()))));
+    return foldTotals(Values(drop_begin(OfRun, Scans.Nodes.size())));
   }
 
   ParkedTile copyIn() {

@@ -3,6 +3,7 @@
 // RUN: %on-every-device %t
 #include <axle/axle.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <vector>
 using namespace axle;
@@ -23,6 +24,8 @@ AXLE_KERNEL void in_scan(in<int> at, inout<index_t> y, out<index_t> odd, out<int
   copy_if(odd, cumsum(at), at % 2 == 1);
   copy_if(flip(even), at, at % 2 == 0);
 }
+
+AXLE_KERNEL index_t rows(in<int, 2> at, out<int> y) { return copy_if(y, at, at > 0); }
 
 AXLE_KERNEL void along_axis(in<int, 2> at, inout<int> y) { scatter_add(y, max(at, axis<1>), 2); }
 
@@ -53,6 +56,12 @@ static bool agrees(int n, int bins, int used) {
   bool right = launch<in_reduction>(at, counts) == total;
   launch<in_scan>(at, scanned, odd, even);
   launch<along_axis>(host_view<int, 2>(at.data(), {n / 2, 2}), peaks);
+  std::vector<int> kept(n), want_kept(n);
+  const auto end = std::copy_if(at.begin(), at.end() - n % 2, want_kept.begin(),
+                                [](int bin) { return bin > 0; });
+  right = right &&
+          launch<rows>(host_view<int, 2>(at.data(), {n / 2, 2}), kept) == end - want_kept.begin() &&
+          kept == want_kept;
   launch<wide>(at, winners);
   for (const int bin : at) {
     const auto [a, b, c] = winners[bin];
@@ -63,6 +72,12 @@ static bool agrees(int n, int bins, int used) {
 }
 
 int main() {
+  constexpr float denormal = 0x1p-140F;
+  std::vector<float> tiny(9000, denormal);
+  launch<in_map>(std::vector<int>(100, 5), std::vector<float>(100, denormal), tiny);
+  if (tiny[5] != 101 * denormal)
+    return 1;
+
   for (const int n : {0, 1, 77, 5003})
     for (const int bins : {13, 9000})
       for (const int used : {1, 3, bins})
