@@ -4,7 +4,10 @@
 #include <axle/elementwise.h>
 
 #include <cmath>
+#include <cstdint>
 #include <cstdlib>
+#include <limits>
+#include <utility>
 
 #ifdef __AXLE_TRACE__
 extern "C" [[gnu::const]] float __nv_rsqrtf(float) noexcept;
@@ -51,6 +54,56 @@ template <class T> auto magnitude(const T &x) {
     return abs(x);
 }
 
+/// Stands in for `std::nexttoward`, whose `long double` a GPU does not have.
+template <class T, class D> auto next_toward(const T &from, const D &toward) {
+  using F = std::conditional_t<std::is_integral_v<T>, double, T>;
+  const F start = static_cast<F>(from);
+  const double x = start, y = static_cast<double>(toward);
+  if (!std::islessgreater(x, y))
+    return static_cast<F>(x == y ? y : x + y);
+  if constexpr (narrow_float<F>) {
+    const int bits = x == 0 ? (y < 0 ? 0x8001 : 1) : start.bits() + ((x < y) == (x > 0) ? 1 : -1);
+    return F::from_bits(static_cast<std::uint16_t>(bits));
+  } else {
+    return std::nextafter(start, static_cast<F>(x < y ? INFINITY : -INFINITY));
+  }
+}
+
+// These depend on the format itself, so `float` cannot stand in for a 16-bit type.
+struct next_after {
+  template <class A, class B> auto operator()(const A &from, const B &toward) const {
+    using std::nextafter;
+    if constexpr (narrow_float<A> && std::is_same_v<A, B>)
+      return next_toward(from, toward);
+    else
+      return nextafter(widen(from), widen(toward));
+  }
+};
+
+struct classify {
+  template <class T> int operator()(const T &x) const {
+    using std::fpclassify;
+    if constexpr (narrow_float<T>)
+      if (x != 0 && std::fabs(widen(x)) < std::numeric_limits<T>::min())
+        return FP_SUBNORMAL;
+    return fpclassify(widen(x));
+  }
+};
+
+/// Maps a function that returns a pair, and gives a pair of arrays.
+template <class F, class... Xs> auto map_pair(F f, const Xs &...xs) {
+  auto part = [&](auto pick) {
+    return arithmetic(
+        [=](const auto &...elements) {
+          return in_own_precision([=](const auto &...values) { return pick(f(values...)); },
+                                  elements...);
+        },
+        xs...);
+  };
+  return std::pair{part([](auto both) { return both.first; }),
+                   part([](auto both) { return both.second; })};
+}
+
 } // namespace detail
 
 // The call is unqualified so that it finds the overloads for std::complex and for users' types.
@@ -63,41 +116,101 @@ template <class T> auto magnitude(const T &x) {
         },                                                                                         \
         xs...);                                                                                    \
   }
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define AXLE_CMATH(name) AXLE_MATH_FUNCTION(name, detail::arithmetic, using std::name; return name)
-// An exponent stays an integer beside a floating array.
+// An exponent or an order stays an integer beside a floating array.
 #define AXLE_CMATH_WITH_EXPONENT(name)                                                             \
   AXLE_MATH_FUNCTION(name, axle::map, using std::name; return name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
 AXLE_CMATH(acos) AXLE_CMATH(acosh) AXLE_CMATH(asin) AXLE_CMATH(asinh) AXLE_CMATH(atan)
 AXLE_CMATH(atan2) AXLE_CMATH(atanh) AXLE_CMATH(cbrt) AXLE_CMATH(ceil) AXLE_CMATH(copysign)
 AXLE_CMATH(cos) AXLE_CMATH(cosh) AXLE_CMATH(erf) AXLE_CMATH(erfc) AXLE_CMATH(exp) AXLE_CMATH(exp2)
 AXLE_CMATH(expm1) AXLE_CMATH(fabs) AXLE_CMATH(fdim) AXLE_CMATH(floor) AXLE_CMATH(fma)
-AXLE_CMATH(fmax) AXLE_CMATH(fmin) AXLE_CMATH(fmod) AXLE_CMATH(fpclassify) AXLE_CMATH(hypot)
+AXLE_CMATH(fmax) AXLE_CMATH(fmin) AXLE_CMATH(fmod) AXLE_CMATH(hypot)
 AXLE_CMATH(ilogb) AXLE_CMATH(isfinite) AXLE_CMATH(isgreater) AXLE_CMATH(isgreaterequal)
 AXLE_CMATH(isinf) AXLE_CMATH(isless) AXLE_CMATH(islessequal) AXLE_CMATH(islessgreater)
-AXLE_CMATH(isnan) AXLE_CMATH(isnormal) AXLE_CMATH(isunordered) AXLE_CMATH(lerp) AXLE_CMATH(lgamma)
+AXLE_CMATH(isnan) AXLE_CMATH(isunordered) AXLE_CMATH(lerp) AXLE_CMATH(lgamma)
 AXLE_CMATH(llrint) AXLE_CMATH(llround) AXLE_CMATH(log) AXLE_CMATH(log10) AXLE_CMATH(log1p)
 AXLE_CMATH(log2) AXLE_CMATH(logb) AXLE_CMATH(lrint) AXLE_CMATH(lround) AXLE_CMATH(nearbyint)
-AXLE_CMATH(nextafter) AXLE_CMATH(pow) AXLE_CMATH(remainder) AXLE_CMATH(rint) AXLE_CMATH(round)
+AXLE_CMATH(pow) AXLE_CMATH(remainder) AXLE_CMATH(rint) AXLE_CMATH(round)
 AXLE_CMATH(signbit) AXLE_CMATH(sin) AXLE_CMATH(sinh) AXLE_CMATH(sqrt) AXLE_CMATH(tan)
 AXLE_CMATH(tanh) AXLE_CMATH(tgamma) AXLE_CMATH(trunc)
 AXLE_CMATH_WITH_EXPONENT(ldexp) AXLE_CMATH_WITH_EXPONENT(scalbln) AXLE_CMATH_WITH_EXPONENT(scalbn)
+
+// expint and riemann_zeta are left out: libstdc++'s are recursive.
+#ifdef __cpp_lib_math_special_functions
+AXLE_CMATH(beta) AXLE_CMATH(comp_ellint_1) AXLE_CMATH(comp_ellint_2) AXLE_CMATH(comp_ellint_3)
+AXLE_CMATH(cyl_bessel_i) AXLE_CMATH(cyl_bessel_j) AXLE_CMATH(cyl_bessel_k) AXLE_CMATH(cyl_neumann)
+AXLE_CMATH(ellint_1) AXLE_CMATH(ellint_2) AXLE_CMATH(ellint_3)
+AXLE_CMATH_WITH_EXPONENT(assoc_laguerre) AXLE_CMATH_WITH_EXPONENT(assoc_legendre)
+AXLE_CMATH_WITH_EXPONENT(hermite) AXLE_CMATH_WITH_EXPONENT(laguerre)
+AXLE_CMATH_WITH_EXPONENT(legendre) AXLE_CMATH_WITH_EXPONENT(sph_bessel)
+AXLE_CMATH_WITH_EXPONENT(sph_legendre) AXLE_CMATH_WITH_EXPONENT(sph_neumann)
+#endif
 
 /// The absolute value, for integers and complex numbers too.
 AXLE_MATH_FUNCTION(abs, axle::map, return detail::magnitude)
 
 /// `1 / sqrt(x)`, to 2 ulp.
 AXLE_MATH_FUNCTION(rsqrt, axle::map, return detail::reciprocal_root)
-// clang-format on
 
 #undef AXLE_CMATH_WITH_EXPONENT
 #undef AXLE_CMATH
 #undef AXLE_MATH_FUNCTION
 
-    /// The real part; a real number is its own.
-    template <class X>
-    auto real(const X &x) {
+/// A pair: the fraction, of a magnitude in [0.5, 1), and the power of two.
+template <class X> auto frexp(const X &x) {
+  // clang-format on
+  return detail::map_pair(
+      [](auto value) {
+        int exponent = 0;
+        const auto fraction = std::frexp(value, &exponent);
+        return std::pair{fraction, exponent};
+      },
+      x);
+}
+
+/// A pair: the fractional part, and the whole part.
+template <class X> auto modf(const X &x) {
+  return detail::map_pair(
+      [](auto value) {
+        decltype(std::trunc(value)) whole = 0;
+        const auto fraction = std::modf(static_cast<decltype(whole)>(value), &whole);
+        return std::pair{fraction, whole};
+      },
+      x);
+}
+
+/// A pair: `remainder(x, y)`, and the last three bits of the quotient with its sign.
+template <class X, class Y> auto remquo(const X &x, const Y &y) {
+  return detail::map_pair(
+      [](auto dividend, auto divisor) {
+        int quotient = 0;
+        const auto rest = std::remquo(dividend, divisor, &quotient);
+        return std::pair{rest, quotient % 8};
+      },
+      x, y);
+}
+
+/// The next value after `x` in the direction of `y`.
+template <class X, class Y> auto nextafter(const X &x, const Y &y) {
+  return detail::arithmetic(detail::next_after{}, x, y);
+}
+
+/// Like `nextafter`, but `y` keeps its own precision.
+template <class X, class Y> auto nexttoward(const X &x, const Y &y) {
+  return axle::map([](auto from, auto toward) { return detail::next_toward(from, toward); }, x, y);
+}
+
+/// `FP_NORMAL`, `FP_SUBNORMAL`, `FP_ZERO`, `FP_INFINITE` or `FP_NAN`.
+template <class X> auto fpclassify(const X &x) { return axle::map(detail::classify{}, x); }
+
+template <class X> auto isnormal(const X &x) { return axle::fpclassify(x) == FP_NORMAL; }
+
+/// The real part; a real number is its own.
+template <class X> auto real(const X &x) {
   return axle::map(detail::convert_to<detail::real_t<detail::element_t<X>>>{}, x);
 }
 
@@ -121,6 +234,33 @@ template <class X> auto conj(const X &x) {
           return T(z.real(), -z.imag());
         else
           return z;
+      },
+      x);
+}
+
+/// The phase, in [-pi, pi].
+template <class X> auto arg(const X &x) { return axle::atan2(axle::imag(x), axle::real(x)); }
+
+/// The squared magnitude, as `std::norm`.
+template <class X> auto norm(const X &x) {
+  return axle::map(
+      []<class T>(const T &z) {
+        if constexpr (detail::complex_number<T>)
+          return z.real() * z.real() + z.imag() * z.imag();
+        else
+          return detail::multiply{}(z, z);
+      },
+      x);
+}
+
+/// The projection onto the Riemann sphere: all infinities become one.
+template <class X> auto proj(const X &x) {
+  return axle::map(
+      []<class T>(const T &z) {
+        static_assert(detail::complex_number<T>, "proj takes complex numbers");
+        using F = detail::real_t<T>;
+        const bool infinite = std::isinf(z.real()) || std::isinf(z.imag());
+        return infinite ? T(static_cast<F>(INFINITY), std::copysign(F{0}, z.imag())) : z;
       },
       x);
 }

@@ -74,6 +74,12 @@ Values Machine::shuffleDown(const Values &Elements, Int Distance) {
   return shuffle(Intrinsic::nvvm_shfl_sync_down_i32, Elements, Distance, WarpSize - 1);
 }
 
+Int Machine::ballot(Int Condition) {
+  return wrap(CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync, {getInt32(~0u), Condition}));
+}
+
+Int Machine::countBits(Int Word) { return wrap(CreateUnaryIntrinsic(Intrinsic::ctpop, Word)); }
+
 void Machine::startCopy(Value *To, Value *From) {
   if (Target >= FirstTargetWithAsyncCopy)
     CreateIntrinsic(Intrinsic::nvvm_cp_async_cg_shared_global_16, {To, From});
@@ -93,6 +99,32 @@ void Machine::fence() { CreateFence(AtomicOrdering::AcquireRelease, Device); }
 Int Machine::takeTicket(Value *Counter, Int Count) {
   return wrap(CreateAtomicRMW(AtomicRMWInst::UIncWrap, Counter, (Count - 1).narrow(), Align(4),
                               AtomicOrdering::Monotonic, Device));
+}
+
+void Machine::addAtomically(Value *Term, Value *Address) {
+  Type *Number = Term->getType();
+  auto Add = [&] {
+    CreateAtomicRMW(Number->isIntegerTy() ? AtomicRMWInst::Add : AtomicRMWInst::FAdd, Address, Term,
+                    MaybeAlign(), AtomicOrdering::Monotonic, Device);
+  };
+  if (!Number->isFloatTy() ||
+      Address->getType()->getPointerAddressSpace() != NVPTXAS::ADDRESS_SPACE_GLOBAL)
+    return Add();
+
+  // This one instruction flushes denormals, which shows only if the term is tiny too.
+  const Int IsTiny = wrap(CreateFCmpOLT(CreateUnaryIntrinsic(Intrinsic::fabs, Term),
+                                        ConstantFP::get(Number, 0x1p-100)));
+  when(!IsTiny, Add);
+  const Int Matters = IsTiny & wrap(CreateFCmpONE(Term, ConstantFP::getZero(Number)));
+  repeat(
+      {Matters, i32(0)}, [&](const Values &State) { return wrap(State[0]); },
+      [&](const Values &State) {
+        Value *Sum = CreateFAdd(CreateBitCast(State[1], Number), Term);
+        Value *Try =
+            CreateAtomicCmpXchg(Address, State[1], CreateBitCast(Sum, getInt32Ty()), Align(4),
+                                AtomicOrdering::Monotonic, AtomicOrdering::Monotonic, Device);
+        return Values{!wrap(CreateExtractValue(Try, 1)), CreateExtractValue(Try, 0)};
+      });
 }
 
 Int Machine::loadRelaxed(Value *Address) {

@@ -15,33 +15,40 @@ void emitScalar(const KernelRequest &Request) {
 }
 
 void emitMap(const KernelRequest &Request) {
+  emitMapTile(Request, Request.Code.M.block(), nullptr);
+}
+
+void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform) {
   StageCode &Code = Request.Code;
   Machine &M = Code.M;
   const unsigned Width = Request.Shape.VectorWidth, Tile = M.Threads * Request.Shape.Items;
   const NodeIds Effects = effectsOf(Code.S, true), Inputs = inputsOf(Code.S, Effects);
   const unsigned Step = M.Threads * Width;
-  const Int First = M.block() * Tile + M.thread() * Width, Count = M.word(format::CountWord);
-  const Int IsWhole = First + (Tile - Step + Width) <= Count;
+  const Int First = Index * Tile + M.thread() * Width, Count = M.word(format::CountWord);
+  const Int IsWhole = First - M.lane() * Width + (Tile - Step + WarpSize * Width) <= Count;
 
   M.when(IsWhole, [&] {
-    Frame Shared;
+    Frame Shared{Uniform};
     std::vector<Frames> Vectors;
     for (unsigned Start = 0; Start < Tile; Start += Step)
       Vectors.push_back(Code.fetch(Inputs, Code.frameAt(First + Start, Shared), Width));
     Code.hoist(Inputs, Shared); // after the loads, so that it waits with them
     for (Frames &Vector : Vectors)
-      Code.commit(Effects, Vector);
+      Code.commit(Effects, Vector, /*WholeWarp=*/true);
   });
 
-  // A thread at the ragged end takes its elements one by one, which needs few registers.
+  // A warp at the ragged end takes its elements one by one, which needs few registers.
   M.when(!IsWhole, [&] {
     auto IndexOf = [&](const Values &Item) {
       return First + M.wrap(Item[0]) / Width * Step + M.wrap(Item[0]) % Width;
     };
     M.repeat(
-        {M.i32(0)}, [&](const Values &Item) { return IndexOf(Item) < Count; },
+        {M.i32(0)},
         [&](const Values &Item) {
-          const Frame Shared;
+          return (M.wrap(Item[0]) < Request.Shape.Items) & (IndexOf(Item) < Count);
+        },
+        [&](const Values &Item) {
+          const Frame Shared{Uniform};
           Frame F = Code.frameAt(IndexOf(Item), Shared);
           Code.commit(Effects, F);
           return Values{M.wrap(Item[0]) + 1};

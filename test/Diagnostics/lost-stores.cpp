@@ -23,3 +23,15 @@ AXLE_KERNEL void unqualified_swap(ax::inout<int> x, ax::inout<int> y) {
 AXLE_KERNEL void exchanged(ax::inout<float> x, ax::inout<float> y) {
   std::exchange(y, x); // expected-error {{exchange would lose the old elements}}
 }
+
+AXLE_KERNEL void masked(ax::inout<float> y) {
+  y[y < 0] = 0; // expected-error {{this store would be lost}}
+}
+
+AXLE_KERNEL void indexed(ax::in<int> at, ax::out<float> y) {
+  y[at] = 1; // expected-error {{this store would be lost}}
+}
+
+AXLE_KERNEL void write_only(ax::in<int> at, ax::out<float> y) {
+  ax::scatter_add(y, at, 1); // expected-error {{declare it inout}}
+}
