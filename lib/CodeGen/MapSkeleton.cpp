@@ -21,20 +21,40 @@ void emitMap(const KernelRequest &Request) {
 void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform) {
   StageCode &Code = Request.Code;
   Machine &M = Code.M;
-  const unsigned Width = Request.Shape.VectorWidth, Tile = M.Threads * Request.Shape.Items;
+  const unsigned Width = Request.Shape.VectorWidth, Part = WarpSize * Request.Shape.Items;
   const NodeIds Effects = effectsOf(Code.S, true), Inputs = inputsOf(Code.S, Effects);
-  const unsigned Step = M.Threads * Width;
-  const Int First = Index * Tile + M.thread() * Width, Count = M.word(format::CountWord);
-  const Int IsWhole = First - M.lane() * Width + (Tile - Step + WarpSize * Width) <= Count;
+  const unsigned Step = WarpSize * Width;
+  const size_t Rank = Code.S.Layout.Extents.size();
+  const Int WarpStart = Index * (M.warps() * Part) + M.warp() * Part;
+  const Int First = WarpStart + M.lane() * Width, Count = M.word(format::CountWord);
+  const Int IsWhole = WarpStart + Part <= Count;
 
-  M.when(IsWhole, [&] {
+  auto MapPart = [&](function_ref<Frame(unsigned, const Frame &)> FrameAt) {
     Frame Shared{Uniform};
     std::vector<Frames> Vectors;
-    for (unsigned Start = 0; Start < Tile; Start += Step)
-      Vectors.push_back(Code.fetch(Inputs, Code.frameAt(First + Start, Shared), Width));
+    for (unsigned Start = 0; Start < Part; Start += Step)
+      Vectors.push_back(Code.fetch(Inputs, FrameAt(Start, Shared), Width));
     Code.hoist(Inputs, Shared); // after the loads, so that it waits with them
     for (Frames &Vector : Vectors)
       Code.commit(Effects, Vector, /*WholeWarp=*/true);
+  };
+  M.when(IsWhole, [&] {
+    // Within one row a thread finds its position once, and the rest by adding.
+    SmallVector<Int, 3> Position = Code.unravel(WarpStart, Rank);
+    const Int IsInRow = Rank == 1 ? M.truth(true)
+                        : Part > Step
+                            ? Position.back() + Part <= M.word(format::divisorWord(Rank - 1))
+                            : M.truth(false);
+    Position.back() = Position.back() + M.lane() * Width;
+    M.when(IsInRow, [&] {
+      MapPart([&](unsigned Start, const Frame &Shared) {
+        return Frame{.Shared = &Shared, .Position = Position, .Ahead = Start};
+      });
+    });
+    M.when(!IsInRow, [&] {
+      MapPart(
+          [&](unsigned Start, const Frame &Shared) { return Code.frameAt(First + Start, Shared); });
+    });
   });
 
   // A warp at the ragged end takes its elements one by one, which needs few registers.

@@ -59,6 +59,12 @@ SmallVector<Int, 3> StageCode::unravel(Int Index, size_t Rank) {
   return Position;
 }
 
+Frame StageCode::frameAt(Int Index, unsigned Ahead, const Frame &Shared) {
+  if (S.Layout.Extents.size() > 1)
+    return frameAt(Index + Ahead, Shared);
+  return {.Shared = &Shared, .Position = {Index}, .Ahead = Ahead};
+}
+
 Int StageCode::strideOf(const format::Operand &O, size_t Axis) {
   if (Dense && Axis + 1 == O.Strides.size() && O.Buffer != format::NoBuffer)
     return M.i64(O.IsVector);
@@ -73,9 +79,14 @@ Int StageCode::offsetOf(const format::Operand &O, const Frame &At) {
   return Offset;
 }
 
+Int StageCode::offsetAhead(const format::Operand &O, const Frame &At) {
+  return At.Ahead && !O.Strides.empty() ? strideOf(O, O.Strides.size() - 1) * At.Ahead : M.i64(0);
+}
+
 Value *StageCode::addressOf(NodeId Id, const Frame &At) {
   const format::Operand &O = operandOf(Id);
-  return M.offset(M.pointerWord(O.Word), offsetOf(O, At) * O.ElementBytes);
+  return M.offset(M.offset(M.pointerWord(O.Word), offsetOf(O, At) * O.ElementBytes),
+                  offsetAhead(O, At) * O.ElementBytes);
 }
 
 Value *StageCode::evaluate(NodeId Id, Frame &F) {
@@ -105,7 +116,7 @@ Value *StageCode::compute(NodeId Id, Frame &F) {
   case NodeKind::Size:
     return M.word(S.Layout.Sizes[N.Index].Word);
   case NodeKind::Index:
-    return M.word(operandOf(Id).Word) + offsetOf(operandOf(Id), F);
+    return M.word(operandOf(Id).Word) + offsetOf(operandOf(Id), F) + offsetAhead(operandOf(Id), F);
   case NodeKind::Load:
     return M.CreateLoad(N.Type, addressOf(Id, F));
   case NodeKind::Table: {
@@ -156,7 +167,7 @@ void StageCode::hoist(ArrayRef<NodeId> Inputs, Frame &Shared) {
 Frames StageCode::fetch(ArrayRef<NodeId> Inputs, const Frame &First, unsigned Width) {
   Frames Vector(Width, First);
   for (unsigned Lane = 1; Lane < Width; ++Lane)
-    Vector[Lane].Position.back() = First.Position.back() + Lane;
+    Vector[Lane].Ahead += Lane;
   for (NodeId Id : Inputs) {
     const Node &N = S.Nodes[Id];
     if (N.Kind != NodeKind::Load || N.Varies != Scope::Element)

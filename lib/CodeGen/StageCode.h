@@ -16,6 +16,9 @@ struct Frame {
   /// Along each axis, in the chooser's order.
   llvm::SmallVector<Int, 3> Position{};
   llvm::DenseMap<NodeId, llvm::Value *> Known{};
+  /// How far past `Position` the element lies along the last axis. Frames that differ only in this
+  /// share their address arithmetic.
+  unsigned Ahead = 0;
 };
 
 using Frames = std::vector<Frame>;
@@ -52,6 +55,8 @@ public:
   Frame frameAt(Int Index, const Frame &Shared) {
     return {&Shared, unravel(Index, S.Layout.Extents.size())};
   }
+  /// Of the element `Ahead` places after that at `Index`.
+  Frame frameAt(Int Index, unsigned Ahead, const Frame &Shared);
   llvm::Value *addressOf(NodeId Id, const Frame &At);
 
   llvm::Value *evaluate(NodeId Id, Frame &F);
@@ -78,6 +83,7 @@ public:
 private:
   Int strideOf(const format::Operand &O, size_t Axis);
   Int offsetOf(const format::Operand &O, const Frame &At);
+  Int offsetAhead(const format::Operand &O, const Frame &At);
   llvm::Value *compute(NodeId Id, Frame &F);
   llvm::Value *argument(const Node &N);
 
