@@ -3,7 +3,9 @@
 
 #include <axle/axle.h>
 
+#include <complex>
 #include <cstdint>
+#include <limits>
 
 namespace ax = axle;
 using ax::index_t, ax::slice;
@@ -18,6 +20,10 @@ using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 using f32 = float;
 using f64 = double;
+using f16 = ax::half;
+using bf16 = ax::bfloat16;
+using c32 = std::complex<f32>;
+using c64 = std::complex<f64>;
 
 // Each struct is a group that does not commute, and `of` makes only invertible members. So a fold
 // never forgets an element, and notices two that are out of order.
@@ -54,7 +60,29 @@ struct then {
 
 struct digest {
   template <class T> u32 operator()(const T &value) const { return value.digest(); }
+  template <class F> u32 operator()(const std::complex<F> &z) const {
+    return u32(i64(z.real()) * 7 + i64(z.imag()));
+  }
 };
+
+/// Its parts are whole numbers from -4 to 4.
+template <class C> C complex_of(u32 bits) { return C(i32(bits % 9) - 4, i32(bits / 2 % 7) - 3); }
+
+struct wrapped {
+  i64 modulus;
+  template <class C> C operator()(const C &z) const {
+    return C(i64(z.real()) % modulus, i64(z.imag()) % modulus);
+  }
+};
+
+/// 1 or -1, or for a complex type also i or -i.
+template <class T> T unit(u32 bits) {
+  const T sign = bits % 2 ? -1.0f : 1.0f;
+  if constexpr (requires { sign.imag(); })
+    return bits % 3 ? sign : T(0, sign.real());
+  else
+    return sign;
+}
 
 struct last_odd {
   u32 operator()(u32 a, u32 b) const { return b % 2 ? b : a; }
@@ -65,6 +93,26 @@ struct exclusive_or {
 };
 
 inline constexpr u32 primes[] = {2, 3, 5, 7, 11, 13, 17, 19};
+
+/// An index below `n` that also fits its type, or 0 if there is none.
+template <class I> struct index_below {
+  index_t n;
+  I operator()(u32 bits) const {
+    constexpr index_t most = sizeof(I) < 4 ? std::numeric_limits<I>::max() : 1 << 30;
+    return n > 0 ? I(bits % u32(n < most ? n : most)) : I(0);
+  }
+};
+
+/// Puts one of `count` indices out of range, for half of all values of `luck`.
+struct astray {
+  index_t n, count;
+  u32 luck;
+  index_t operator()(index_t index, index_t position) const {
+    const index_t outside[] = {n, -1, n + 9, index + (index_t{1} << 32), -1000003};
+    const bool is_hit = count > 0 && luck % 2 == 0 && position == luck / 2 % count;
+    return is_hit ? outside[luck % 5] : index;
+  }
+};
 
 /// Reads an array of rank 0, and passes a scalar through.
 template <class T> T value_of(T value) { return value; }

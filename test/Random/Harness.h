@@ -12,7 +12,8 @@ enum class role { in, out, inout, value, extent };
 /// The element types. A `rounded` is a double that is compared within a tolerance.
 // clang-format off
 enum class kind {
-  boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64, rounded,
+  boolean, i8, u8, i16, u16, i32, u32, i64, u64,
+  f16, bf16, f32, f64, c32, c64, rounded,
   affine, matrix, shear3, shear24
 };
 // clang-format on
@@ -21,6 +22,9 @@ enum class kind {
 struct extent {
   int dimension, scale, trim, step;
 };
+
+/// Its size is the product of those of the kernel's axes.
+inline constexpr int flat_dimension = 6;
 
 struct parameter {
   const char *name;
@@ -59,6 +63,7 @@ public:
 struct test_kernel {
   int seed, number;
   std::vector<extent> space; // no array in the kernel is larger than this
+  bool may_fail_late;        // the data can cause an error after some outputs were written
   std::vector<parameter> parameters;
   void (*launch)(const argument *, outcome &);
 };
@@ -72,6 +77,10 @@ template <> inline constexpr kind compared_as<i64> = kind::i64;
 template <> inline constexpr kind compared_as<u64> = kind::u64;
 template <> inline constexpr kind compared_as<f32> = kind::f32;
 template <> inline constexpr kind compared_as<f64> = kind::f64;
+template <> inline constexpr kind compared_as<f16> = kind::f16;
+template <> inline constexpr kind compared_as<bf16> = kind::bf16;
+template <> inline constexpr kind compared_as<c32> = kind::c32;
+template <> inline constexpr kind compared_as<c64> = kind::c64;
 
 template <class T> void keep(outcome &results, const T &value) {
   results.add("a returned value", compared_as<T>, &value, sizeof value);

@@ -33,10 +33,23 @@ record take(std::string_view &from) {
   return result;
 }
 
-bool is_floating(kind type) { return type >= kind::f32 && type <= kind::rounded; }
+bool is_floating(kind type) { return type >= kind::f16 && type <= kind::rounded; }
 
 double number(kind type, const char *from) {
-  return type == kind::f32 ? load<f32>(from) : load<f64>(from);
+  switch (type) {
+  case kind::f16:
+    return load<f16>(from);
+  case kind::bf16:
+    return load<bf16>(from);
+  case kind::f32:
+    return load<f32>(from);
+  default:
+    return load<f64>(from);
+  }
+}
+
+kind part_of(kind type) {
+  return type == kind::c32 ? kind::f32 : type == kind::c64 ? kind::f64 : type;
 }
 
 // The sign of a zero may depend on the order of a fold, so it is ignored.
@@ -79,11 +92,11 @@ std::string outcome::difference_from(const outcome &wanted) const {
     const record got = take(mine), want = take(theirs);
     if (got.label != want.label || got.data.size() != want.data.size())
       return "got " + got.label + ", want " + want.label;
-    const std::size_t size = size_of(got.type);
-    for (std::size_t at = 0; at < got.data.size(); at += size)
-      if (!same(got.type, &got.data[at], &want.data[at]))
-        return got.label + ", element " + std::to_string(at / size) + ": got " +
-               show(got.type, &got.data[at]) + ", want " + show(got.type, &want.data[at]);
+    const kind part = part_of(got.type);
+    for (std::size_t at = 0; at < got.data.size(); at += size_of(part))
+      if (!same(part, &got.data[at], &want.data[at]))
+        return got.label + ", element " + std::to_string(at / size_of(got.type)) + ": got " +
+               show(part, &got.data[at]) + ", want " + show(part, &want.data[at]);
   }
   return "";
 }

@@ -20,6 +20,14 @@ void fill(void *to, kind type, u64 bits, bool small) {
   switch (type) {
   case kind::boolean:
     return put(to, small ? bits % 500 == 0 : bits % 2 == 0);
+  case kind::f16:
+    return put<f16>(to, whole);
+  case kind::bf16:
+    return put<bf16>(to, whole);
+  case kind::c32:
+    return put(to, complex_of<c32>(static_cast<u32>(bits)));
+  case kind::c64:
+    return put(to, complex_of<c64>(static_cast<u32>(bits)));
   case kind::f32:
     return put<f32>(to, static_cast<float>(whole));
   case kind::f64:
@@ -42,6 +50,12 @@ void fill(void *to, kind type, u64 bits, bool small) {
 bool is_array(const parameter &p) { return p.use != role::value && p.use != role::extent; }
 bool is_written(const parameter &p) { return p.use == role::out || p.use == role::inout; }
 
+/// An error on the device is thrown by the next call that waits, as a copy to the host does.
+void wait_for_errors() {
+  std::vector<u8> byte(1);
+  ax::copy(ax::array<u8>(1), byte);
+}
+
 std::string list(const std::vector<index_t> &numbers) {
   std::string text;
   for (index_t n : numbers)
@@ -52,15 +66,18 @@ std::string list(const std::vector<index_t> &numbers) {
 } // namespace
 
 std::size_t size_of(kind type) {
-  constexpr std::size_t sizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 8, 8, 16, 3, 24};
+  constexpr std::size_t sizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 8, 16, 8, 8, 16, 3, 24};
   return sizes[static_cast<int>(type)];
 }
 
 trial::trial(const test_kernel &kernel, int number)
     : kernel_(kernel), random_((u64(kernel.seed) << 32) + (u64(kernel.number) << 20) + number) {
-  pick_sizes(number);
   plain_ = number == 0 || one_in(5);
-  const bool tiny = *std::max_element(sizes_, sizes_ + 6) < 10 && kernel.space.size() < 4;
+  pick_sizes(number);
+  const bool tiny = *std::ranges::max_element(sizes_) < 10 && kernel.space.size() < 4;
+  sizes_[flat_dimension] = 1;
+  for (const extent &e : kernel.space)
+    sizes_[flat_dimension] *= std::max<index_t>(sizes_[e.dimension], 1);
   for (const parameter &p : kernel.parameters) {
     placement at;
     for (const extent &e : p.shape)
@@ -88,21 +105,49 @@ index_t trial::pick_size(index_t limit, bool longest) {
   return std::max<index_t>(n / unit * unit + (one_in(2) ? 0 : below(3) - 1), 1);
 }
 
+void trial::pick_any_sizes(index_t budget) {
+  std::vector<int> order;
+  for (const extent &e : kernel_.space)
+    order.insert(order.begin() + below(static_cast<index_t>(order.size()) + 1), e.dimension);
+  index_t left = budget;
+  for (std::size_t k = 0; k < order.size(); ++k) {
+    sizes_[order[k]] = pick_size(std::max<index_t>(left, 1), k + 1 == order.size());
+    left /= sizes_[order[k]];
+  }
+  if (budget < 50 && one_in(3))
+    sizes_[order[0]] = below(2);
+}
+
+void trial::pick_oblong_sizes(index_t budget, oblong form) {
+  const auto last = static_cast<index_t>(kernel_.space.size()) - 1;
+  const index_t longest = form == oblong::long_rows ? last : below(last);
+  for (index_t k = 0; k <= last; ++k) {
+    if (k == longest)
+      continue;
+    if (k == last)
+      sizes_[k] = 2 + below(form == oblong::tall ? 7 : 32);
+    else
+      sizes_[k] = 1 + below(last == 1 ? 6 : 2);
+    budget /= sizes_[k];
+  }
+  const index_t n = budget / 2 + below(budget / 2 + 1);
+  sizes_[longest] = std::max<index_t>(one_in(2) ? n : n / 16 * 16, 1); // so that rows stay aligned
+}
+
 void trial::pick_sizes(int number) {
   constexpr index_t budgets[] = {9000, 6, 700, 20000, 40, 3000, 200, 5000};
   index_t budget = one_in(25) ? 100000 : budgets[number % std::size(budgets)];
-  const std::size_t rank = kernel_.space.size();
+  const bool has_rows = kernel_.space.size() > 1 && kernel_.space[1].dimension != 0;
+  const oblong form = has_rows && one_in(4) ? static_cast<oblong>(1 + below(3)) : oblong::no;
+  if (form != oblong::no) {
+    budget = one_in(8) ? 100000 : 6000 << below(3);
+    plain_ = plain_ || one_in(2);
+  }
   for (;; budget = std::max<index_t>(budget * 3 / 4, 1)) {
-    std::vector<int> order;
-    for (const extent &e : kernel_.space)
-      order.insert(order.begin() + below(static_cast<index_t>(order.size()) + 1), e.dimension);
-    index_t left = budget;
-    for (std::size_t k = 0; k < rank; ++k) {
-      sizes_[order[k]] = pick_size(std::max<index_t>(left, 1), k + 1 == rank);
-      left /= sizes_[order[k]];
-    }
-    if (budget < 50 && one_in(3))
-      sizes_[order[0]] = below(2);
+    if (form == oblong::no)
+      pick_any_sizes(budget);
+    else
+      pick_oblong_sizes(budget, form);
     double elements = 1;
     for (const extent &e : kernel_.space)
       elements *= static_cast<double>(std::max<index_t>(evaluate(e), 1));
@@ -160,6 +205,23 @@ void trial::place(const parameter &p, placement &at) {
   elements = std::max(elements, at.first + after + 1 + guard);
 }
 
+void trial::blank_outputs(std::vector<std::vector<u8>> &contents) const {
+  for (std::size_t k = 0; k < placements_.size(); ++k) {
+    if (!is_written(kernel_.parameters[k]))
+      continue;
+    const placement &at = placements_[k];
+    const std::size_t size = size_of(buffers_[at.buffer].type);
+    const index_t count =
+        std::reduce(at.extents.begin(), at.extents.end(), index_t{1}, std::multiplies{});
+    for (index_t i = 0; i < count; ++i) {
+      index_t offset = at.first, rest = i;
+      for (std::size_t axis = 0; axis < at.extents.size(); rest /= at.extents[axis++])
+        offset += rest % at.extents[axis] * at.strides[axis];
+      std::memset(&contents[at.buffer][offset * size], 0, size);
+    }
+  }
+}
+
 outcome trial::run() const {
   std::mt19937_64 random = random_;
   std::vector<std::vector<u8>> host;
@@ -187,21 +249,26 @@ outcome trial::run() const {
 
   outcome results;
   std::string ending = "no error";
+  bool are_outputs_defined = true;
   try {
     kernel_.launch(arguments.data(), results);
+    wait_for_errors();
   } catch (const ax::error &error) {
     if (error.code() > ax::errc::empty) // not the arguments' fault
       throw;
     ending = "error " + std::to_string(static_cast<int>(error.code()));
+    results = {};
+    are_outputs_defined = !kernel_.may_fail_late || error.code() == ax::errc::shape ||
+                          error.code() == ax::errc::overlap;
   }
   results.add(ending, kind::u8, "", 0);
-  for (std::size_t k = 0; k < buffers_.size(); ++k) {
-    const std::string label = "buffer " + std::to_string(k);
-    if (buffers_[k].on_host)
-      results.add(label, buffers_[k].type, host[k].data(), host[k].size());
-    else
-      results.add_from_device(label, buffers_[k].type, device[k].data(), host[k].size());
-  }
+  for (std::size_t k = 0; k < buffers_.size(); ++k)
+    if (!buffers_[k].on_host)
+      ax::copy(device[k], host[k]);
+  if (!are_outputs_defined)
+    blank_outputs(host);
+  for (std::size_t k = 0; k < buffers_.size(); ++k)
+    results.add("buffer " + std::to_string(k), buffers_[k].type, host[k].data(), host[k].size());
   return results;
 }
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from math import isqrt
 
+from indexed import Indexed
 from model import (
     BOOL,
     F64,
@@ -12,20 +13,26 @@ from model import (
     MAX_ELEMENTS,
     STRUCTS,
     U32,
+    U64,
     Extent,
     Shape,
     Type,
     Value,
     converted,
+    fixed,
+    is_selection,
     promoted,
     shrunk,
     total,
+    widened,
     with_axis,
 )
 from scope import Scope
 from views import axis_option, flipped, permuted, sliced, subscripted
 
-TABLE = Extent(0, scale=0, trim=-16)
+TABLE = fixed(16)
+# The bound of a value that may have been rounded, or be infinite. Its next use wraps it.
+UNBOUNDED = 1 << 60
 
 # A rule returns None where it does not apply. Its result may have any type.
 Rule = Callable[[Type, Shape, int], Value | None]
@@ -35,14 +42,21 @@ class Expressions:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.random = scope.random
-        self.rules: dict[Rule, float] = {
+        self.indexed = Indexed(scope, self.any)
+        self.selection_rules: dict[Rule, float] = {
             self.binary: 9,
             self.unary: 1.5,
             self.where: 2,
             self.mapped: 2,
             self.other_type: 1.5,
-            self.source: 1,
+            self.complex_part: 1.5,
             self.scan: 3.5,
+            self.indexed.gather: 2.5,
+        }
+        self.rules = self.selection_rules | {
+            self.source: 1,
+            self.random_source: 1,
+            self.indexed.counts: 1.2,
             self.axis_reduction: 8,
             self.slice: 2.5,
             self.rearranged: 3,
@@ -55,8 +69,9 @@ class Expressions:
         """Like `any`, but the type is only a wish."""
         if not shape:
             return self.scalar(t, depth)
+        rules = self.selection_rules if is_selection(shape) else self.rules
         while depth > 0:
-            rule = self.random.choices(list(self.rules), list(self.rules.values()))[0]
+            rule = self.random.choices(list(rules), list(rules.values()))[0]
             if value := rule(t, shape, depth - self.random.choice([1, 1, 2])):
                 return value
         return self.leaf(t, shape)
@@ -68,6 +83,8 @@ class Expressions:
         if known and self.scope.chance(0.8):
             x = self.random.choices(known, [4 if x.type == t else 1 for x in known])[0]
             return permuted(self.scope, x, shape)
+        if is_selection(shape):
+            return self.indexed.selected(t, shape)
         shortened = [k for k, extent in enumerate(shape) if extent.trim > 0 or extent.step > 1]
         if shortened and shape[shortened[0]].scale == 1 and self.scope.chance(0.85):
             axis, extent = shortened[0], shape[shortened[0]]
@@ -79,6 +96,8 @@ class Expressions:
         if t.is_struct:
             return Value(f"{t.name}::of({self.random.randrange(100)})", t)
         number = self.random.choice([0, 1, 2, 3, 5, -1, -3] + ([] if t.exact else [37, 1000003]))
+        if t.part:
+            return Value(f"{t.name}({number}, {self.random.randint(-2, 2)})", t, bound=5)
         return Value(f"{t.name}({number})", t, bound=abs(number))
 
     def scalar(self, t: Type, depth: int) -> Value:
@@ -92,7 +111,7 @@ class Expressions:
         if kind == "literal":
             return self.literal(t)
         if kind == "reduction":
-            return self.reduction(t, self.scope.any_shape(), "", depth - 1)
+            return self.whole_reduction(t, depth - 1)
         if kind == "element":
             x = self.near(t, self.scope.any_shape(), depth - 1)
             indices = ", ".join(str(self.random.choice([0, -1])) for _ in x.shape)
@@ -135,13 +154,16 @@ class Expressions:
             logical = self.scope.chance(0.3)
             u = BOOL if logical else self.scope.number_type()
             a, b = self.pair(u, u, shape, depth)
-            op = self.random.choice(("& | ^ && ||" if logical else "< <= > >= == !=").split())
+            ops = "& | ^ && ||" if logical else "== !=" if u.part else "< <= > >= == !="
+            op = self.random.choice(ops.split())
             return Value(f"({a.code} {op} {b.code})", BOOL, shape)
         if t.exact:
-            op = self.random.choice(["+", "+", "-", "*", "*", "minimum", "maximum"])
-            limit = isqrt(t.exact) if op == "*" else t.exact // 2
-            a, b = (shrunk(x, limit) for x in self.pair(t, t, shape, depth))
-            bound = a.bound * b.bound if op == "*" else a.bound + b.bound
+            op = self.random.choice([*"++-**", *(["minimum", "maximum"] if t.is_ordered else [])])
+            u = t.part if t.part and self.scope.chance(0.3) else t
+            terms = 2 if t.part else 1  # in a part of a product
+            limit = isqrt(t.exact // terms) if op == "*" else t.exact // 2
+            a, b = (shrunk(x, limit) for x in self.pair(t, u, shape, depth))
+            bound = terms * a.bound * b.bound if op == "*" else a.bound + b.bound
         else:
             op = self.random.choice([*"+++--**^^&|/%", "<<", ">>", "minimum", "maximum"])
             u = t if op.isalpha() else self.scope.integer_type()
@@ -160,8 +182,19 @@ class Expressions:
         if t == BOOL:
             return x.spelled(f"(!{x.code})")
         if t.exact:
-            return x.spelled(f"{self.random.choice(['ax::abs', 'ax::floor', '-'])}({x.code})")
+            functions = ["ax::conj", "-"] if t.part else ["ax::abs", "ax::floor", "-"]
+            return x.spelled(f"{self.random.choice(functions)}({x.code})")
         return Value(f"({self.random.choice('-~')}{x.code})", promoted(t, t), shape)
+
+    def complex_part(self, t: Type, shape: Shape, depth: int) -> Value | None:
+        u = self.scope.any_type()
+        if not u.part:
+            return None
+        x, name = self.any(u, shape, depth), self.random.choice(["real", "imag", "norm"])
+        if name == "norm":
+            x = shrunk(x, isqrt(u.exact // 2))
+            x = replace(x, bound=2 * x.bound**2)
+        return Value(f"ax::{name}({x.code})", u.part, shape, x.bound)
 
     def where(self, t: Type, shape: Shape, depth: int) -> Value:
         test = self.operand(BOOL, shape, depth)
@@ -199,29 +232,56 @@ class Expressions:
             code = f"ax::reshape({code}, {', '.join(extents)})"
         return Value(code, I64, shape)
 
+    def random_source(self, t: Type, shape: Shape, depth: int) -> Value:
+        seed = self.any(U64, (), depth).code
+        arguments = ", ".join([seed, *(self.scope.extent(extent) for extent in shape)])
+        if not t.exact:
+            return Value(f"ax::random::bits({arguments})", U32, shape)
+        t = t.part or t
+        scale = self.random.choice([8, t.exact])  # the second keeps every bit
+        code = f"ax::floor(ax::random::uniform<{t.name}>({arguments}) * {scale}.0)"
+        return Value(code, t, shape, scale)
+
+    def factors(self, t: Type, shape: Shape, depth: int) -> Value:
+        """Elements whose product is exact, and forgets none of them."""
+        if t.exact:
+            return Value(
+                f"ax::map(unit<{t.name}>, {self.any(U32, shape, depth).code})", t, shape, 1
+            )
+        x = self.any(t, shape, depth)
+        return Value(f"({x.code} | 1)", promoted(t, I32), shape)
+
+    def whole_reduction(self, t: Type, depth: int) -> Value:
+        shape = self.indexed.shape_or_selection()
+        if is_selection(shape) and self.scope.chance(0.1):
+            return Value(f"{self.near(t, shape, depth).code}.size()", I64)
+        return self.reduction(t, shape, "", depth)
+
     def reduction(self, t: Type, shape: Shape, options: str, depth: int) -> Value:
         """Reduces an array of this shape. The caller knows the shape of the result."""
         if t.is_struct or self.scope.chance(0.15):
             t = t if t.is_struct else self.random.choice(STRUCTS)
             x, first = self.any(t, shape, depth), self.any(t, (), 0)
             return Value(f"ax::reduce({x.code}, {first.code}, then{{}}{options})", t)
-        names = ["sum"] * 5 + ["prod", "min", "max", "argmin", "argmax", "count", "mean", "reduce"]
+        names = ["sum"] * 5 + ["prod", "reduce"]
+        if t.is_ordered:
+            names += ["min", "max", "argmin", "argmax", "count", "mean"]
         name = self.random.choice(["any", "all", "count", "sum"] if t == BOOL else names)
+        if name.endswith(("min", "max")) and is_selection(shape) and not self.scope.risk("empty"):
+            name = "sum"
         if name == "reduce":
             x, first = self.any(U32, shape, depth), self.any(U32, (), 0)
             op = self.random.choice(["last_odd{}", "exclusive_or{}, ax::commutative"])
             return Value(f"ax::reduce({x.code}, {first.code}, {op}{options})", U32)
-        x = self.any(I32 if name == "prod" and t.exact else t, shape, depth)
+        x = self.factors(t, shape, depth) if name == "prod" else self.any(t, shape, depth)
         result, bound = total(x.type), x.bound
-        if name == "prod":
-            x, result = x.spelled(f"({x.code} | 1)"), total(promoted(x.type, I32))
-        elif name in ("sum", "mean"):
+        if name in ("sum", "mean"):
             x = converted(x, F64) if name == "mean" and x.type.bits > 32 else x
             x = shrunk(x, result.exact // MAX_ELEMENTS)
             bound = x.bound * MAX_ELEMENTS
         elif name in ("min", "max"):
-            result = t
-        else:
+            result = widened(t)
+        elif name != "prod":
             result = BOOL if name in ("any", "all") else I64
         code = f"ax::{name}({x.code}{options})"
         if name == "mean":  # an exact sum and one division
@@ -246,7 +306,8 @@ class Expressions:
         if self.scope.chance(0.2):
             starts = self.any(U32, shape[self.random.randrange(len(shape)) :], 0)
             options += f", ax::segments{{{starts.code} % {self.random.choice([3, 1021])} == 1}}"
-        names = ["cumsum"] * 4 + ["cumprod", "cummin", "cummax", "recurrence"] + ["user"] * 4
+        names = ["cumsum"] * 4 + ["cumprod", "recurrence"] + ["user"] * 4
+        names += ["cummin", "cummax"] if t.is_ordered else []
         name = "user" if t.is_struct else self.random.choice(names)
         if name == "user":
             t = t if t.is_struct else self.random.choice([*STRUCTS, U32])
@@ -255,18 +316,27 @@ class Expressions:
                 return x.spelled(f"ax::scan({x.code}, {op}{options})")
             first = self.any(t, (), 0)
             return x.spelled(f"ax::exclusive_scan({x.code}, {first.code}, {op}{options})")
+        if name == "recurrence" and t.exact:
+            t = widened(t)
+            a = self.factors(t, shape, depth)
+            b = shrunk(self.operand(t, shape, depth), t.exact // MAX_ELEMENTS)
+            code = f"ax::recurrence({a.code}, {b.code}{options})"
+            return Value(code, t, shape, b.bound * MAX_ELEMENTS)
         if name == "recurrence":
             a, b = self.pair(U32, U32, shape, depth)
             first_text = f", {self.any(U32, (), 0).code}" if self.scope.chance(0.5) else ""
             return Value(f"ax::recurrence({a.code} | 1, {b.code}{first_text}{options})", U32, shape)
         if name == "cumprod":
-            x = self.any(t if t.bits > 1 else I32, shape, depth)
-            result = total(promoted(x.type, I32))
-            return Value(f"ax::cumprod({x.code} | 1{options})", result, shape)
+            x = self.factors(t, shape, depth)
+            result = t if t.exact else total(x.type)
+            return Value(f"ax::cumprod({x.code}{options})", result, shape, x.bound)
         x = self.any(t, shape, depth)
         if name == "cumsum":
-            x = shrunk(x, x.type.exact // MAX_ELEMENTS)
-            x = replace(x, type=total(x.type), bound=x.bound * MAX_ELEMENTS)
+            x = shrunk(x, total(t).exact // MAX_ELEMENTS)
+            if widened(t) == t:
+                x = replace(x, type=total(t), bound=x.bound * MAX_ELEMENTS)
+            else:  # exact sums, each rounded once
+                x = replace(x, bound=UNBOUNDED)
         return x.spelled(f"ax::{name}({x.code}{options})")
 
     def slice(self, t: Type, shape: Shape, depth: int) -> Value | None:

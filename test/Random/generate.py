@@ -47,7 +47,8 @@ def kernel(seed: int, number: int) -> str:
     space = ", ".join(scope.longest[extent.dimension].spelling() for extent in scope.space)
     return (
         f"AXLE_KERNEL auto {name}({', '.join(map(declaration, parameters))}) {{\n{body}}}\n"
-        f"static const bool added{number} = add({{{seed}, {number}, {{{space}}},\n"
+        f"static const bool added{number} = add({{{seed}, {number}, {{{space}}}, "
+        f"{str(bool(scope.late_error)).lower()},\n"
         f"  {{{', '.join(map(description, parameters))}}},\n"
         f"  [](const argument *a, outcome &results) {{ {launch}; }}}});\n"
     )

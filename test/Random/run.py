@@ -6,6 +6,8 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from generate import KERNELS_PER_FILE, program
@@ -19,8 +21,10 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("first", type=int, help="the first seed")
     add("count", type=int, nargs="?", default=1, help="how many seeds, each one file")
-    add("--kernels", type=int, nargs="+", default=range(KERNELS_PER_FILE), help="only these")
+    add("--per-seed", type=int, default=KERNELS_PER_FILE, help="kernels in each file")
+    add("--kernels", type=int, nargs="+", help="only these")
     add("--trials", type=int, default=8, help="launches of each kernel")
+    add("--jobs", type=int, default=1, help="seeds to work on at once")
     add("--axlec", type=Path, default=HERE.parents[1] / "build/bin/axlec")
     add("--simulator", type=Path, help="by default, the one built with axlec")
     add("--cxx", default=os.environ.get("CXX", "c++"), help="the host compiler")
@@ -29,8 +33,19 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def succeeds(*command: object, environment: dict[str, str] | None = None) -> bool:
-    return subprocess.run([str(word) for word in command], env=environment).returncode == 0
+def succeeds(label: str, *command: object, environment: dict[str, str] | None = None) -> bool:
+    """Prints the command's output in one piece, so that those of several jobs do not mix."""
+    start = time.monotonic()
+    done = subprocess.run(
+        [str(word) for word in command],
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    print(f"{label}, {time.monotonic() - start:.1f} s\n{done.stdout}", end="", flush=True)
+    return done.returncode == 0
 
 
 def build_harness(options: argparse.Namespace, folder: Path) -> bool:
@@ -38,7 +53,9 @@ def build_harness(options: argparse.Namespace, folder: Path) -> bool:
     inputs = [*HERE.glob("*.h"), *HERE.glob("*.cpp"), *HERE.parents[1].glob("include/axle/**/*.h")]
     changed = max(path.stat().st_mtime for path in inputs)
     return all(
-        succeeds(options.cxx, *flags, "-c", HERE / f"{path.stem}.cpp", "-o", path)
+        succeeds(
+            f"{path.name}: build", options.cxx, *flags, "-c", HERE / f"{path.stem}.cpp", "-o", path
+        )
         for path in (folder / f"{name}.o" for name in HARNESS)
         if not path.exists() or path.stat().st_mtime < changed
     )
@@ -46,7 +63,7 @@ def build_harness(options: argparse.Namespace, folder: Path) -> bool:
 
 def check_seed(options: argparse.Namespace, folder: Path, seed: int) -> bool:
     source = folder / f"random-{seed}.cpp"
-    source.write_text(program(seed, options.kernels))
+    source.write_text(program(seed, options.kernels or range(options.per_seed)))
     binary = (options.for_gpu or folder) / source.stem
     architecture = 90 if seed % 2 else 75
     flags = ["-s"] if options.for_gpu else ["--embed-ir", f"--arch=sm_{architecture}"]
@@ -54,8 +71,8 @@ def check_seed(options: argparse.Namespace, folder: Path, seed: int) -> bool:
         flags.append("--small-tiles")
     flags += [f"--host-compiler={options.cxx}", "-O0", "-w", f"-I{HERE}"]
     objects = [folder / f"{name}.o" for name in HARNESS]
-    if not succeeds(options.axlec, *flags, source, *objects, "-o", binary):
-        print(f"FAIL seed {seed} does not compile", flush=True)
+    if not succeeds(f"seed {seed}: build", options.axlec, *flags, source, *objects, "-o", binary):
+        print(f"FAIL seed {seed} does not compile\n", end="", flush=True)
         return False
     if options.for_gpu:
         return True
@@ -67,8 +84,9 @@ def check_seed(options: argparse.Namespace, folder: Path, seed: int) -> bool:
         "AXLE_SIM_ARCH": str(architecture),
         "AXLE_SIM_SEED": str(seed),
     }
-    print(f"seed {seed}:", flush=True)
-    passed = succeeds(binary.resolve(), options.trials, environment=environment)
+    passed = succeeds(
+        f"seed {seed}: run", binary.resolve(), options.trials, environment=environment
+    )
     if not options.keep:
         binary.unlink()
     return passed
@@ -83,7 +101,9 @@ def main() -> int:
         if not build_harness(options, folder):
             return 1
         seeds = range(options.first, options.first + options.count)
-        failed = [seed for seed in seeds if not check_seed(options, folder, seed)]
+        with ThreadPoolExecutor(options.jobs) as pool:
+            verdicts = pool.map(lambda seed: check_seed(options, folder, seed), seeds)
+            failed = [seed for seed, passed in zip(seeds, verdicts, strict=True) if not passed]
     if failed:
         print("failed seeds:", *failed)
     return 1 if failed else 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from model import (
     BOOL,
+    COMPLEX,
     FLOATS,
     INPUT_BOUND,
     INTEGERS,
@@ -37,16 +38,23 @@ class Scope:
         self.space: Shape = tuple(Extent(d) for d in dimensions)
         self.longest = {d: Extent(d) for d in dimensions}
         # Few types in a kernel make its arguments alike, so that they can overlap.
-        self.types = [self.random.choice(INTEGERS + FLOATS)]
-        self.types += self.random.choices([*INTEGERS, *FLOATS, *STRUCTS, BOOL, BOOL], k=2)
+        self.types = [self.random.choice(INTEGERS + FLOATS + COMPLEX[1:])]
+        self.types += self.random.choices([*INTEGERS, *FLOATS, *COMPLEX, *STRUCTS, BOOL, BOOL], k=2)
         self.uses_host = self.chance(0.12)
         self.parameters: list[Parameter] = []
         self.readable: list[Value] = []
         self.writable: list[Value] = []
+        self.masks: dict[Shape, Value] = {}  # by the shape of their selections
+        self.late_error = ""  # the `errc` that the data can cause while the kernel runs
         self.lines: list[str] = []
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
+
+    def risk(self, error: str) -> bool:
+        """Allows a kernel one kind of late error, since either of two could be noticed first."""
+        self.late_error = self.late_error or error
+        return self.late_error == error
 
     def any_type(self) -> Type:
         return self.random.choices(self.types, [3, 2, 1])[0]
@@ -76,11 +84,14 @@ class Scope:
             extent.dimension, max(old.scale, extent.scale), min(old.trim, extent.trim)
         )
 
-    def parameter(self, role: str, t: Type, shape: Shape) -> Value:
+    def parameter(self, role: str, t: Type, shape: Shape, private: bool = False) -> Value:
+        """Other statements never come upon a private one."""
         name = f"{'x' if role == 'in' else 'y' if 'out' in role else 's'}{len(self.parameters)}"
         on_host = self.uses_host and self.chance(0.7)
         self.parameters.append(Parameter(name, role, t, shape, on_host))
         value = Value(name, t, shape, STORED_BOUND if role == "inout" else INPUT_BOUND)
+        if private:
+            return value
         if role in ("in", "inout", "value"):
             self.readable.append(value if shape else value.spelled(f"value_of<{t.name}>({name})"))
         if role == "inout":
@@ -106,3 +117,7 @@ class Scope:
         self.lines.append(f"{declared} {named.code} = {value.code};")
         self.readable.append(named)
         return named
+
+    def named(self, value: Value) -> Value:
+        """For a value that is spelled more than once in a statement."""
+        return value if value.code.isidentifier() else self.name(value)

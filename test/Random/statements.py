@@ -1,6 +1,7 @@
 """Writes the statements of one kernel."""
 
-from expressions import Expressions
+from expressions import UNBOUNDED, Expressions
+from indexed_stores import IndexedStores
 from model import F64, I16, ROUNDED, STORED_BOUND, Shape, Value, converted, shrunk
 from scope import Scope
 from views import axis_option, part_of
@@ -11,6 +12,8 @@ class Statements:
         self.scope = scope
         self.random = scope.random
         self.expressions = Expressions(scope)
+        self.indexed = self.expressions.indexed
+        self.stores = IndexedStores(scope, self.expressions, self.memory)
 
     def write(self) -> None:
         kinds = {
@@ -22,6 +25,11 @@ class Statements:
             self.held_view: 0.7,
             self.loop: 0.5,
             self.variance: 0.3,
+            self.stores.scatter: 1.3,
+            self.stores.scatter_add: 1.3,
+            self.stores.copy_if: 1.2,
+            self.stores.counts: 0.6,
+            self.stores.stray_index: 0.6,
         }
         for kind in self.random.choices(
             list(kinds), list(kinds.values()), k=self.random.randint(1, 4)
@@ -36,11 +44,10 @@ class Statements:
         return self.expressions.near(self.scope.any_type(), shape, self.depth())
 
     def named_array(self) -> None:
-        self.scope.name(self.value(self.scope.any_shape()))
+        self.scope.name(self.value(self.indexed.shape_or_selection()))
 
     def named_scalar(self) -> None:
-        t, shape = self.scope.any_type(), self.scope.any_shape()
-        self.scope.name(self.expressions.reduction(t, shape, "", self.depth() - 1))
+        self.scope.name(self.expressions.whole_reduction(self.scope.any_type(), self.depth() - 1))
 
     def store(self, place: Value, limit: int) -> None:
         if self.scope.chance(0.1):
@@ -55,7 +62,7 @@ class Statements:
         shape = () if self.scope.chance(0.12) else self.scope.any_shape()
         y = self.scope.parameter("out", self.scope.any_type(), shape)
         for _ in range(self.random.choice([1, 1, 1, 1, 2])):
-            self.store(part_of(self.scope, y) if self.scope.chance(0.3) else y, y.type.exact)
+            self.store(part_of(self.scope, y) if self.scope.chance(0.3) else y, UNBOUNDED)
 
     def memory(self) -> Value:
         if self.scope.writable and self.scope.chance(0.7):
@@ -96,7 +103,7 @@ class Statements:
         ]
 
     def variance(self) -> None:
-        shape = self.scope.any_shape()
+        shape = self.indexed.shape_or_selection()
         x = converted(converted(self.value(shape), I16), F64)
         axis = self.random.randrange(len(shape))
         options = axis_option(self.scope, axis, len(shape))
@@ -112,10 +119,9 @@ class Statements:
             if named and self.scope.chance(0.4):
                 x = self.random.choice(named)
             elif self.scope.chance(0.4):
-                t, shape = self.scope.any_type(), self.scope.any_shape()
-                x = self.expressions.reduction(t, shape, "", self.depth() - 1)
+                x = self.expressions.whole_reduction(self.scope.any_type(), self.depth() - 1)
             else:
-                x = self.value(self.scope.any_shape())
+                x = self.value(self.indexed.shape_or_selection())
             kind = f"ax::expr<{x.type.name}, {len(x.shape)}>" if x.shape else x.type.name
             values.append(f"{kind}({x.code})")
         result = values[0] if len(values) == 1 else f"std::tuple{{{', '.join(values)}}}"
