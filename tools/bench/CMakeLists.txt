@@ -1,4 +1,32 @@
-add_executable(axle-bench Main.cpp Shapes.cpp Timer.cpp)
-axle_add_kernels(axle-bench SOURCES AxisWorkloads.cpp Samples.cpp Workloads.cpp)
-target_link_libraries(axle-bench PRIVATE ${CMAKE_DL_LIBS})
+add_executable(axle-bench
+  Main.cpp Rows.cpp
+  harness/Gpu.cpp harness/Measure.cpp harness/Output.cpp harness/PoolUse.cpp harness/Roster.cpp
+  harness/Timer.cpp
+  problems/Matrices.cpp problems/Problem.cpp problems/Reference.cpp problems/Vectors.cpp)
+axle_add_kernels(axle-bench SOURCES
+  harness/LaunchCost.cpp kernels/Elements.cpp kernels/Matrices.cpp kernels/Vectors.cpp
+  problems/Buffer.cpp)
+axle_add_kernels(axle-bench SOURCES kernels/FastMath.cpp FLAGS --fast-math)
+target_link_libraries(axle-bench PRIVATE axle-cuda-header ${CMAKE_DL_LIBS})
 target_compile_options(axle-bench PRIVATE -O2)
+
+add_subdirectory(peers)
+
+# One folder to copy to a machine that has a GPU and Python, but no LLVM.
+set(folder ${PROJECT_BINARY_DIR}/gpu-bench)
+set(gather_peers)
+if(TARGET axle-bench-peers)
+  set(gather_peers COMMAND ${CMAKE_STRIP} -o ${folder}/lib/libaxle-bench-peers.so
+                           ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libaxle-bench-peers.so)
+endif()
+add_custom_target(axle-gpu-bench
+  COMMAND ${CMAKE_COMMAND} -E rm -rf ${folder}
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR} ${folder}
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}/bin ${folder}/lib
+  COMMAND ${CMAKE_STRIP} -o ${folder}/bin/axle-bench $<TARGET_FILE:axle-bench>
+  ${gather_peers}
+  VERBATIM)
+add_dependencies(axle-gpu-bench axle-bench)
+if(TARGET axle-bench-peers)
+  add_dependencies(axle-gpu-bench axle-bench-peers)
+endif()

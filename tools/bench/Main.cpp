@@ -1,95 +1,158 @@
-// Checks each workload against a reference, then times it on the GPU.
+// Checks and times the rows that need a GPU. bench.py runs this and all else, and judges the times.
 
-#include "Shapes.h"
-#include "Timer.h"
-#include "Workloads.h"
+#include "harness/LaunchCost.h"
+#include "harness/Output.h"
+#include "harness/Roster.h"
 
 #include <algorithm>
 #include <cstdio>
-#include <exception>
-#include <optional>
-#include <string_view>
-#include <vector>
+#include <fnmatch.h>
+#include <set>
+#include <span>
 
-static std::vector<workload> all_workloads() {
-  std::vector<workload> all(vector_workloads().begin(), vector_workloads().end());
-  all.insert(all.end(), axis_workloads().begin(), axis_workloads().end());
-  return all;
+namespace {
+
+constexpr char usage[] = R"(Usage: axle-bench [option...] [pattern...]
+Checks and times the rows whose name or group matches a pattern, such as sum, 'softmax/*' or shapes.
+  --list               only list the rows and their contenders
+  --check              only check the results, at a small size; needs no GPU
+  --check=full         the same at full size
+  --peers=LIBRARY      also run CUB and Thrust, from libaxle-bench-peers.so
+  --omit=ROW:NAME      leave out one contender of one row
+  --json               print a JSON object on each line
+)";
+
+struct usage_error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct options {
+  bool help = false, list = false, timed = true;
+  scale size = scale::full;
+  format style = format::text;
+  std::string peers;
+  std::set<std::string> omitted;
+  std::vector<std::string> patterns;
+};
+
+options parse(std::span<char *> words) {
+  options given;
+  for (const std::string word : words) {
+    const std::string value = word.substr(word.find('=') + 1);
+    if (word == "--help") {
+      given.help = true;
+    } else if (word == "--list") {
+      given.list = true;
+    } else if (word == "--check" || word == "--check=full") {
+      given.timed = false;
+      given.size = value == "full" ? scale::full : scale::small;
+    } else if (word == "--json") {
+      given.style = format::json;
+    } else if (word.starts_with("--peers=")) {
+      given.peers = value;
+    } else if (word.starts_with("--omit=")) {
+      given.omitted.insert(value);
+    } else if (word.starts_with("-")) {
+      throw usage_error("unknown option " + word);
+    } else {
+      given.patterns.push_back(word);
+    }
+  }
+  return given;
 }
 
-static int usage(std::FILE *stream, int status) {
-  std::fputs("Usage: axle-bench [--check] [--shapes | workload...]\n"
-             "  --check   only check the results, at a small size; needs no GPU\n"
-             "  --shapes  run sum, cumsum and softmax on matrices from narrow to wide\n"
-             "Workloads:",
-             stream);
-  for (const workload &each : all_workloads())
-    std::fprintf(stream, " %s", each.name);
-  std::fputs("\n", stream);
-  return status;
+bool matches(const row &candidate, const std::string &pattern) {
+  return pattern == candidate.group || fnmatch(pattern.c_str(), candidate.name.c_str(), 0) == 0;
 }
 
-static void check_only(const workload &chosen) {
-  chosen.run(30011, [&](const auto &) { std::printf("%-13s ok\n", chosen.name); });
-}
-
-static void check_and_time(const workload &chosen, const timer &clock) {
-  const axle::index_t n = axle::index_t{1} << chosen.log2_size;
-  chosen.run(n, [&](const std::function<void()> &work) {
-    const double time = clock.microseconds(work, chosen.log2_size > 20 ? 10 : 1000);
-    const double bytes = static_cast<double>(n * chosen.bytes_per_element);
-    std::printf("%-13s 2^%d %9.1f", chosen.name, chosen.log2_size, time);
-    if (bytes > 0)
-      std::printf(" %7.0f", bytes / time / 1e3);
-    else
-      std::printf(" %7s", "-");
-    if (chosen.bar > 0)
-      std::printf(" %9.1f %+7.1f%%", chosen.bar, 100 * (time / chosen.bar - 1));
-    std::printf("\n");
+std::vector<row> chosen_rows(const options &given) {
+  std::vector<row> rows = all_rows(given.size);
+  for (const std::string &pattern : given.patterns)
+    if (std::ranges::none_of(rows, [&](const row &each) { return matches(each, pattern); }))
+      throw usage_error("no row matches " + pattern);
+  std::erase_if(rows, [&](const row &each) {
+    const auto selects = [&](const std::string &pattern) { return matches(each, pattern); };
+    return !(given.patterns.empty() || std::ranges::any_of(given.patterns, selects)) ||
+           !(given.timed || each.make);
   });
+  return rows;
 }
+
+measurement measure_launch(const gpu &device) {
+  const launch_times times = time_launches(device);
+  measurement result;
+  result.time = times.axle;
+  result.bare_time = times.bare;
+  return result;
+}
+
+/// Returns whether all were right. Throws if one left the GPU unusable.
+bool run_row(const options &given, const row &chosen, const std::vector<entrant> &entrants,
+             const gpu *device) {
+  bool all_right = true;
+  std::optional<problem> task;
+  for (const entrant &who : entrants) {
+    if (given.omitted.contains(chosen.name + ":" + who.name))
+      continue;
+    measurement result;
+    try {
+      if (chosen.make && !task)
+        task = chosen.make();
+      result = task ? measure(who, *task, device) : measure_launch(*device);
+    } catch (const std::exception &error) {
+      if (device && !device->is_usable())
+        throw std::runtime_error(chosen.name + " by " + who.name + ": " + error.what());
+      result.failure = error.what();
+      all_right = false;
+    }
+    print_measurement(given.style, chosen, who, result);
+  }
+  return all_right;
+}
+
+int run(const options &given) {
+  const std::vector<row> rows = chosen_rows(given);
+  std::optional<gpu> device;
+  std::string why_no_gpu;
+  roster everyone;
+  if (!given.peers.empty())
+    everyone.add_library(given.peers);
+  if (given.timed) {
+    everyone.add_driver_copy(device);
+    try {
+      device.emplace();
+    } catch (const std::runtime_error &error) {
+      why_no_gpu = error.what();
+    }
+  }
+  const gpu *const timed_on = device ? &*device : nullptr;
+
+  if (given.list) {
+    if (given.style == format::json)
+      print_machine(timed_on, why_no_gpu, everyone.library_version());
+    for (const row &each : rows)
+      print_row(given.style, each, everyone.entrants(each));
+    return 0;
+  }
+  if (given.timed && !device)
+    throw std::runtime_error("timing needs a GPU, but " + why_no_gpu);
+  bool all_right = true;
+  for (const row &each : rows)
+    all_right &= run_row(given, each, everyone.entrants(each), timed_on);
+  return all_right ? 0 : 1;
+}
+
+} // namespace
 
 int main(int argc, char **argv) try {
-  bool timed = true, shapes = false;
-  const std::vector<workload> all = all_workloads();
-  std::vector<workload> chosen;
-  for (const std::string_view word : std::span(argv + 1, argv + argc)) {
-    const auto named = std::ranges::find(all, word, &workload::name);
-    if (named != all.end())
-      chosen.push_back(*named);
-    else if (word == "--check")
-      timed = false;
-    else if (word == "--shapes")
-      shapes = true;
-    else
-      return word == "--help" ? usage(stdout, 0) : usage(stderr, 2);
-  }
-  if (shapes && !chosen.empty())
-    return usage(stderr, 2);
-  if (chosen.empty())
-    chosen = all;
-
-  std::optional<timer> clock;
-  if (timed) {
-    clock.emplace();
-    std::printf("%s; the bars are for an H100 80GB HBM3\n", clock->device_name().c_str());
-  }
-  if (shapes)
-    return sweep_shapes(clock ? &*clock : nullptr) ? 0 : 1;
-
-  if (timed)
-    std::printf("%-13s %4s %9s %7s %9s %8s\n", "workload", "size", "us", "GB/s", "bar", "over");
-  int status = 0;
-  for (const workload &each : chosen) {
-    try {
-      timed ? check_and_time(each, *clock) : check_only(each);
-    } catch (const std::exception &error) {
-      std::printf("%-13s FAILED: %s\n", each.name, error.what());
-      status = 1;
-    }
-    std::fflush(stdout);
-  }
-  return status;
+  const options given = parse(std::span(argv + 1, argv + argc));
+  if (!given.help)
+    return run(given);
+  std::fputs(usage, stdout);
+  return 0;
+} catch (const usage_error &error) {
+  std::fprintf(stderr, "axle-bench: %s\n%s", error.what(), usage);
+  return 2;
 } catch (const std::exception &error) {
   std::fprintf(stderr, "axle-bench: %s\n", error.what());
   return 1;

@@ -1,0 +1,127 @@
+#include "Rows.h"
+
+#include "problems/Problems.h"
+
+#include <axle/half.h>
+
+namespace {
+
+using maker = std::function<problem(shape)>;
+using sliced_maker = problem (*)(shape, slicing);
+
+maker sliced(sliced_maker make, slicing slice = slicing::whole) {
+  return [=](shape vector) { return make(vector, slice); };
+}
+
+maker along(problem (*make)(shape, int), int axis) {
+  return [=](shape matrix) { return make(matrix, axis); };
+}
+
+class row_list {
+public:
+  explicit row_list(scale size) : full_(size == scale::full) {
+    add({"copy", "baseline", "copy", {}}, problems::copy, vector());
+    add_workloads();
+    add_slices();
+    add_elements();
+    add_shapes();
+    rows.push_back({"launch", "costs", "launch", {}, 1});
+  }
+
+  std::vector<row> rows;
+
+private:
+  // The small sizes are no multiples of a tile or a vector.
+  shape vector() const { return {1, full_ ? 1 << 28 : 30011}; }
+  shape short_vector() const { return {1, full_ ? 1 << 16 : 211}; }
+  shape square() const { return full_ ? shape{16384, 16384} : shape{173, 173}; }
+  shape long_rows() const { return full_ ? shape{65536, 4096} : shape{692, 43}; }
+
+  void add(row made, const maker &make, shape extents) {
+    made.make = [=] { return make(extents); };
+    rows.push_back(std::move(made));
+  }
+
+  void add_workloads() {
+    using namespace problems;
+    const struct {
+      const char *name;
+      maker make;
+      shape extents;
+      double bar, peer_time;
+      const char *operation = name;
+    } workloads[] = {
+        {"saxpy", sliced(saxpy<float>), vector(), 1055, 1043},
+        {"blackscholes", blackscholes, vector(), 1900, 1947},
+        {"blackscholes-fast", blackscholes, vector(), 1780, 1761},
+        {"sum", sliced(sum<float>), vector(), 346, 348},
+        {"dot", dot, vector(), 695, 700},
+        {"argmax", argmax, vector(), 352, 357},
+        {"stats", stats, vector(), 350, 353},
+        {"standardize", standardize, vector(), 1060, 1067},
+        {"cumsum", sliced(cumsum<float>), vector(), 785, 864},
+        {"recurrence", recurrence, vector(), 1370, 1513},
+        {"drawdown", drawdown, vector(), 470, 1562},
+        {"filter", filter, vector(), 625, 703},
+        {"histogram", histogram, vector(), 365, 357},
+        {"stencil", stencil, square(), 750, 758},
+        {"transpose", transpose, square(), 1080, 1080},
+        {"colsum", along(sum_along, 0), square(), 350, 349, "sum-axis0"},
+        {"softmax", softmax, long_rows(), 720, 712},
+        {"layernorm", layernorm, long_rows(), 720, 710},
+        {"rowcumsum", along(cumsum_along, 1), long_rows(), 740, 816, "cumsum-axis1"},
+        {"allpairs", allpairs, short_vector(), 2000, 2699},
+        {"sum-small", sliced(sum<float>), short_vector(), 5.2, 9.3, "sum"},
+        {"cumsum-small", sliced(cumsum<float>), short_vector(), 6.0, 9.0, "cumsum"},
+    };
+    for (const auto &each : workloads)
+      add({each.name, "workloads", each.operation, {}, each.bar, each.peer_time}, each.make,
+          each.extents);
+  }
+
+  void add_slices() {
+    const std::pair<std::string, sliced_maker> operations[] = {{"saxpy", problems::saxpy<float>},
+                                                               {"sum", problems::sum<float>},
+                                                               {"cumsum", problems::cumsum<float>}};
+    for (const auto &[name, make] : operations) {
+      add({name + "/offset", "slices", name, {}, 80}, sliced(make, slicing::offset), vector());
+      add({name + "/reversed", "slices", name, {}, 80}, sliced(make, slicing::reversed), vector());
+    }
+  }
+
+  void add_elements() {
+    using namespace problems;
+    const std::pair<const char *, sliced_maker> operations[] = {
+        {"saxpy/int8", saxpy<std::int8_t>},  {"saxpy/half", saxpy<axle::half>},
+        {"saxpy/double", saxpy<double>},     {"sum/int8", sum<std::int8_t>},
+        {"sum/half", sum<axle::half>},       {"sum/double", sum<double>},
+        {"cumsum/half", cumsum<axle::half>}, {"cumsum/double", cumsum<double>}};
+    for (const auto &[name, make] : operations)
+      add({name, "elements", name, {}, 80}, sliced(make), vector());
+  }
+
+  void add_shapes() {
+    const struct {
+      std::string name;
+      maker make;
+      /// Up to 4096 columns, and beyond.
+      double narrow_bar, wide_bar;
+    } operations[] = {{"sum-axis0", along(problems::sum_along, 0), 70, 70},
+                      {"sum-axis1", along(problems::sum_along, 1), 70, 70},
+                      {"cumsum-axis0", along(problems::cumsum_along, 0), 62, 62},
+                      {"cumsum-axis1", along(problems::cumsum_along, 1), 70, 70},
+                      {"softmax", problems::softmax, 70, 45}};
+    const index_t size = full_ ? 1 << 28 : 1 << 17;
+    for (const auto &[name, make, narrow_bar, wide_bar] : operations)
+      for (const index_t columns : {2, 5, 32, 100, 1000, 4096, 1 << 16, 1 << 20, 1 << 24})
+        if (const double bar = columns <= 4096 ? narrow_bar : wide_bar; columns < size)
+          add({name + "/" + std::to_string(columns), "shapes", name, {}, bar}, make,
+              {size / columns, columns});
+  }
+
+  bool full_;
+};
+
+} // namespace
+
+std::vector<row> all_rows(scale size) { return row_list(size).rows; }

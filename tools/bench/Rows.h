@@ -1,0 +1,26 @@
+// What the benchmark measures on a GPU, and the bars.
+#pragma once
+
+#include "problems/Problem.h"
+
+#include <functional>
+#include <string>
+
+struct row {
+  std::string name;
+  /// "baseline", "workloads", "slices", "elements", "shapes" or "costs".
+  std::string group;
+  /// Selects the contenders.
+  std::string operation;
+  /// Empty for the cost of a launch, which is not a problem to solve.
+  std::function<problem()> make;
+  /// For workloads and costs, the most microseconds on an H100 80GB HBM3. For slices, elements and
+  /// shapes, the least percent of a copy's bandwidth.
+  double bar = 0;
+  /// The fastest peer's time when a workload's bar was set. Other cards keep the ratio of the two.
+  double peer_time = 0;
+};
+
+enum class scale { full, small };
+
+std::vector<row> all_rows(scale size);

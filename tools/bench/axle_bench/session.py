@@ -1,0 +1,80 @@
+"""One run of the benchmark on this machine."""
+
+from __future__ import annotations
+
+import datetime
+import itertools
+import os
+import platform
+import re
+import sys
+import time
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from . import compile_costs, torch_peer
+from .native import NativeBench
+from .results import Results, Row, Run
+from .verdicts import CLIFF_GROUPS
+
+PEERS = ("cub", "torch", "nvcc")
+
+
+def found_in(path: str, pattern: str) -> str | None:
+    found = re.search(pattern, Path(path).read_text()) if Path(path).exists() else None
+    return found[1] if found else None
+
+
+def describe_run(command: str) -> Run:
+    cpu = found_in("/proc/cpuinfo", r"model name\s*: (.*)") or platform.machine()
+    driver = found_in("/proc/driver/nvidia/version", r"NVRM.*?\s(\d+\.\d[\d.]*)")
+    return Run(
+        command,
+        datetime.date.today().isoformat(),
+        f"{cpu}, {os.cpu_count()} cores",
+        software={"driver": driver} if driver else {},
+        load_average=round(os.getloadavg()[0], 2),
+    )
+
+
+def select(rows: list[Row], patterns: list[str]) -> set[str]:
+    """The names of the rows that match, and of the copy if they are set against it."""
+    chosen: list[Row] = []
+    for pattern in patterns or ["*"]:
+        matching = [row for row in rows if pattern == row.group or fnmatchcase(row.name, pattern)]
+        if not matching:
+            raise ValueError(f"no row matches {pattern}")
+        chosen += matching
+    needs_copy = any(row.group in CLIFF_GROUPS for row in chosen)
+    return {row.name for row in chosen} | ({"copy"} if needs_copy else set())
+
+
+def run_rows(
+    folder: Path, patterns: list[str], peers: list[str], command: str, output: Path | None
+) -> Results:
+    """Keeps `output` up to date, so that a run that is cut short loses nothing."""
+    start = time.monotonic()
+    run = describe_run(command)
+    native = NativeBench(folder, "cub" in peers)
+    gpu_rows, compile_rows = native.rows(), compile_costs.rows()
+    names = select(gpu_rows + compile_rows, patterns)
+    gpu_rows, compile_rows = ([x for x in xs if x.name in names] for xs in (gpu_rows, compile_rows))
+    results = Results([run], gpu_rows + compile_rows)
+
+    steps = [native.measure(gpu_rows, run)]
+    if gpu_bytes := native.machine.get("gpu_bytes"):
+        workloads = results.group("workloads")
+        steps.append(torch_peer.measure(workloads, run, gpu_bytes, "torch" in peers))
+    steps.append(compile_costs.measure(compile_rows, run, folder, "nvcc" in peers))
+    for row, who in itertools.chain(*steps):
+        if sys.stderr.isatty() or row.results[who].failed:
+            outcome = row.results[who].failed or "done"
+            print(
+                f"[{time.monotonic() - start:4.0f} s] {row.name}, {who}: {outcome}", file=sys.stderr
+            )
+        if output:
+            results.save(output)
+    if output:
+        results.save(output)
+    print(f"The run took {time.monotonic() - start:.0f} s.", file=sys.stderr)
+    return results

@@ -1,0 +1,244 @@
+"""The results as Markdown tables, padded so that they read well in a terminal too."""
+
+from __future__ import annotations
+
+import math
+import re
+import statistics
+from collections.abc import Callable
+
+from . import verdicts
+from .results import AXLE, Results, Row
+from .verdicts import MIB, Verdict
+
+NO_FIGURE = "-"
+
+
+def table(header: list[str], body: list[list[str]], text_columns: int = 1) -> str:
+    """Columns after the first `text_columns` are set to the right."""
+    if not body:
+        return ""
+    header, *body = ([cell.replace("|", "\\|") for cell in line] for line in [header, *body])
+    widths = [max(3, *(len(line[k]) for line in [header, *body])) for k in range(len(header))]
+    rule = ["-" * (w - 1) + ("-" if k < text_columns else ":") for k, w in enumerate(widths)]
+
+    def padded(cells: list[str]) -> str:
+        fitted = (
+            cell.ljust(widths[k]) if k < text_columns else cell.rjust(widths[k])
+            for k, cell in enumerate(cells)
+        )
+        return f"| {' | '.join(fitted)} |"
+
+    return "\n".join(map(padded, [header, rule, *body]))
+
+
+def microseconds(time: float) -> str:
+    return f"{time:.1f}" if time < 100 else f"{time:.0f}"
+
+
+def percent(share: Verdict) -> str:
+    """Rounded down, so that no miss looks like its bar."""
+    return f"{math.floor(share.value)}%"
+
+
+def mebibytes(size: float) -> str:
+    return f"{size / MIB:.1f}"
+
+
+def marked(text: str, verdict: Verdict | None) -> str:
+    return f"**{text}**" if verdict and not verdict.met else text
+
+
+def absence(row: Row, contender: str = AXLE) -> str:
+    return "FAILED" if contender in row.results and row.results[contender].failed else NO_FIGURE
+
+
+def workloads(results: Results) -> str:
+    rows = [row for row in results.group("baseline", "workloads") if row.was_attempted()]
+    ran = (who for row in rows for who, each in row.results.items() if not each.skipped)
+    peers = sorted(set(ran) - {AXLE}, key=lambda who: (who == "memcpy", who))
+
+    def time_of(row: Row, who: str) -> str:
+        time = row.figure(who, "us")
+        return microseconds(time) if time else absence(row, who)
+
+    def line(row: Row) -> list[str]:
+        time = verdicts.workload_time(row, results.runs[row.run])
+        ratio, memory = verdicts.speedup(row), verdicts.workload_memory(row)
+        return [
+            row.name,
+            marked(time_of(row, AXLE), time),
+            microseconds(time.bar) if time else NO_FIGURE,
+            *(time_of(row, who) for who in peers),
+            f"{ratio:.3f}" if ratio else NO_FIGURE,
+            marked(mebibytes(memory.value), memory) if memory else NO_FIGURE,
+        ]
+
+    header = ["Microseconds", AXLE, "Bar", *peers, "Fastest peer / Axle", "Extra MiB"]
+    return table(header, [line(row) for row in rows])
+
+
+def cliff_grid(results: Results, *groups: str) -> tuple[list[str], dict[str, dict[str, Row]]]:
+    """The cases, and each operation's row for each. A row is named operation/case."""
+    grid: dict[str, dict[str, Row]] = {}
+    for row in results.group(*groups):
+        if row.was_attempted():
+            operation, case = row.name.split("/")
+            grid.setdefault(operation, {})[case] = row
+    return list(dict.fromkeys(case for cases in grid.values() for case in cases)), grid
+
+
+def case_label(case: str) -> str:
+    """Large powers of two are shorter as powers."""
+    number = int(case) if case.isdigit() else 0
+    return f"2^{number.bit_length() - 1}" if number > 9999 and not number & (number - 1) else case
+
+
+def bars_of(rows: dict[str, Row]) -> str:
+    return ", ".join(dict.fromkeys(f"{row.bar:g}%" for row in rows.values()))
+
+
+def cliffs(results: Results, title: str, *groups: str) -> str:
+    def cell(row: Row | None) -> str:
+        if not row:
+            return NO_FIGURE
+        share = verdicts.share_of_copy(row, results.runs[row.run])
+        return marked(percent(share), share) if share else absence(row)
+
+    cases, grid = cliff_grid(results, *groups)
+    body = [
+        [operation, *(cell(rows.get(case)) for case in cases), bars_of(rows)]
+        for operation, rows in grid.items()
+    ]
+    return table([title, *map(case_label, cases), "Bar"], body)
+
+
+def cost_lines(row: Row) -> list[list[str]]:
+    ours = row.results[AXLE].figures
+    if not ours:
+        return [[row.name, absence(row), NO_FIGURE, NO_FIGURE]]
+    if overhead := verdicts.launch_overhead(row):
+        what = "Host time of a launch, above a bare `cuLaunchKernel`"
+        times = f"{ours['us']:.2f} against {ours['bare_us']:.2f} us"
+        return [[what, times, marked(f"{overhead.value:.2f} us", overhead), f"{row.bar:g} us"]]
+    growth, memory = verdicts.compile_growth(row), verdicts.compile_memory(row)
+    if growth and memory:
+        return [
+            [
+                "Compiling 1000 operations, against 100",
+                f"{ours['seconds']:.2f} against {ours['small_seconds']:.2f} s",
+                marked(f"{growth.value:.1f} times as long", growth),
+                f"{growth.bar:g} times",
+            ],
+            [
+                "Peak memory in compiling 1000 operations",
+                NO_FIGURE,
+                marked(f"{memory.value / MIB:.0f} MiB", memory),
+                f"{memory.bar / MIB:.0f} MiB",
+            ],
+        ]
+    what = {
+        "compile-reduction": "Compiling one reduction to PTX, against `nvcc -c` on Thrust",
+        "compile-vectors": "Compiling the vector workloads, against `nvcc -c` on CUB",
+    }[row.name]
+    times, outcome = f"{ours['seconds']:.2f} s", absence(row, "nvcc")
+    if ratio := verdicts.compile_speedup(row):
+        times = f"{ours['seconds']:.2f} against {row.figure('nvcc', 'seconds'):.1f} s"
+        outcome = marked(f"{ratio.value:.1f} times as fast", ratio)
+    return [[what, times, outcome, f"{row.bar:g} times"]]
+
+
+def costs(results: Results) -> str:
+    attempted = [row for row in results.group("costs") if row.was_attempted()]
+    body = [line for row in attempted for line in cost_lines(row)]
+    if tightest := verdicts.tightest_memory(results):
+        use, row = tightest
+        what = "Device memory beyond the arguments, at worst"
+        outcome = marked(f"{mebibytes(use.value)} MiB", use)
+        body.append([what, row.name, outcome, f"{use.bar / MIB:.0f} MiB"])
+    return table(["Cost", "Measured", "Axle", "Bar"], body, text_columns=2)
+
+
+def names_of(rows: list[Row], results: Results) -> str:
+    """A long group is counted, not listed."""
+    names: dict[str, None] = {}
+    for row in rows:
+        group = results.group(row.group)
+        is_whole = len(group) > 4 and all(each in rows for each in group)
+        names[f"{len(group)} {row.group}" if is_whole else row.name] = None
+    return ", ".join(names)
+
+
+def gaps(results: Results) -> str:
+    """What was skipped or failed, and why."""
+    reasons: dict[tuple[str, str], list[Row]] = {}
+    for row in results.rows:
+        for who, result in row.results.items():
+            if (result.skipped or result.failed) and (who == AXLE or row.was_attempted()):
+                reason = result.skipped or f"FAILED: {result.failed}"
+                reasons.setdefault((who, reason), []).append(row)
+    body = [[who, names_of(rows, results), reason] for (who, reason), rows in reasons.items()]
+    return table(["No figure for", "In", "Why"], body, text_columns=3)
+
+
+def runs(results: Results) -> str:
+    body = []
+    for number, run in enumerate(results.runs):
+        if rows := [row for row in results.rows if row.run == number and row.was_attempted()]:
+            machine = "; ".join(filter(None, [run.gpu, f"{run.cpu}, load {run.load_average:g}"]))
+            software = ", ".join(f"{tool} {version}" for tool, version in run.software.items())
+            body.append([names_of(rows, results), machine, software, run.date, f"`{run.command}`"])
+    return table(["Rows", "Machine", "Software", "Date", "Command"], body, text_columns=5)
+
+
+def summary(results: Results) -> str:
+    def tally(judged: list[Verdict | None]) -> str:
+        return f"{sum(bool(each and each.met) for each in judged)} of {len(judged)}"
+
+    sentences = []
+    if rows := [row for row in results.group("workloads") if row.was_attempted()]:
+        times = [verdicts.workload_time(row, results.runs[row.run]) for row in rows]
+        if any(times):
+            sentences.append(f"Axle meets the bar in {tally(times)} workloads.")
+    if ratios := sorted((ratio, row.name) for row in rows if (ratio := verdicts.speedup(row))):
+        (lowest, worst), (highest, best) = ratios[0], ratios[-1]
+        sentences.append(
+            f"It is faster than the fastest peer in {sum(x > 1 for x, _ in ratios)} of "
+            f"{len(ratios)}, and runs at {lowest:.2f} ({worst}) to {highest:.2f} ({best}) times "
+            f"that peer's speed, with a median of {statistics.median(x for x, _ in ratios):.2f}."
+        )
+    if rows := [row for row in results.group(*verdicts.CLIFF_GROUPS) if row.was_attempted()]:
+        shares = [verdicts.share_of_copy(row, results.runs[row.run]) for row in rows]
+        sentences.append(f"{tally(shares)} slices, element types and shapes meet their bars.")
+    return "\n".join(sentences)
+
+
+SECTIONS: dict[str, Callable[[Results], str]] = {
+    "runs": runs,
+    "workloads": workloads,
+    "cliffs": lambda results: cliffs(results, "Share of a copy", "slices", "elements"),
+    "shapes": lambda results: cliffs(results, "Share of a copy, by columns", "shapes"),
+    "costs": costs,
+    "gaps": gaps,
+    "summary": summary,
+}
+
+
+def everything(results: Results) -> str:
+    text = "\n\n".join(filter(None, (section(results) for section in SECTIONS.values())))
+    return f"{text}\nFigures in **bold** miss their bars." if "**" in text else text
+
+
+def fill_in(page: str, results: Results) -> str:
+    """Replaces what stands between each `<!-- bench:SECTION -->` and the next `<!-- /bench -->`."""
+
+    def filled(found: re.Match[str]) -> str:
+        if found[1] not in SECTIONS:
+            raise ValueError(f"there is no section {found[1]}, only {', '.join(SECTIONS)}")
+        return f"<!-- bench:{found[1]} -->\n\n{SECTIONS[found[1]](results)}\n\n<!-- /bench -->"
+
+    marks = r"<!-- bench:(\S+) -->(?:(?!<!-- bench:).)*?<!-- /bench -->"
+    text, count = re.subn(marks, filled, page, flags=re.DOTALL)
+    if count == 0 or count != page.count("<!-- bench:"):
+        raise ValueError("the page needs pairs of <!-- bench:SECTION --> and <!-- /bench -->")
+    return text

@@ -1,0 +1,12 @@
+// The host's time for one launch.
+#pragma once
+
+#include "Timer.h"
+
+struct launch_times {
+  timing axle, bare;
+};
+
+/// Times `axle::launch` of a small saxpy, and cuLaunchKernel of an empty kernel with the same
+/// arguments, in alternating batches. Throws if the launches gave a wrong result.
+launch_times time_launches(const gpu &device);
