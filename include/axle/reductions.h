@@ -43,7 +43,7 @@ template <class X, unsigned MoreAllowed, class... Os> struct reduction {
   template <class A, class Y, class Op>
   static auto with_identity(const X &x, const Y &elements, Op op, const A &identity) {
     const bool empty = count(x) == 0;
-    return run<A>(elements, op, [=](const A &total) { return empty ? identity : total; });
+    return run<A>(elements, op, [&](const A &total) { return empty ? identity : total; });
   }
 
   template <bool Largest> static auto extreme_value(const X &x) {

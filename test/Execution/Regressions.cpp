@@ -1,7 +1,10 @@
 // Faults that the random programs found, each reduced to a small kernel.
 // RUN: %on-every-device execution-regressions
+// RUN: %cxx -std=c++20 -I %root/include -S %s -o %t.s 2>&1 | FileCheck --allow-empty %s
 
 #include "Axes.h"
+
+#include <complex>
 
 // The skeletons and the scalar code for the degrees of freedom both call llvm.smax.i64.
 AXLE_KERNEL auto scan_tail(ax::in<int> x, index_t n) {
@@ -12,4 +15,19 @@ TEST(an_intrinsic_in_both_a_skeleton_and_scalar_code) {
   const auto [sums, variance] = ax::launch<scan_tail>(host<int>{1, 2, 3, 4}, 3);
   expect_elements(sums, {3, 7});
   expect_near(variance, 1, 1e-12);
+}
+
+// g++ remarks on its ABI wherever a small struct with a complex<float> at offset 4 is passed by
+// value.
+// CHECK-NOT: note:
+AXLE_KERNEL auto complex_moments(ax::in<std::complex<float>> z) {
+  return std::tuple{ax::sum(z), ax::var(z)};
+}
+
+TEST(complex_reductions_compile_without_a_remark) {
+  const auto [sum, variance] =
+      ax::launch<complex_moments>(host<std::complex<float>>{{1, 2}, {3, 4}});
+  expect_near(sum.real(), 4, 0);
+  expect_near(sum.imag(), 6, 0);
+  expect_near(variance, 2, 1e-6);
 }

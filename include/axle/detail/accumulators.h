@@ -20,7 +20,7 @@ template <class T> using mean_t = std::conditional_t<std::is_integral_v<T>, doub
 template <class T> struct moments {
   using F = real_t<T>;
 
-  static moments of(const T &value) { return {1, value, squared(value - value)}; }
+  static moments of(const T &value) { return {value, 1, squared(value - value)}; }
 
   static F squared(const T &value) {
     if constexpr (complex_number<T>)
@@ -32,12 +32,12 @@ template <class T> struct moments {
   friend moments operator+(const moments &a, const moments &b) {
     const F count = a.count + b.count, share = b.count / count;
     const T gap = b.mean - a.mean;
-    return {count, a.mean + gap * share,
+    return {a.mean + gap * share, count,
             squared(gap) * (a.count * share) + (a.deviation + b.deviation)};
   }
 
+  T mean; // first, since g++ remarks on the ABI of a struct with a complex<float> at offset 4
   F count;
-  T mean;
   F deviation;
 };
 
