@@ -32,6 +32,7 @@ struct launcher<F, Result (*)(Ps...) noexcept(Noexcept)> {
   template <class... As>
   static typename results::type run([[maybe_unused]] stream_state *stream,
                                     [[maybe_unused]] As &&...arguments) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression)
     static_assert(sizeof(kernel<F>) > 0); // axlec compiles the kernels that this is made for
     if constexpr (check<As...>()) {
 #ifndef __AXLE_TRACE__

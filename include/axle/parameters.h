@@ -136,7 +136,7 @@ AXLE_COMPOUND_ASSIGNMENT(>>=, >>)
 
 /// Refused: the usual three assignments would lose one array, since copying an `inout` only copies
 /// its name.
-template <class T, int R> void swap(inout<T, R> &, inout<T, R> &) {
+template <class T, int R> void swap(inout<T, R> &, inout<T, R> &) noexcept {
   static_assert(sizeof(T) == 0, "swap would lose one of the arrays; write "
                                 "'axle::expr<T> old = x; x = y; y = old;'");
 }
@@ -150,10 +150,12 @@ template <class T, int R, class X> void exchange(inout<T, R> &, X &&) {
 } // namespace axle
 
 // A qualified std::swap(x, y) has to be refused too, and only an overload can do that.
-namespace std { // NOLINT(bugprone-std-namespace-modification)
+// NOLINTBEGIN(bugprone-std-namespace-modification)
+namespace std {
 using axle::exchange;
 using axle::swap;
 } // namespace std
+// NOLINTEND(bugprone-std-namespace-modification)
 
 #ifdef __AXLE_TRACE__
 #include <axle/detail/entry.h>

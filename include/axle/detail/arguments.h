@@ -42,6 +42,7 @@ template <class P, class A> constexpr bool check_argument() {
 
 /// An argument for a parameter of type P, for as long as the launch needs it.
 template <class P> struct passed {
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): never copied
   template <class A> explicit passed(A &&given) : value(static_cast<P>(std::forward<A>(given))) {}
   argument describe() const { return {{}, __builtin_addressof(value)}; }
   static P receive(const argument &from) { return *static_cast<const P *>(from.value); }
@@ -50,6 +51,7 @@ template <class P> struct passed {
 };
 
 template <array_operand P> struct passed<P> {
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): never copied
   template <class A> explicit passed(A &&given) : array(detail::memory_of(given)) {}
   argument describe() const { return {array, nullptr, alignof(element_t<P>)}; }
   static P receive(const argument &from) {

@@ -76,6 +76,7 @@ struct lines {
 };
 
 template <class T> const T &load(const std::byte *from) {
+  // NOLINTNEXTLINE(bugprone-casting-through-void): a direct cast trips -Wcast-align
   return *static_cast<const T *>(static_cast<const void *>(from));
 }
 template <class T> void put(std::byte *to, const T &value) {

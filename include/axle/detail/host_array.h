@@ -53,6 +53,7 @@ protected:
   friend internals;
   explicit host_array(const region &elements) : node_(elements) {}
 
+  // NOLINTNEXTLINE(bugprone-casting-through-void): a direct cast trips -Wcast-align
   T *first() const { return static_cast<T *>(static_cast<void *>(node_.data)); }
 
   region node_;
