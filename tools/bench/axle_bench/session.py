@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import datetime
-import itertools
 import os
 import platform
 import re
@@ -61,20 +60,21 @@ def run_rows(
     gpu_rows, compile_rows = ([x for x in xs if x.name in names] for xs in (gpu_rows, compile_rows))
     results = Results([run], gpu_rows + compile_rows)
 
-    steps = [native.measure(gpu_rows, run)]
+    stages = {"axle-bench": native.measure(gpu_rows, run)}
     if gpu_bytes := native.machine.get("gpu_bytes"):
         workloads = results.group("workloads")
-        steps.append(torch_peer.measure(workloads, run, gpu_bytes, "torch" in peers))
-    steps.append(compile_costs.measure(compile_rows, run, folder, "nvcc" in peers))
-    for row, who in itertools.chain(*steps):
-        if sys.stderr.isatty() or row.results[who].failed:
-            outcome = row.results[who].failed or "done"
-            print(
-                f"[{time.monotonic() - start:4.0f} s] {row.name}, {who}: {outcome}", file=sys.stderr
-            )
+        stages["PyTorch"] = torch_peer.measure(workloads, run, gpu_bytes, "torch" in peers)
+    stages["the compilers"] = compile_costs.measure(compile_rows, run, folder, "nvcc" in peers)
+
+    def record(event: str, always_shown: bool = True) -> None:
+        if always_shown or sys.stderr.isatty():
+            print(f"[{time.monotonic() - start:3.0f} s] {event}", file=sys.stderr)
         if output:
             results.save(output)
-    if output:
-        results.save(output)
-    print(f"The run took {time.monotonic() - start:.0f} s.", file=sys.stderr)
+
+    for stage, measurements in stages.items():
+        for row, who in measurements:
+            failure = row.results[who].failed
+            record(f"{row.name}, {who}: {failure or 'done'}", always_shown=bool(failure))
+        record(f"finished with {stage}")
     return results

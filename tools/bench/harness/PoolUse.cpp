@@ -5,8 +5,8 @@
 /// The pool that holds `member`, with its high-water mark reset, or null.
 static CUmemoryPool watch_pool(const gpu &device, const void *member) try {
   CUmemoryPool pool = nullptr;
-  DRIVER_CALL(device, cuPointerGetAttribute, &pool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
-              reinterpret_cast<CUdeviceptr>(member));
+  DRIVER_CALL(device, cuPointerGetAttribute, static_cast<void *>(&pool),
+              CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, reinterpret_cast<CUdeviceptr>(member));
   cuuint64_t zero = 0;
   if (pool)
     DRIVER_CALL(device, cuMemPoolSetAttribute, pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH, &zero);

@@ -1,5 +1,5 @@
 // The workloads on vectors. The time to compile this file is set against that of peers/Cub.cu, so
-// the two hold the same operations.
+// the two hold the same operations, but for the copy.
 
 #include "AnyElement.h"
 #include "BlackScholes.h"
