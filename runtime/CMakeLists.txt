@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 
 # Programs link this one archive, so it holds the format's code too, and no LLVM.
 add_library(axle-runtime STATIC
-  Allocations.cpp ArrayEntries.cpp Chooser.cpp IndexSpace.cpp Device.cpp DeviceCopy.cpp
+  Allocations.cpp ArrayEntries.cpp Chooser.cpp ChooserAlongAxis.cpp IndexSpace.cpp Device.cpp DeviceCopy.cpp
   Driver.cpp Eager.cpp Faults.cpp
   GpuLaunch.cpp Kernel.cpp LaunchEntry.cpp Overlap.cpp Preconditions.cpp Region.cpp Session.cpp
   Stream.cpp StreamEntries.cpp Strides.cpp Transfer.cpp

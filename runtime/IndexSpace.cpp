@@ -128,6 +128,23 @@ std::uint64_t IndexSpace::tileIfTransposed(std::uint32_t Side) {
   return Tiles;
 }
 
+bool IndexSpace::linesDiffer() const {
+  return Rank > 0 && std::ranges::any_of(Stage.Operands, [&](const format::Operand &O) {
+           return O.IsVector && strideOf(O, Axes[Rank - 1]) != 0;
+         });
+}
+
+std::uint64_t IndexSpace::groupLines(std::uint64_t Abreast) {
+  const std::uint64_t Lines = neighbours(), Groups = (Lines + Abreast - 1) / Abreast;
+  Words[format::AbreastWord] = Abreast;
+  Words[format::TiledRowsWord] = Lines;
+  if (Rank > 1) {
+    Axes[Rank - 1].Extent = static_cast<std::int64_t>(Groups);
+    writeWords();
+  }
+  return count() / Lines * Groups;
+}
+
 bool IndexSpace::allowsVectors(std::uint32_t Width) const {
   // A vector must not cross the end of a row. One row alone may have a ragged end.
   if (Stage.Axis != detail::all_axes ? Sizes[Stage.Extents[Stage.Axis]] % Width != 0

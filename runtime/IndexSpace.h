@@ -28,6 +28,15 @@ public:
   /// the last, makes those two count tiles, and returns the number of tiles. Else returns 0.
   std::uint64_t tileIfTransposed(std::uint32_t Side);
 
+  /// Along an axis: how many lines are neighbours along the fastest of the other axes.
+  std::uint64_t neighbours() const { return Rank ? Axes[Rank - 1].Extent : 1; }
+
+  /// Whether neighbouring lines have elements of their own in memory.
+  bool linesDiffer() const;
+
+  /// Makes that axis count groups of lines, and returns how many there are in all.
+  std::uint64_t groupLines(std::uint64_t Abreast);
+
 private:
   struct Axis {
     std::int64_t Extent;

@@ -93,19 +93,23 @@ public:
       : bins_(bins), low_(low), step_((high - low) / static_cast<double>(bins)),
         first_(static_cast<F>(low)), last_(static_cast<F>(high)),
         scale_(static_cast<F>(bins) / (last_ - first_)),
+        quick_bins_(static_cast<F>(bins < 1 << 30 ? bins : 1 << 30)),
         slack_(4 * std::numeric_limits<F>::epsilon() *
                (static_cast<F>(bins) + (-first_ > last_ ? -first_ : last_) * scale_)) {}
 
   index_t operator()(F value) const {
+    const F position = (value - first_) * scale_;
+    if (position > 0 && position < quick_bins_) {
+      const auto guess = static_cast<std::uint32_t>(position);
+      const F fraction = position - static_cast<F>(guess);
+      if (fraction > slack_ && fraction < 1 - slack_)
+        return guess;
+    }
     if (!(value >= first_ && value <= last_) || bins_ <= 0)
       return -1;
-    const F position = (value - first_) * scale_;
-    const index_t guess = position < static_cast<F>(bins_) ? static_cast<index_t>(position) : bins_;
-    const F fraction = position - static_cast<F>(guess);
-    if (fraction > slack_ && fraction < 1 - slack_ && guess < bins_)
-      return guess;
-    // So near an edge that rounding may have put the guess on its wrong side.
-    index_t bin = guess < bins_ ? guess : bins_ - 1;
+    // So near an edge that rounding may have put the position on its wrong side.
+    index_t bin = position < static_cast<F>(bins_) ? static_cast<index_t>(position) : bins_;
+    bin = bin < bins_ ? bin : bins_ - 1;
     while (bin > 0 && value < edge(bin))
       --bin;
     while (bin + 1 < bins_ && value >= edge(bin + 1))
@@ -121,7 +125,9 @@ private:
 
   index_t bins_;
   double low_, step_;
-  F first_, last_, scale_, slack_;
+  F first_, last_, scale_;
+  F quick_bins_; // a GPU converts to and from 32 bits much faster
+  F slack_;
 };
 
 } // namespace detail

@@ -33,11 +33,14 @@ class AxisSkeleton {
 public:
   explicit AxisSkeleton(const KernelRequest &Request)
       : Code(Request.Code), M(Code.M), S(Code.S), Width(Request.Shape.VectorWidth),
-        Rows(Request.Shape.Items / Width), Effects(effectsOf(S, true)), Sweeps(planSweeps(S)),
-        Members(M, Code.Dense, Rows * largestGroup()), Lines(M.word(format::CountWord)),
-        Parts(M.word(format::PartsWord).narrow()), Pass(M.word(format::PassWord).narrow()),
-        IsSplit(Parts > 1), Steps(M.word(format::TilesWord).narrow()), Part(M.i32(0)), Line(Lines),
-        Start(Lines), Length(Lines) {
+        Rows(Request.Shape.Items / Width),
+        IsResident(Request.Shape.Suits == format::Layout::Resident), Effects(effectsOf(S, true)),
+        Sweeps(planSweeps(S, Request.Shape.Suits != format::Layout::Vector)),
+        Members(M, Code.Dense, Rows * largestFoldGroup(S)), Lines(M.word(format::CountWord)),
+        Parts(IsResident ? M.i32(1) : M.word(format::PartsWord).narrow()),
+        Pass(M.word(format::PassWord).narrow()), IsSplit(Parts > 1),
+        Steps(IsResident ? M.i32(1) : M.word(format::TilesWord).narrow()), Part(M.i32(0)),
+        Line(Lines), Start(Lines), Length(Lines) {
     // Neighbouring blocks take neighbouring lines, which matters when those are columns.
     const Values Where = M.update(IsSplit, {M.block(), Part}, [&] {
       const Int Each = M.word(format::BlocksWord).narrow() / Parts, Block = M.block().narrow();
@@ -54,6 +57,13 @@ public:
   }
 
   void emit() {
+    // If only the lines have results, their first parts are all that the last pass needs.
+    const Int IsIdle = Effects.empty() ? (Pass == S.Layout.Phases) & (Part > 0) : M.truth(false);
+    M.when(!IsIdle, [&] { emitPhases(); });
+  }
+
+private:
+  void emitPhases() {
     unsigned Offset = 0;
     for (const NodeIds &Nodes : foldGroups(S)) {
       const Node &First = S.Nodes[Nodes.front()];
@@ -66,19 +76,11 @@ public:
     const unsigned Phases = S.Layout.Phases;
     for (unsigned Phase = 0; Phase < Phases; ++Phase)
       foldPhase(Phase);
-    const Int IsLastPass = (!IsSplit) | (Pass == Phases);
+    const Int IsLastPass = select(IsSplit, Pass == Phases, M.truth(true));
     if (!Effects.empty())
       sweep(Phases, {}, IsLastPass);
     M.when(IsLastPass & (Line < Lines) & ((Part | Members.place()) == 0),
            [&] { Code.commit(effectsOf(S, false), Shared); });
-  }
-
-private:
-  unsigned largestGroup() const {
-    unsigned Bytes = 0;
-    for (const NodeIds &Nodes : foldGroups(S))
-      Bytes = std::max(Bytes, accumulatorBytes(S, Nodes));
-    return Bytes;
   }
 
   Values blanks(ArrayRef<NodeId> Nodes, unsigned Copies) const {
@@ -119,8 +121,11 @@ private:
   /// Gives the items these nodes' values, and returns them item by item. All loads go first, those
   /// of `More` too.
   Values compute(ArrayRef<NodeId> Nodes, ArrayRef<NodeId> More, ArrayRef<NodeId> Given,
-                 MutableArrayRef<Item> Items) {
-    const NodeIds Loads = loadsFor(S, to_vector(concat<const NodeId>(Nodes, More)), Given);
+                 MutableArrayRef<Item> Items, bool DefersShared = false) {
+    NodeIds Loads = loadsFor(S, to_vector(concat<const NodeId>(Nodes, More)), Given);
+    // What all lines share comes from the cache, and is not worth its registers until it is used.
+    if (DefersShared)
+      erase_if(Loads, [&](NodeId Id) { return isSameForAllLines(S, S.Nodes[Id]); });
     for (Item &It : Items)
       define(Loads,
              whereItExists(It, blanks(Loads, Width),
@@ -240,7 +245,8 @@ private:
         // A second step never uses what is at hand, so its registers are free from here on.
         Values Next(map_range(AtHand, [](Value *V) { return UndefValue::get(V->getType()); }));
         take(Rest, Rows * NothingKept.size());
-        append_range(Next, compute(Plan.Kept, Subjects, Plan.Given, Items));
+        append_range(Next, compute(Plan.Kept, Subjects, Plan.Given, Items,
+                                   Phase == S.Layout.Phases && Scanned.empty()));
         for (FoldGroup *G : Scanned)
           append_range(
               Next, scanItems(G->Fold, Items, (Step | Part) > 0, take(Rest, G->Fold.Nodes.size())));
@@ -248,6 +254,12 @@ private:
           append_range(Next, foldItems(*G, Items, Step > 0, take(Rest, G->Fold.Nodes.size())));
         for (const Item &It : Phase == S.Layout.Phases ? ArrayRef(Items) : ArrayRef<Item>())
           whereItExists(It, {}, [&](Frames &Elements) {
+            const NodeIds Late(make_filter_range(loadsFor(S, Subjects, Plan.Given), [&](NodeId Id) {
+              return !Elements.front().Known.contains(Id);
+            }));
+            for (auto [F, Loaded] : zip_equal(Elements, Code.fetch(Late, Elements.front(), Width)))
+              for (NodeId Id : Late)
+                F.Known[Id] = Loaded.Known.at(Id);
             Code.commit(Effects, Elements);
             return Values{};
           });
@@ -264,10 +276,6 @@ private:
     for (FoldGroup *G : Folded)
       Totals.push_back(take(Rest, G->Fold.Nodes.size()));
     return Totals;
-  }
-
-  static Values take(ArrayRef<Value *> &From, size_t Count) {
-    return Values(std::exchange(From, From.drop_front(Count)).take_front(Count));
   }
 
   void foldPhase(unsigned Phase) {
@@ -300,9 +308,7 @@ private:
     M.when((Pass == Phase) & (Line < Lines) & (Members.place() == 0),
            [&] { G.Fold.store(Total, Totals, Lines * Part + Line); });
 
-    const Int IsNeeded =
-        (Pass > Phase) & (Effects.empty() ? (Pass < S.Layout.Phases) | (Part == 0) : M.truth(true));
-    const Int Count = select(IsNeeded, G.IsScan ? Part : Parts, M.i32(0));
+    const Int Count = select(Pass > Phase, G.IsScan ? Part : Parts, M.i32(0));
     const unsigned Batch = std::min(Rows, 4u);
     return M.loop(
         M.i32(0), Count, Members.size() * Batch, G.Fold.blank(), [&](Int First, const Values &Sum) {
@@ -325,6 +331,7 @@ private:
   Machine &M;
   const Stage &S;
   const unsigned Width, Rows;
+  const bool IsResident; // only for lines that take one step, so that no loop is left
   const NodeIds Effects;
   const std::vector<Sweep> Sweeps;
   Team Members;

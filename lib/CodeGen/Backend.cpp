@@ -1,4 +1,5 @@
 #include "Backend.h"
+#include "MathPeepholes.h"
 #include "axle/CodeGen/LibraryCalls.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -84,6 +85,7 @@ Expected<std::string> Backend::emitPtx(llvm::Module &Code) {
       return Failed;
     runPasses(Code, "always-inline,globaldce,function(sroa,early-cse,simplifycfg,"
                     "instcombine<no-verify-fixpoint>,simplifycfg)");
+    simplifyMath(Code);
   }
   SmallString<0> Ptx;
   raw_svector_ostream Out(Ptx);

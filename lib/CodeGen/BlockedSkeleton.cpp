@@ -1,5 +1,6 @@
-// Reductions along an axis whose operands are the same for all lines, as in an all-pairs sum. Each
-// warp takes several lines, so that one load serves them all from a register.
+// Reductions along an axis whose operands are the same for all lines, as in an all-pairs sum. A
+// block brings those into shared memory, a stretch at a time. Each warp takes several lines, so
+// that one load from there serves them all from a register.
 #include "Skeletons.h"
 #include "axle/Format/Geometry.h"
 
@@ -7,10 +8,12 @@ using namespace llvm;
 
 namespace axlec {
 
-bool isSameForAllLines(const Stage &S, const Node &Load) {
-  const Shape &Strides = S.Layout.Operands[Load.Index].Strides;
-  return Load.Varies == Scope::Element &&
-         size_t(count(Strides, SizeTable::Zero)) + 1 == Strides.size();
+unsigned stretchOfSharedLoads(const Stage &S) {
+  constexpr unsigned ParkedBytes = 16 << 10, MostElements = 2048;
+  unsigned Bytes = 0;
+  for (const Node &N : S.Nodes)
+    Bytes += isSameForAllLines(S, N) ? S.Layout.Operands[N.Index].ElementBytes : 0;
+  return Bytes ? std::min(bit_floor(ParkedBytes / Bytes), MostElements) : 0;
 }
 
 namespace {
@@ -30,12 +33,20 @@ public:
       Code.hoist(Inputs, F);
     }
 
-    // The chooser gives every lane an element. Runs keep the chains of additions short.
-    constexpr unsigned Run = 256 * WarpSize;
+    const unsigned Stretch = stretchOfSharedLoads(S);
+    for (NodeId Id : Inputs)
+      if (isSameForAllLines(S, S.Nodes[Id]))
+        Parked.emplace_back(Id, M.allocateShared(Stretch * Code.operandOf(Id).ElementBytes));
+
+    // The chooser gives every lane an element in the first stretch.
     const Values Totals =
-        M.loop(M.lane().wide(), Length, M.i64(Run), blanks(), [&](Int First, const Values &Sum) {
-          const Values OfRun = foldRun(First, min(First + Run, Length));
-          return M.update(First >= Run, OfRun, [&] { return combine(Sum, OfRun); });
+        M.loop(M.i64(0), Length, M.i64(Stretch), blanks(), [&](Int Start, const Values &Sum) {
+          const Int Valid = min(Length - Start, Stretch).narrow();
+          park(Start, Valid);
+          return M.update(M.lane() < Valid, Sum, [&] {
+            const Values Next = foldStretch(Start, Valid);
+            return M.update(Start > 0, Next, [&] { return combine(Sum, Next); });
+          });
         });
 
     for (auto [Index, F] : enumerate(Lines)) {
@@ -64,25 +75,46 @@ private:
     return All;
   }
 
-  Values elementsAt(Int Position) {
-    Frame Common{&Uniform, Lines.front().Position};
-    Common.Position.push_back(Position);
-    for (NodeId Id : Inputs)
-      if (S.Nodes[Id].Kind == NodeKind::Load && isSameForAllLines(S, S.Nodes[Id]))
-        Code.evaluate(Id, Common);
+  /// Holds barriers.
+  void park(Int Start, Int Valid) {
+    M.barrier();
+    constexpr unsigned Batch = 4;
+    M.loop(M.thread(), Valid, M.i32(Batch * M.Threads), {}, [&](Int First, const Values &) {
+      // Past the end a thread takes its first element again, so that no branch parts the loads.
+      std::vector<std::pair<Int, Frame>> Loaded;
+      for (unsigned Item = 0; Item < Batch; ++Item) {
+        const Int Place = select(First + Item * M.Threads < Valid, First + Item * M.Threads, First);
+        Frame F{nullptr, SmallVector<Int, 3>(S.Layout.Extents.size(), M.i64(0))};
+        F.Position.back() = Start + Place;
+        Loaded.emplace_back(Place, Code.fetch(NodeIds(make_first_range(Parked)), F, 1).front());
+      }
+      for (auto &[Place, F] : Loaded)
+        for (auto [Id, Array] : Parked)
+          M.CreateStore(F.Known.at(Id), M.CreateGEP(S.Nodes[Id].Type, Array, {Place}));
+      return Values{};
+    });
+    M.barrier();
+  }
+
+  Values elementsAt(Int Start, Int Place) {
+    Frame Common;
+    for (auto [Id, Array] : Parked)
+      Common.Known[Id] =
+          M.CreateLoad(S.Nodes[Id].Type, M.CreateGEP(S.Nodes[Id].Type, Array, {Place}));
     Values All;
     for (const Frame &Line : Lines) {
       Frame F{&Line, Line.Position, Common.Known};
-      F.Position.push_back(Position);
+      F.Position.push_back(Start + Place);
       append_range(All, Fold.overFrames(F));
     }
     return All;
   }
 
-  Values foldRun(Int First, Int End) {
+  /// The lane must have an element there.
+  Values foldStretch(Int Start, Int Valid) {
     return M.loop(
-        First + WarpSize, End, M.i64(WarpSize), elementsAt(First),
-        [&](Int Position, const Values &Sum) { return combine(Sum, elementsAt(Position)); });
+        M.lane() + WarpSize, Valid, M.i32(WarpSize), elementsAt(Start, M.lane()),
+        [&](Int Place, const Values &Sum) { return combine(Sum, elementsAt(Start, Place)); });
   }
 
   StageCode &Code;
@@ -92,6 +124,7 @@ private:
   Folds Fold;
   const NodeIds Inputs;
   Frames Lines;
+  SmallVector<std::pair<NodeId, Value *>> Parked;
   const Int FirstLine, Count, Length;
 };
 

@@ -4,4 +4,5 @@ axle_compiler_library(axle-codegen
           Libdevice.cpp LibraryCalls.cpp Machine.cpp MapSkeleton.cpp Packing.cpp ParkedTile.cpp
           ReduceSkeleton.cpp ScanSkeleton.cpp StageCode.cpp Sweeps.cpp Team.cpp TiledSkeleton.cpp TileTree.cpp
           Variants.cpp
+          LongSkeleton.cpp MathPeepholes.cpp ParkedBox.cpp Parking.cpp Runs.cpp ShortSkeleton.cpp TreeNodes.cpp
   LINK axle-plan)

@@ -11,7 +11,8 @@ namespace axlec {
 
 static format::Stage namedVariants(const Plan &P, size_t Index, const CodeGenOptions &Options) {
   constexpr StringLiteral LayoutNames[] = {"strided", "vector",       "tiled",
-                                           "blocked", "strided_bins", "vector_bins"};
+                                           "blocked", "resident",     "short",
+                                           "long",    "strided_bins", "vector_bins"};
   format::Stage Layout = chooseVariants(P.Stages[Index], Options);
   addVariantsWithBins(P.Stages[Index], Layout);
   for (format::Variant &V : Layout.Variants)

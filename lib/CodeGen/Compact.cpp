@@ -26,7 +26,8 @@ static void compactPart(StageCode &Code, ParkedTile &Parked, unsigned Rows, Fram
   const Int Room = clampedCount(Uniform(LengthOperand) - Start, Rows * WarpSize);
   Value *Target = M.CreateGEP(N.Type, Code.addressOf(Id, Shared), {Start * Stride});
 
-  // Returns how many the warp has selected so far. A plain part is whole, and has a dense target.
+  // Returns how many the warp has selected so far. A plain part is whole, and has a dense target
+  // with room for all of it.
   auto WriteRow = [&](Int Row, Int Written, bool IsPlain) {
     const Values Own = M.update(IsPlain ? M.truth(true) : Parked.existsAcross(Row),
                                 {Constant::getNullValue(N.Type), M.getInt8(0)}, [&] {
@@ -36,17 +37,17 @@ static void compactPart(StageCode &Code, ParkedTile &Parked, unsigned Rows, Fram
                                 });
     const Int IsSelected = M.wrap(Own[1]) != 0, Selected = M.ballot(IsSelected);
     const Int Place = Written + M.countBits(Selected & LanesBefore);
-    M.when(IsSelected & (Place < Room), [&] {
+    M.when(IsPlain ? IsSelected : IsSelected & (Place < Room), [&] {
       M.CreateStore(Own[0], M.CreateGEP(N.Type, Target, {IsPlain ? Place.wide() : Place * Stride}));
     });
     return Written + M.countBits(Selected);
   };
   auto WriteRows = [&](unsigned Unrolled, bool IsPlain) {
-    return M.loop(M.i32(0), M.i32(Rows), M.i32(Unrolled), {M.i32(0)},
-                  [&](Int First, const Values &Before) {
+    return M.loop(M.i32(0), M.i32(Rows / Unrolled), M.i32(1), {M.i32(0)},
+                  [&](Int Batch, const Values &Before) {
                     Int Written = M.wrap(Before[0]);
                     for (unsigned Row = 0; Row < Unrolled; ++Row)
-                      Written = WriteRow(First + Row, Written, IsPlain);
+                      Written = WriteRow(Batch * Unrolled + Row, Written, IsPlain);
                     return Values{Written};
                   });
   };
@@ -54,8 +55,8 @@ static void compactPart(StageCode &Code, ParkedTile &Parked, unsigned Rows, Fram
   const unsigned Unrolled = bit_floor(
       std::clamp(MostUnrolledCost / elementCost(Code.S), 1u, std::min(Rows, MostUnrolledRows)));
   M.choose(
-      Parked.isWarpWhole() & (Stride == 1), [&] { return WriteRows(Unrolled, true); },
-      [&] { return WriteRows(1, false); });
+      Parked.isWarpWhole() & (Stride == 1) & (Room == Rows * WarpSize),
+      [&] { return WriteRows(Unrolled, true); }, [&] { return WriteRows(1, false); });
 }
 
 void compactInLaneOrder(StageCode &Code, ParkedTile &Parked, unsigned Rows, Frame &Shared,

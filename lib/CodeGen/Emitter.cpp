@@ -12,6 +12,11 @@ IRBuilderBase &Int::widenWith(Int &Other) {
   return *Builder;
 }
 
+static std::optional<bool> isKnown(Value *Condition) {
+  auto *Known = dyn_cast<ConstantInt>(Condition);
+  return Known ? std::optional(Known->isOne()) : std::nullopt;
+}
+
 BasicBlock *Emitter::newBlock() {
   return BasicBlock::Create(getContext(), "", GetInsertBlock()->getParent());
 }
@@ -28,8 +33,8 @@ Values Emitter::update(Int Condition, const Values &Old, Producer Then) {
 }
 
 Values Emitter::choose(Int Condition, Producer Then, Producer Else) {
-  if (auto *Known = dyn_cast<ConstantInt>(static_cast<Value *>(Condition)))
-    return Known->isOne() ? Then() : Else();
+  if (const std::optional<bool> Known = isKnown(Condition))
+    return *Known ? Then() : Else();
   BasicBlock *Arms[] = {newBlock(), newBlock()};
   CreateCondBr(Condition, Arms[0], Arms[1]);
   Values Yielded[2];
@@ -84,6 +89,8 @@ Values Emitter::repeat(const Values &Initial, function_ref<Int(const Values &)> 
 
 Values Emitter::loop(Int Begin, Int End, Int Step, const Values &Initial,
                      function_ref<Values(Int, const Values &)> Body) {
+  if (isKnown(Begin < End) == true && isKnown(Begin + Step < End) == false)
+    return Body(Begin, Initial);
   Values Final = repeat(
       joined(Initial, {Begin}), [&](const Values &State) { return wrap(State.back()) < End; },
       [&](Values State) {

@@ -51,6 +51,8 @@ public:
 
   friend Int select(Int Condition, Int A, Int B) {
     llvm::IRBuilderBase &IR = A.widenWith(B);
+    if (auto *Known = llvm::dyn_cast<llvm::ConstantInt>(Condition.Value))
+      return Known->isOne() ? A : B;
     return {IR, IR.CreateSelect(Condition, A, B)};
   }
   friend Int ceilDiv(Int A, Int B) { return (A + B - 1) / B; }
@@ -98,6 +100,11 @@ private:
 inline Values joined(Values First, llvm::ArrayRef<llvm::Value *> Second) {
   First.append(Second.begin(), Second.end());
   return First;
+}
+
+/// Removes the first values from the list, and returns them.
+inline Values take(llvm::ArrayRef<llvm::Value *> &From, size_t Count) {
+  return Values(std::exchange(From, From.drop_front(Count)).take_front(Count));
 }
 
 } // namespace axlec

@@ -63,7 +63,7 @@ Values Folds::advance(Int HasRunning, const Values &Running, Frame &F) {
 static Values forEachDistance(Machine &M, unsigned Most, bool Unrolls, Values Own,
                               function_ref<Values(Int, const Values &)> Step) {
   if (!Unrolls)
-    return M.loop(M.i32(0), M.i32(Log2_32(Most)), M.i32(1), Own,
+    return M.loop(M.i32(0), M.i32(Log2_32_Ceil(Most)), M.i32(1), Own,
                   [&](Int Bit, const Values &Carried) { return Step(M.i32(1) << Bit, Carried); });
   for (unsigned Distance = 1; Distance < Most; Distance *= 2)
     Own = Step(M.i32(Distance), Own);

@@ -79,17 +79,20 @@ void KernelModule::add(const Stage &S, const format::Stage &Layout, format::Vari
   constexpr std::array ByKind{emitScalar, emitMap, emitReduce, emitScan, emitAxis};
   const auto Emit = Shape.Suits == format::Layout::Tiled         ? emitTiled
                     : Shape.Suits == format::Layout::Blocked     ? emitBlocked
+                    : Shape.Suits == format::Layout::Short       ? emitShort
+                    : Shape.Suits == format::Layout::Long        ? emitLong
                     : Shape.Suits >= format::Layout::StridedBins ? emitWithBins
                                                                  : ByKind[size_t(Layout.Kind)];
   Function *Kernel = declareKernel(*Code, Shape, Layout.Words);
-  // Left to itself ptxas spills to fit more blocks, of which atomics have no need.
-  if (any_of(S.Nodes, [](const Node &N) { return N.Adds; }))
-    Kernel->addFnAttr("nvvm.minctasm", "1");
+  if (const unsigned Blocks = blocksToFit(S, Shape))
+    Kernel->addFnAttr("nvvm.minctasm", std::to_string(Blocks));
   Machine M(*Kernel, Target, Shape.Threads);
   auto Import = [&](Function *F) { return import(F); };
-  StageCode Body(M, S,
-                 is_contained({format::Layout::Vector, format::Layout::VectorBins}, Shape.Suits),
-                 Import);
+  StageCode Body(
+      M, S,
+      is_contained({format::Layout::Vector, format::Layout::Resident, format::Layout::VectorBins},
+                   Shape.Suits),
+      Import);
   Emit({Body, Layout, Shape, Options});
   M.CreateRetVoid();
   Shape.SharedBytes = M.sharedBytes();
@@ -99,7 +102,8 @@ void KernelModule::add(const Stage &S, const format::Stage &Layout, format::Vari
 static SmallVector<CallInst *> callsIn(Function &Kernel, function_ref<bool(Function &)> Wanted) {
   SmallVector<CallInst *> Calls;
   for (Instruction &I : instructions(Kernel))
-    if (auto *Call = dyn_cast<CallInst>(&I); Call && Wanted(*Call->getCalledFunction()))
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && !Call->isInlineAsm() && Wanted(*Call->getCalledFunction()))
       Calls.push_back(Call);
   return Calls;
 }

@@ -7,6 +7,8 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
+#include <cmath>
+
 using namespace llvm;
 
 namespace axlec {
@@ -313,7 +315,20 @@ private:
     Result->addFnAttr(Attribute::WillReturn);
     Result->setMemoryEffects(Math.Signature.contains('p') ? MemoryEffects::argMemOnly()
                                                           : MemoryEffects::none());
-    return Result;
+    return Math.Name == "hypot" ? unlessOneSideIsNegligible(Result, Arguments[0], Arguments[1])
+                                : Result;
+  }
+
+  /// Libdevice's last ulp can carry the hypotenuse of the largest number over to infinity.
+  Value *unlessOneSideIsNegligible(Value *Hypotenuse, Value *X, Value *Y) {
+    X = B.CreateUnaryIntrinsic(Intrinsic::fabs, X);
+    Y = B.CreateUnaryIntrinsic(Intrinsic::fabs, Y);
+    const int Precision = X->getType()->getFPMantissaWidth();
+    Constant *Share = ConstantFP::get(X->getType(), std::ldexp(1.0, -(Precision + 1) / 2));
+    auto Dwarfs = [&](Value *Long, Value *Short) {
+      return B.CreateFCmpOLT(Short, B.CreateFMul(Long, Share));
+    };
+    return B.CreateSelect(Dwarfs(X, Y), X, B.CreateSelect(Dwarfs(Y, X), Y, Hypotenuse));
   }
 
   IRBuilder<> B;

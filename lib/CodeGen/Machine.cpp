@@ -1,6 +1,7 @@
 #include "Machine.h"
 #include "axle/Format/Image.h"
 
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -80,18 +81,31 @@ Int Machine::ballot(Int Condition) {
 
 Int Machine::countBits(Int Word) { return wrap(CreateUnaryIntrinsic(Intrinsic::ctpop, Word)); }
 
-void Machine::startCopy(Value *To, Value *From) {
-  if (Target >= FirstTargetWithAsyncCopy)
-    CreateIntrinsic(Intrinsic::nvvm_cp_async_cg_shared_global_16, {To, From});
+bool Machine::hasAsyncCopy() const { return Target >= FirstTargetWithAsyncCopy; }
+
+void Machine::startCopy(Value *To, Value *From, unsigned Bytes) {
+  if (hasAsyncCopy())
+    CreateIntrinsic(Bytes == 4   ? Intrinsic::nvvm_cp_async_ca_shared_global_4
+                    : Bytes == 8 ? Intrinsic::nvvm_cp_async_ca_shared_global_8
+                                 : Intrinsic::nvvm_cp_async_cg_shared_global_16,
+                    {To, From});
   else
-    CopiesInRegisters.emplace_back(To, CreateLoad(FixedVectorType::get(getInt32Ty(), 4), From));
+    CopiesInRegisters.emplace_back(To,
+                                   CreateLoad(FixedVectorType::get(getInt32Ty(), Bytes / 4), From));
 }
 
 void Machine::awaitCopies() {
-  if (Target >= FirstTargetWithAsyncCopy)
+  if (hasAsyncCopy())
     CreateIntrinsic(Intrinsic::nvvm_cp_async_wait_all, {});
   for (auto [To, Bytes] : std::exchange(CopiesInRegisters, {}))
     CreateStore(Bytes, To);
+}
+
+void Machine::prefetch(Value *Address) {
+  // LLVM offers its intrinsic for this only from sm_90 on.
+  CreateCall(InlineAsm::get(FunctionType::get(getVoidTy(), {Address->getType()}, false),
+                            "prefetch.global.L2 [$0];", "l", /*hasSideEffects=*/true),
+             {Address});
 }
 
 void Machine::fence() { CreateFence(AtomicOrdering::AcquireRelease, Device); }

@@ -7,6 +7,8 @@
 namespace axlec {
 
 inline constexpr unsigned WarpSize = 32;
+/// How far ahead to prefetch: past the blocks that are loading now, yet a small part of L2.
+inline constexpr unsigned PrefetchBytes = 4 << 20;
 
 /// Writes the body of one GPU kernel, whose one argument is the parameter block.
 class Machine : public Emitter {
@@ -39,9 +41,13 @@ public:
   Int ballot(Int Condition);
   Int countBits(Int Word);
 
-  /// Copies 16 bytes to shared memory. They have arrived after `awaitCopies`.
-  void startCopy(llvm::Value *To, llvm::Value *From);
+  /// Copies 4, 8 or 16 bytes to shared memory. They have arrived after `awaitCopies`. A GPU without
+  /// asynchronous copies holds them in registers until then, so no branch may part the two.
+  void startCopy(llvm::Value *To, llvm::Value *From, unsigned Bytes);
   void awaitCopies();
+  bool hasAsyncCopy() const;
+  /// Asks for the cache line to be brought into L2.
+  void prefetch(llvm::Value *Address);
 
   void fence();
   /// Counts 0, 1, ... `Count - 1` and leaves the counter at 0 again. Orders nothing.

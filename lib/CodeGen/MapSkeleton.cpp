@@ -31,12 +31,11 @@ void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform) 
 
   auto MapPart = [&](function_ref<Frame(unsigned, const Frame &)> FrameAt) {
     Frame Shared{Uniform};
-    std::vector<Frames> Vectors;
+    Frames All;
     for (unsigned Start = 0; Start < Part; Start += Step)
-      Vectors.push_back(Code.fetch(Inputs, FrameAt(Start, Shared), Width));
+      append_range(All, Code.fetch(Inputs, FrameAt(Start, Shared), Width));
     Code.hoist(Inputs, Shared); // after the loads, so that it waits with them
-    for (Frames &Vector : Vectors)
-      Code.commit(Effects, Vector, /*WholeWarp=*/true);
+    Code.commitVectors(Effects, All, Width);
   };
   M.when(IsWhole, [&] {
     // Within one row a thread finds its position once, and the rest by adding.

@@ -1,34 +1,11 @@
 #include "ParkedTile.h"
+#include "axle/Format/Geometry.h"
 
 using namespace llvm;
 
 namespace axlec {
 
 static constexpr unsigned ChunkBytes = 16;
-
-Parking::Parking(const Stage &S) {
-  constexpr unsigned MostBytesPerElement = 128;
-  std::multimap<unsigned, unsigned> Reusable;
-  DenseMap<unsigned, unsigned> ByOperand;
-  for (NodeKind Kind : {NodeKind::Load, NodeKind::Store})
-    for (auto [Id, N] : enumerate(S.Nodes)) {
-      if (N.Kind != Kind || N.Varies != Scope::Element)
-        continue;
-      const unsigned Bytes = S.Layout.Operands[N.Index].ElementBytes;
-      auto &Own = Kind == NodeKind::Load ? Loads : Stores;
-      if (Kind == NodeKind::Store && ByOperand.contains(N.Index)) {
-        Own[Id] = ByOperand[N.Index]; // the later store to the same elements must win
-      } else if (auto Free = Reusable.find(Bytes);
-                 Kind == NodeKind::Store && Free != Reusable.end()) {
-        Own[Id] = ByOperand[N.Index] = Free->second;
-        Reusable.erase(Free);
-      } else if (BytesPerElement + Bytes <= MostBytesPerElement) {
-        Own[Id] = ByOperand[N.Index] = std::exchange(BytesPerElement, BytesPerElement + Bytes);
-        if (Kind == NodeKind::Load)
-          Reusable.emplace(Bytes, Own[Id]);
-      }
-    }
-}
 
 ParkedTile::ParkedTile(StageCode &Code, unsigned Items, Int First, Int Valid)
     : Code(Code), M(Code.M), Places(Code.S), Items(Items), First(First), Valid(Valid),
@@ -43,9 +20,7 @@ Value *ParkedTile::sharedAddress(NodeId Id, Int Byte) {
     const unsigned Period = std::max(8 * ChunkBytes, 1u << countr_zero(RunBytes));
     Byte = Byte ^ (Byte / Period % 8 * ChunkBytes);
   }
-  const unsigned Start =
-      Places.Loads.contains(Id) ? Places.Loads.lookup(Id) : Places.Stores.lookup(Id);
-  return M.offset(M.offset(Memory, M.Threads * Items * Start), Byte);
+  return M.offset(M.offset(Memory, M.Threads * Items * Places.start(Id)), Byte);
 }
 
 Values ParkedTile::loadShared(NodeId Id, Int Element, unsigned Width) {
@@ -75,6 +50,23 @@ static bool movesInChunks(const format::Operand &O, unsigned Items) {
   return Items * O.ElementBytes % ChunkBytes == 0;
 }
 
+void ParkedTile::prefetch() {
+  constexpr unsigned LineBytes = 128;
+  if (Places.Loads.empty())
+    return;
+  const unsigned Tile = M.Threads * Items;
+  const Int Ahead = First + divideCeil(PrefetchBytes, Tile * Places.BytesPerElement) * Tile;
+  M.when(Ahead + Tile <= M.word(format::CountWord), [&] {
+    for (NodeId Id : make_first_range(Places.Loads)) {
+      Value *Start = Code.addressOf(Id, {nullptr, {Ahead + WarpStart}});
+      const unsigned PartBytes = WarpSize * Items * Code.operandOf(Id).ElementBytes;
+      for (unsigned Row = 0; Row < PartBytes; Row += WarpSize * LineBytes)
+        M.when(M.lane() * LineBytes + Row < PartBytes,
+               [&] { M.prefetch(M.offset(Start, M.lane() * LineBytes + Row)); });
+    }
+  });
+}
+
 void ParkedTile::copyIn() {
   auto ByElement = [&](ArrayRef<NodeId> Loads) {
     // Lanes past the end load the warp's first element, so that no branch parts the loads.
@@ -95,10 +87,12 @@ void ParkedTile::copyIn() {
     NodeIds Narrow;
     for (NodeId Id : Loads)
       if (movesInChunks(Code.operandOf(Id), Items))
-        forEachChunk(Id, [&](Value *Shared, Value *Global) { M.startCopy(Shared, Global); });
+        forEachChunk(
+            Id, [&](Value *Shared, Value *Global) { M.startCopy(Shared, Global, ChunkBytes); });
       else
         Narrow.push_back(Id);
     ByElement(Narrow);
+    prefetch();
     M.awaitCopies();
   });
   M.when((!IsDense) & (WarpStart < Valid), [&] { ByElement(Loads); });

@@ -5,21 +5,9 @@
 // more bytes in flight than registers could.
 #pragma once
 
-#include "StageCode.h"
-
-#include "llvm/ADT/MapVector.h"
+#include "Parking.h"
 
 namespace axlec {
-
-/// Which loads and stores go through shared memory. An output takes over the place of an input of
-/// its size. Those that do not fit go straight to global memory.
-struct Parking {
-  explicit Parking(const Stage &S);
-
-  /// For each node, where its array starts: this many bytes for each element of the tile.
-  llvm::MapVector<NodeId, unsigned> Loads, Stores;
-  unsigned BytesPerElement = 0;
-};
 
 class ParkedTile {
 public:
@@ -44,6 +32,9 @@ private:
   void storeShared(NodeId Id, Int Element, const Values &Elements);
 
   Int isWarpDense();
+  /// Tiles wait for each other, and load nothing meanwhile. This keeps the memory busy with a later
+  /// tile, which then finds its elements in the cache, and is soon able to publish their total.
+  void prefetch();
   /// Calls `Move(shared address, global address)` for this lane's 16-byte chunks of the warp's
   /// part.
   void forEachChunk(NodeId Id, llvm::function_ref<void(llvm::Value *, llvm::Value *)> Move);

@@ -18,8 +18,7 @@ static unsigned binBytes(const Stage &S, NodeId Id) {
 
 /// A block that loops needs as many loads in flight as a reduction does. What limits them is the
 /// length of the code and not `elementCost`: a search for a bin has loops that seldom run.
-static void addLoopingMaps(const Stage &S, format::Variant Shape,
-                           std::vector<format::Variant> &Variants) {
+static void addLoopingMaps(const Stage &S, std::vector<format::Variant> &Variants) {
   constexpr unsigned MostInstructions = 2048, BytesInFlight = 64, MostItems = 16;
   unsigned Instructions = 1, Widest = 1, Bytes = 0;
   for (const Node &N : S.Nodes)
@@ -31,9 +30,12 @@ static void addLoopingMaps(const Stage &S, format::Variant Shape,
       Bytes += O.ElementBytes;
     }
   const unsigned Wanted = divideCeil(BytesInFlight, std::max(Bytes, 1u));
-  Shape.Suits = format::Layout::StridedBins;
-  Shape.Items =
+  // The plain variant gains too: it sums more terms for a crowded element before it adds them.
+  Variants.front().Items =
       bit_floor(std::clamp(std::min(Wanted, MostInstructions / Instructions), 1u, MostItems));
+  format::Variant Shape = Variants.front();
+  Shape.Suits = format::Layout::StridedBins;
+  Shape.Threads = Shape.Threads;
   Variants.push_back(Shape);
 
   Shape.Suits = format::Layout::VectorBins;
@@ -52,7 +54,7 @@ void addVariantsWithBins(const Stage &S, format::Stage &Layout) {
   Layout.MostBins = MostBinBytes / Bytes;
   for (format::Variant V : std::vector(Layout.Variants)) {
     if (V.Suits == format::Layout::Strided && Layout.Kind == Skeleton::Map) {
-      addLoopingMaps(S, V, Layout.Variants);
+      addLoopingMaps(S, Layout.Variants);
     } else if (Layout.Kind == Skeleton::Reduce) {
       V.Suits = V.Suits == format::Layout::Vector ? format::Layout::VectorBins
                                                   : format::Layout::StridedBins;

@@ -36,8 +36,7 @@ private:
     for (unsigned Vector = 0; Vector < Items / Width; ++Vector)
       append_range(All, Code.fetch(Inputs, Code.frameAt(First, Vector * Step, Shared), Width));
     const Values Total = Fold.overFrames(All);
-    for (unsigned Start = 0; Start < Items; Start += Width)
-      Code.commit(Effects, MutableArrayRef(All).slice(Start, Width), /*WholeWarp=*/true);
+    Code.commitVectors(Effects, All, Width);
     return Total;
   }
 

@@ -15,7 +15,7 @@ class ScanSkeleton {
 public:
   ScanSkeleton(const KernelRequest &Request, const NodeIds &Reductions)
       : Request(Request), Code(Request.Code), M(Code.M), Items(Request.Shape.Items),
-        Effects(effectsInThreadOrder(Code.S)), Tile(takeTile()),
+        Effects(effectsInThreadOrder(Code.S)), Tile(takeTile(M, M.word(format::BlocksWord) > 1)),
         First(Tile.wide() * (M.Threads * Items)),
         Valid(clampedCount(M.word(format::CountWord) - First, M.Threads * Items)),
         BusyThreads(ceilDiv(Valid, Items)), Parked(copyIn()),
@@ -49,18 +49,6 @@ public:
   }
 
 private:
-  Int takeTile() {
-    const Int Blocks = M.word(format::BlocksWord);
-    Value *Ticket = M.allocateShared(4);
-    return M.wrap(M.update(Blocks > 1, {M.i32(0)}, [&] {
-      M.when(M.thread() == 0, [&] {
-        M.CreateStore(M.takeTicket(M.pointerWord(format::ArenaWord), Blocks), Ticket);
-      });
-      M.barrier();
-      return Values{M.CreateLoad(M.getInt32Ty(), Ticket)};
-    })[0]);
-  }
-
   void compact(const Values &Prefix) {
     compactInLaneOrder(Code, Parked, Items, Shared, [&](NodeId Scan) {
       const Int Before = M.wrap(Prefix[find(Scans.Nodes, Scan) - Scans.Nodes.begin()]);
@@ -95,7 +83,7 @@ private:
         return Visit(Item, Vector, Carried);
       };
     };
-    constexpr unsigned MostUnrolledCost = 400;
+    constexpr unsigned MostUnrolledCost = 512;
     const unsigned Cost = elementCost(Code.S);
     const unsigned Width = std::min(Items, Cost * 4 <= MostUnrolledCost ? 4u : 1u);
     const Int Own = min(Valid - M.thread() * Items, Items);

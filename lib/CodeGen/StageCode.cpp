@@ -37,6 +37,13 @@ NodeIds inputsOf(const Stage &S, ArrayRef<NodeId> Consumers) {
   return Inputs;
 }
 
+bool isSameForAllLines(const Stage &S, const Node &N) {
+  if (N.Kind != NodeKind::Load || N.Varies != Scope::Element || S.Layout.Axis == AllAxes)
+    return false;
+  const Shape &Strides = S.Layout.Operands[N.Index].Strides;
+  return size_t(count(Strides, SizeTable::Zero)) + 1 == Strides.size();
+}
+
 unsigned elementCost(const Stage &S) {
   unsigned Cost = 1;
   for (const Node &N : S.Nodes)
@@ -68,7 +75,14 @@ Frame StageCode::frameAt(Int Index, unsigned Ahead, const Frame &Shared) {
 Int StageCode::strideOf(const format::Operand &O, size_t Axis) {
   if (Dense && Axis + 1 == O.Strides.size() && O.Buffer != format::NoBuffer)
     return M.i64(O.IsVector);
+  if (O.Strides.size() == 1 && O.Strides.front() == SizeTable::One)
+    return M.i64(1); // one axis alone cannot be reordered
   return M.word(O.StrideWord + Axis);
+}
+
+Int StageCode::strideBytes(NodeId Id, size_t Axis) {
+  const format::Operand &O = operandOf(Id);
+  return O.Strides.empty() ? M.i64(0) : strideOf(O, Axis) * O.ElementBytes;
 }
 
 Int StageCode::offsetOf(const format::Operand &O, const Frame &At) {
@@ -116,7 +130,9 @@ Value *StageCode::compute(NodeId Id, Frame &F) {
   case NodeKind::Size:
     return M.word(S.Layout.Sizes[N.Index].Word);
   case NodeKind::Index:
-    return M.word(operandOf(Id).Word) + offsetOf(operandOf(Id), F) + offsetAhead(operandOf(Id), F);
+    // Without overflow LLVM can tell which of two neighbours' positions comes first.
+    return M.CreateNSWAdd(M.word(operandOf(Id).Word) + offsetOf(operandOf(Id), F),
+                          offsetAhead(operandOf(Id), F));
   case NodeKind::Load:
     return M.CreateLoad(N.Type, addressOf(Id, F));
   case NodeKind::Table: {
@@ -185,7 +201,7 @@ Frames StageCode::fetch(ArrayRef<NodeId> Inputs, const Frame &First, unsigned Wi
   return Vector;
 }
 
-void StageCode::commit(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector, bool WholeWarp) {
+void StageCode::commit(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector) {
   std::vector<Values> Computed;
   for (Frame &F : Vector)
     Computed.push_back(subjects(Effects, F));
@@ -193,7 +209,7 @@ void StageCode::commit(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector, 
     if (S.Nodes[Id].Kind == NodeKind::Guard)
       continue; // its traps and faults keep it alive
     if (S.Nodes[Id].Kind != NodeKind::Store) {
-      writeIndexed(*this, Id, Vector, WholeWarp);
+      writeIndexed(*this, Id, Vector, /*WholeWarp=*/false);
       continue;
     }
     const Values Elements(map_range(Computed, [I](const Values &Each) { return Each[I]; }));
@@ -203,6 +219,20 @@ void StageCode::commit(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector, 
     else
       storeVector(M, Elements, [&](unsigned At) { return M.offset(Address, At); });
   }
+}
+
+void StageCode::commitVectors(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> All,
+                              unsigned Width) {
+  NodeIds Adding, Others;
+  for (NodeId Id : Effects)
+    (S.Nodes[Id].Adds ? Adding : Others).push_back(Id);
+  for (size_t Start = 0; Start < All.size(); Start += Width) {
+    for (Frame &F : All.slice(Start, Width))
+      subjects(Adding, F); // before the stores, which may overwrite what these load
+    commit(Others, All.slice(Start, Width));
+  }
+  for (NodeId Id : Adding)
+    writeIndexed(*this, Id, All, /*WholeWarp=*/true);
 }
 
 Values StageCode::forEachElement(ArrayRef<NodeId> Inputs, const Frame &Shared, Int First, Int End,

@@ -31,6 +31,9 @@ NodeIds effectsOf(const Stage &S, bool PerElement);
 /// All that must be computed for these nodes' operands, in order. It stops at folds.
 NodeIds inputsOf(const Stage &S, llvm::ArrayRef<NodeId> Consumers);
 
+/// Whether the node is a load that, in a stage along an axis, changes only along that axis.
+bool isSameForAllLines(const Stage &S, const Node &N);
+
 /// A rough count of instructions for each element.
 unsigned elementCost(const Stage &S);
 
@@ -58,6 +61,7 @@ public:
   /// Of the element `Ahead` places after that at `Index`.
   Frame frameAt(Int Index, unsigned Ahead, const Frame &Shared);
   llvm::Value *addressOf(NodeId Id, const Frame &At);
+  Int strideBytes(NodeId Id, size_t Axis);
 
   llvm::Value *evaluate(NodeId Id, Frame &F);
   /// The first operand of each node: what it folds, stores or guards. Computes masks and indices
@@ -70,9 +74,11 @@ public:
   /// Issues the loads among the inputs for `Width` elements from `First` on along the last axis.
   Frames fetch(llvm::ArrayRef<NodeId> Inputs, const Frame &First, unsigned Width);
   /// Computes every value and then stores them, as vectors if there are several frames.
-  /// `WholeWarp` promises that all lanes get here together.
-  void commit(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> Vector,
-              bool WholeWarp = false);
+  void commit(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> Vector);
+
+  /// The same for several vectors, with all lanes. Terms for one element are summed across them.
+  void commitVectors(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> All,
+                     unsigned Width);
 
   /// Visits the elements `First`, `First + Step`, ... before `End` in order, one by one, but with
   /// the loads of several in flight. `First` may be past the end.

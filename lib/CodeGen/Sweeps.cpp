@@ -1,4 +1,5 @@
 #include "Sweeps.h"
+#include "Folds.h"
 
 using namespace llvm;
 
@@ -13,6 +14,13 @@ std::vector<NodeIds> foldGroups(const Stage &S) {
           !Found.empty())
         Groups.push_back(Found);
   return Groups;
+}
+
+unsigned largestFoldGroup(const Stage &S) {
+  unsigned Bytes = 0;
+  for (const NodeIds &Nodes : foldGroups(S))
+    Bytes = std::max(Bytes, accumulatorBytes(S, Nodes));
+  return Bytes;
 }
 
 /// Walks down from `Wanted` through what must be computed for each element, and calls `Stops` on
@@ -68,7 +76,7 @@ static NodeIds worthKeeping(const Stage &S, const std::vector<bool> &Known,
   return Bytes(Computed) <= std::max<uint64_t>(Bytes(Loaded), 4) ? Computed : Loaded;
 }
 
-std::vector<Sweep> planSweeps(const Stage &S) {
+std::vector<Sweep> planSweeps(const Stage &S, bool HandsOn) {
   std::vector<Sweep> Sweeps(S.Layout.Phases + 1);
   Sweeps.back().Consumers = effectsOf(S, true);
   Sweeps.back().RunsOnWholeLines = !Sweeps.back().Consumers.empty();
@@ -89,7 +97,7 @@ std::vector<Sweep> planSweeps(const Stage &S) {
   NodeIds Kept;
   for (auto [Index, Each] : enumerate(Sweeps)) {
     Each.Inputs = inputsOf(S, Each.Consumers);
-    if (!Each.RunsOnWholeLines)
+    if (!Each.RunsOnWholeLines || !HandsOn)
       continue;
     for (NodeId Id : Each.Inputs)
       Known[Id] = !FollowsScan[Id];

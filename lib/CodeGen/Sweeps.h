@@ -8,6 +8,9 @@ namespace axlec {
 /// For each phase, its reductions and then its scans, where it has any.
 std::vector<NodeIds> foldGroups(const Stage &S);
 
+/// The bytes of its accumulators.
+unsigned largestFoldGroup(const Stage &S);
+
 /// Sweep `k` runs the scans of earlier phases again. It then folds phase `k + 1`, or if it is the
 /// last, stores.
 struct Sweep {
@@ -18,7 +21,7 @@ struct Sweep {
   NodeIds Given, Kept;
 };
 
-std::vector<Sweep> planSweeps(const Stage &S);
+std::vector<Sweep> planSweeps(const Stage &S, bool HandsOn);
 
 /// The loads of single elements that it takes to compute `Wanted`, when `Given` are at hand.
 NodeIds loadsFor(const Stage &S, llvm::ArrayRef<NodeId> Wanted, llvm::ArrayRef<NodeId> Given);

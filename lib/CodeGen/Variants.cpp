@@ -1,6 +1,6 @@
 // The shapes of the GPU kernels: threads, vector widths and elements for each thread. They depend
 // on the stage alone, never on the target, so that every GPU folds in the same order.
-#include "ParkedTile.h"
+#include "Parking.h"
 #include "Skeletons.h"
 #include "axle/Format/Geometry.h"
 
@@ -103,12 +103,13 @@ private:
   }
 
   void scan() {
-    constexpr unsigned RunBytes = 128, Threads = 256; // a tile of 32 KiB
-    Result.TreeRadixBits = Small ? 1 : 5;
+    // Large tiles wait less often. This one, of 48 KiB, still fits on sm_75.
+    constexpr unsigned RunBytes = 128, Threads = 384;
+    Result.TreeRadixBits = radixBits();
     Result.AccumulatorBytes = format::slotBytes(accumulators(NodeKind::Scan)) +
                               format::slotBytes(accumulators(NodeKind::Reduce));
     const unsigned Fitting = RunBytes / std::max(Parking(S).BytesPerElement, 1u);
-    const unsigned Items = bit_floor(std::clamp(Fitting, 1u, Small ? 8u : 32u));
+    const unsigned Items = bit_floor(std::clamp(Fitting, 1u, Small ? 8u : 64u));
     add(Layout::Strided, Threads, Items, 1);
     if (ReadBytes + WrittenBytes > 0 && Result.Extents.size() == 1)
       add(Layout::Vector, Threads, Items, 16); // copies move 16 bytes, whatever the element
@@ -116,25 +117,43 @@ private:
 
   void alongAxis() {
     const std::vector<NodeIds> Groups = foldGroups(S);
-    unsigned Largest = 0;
-    for (const NodeIds &Nodes : Groups) {
-      Largest = std::max(Largest, accumulatorBytes(S, Nodes));
+    const unsigned Largest = largestFoldGroup(S);
+    for (const NodeIds &Nodes : Groups)
       Result.AccumulatorBytes += alignTo(accumulatorBytes(S, Nodes), 16);
-    }
     // Each thread exchanges one accumulator for each of its rows, through 32 KiB in all.
     const unsigned Threads = Largest <= 128 ? 256 : WarpSize, Width = vectorWidth();
     const unsigned Rows = std::min(Small ? 2u : 8u, (32u << 10) / Threads / Largest);
     add(Layout::Strided, Threads, copies(128 / Widest, Rows), 1);
+    const unsigned Items = std::max(Width, copies(Width * std::min(Rows, 4u), 64));
     if (Width > 1)
-      add(Layout::Vector, Threads, std::max(Width, copies(Width * std::min(Rows, 4u), 64)), Width);
+      add(Layout::Vector, Threads, Items, Width);
+    if (Width > 1 &&
+        any_of(planSweeps(S, true), [](const Sweep &Each) { return !Each.Kept.empty(); }))
+      add(Layout::Resident, Threads, Items, Width);
 
-    const bool SharesLoads = any_of(S.Nodes, [&](const Node &N) {
-      return N.Kind == NodeKind::Load && isSameForAllLines(S, N);
-    });
-    if (SharesLoads && Groups.size() == 1 && !Result.KeepsOrder && Largest <= 16 &&
-        effectsOf(S, true).empty())
-      add(Layout::Blocked, 128, copies(8, 32 / Largest), 1);
+    addParkedVariants(Largest);
+    if (stretchOfSharedLoads(S) >= WarpSize && Groups.size() == 1 && !Result.KeepsOrder &&
+        Largest <= 16 && effectsOf(S, true).empty())
+      add(Layout::Blocked, 256, copies(8, 32 / Largest), 1);
   }
+
+  /// Runs are of odd length, which spreads them over the banks of shared memory.
+  void addParkedVariants(unsigned Largest) {
+    constexpr unsigned RunBytes = 132;
+    const unsigned Bytes = Parking(S).BytesPerElement;
+    if (3 * Bytes > RunBytes || Largest > 64)
+      return;
+    const unsigned Fitting = RunBytes / std::max(Bytes, 4u);
+    add(Layout::Short, 256, (Fitting - 1) | 1, 1);
+    if (Bytes == 0 || Largest > 16 || !foldsInOnePass(S))
+      return;
+    Result.TreeRadixBits = radixBits();
+    Result.LineSlotBytes =
+        format::taggedBytes(accumulators(NodeKind::Scan) + accumulators(NodeKind::Reduce));
+    add(Layout::Long, 384, Small ? 3 : 3 * ((Fitting / 3 - 1) | 1), 1);
+  }
+
+  unsigned radixBits() const { return Small ? 1 : 5; }
 
   const Stage &S;
   const bool Small;
@@ -147,6 +166,23 @@ private:
 
 format::Stage chooseVariants(const Stage &S, const CodeGenOptions &Options) {
   return VariantChooser(S, Options).choose();
+}
+
+unsigned blocksToFit(const Stage &S, const format::Variant &Shape) {
+  // Left to itself ptxas spills to fit more blocks, of which atomics have no need.
+  if (any_of(S.Nodes, [](const Node &N) { return N.Adds; }))
+    return 1;
+  // It cannot see the dynamic shared memory, which decides how many parked tiles there are. Light
+  // work fits in the registers that they leave.
+  const unsigned Folded =
+      accumulatorBytes(S, selectNodes(S, [](const Node &N) {
+                         return N.Kind == NodeKind::Scan || N.Kind == NodeKind::Reduce;
+                       }));
+  const bool IsLight = elementCost(S) <= 16 && Folded <= 8;
+  if (Shape.Suits == Layout::Long ||
+      (S.Layout.Kind == format::Skeleton::Scan && Shape.Suits == Layout::Vector))
+    return IsLight ? 4 : 0;
+  return 0;
 }
 
 } // namespace axlec

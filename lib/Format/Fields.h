@@ -28,7 +28,7 @@ AXLE_FIELDS(SizeWord, Size, Word)
 AXLE_FIELDS(ValueWords, Parameter, Word)
 AXLE_FIELDS(Variant, Suits, Entry, Threads, SharedBytes, Items, VectorWidth, Ptx)
 AXLE_FIELDS(Stage, Kind, Where, Extents, Axis, KeepsOrder, HasEpilogue, Phases, AccumulatorBytes,
-            TreeRadixBits, Words, Operands, Sizes, Values, Variants, Bins, MostBins)
+            TreeRadixBits, LineSlotBytes, Words, Operands, Sizes, Values, Variants, Bins, MostBins)
 AXLE_FIELDS(SafeAlias, In, Out)
 AXLE_FIELDS(Image, Name, Where, Targets, Parameters, Sizes, Checks, Sites, Buffers, SafeAliases,
             Stages)

@@ -6,6 +6,7 @@
 
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -159,7 +160,10 @@ private:
     // A primitive tells its call sites apart by their return addresses.
     Call.setTailCallKind(CallInst::TCK_None);
 
-    if (Call.isInlineAsm()) {
+    if (auto *Text = dyn_cast<InlineAsm>(Call.getCalledOperand());
+        Text && Text->getAsmString().starts_with("prefetch.")) {
+      Call.eraseFromParent();
+    } else if (Text) {
       refuse("inline assembly in '" + Call.getFunction()->getName() + "' cannot be simulated");
     } else if (auto *Fill = dyn_cast<MemIntrinsic>(&Call)) {
       if (auto *Copy = dyn_cast<MemTransferInst>(Fill))

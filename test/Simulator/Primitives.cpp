@@ -139,9 +139,8 @@ void fence(uint32_t ReleasesToDevice) {
 }
 
 /// The target counts as written both now and at the wait, and holds noise in between.
-void copyAsync(uint64_t Target, uint64_t Source) {
-  AsyncCopy Copy{Target, {}};
-  constexpr size_t Size = sizeof Copy.Bytes;
+template <size_t Size> void copyAsync(uint64_t Target, uint64_t Source) {
+  AsyncCopy Copy{Target, Size, {}};
   std::memcpy(Copy.Bytes.data(), access(Source, Size, Size, AccessKind::Read, AddressSpace::Global),
               Size);
   std::byte *Landing = access(Target, Size, Size, AccessKind::Write, AddressSpace::Shared);
@@ -152,8 +151,8 @@ void copyAsync(uint64_t Target, uint64_t Source) {
 void awaitCopies() {
   auto &Copies = threads().thread().CopiesInFlight;
   for (const AsyncCopy &Copy : Copies)
-    std::ranges::copy(Copy.Bytes,
-                      resolveShared({Copy.Target, Copy.Bytes.size(), AccessKind::Write}));
+    std::memcpy(resolveShared({Copy.Target, Copy.Size, AccessKind::Write}), Copy.Bytes.data(),
+                Copy.Size);
   Copies.clear();
 }
 
@@ -248,7 +247,9 @@ const Primitive *findPrimitive(std::string_view Name) {
       {"sim.nvvm.match.any.sync.i32", matchAny, 70},
       {"sim.nvvm.nanosleep", nanosleep, 70},
       {"sim.nvvm.redux.sync.add", reduceAdd, 80},
-      {"sim.nvvm.cp.async.cg.shared.global.16", copyAsync, 80},
+      {"sim.nvvm.cp.async.ca.shared.global.4", copyAsync<4>, 80},
+      {"sim.nvvm.cp.async.ca.shared.global.8", copyAsync<8>, 80},
+      {"sim.nvvm.cp.async.cg.shared.global.16", copyAsync<16>, 80},
       {"sim.nvvm.cp.async.wait.all", awaitCopies, 80},
   };
   const Primitive *Found = std::ranges::find(Table, Name, &Primitive::Name);

@@ -22,6 +22,7 @@ struct Site {
 
 struct AsyncCopy {
   uint64_t Target;
+  size_t Size;
   std::array<std::byte, 16> Bytes;
 };
 

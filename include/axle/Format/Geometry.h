@@ -11,12 +11,15 @@ namespace axle::format {
 
 enum GeometryWord : std::uint8_t {
   CountWord = FirstGeometryWord, // elements in all; along an axis, lines
-  TilesWord,       // tiles for each block of a reduction; along an axis, steps for each part
+  TilesWord,       // tiles for each block of a reduction; steps for each part; groups of long lines
   LengthWord,      // the extent of the last axis, along an axis and in tiles
-  TiledRowsWord,   // in tiles: the extent of the axis before the last
+  TiledRowsWord,   // in tiles and groups: the extent of the axis before the last
   PartsWord,       // along an axis: blocks that share a line
   TeamBitsWord,    // along an axis: log2 of the threads that share a line
   SpacingBitsWord, // along an axis: log2 of the distance between those threads
+  AbreastWord,     // short and long lines: those in a block; the axis before the last counts such
+                   // groups
+  AcrossWord,      // short and long lines: threads that copy side by side
   FirstDivisorWord,
 };
 
@@ -47,8 +50,15 @@ inline constexpr std::uint32_t PartialsPerThread = 4;
 /// The arena starts with counters, which each kernel leaves at zero. Tagged slots follow.
 inline constexpr std::uint32_t ArenaCounterBytes = 128;
 
-/// A slot holds 32 bits of value and the epoch in each 64-bit word, and fills whole sectors.
-constexpr std::uint32_t slotBytes(std::uint32_t ValueBytes) { return (ValueBytes + 15) / 16 * 32; }
+/// Each 64-bit word of a slot holds 32 bits of value and the epoch.
+constexpr std::uint32_t taggedBytes(std::uint32_t ValueBytes) { return 2 * ValueBytes; }
+
+/// Tiles that share a sector of 32 bytes would slow each other down.
+constexpr std::uint32_t inWholeSectors(std::uint32_t Bytes) { return (Bytes + 31) / 32 * 32; }
+
+constexpr std::uint32_t slotBytes(std::uint32_t ValueBytes) {
+  return inWholeSectors(taggedBytes(ValueBytes));
+}
 
 /// A tree over some tiles has at most this many nodes, on all levels together.
 constexpr std::uint64_t treeNodes(std::uint64_t Tiles, std::uint32_t RadixBits) {

@@ -173,10 +173,13 @@ struct ValueWords {
 
 enum class Skeleton : std::uint8_t { Scalar, Map, Reduce, Scan, Axis };
 enum class Layout : std::uint8_t {
-  Strided, // any strides; every stage has this one
-  Vector,  // aligned vectors along the last axis
-  Tiled,   // a map whose operands disagree about the fastest axis
-  Blocked, // along an axis: each warp takes `Items` lines, which share operands
+  Strided,  // any strides; every stage has this one
+  Vector,   // aligned vectors along the last axis
+  Tiled,    // a map whose operands disagree about the fastest axis
+  Blocked,  // along an axis: each warp takes `Items` lines, which share operands
+  Resident, // along an axis: vectors, of lines that stay in registers from phase to phase
+  Short,    // along an axis: each thread takes whole lines, of up to `Items` elements
+  Long,     // along an axis: tiles of lines abreast, which learn what came before from a tree
   // Like the first two, but each block adds into bins of its own in shared memory.
   StridedBins,
   VectorBins,
@@ -205,7 +208,8 @@ struct Stage {
   std::uint32_t Phases = 0;           // sweeps along the axis
   std::uint32_t AccumulatorBytes = 0; // of a partial result, or of a node in a scan's tree
   std::uint32_t TreeRadixBits = 0;
-  std::uint32_t Words = 0; // in the parameter block
+  std::uint32_t LineSlotBytes = 0; // for each line, in a node of the long variant's tree
+  std::uint32_t Words = 0;         // in the parameter block
   std::vector<Operand> Operands;
   std::vector<SizeWord> Sizes;
   std::vector<ValueWords> Values;

@@ -1,0 +1,60 @@
+// Some lines of a stage along an axis, or a stretch of them, waiting in shared memory. The block
+// moves them in the order of memory, so that a thread is free to work on any of their elements.
+#pragma once
+
+#include "Parking.h"
+
+namespace axlec {
+
+/// Where the group of neighbouring lines with this number starts, at `Place` along the axis.
+llvm::SmallVector<Int, 3> cornerOfLines(StageCode &Code, Int Group, Int Place);
+/// How many lines there are in the group whose first is at `Position` among its neighbours.
+Int linesFrom(Machine &M, Int Position);
+
+class ParkedBox {
+public:
+  /// An axis of the stage, and how many places along it the box has.
+  struct Side {
+    size_t Axis;
+    Int Valid;
+  };
+
+  /// The element at `Corner + (slow, fast)` has the slot `slow * Pitch + fast`. Threads copy in
+  /// rows of `format::AcrossWord` along the fast side.
+  ParkedBox(StageCode &Code, unsigned Slots, llvm::ArrayRef<Int> Corner, Side Slow, Side Fast,
+            Int Pitch);
+
+  /// Both hold a barrier.
+  void copyIn();
+  void copyOut();
+
+  /// Gives the frame those of the inputs that are parked.
+  void read(llvm::ArrayRef<NodeId> Inputs, Frame &F, Int Slot);
+  void write(llvm::ArrayRef<NodeId> Effects, Frame &F, Int Slot);
+
+private:
+  struct Move {
+    NodeId Id;
+    Int Exists;
+    llvm::Value *Shared, *Global;
+    llvm::Value *Fallback; // an address that can be read even if this element does not exist
+  };
+
+  /// Goes through this thread's share of the nodes' elements, `Batch` of each at a time.
+  void forEachBatch(const NodeIds &Nodes, unsigned Batch,
+                    llvm::function_ref<void(llvm::ArrayRef<Move>)> Visit);
+  llvm::Value *sharedAddress(NodeId Id, Int Slot);
+  /// In how many bytes at a time the GPU can copy the node's elements by itself, or 0.
+  unsigned asyncBytes(NodeId Id) const;
+
+  StageCode &Code;
+  Machine &M;
+  const Parking Places;
+  const unsigned Slots;
+  const llvm::SmallVector<Int, 3> Corner;
+  const Side Slow, Fast;
+  const Int Pitch;
+  llvm::Value *Memory;
+};
+
+} // namespace axlec
