@@ -46,6 +46,7 @@ Expected<format::Image> buildImage(const Plan &P, const Module &Program,
         if (!Ptx)
           return Ptx.takeError();
         V.Ptx.push_back(*Ptx + Comment);
+        V.Cubins.emplace_back();
       }
     }
   }

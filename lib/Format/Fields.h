@@ -22,15 +22,16 @@ AXLE_FIELDS(SourceLine, File, Line)
 AXLE_FIELDS(Check, What, Holds, First, Second, Where)
 AXLE_FIELDS(FaultSite, What, Where)
 AXLE_FIELDS(Parameter, Name, Type, Use, Rank, Bytes, IsOverwritten)
+AXLE_FIELDS(ReturnValue, Type, IsArray, Rank, Bytes)
 AXLE_FIELDS(Buffer, Kind, Index, ElementBytes, Extents, FirstStage, LastStage)
 AXLE_FIELDS(Operand, Buffer, ElementBytes, Offset, Strides, Word, StrideWord, IsWritten, IsVector)
 AXLE_FIELDS(SizeWord, Size, Word)
 AXLE_FIELDS(ValueWords, Parameter, Word)
-AXLE_FIELDS(Variant, Suits, Entry, Threads, SharedBytes, Items, VectorWidth, Ptx)
+AXLE_FIELDS(Variant, Suits, Entry, Threads, SharedBytes, Items, VectorWidth, Ptx, Cubins)
 AXLE_FIELDS(Stage, Kind, Where, Extents, Axis, KeepsOrder, HasEpilogue, Phases, AccumulatorBytes,
             TreeRadixBits, Words, Operands, Sizes, Values, Variants, Bins, MostBins)
 AXLE_FIELDS(SafeAlias, In, Out)
-AXLE_FIELDS(Image, Name, Where, Targets, Parameters, Sizes, Checks, Sites, Buffers, SafeAliases,
+AXLE_FIELDS(Image, Name, Where, Targets, HasLineInfo, Parameters, Results, Sizes, Checks, Sites, Buffers, SafeAliases,
             Stages)
 
 #undef AXLE_FIELDS

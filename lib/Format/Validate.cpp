@@ -14,6 +14,7 @@ public:
   const char *run() {
     require(std::ranges::is_sorted(Kernel.Targets), "the targets are out of order");
     checkEach(Kernel.Parameters);
+    checkEach(Kernel.Results);
     checkEach(Kernel.Sizes);
     checkEach(Kernel.Checks);
     checkEach(Kernel.Sites);
@@ -48,6 +49,10 @@ private:
 
   void check(const Parameter &P) {
     require(P.Use <= Access::inout && P.Rank <= detail::max_rank, "a parameter is malformed");
+  }
+
+  void check(const ReturnValue &R) {
+    require(R.Rank <= (R.IsArray ? detail::max_rank : 0), "a result is malformed");
   }
 
   void check(const Size &S) {
@@ -85,6 +90,12 @@ private:
     require(B.Kind != BufferKind::Parameter || isArray(B.Index), "a buffer has no parameter");
     require(B.Extents.size() <= detail::max_rank, "a buffer has too many axes");
     checkEach(B.Extents);
+    if (B.Kind >= BufferKind::ArrayResult && B.Index < Kernel.Results.size()) {
+      const ReturnValue &R = Kernel.Results[B.Index];
+      require(R.IsArray == (B.Kind == BufferKind::ArrayResult) && R.Rank == B.Extents.size() &&
+                  R.Bytes >= B.ElementBytes,
+              "a buffer does not fit its result");
+    }
   }
 
   void check(const SafeAlias &Alias) {
@@ -133,6 +144,7 @@ private:
   void check(const Variant &V) {
     require(V.Suits <= Layout::VectorBins && V.Threads > 0, "a variant is malformed");
     require(V.Ptx.size() == Kernel.Targets.size(), "a variant lacks code for a target");
+    require(V.Cubins.size() == V.Ptx.size(), "a variant's cubins do not match its targets");
   }
 
   const Image &Kernel;

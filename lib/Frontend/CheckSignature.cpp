@@ -103,6 +103,10 @@ private:
 
   uint64_t sizeOf(QualType Type) const { return S.Context.getTypeSizeInChars(Type).getQuantity(); }
 
+  std::string nameOf(QualType Type) const {
+    return displayName(Type.getCanonicalType().getUnqualifiedType(), S.Context);
+  }
+
   bool isCopyable(QualType Type, SourceLocation At) {
     return S.isCompleteType(At, Type) && Type.isTriviallyCopyableType(S.Context);
   }
@@ -134,7 +138,7 @@ private:
       ValueBytes += sizeOf(Type);
     }
     Described.Name = Parameter.getName();
-    Described.Type = displayName(Type.getCanonicalType().getUnqualifiedType(), S.Context);
+    Described.Type = nameOf(Type);
     Described.Bytes = sizeOf(Type);
     Result.Sizes.push_back(sizeOf(Type));
     Result.Parameters.push_back(std::move(Described));
@@ -147,7 +151,10 @@ private:
     const std::optional<ArrayOf> Array = asArray(Type);
     if (Array ? Array->Use == format::Access::out : !isCopyable(Type, At) || holdsArray(Type))
       return false;
-    Result.Sizes.push_back(sizeOf(Array ? Array->Element : Type));
+    const QualType Element = Array ? Array->Element : Type;
+    Result.Sizes.push_back(sizeOf(Element));
+    Result.Results.push_back({nameOf(Element), Array.has_value(), Array ? Array->Rank : 0,
+                              static_cast<uint32_t>(sizeOf(Element))});
     return true;
   }
 

@@ -110,6 +110,7 @@ private:
         continue;
       Next.Signature.Parameters = std::move(Checked->Parameters);
       Bound->Sizes = std::move(Checked->Sizes);
+      Bound->Results = std::move(Checked->Results);
       Entries.push_back(std::move(Next));
       Bindings.push_back(std::move(*Bound));
     }

@@ -34,6 +34,7 @@ std::vector<SourceKernel> findKernels(clang::Sema &S, llvm::ArrayRef<Launch> Lau
 
 struct Signature {
   std::vector<format::Parameter> Parameters;
+  std::vector<format::ReturnValue> Results;
   /// As in `Binding`.
   std::vector<uint64_t> Sizes;
 };

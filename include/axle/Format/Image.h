@@ -114,11 +114,21 @@ struct FaultRecord {
 
 struct Parameter {
   std::string Name;
-  std::string Type; // of the value, or of one element, as C++ spells it
+  /// Of the value, or of one element, as Clang spells it without aliases or `const`: "float",
+  /// "unsigned long", "axle::half", "std::complex<double>", "geo::Point".
+  std::string Type;
   Access Use = Access::value;
   std::uint32_t Rank = 0;
   std::uint32_t Bytes = 0;    // of the value, or of one element
   bool IsOverwritten = false; // every element is written and none is read first
+};
+
+/// What a kernel returns, or one part of its tuple or pair.
+struct ReturnValue {
+  std::string Type; // as in `Parameter`
+  bool IsArray = false;
+  std::uint32_t Rank = 0;
+  std::uint32_t Bytes = 0; // of the value, or of one element
 };
 
 enum class BufferKind : std::uint8_t { Parameter, Temporary, ArrayResult, ValueResult };
@@ -192,6 +202,8 @@ struct Variant {
   std::uint32_t VectorWidth = 1; // elements
   /// One PTX module for each of `Image::Targets`, loaded on first use.
   std::vector<std::string> Ptx;
+  /// Likewise machine code, made from that PTX. A string is empty where there is none.
+  std::vector<std::string> Cubins{};
 };
 
 /// One pass over memory.
@@ -221,10 +233,13 @@ struct SafeAlias {
 
 /// One compiled kernel: the plan and the code.
 struct Image {
-  std::string Name;
+  std::string Name; // with its scopes and template arguments: "geo::scale<float>"
   SourceLine Where;
   std::vector<std::uint32_t> Targets; // ascending, as in 75 for sm_75
+  bool HasLineInfo = false;           // the PTX has `.loc` directives, which its JIT should keep
   std::vector<Parameter> Parameters;
+  /// Result buffers with a higher index than these hold a `detail::result_length` each.
+  std::vector<ReturnValue> Results;
   std::vector<Size> Sizes;
   std::vector<Check> Checks;
   std::vector<FaultSite> Sites;

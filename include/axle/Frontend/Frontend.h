@@ -13,6 +13,8 @@ struct Binding {
   std::string Address;
   /// In bytes: each parameter and then each result; for an array, one element.
   std::vector<uint64_t> Sizes;
+  /// For the image. The array IR has lost their C++ types.
+  std::vector<format::ReturnValue> Results;
 };
 
 /// One binding for each kernel of the program, in the same order. Without kernels,
