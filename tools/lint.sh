@@ -23,7 +23,7 @@ for file in "${files[@]}"; do
   [[ -e $file ]] || continue
   case $file in
     *.py) scripts+=("$file") ;;
-    *.h) formatted+=("$file") ;;
+    *.h | *.cu) formatted+=("$file") ;;
     *.cpp)
       formatted+=("$file")
       # Sources with kernels reach the host compiler through axlec, so CMake lists no command for
@@ -65,6 +65,7 @@ if ((${#built[@]} > 0)); then
 fi
 tidy built -p "$build" || status=1
 cuda_include=$(sed -n 's/^AXLE_CUDA_INCLUDE_DIR:PATH=//p' "$build/CMakeCache.txt")
-tidy standalone -- -std=c++20 -I"$root"/{include,runtime,test/Execution} -isystem "$cuda_include" ||
-  status=1
+find_dlpack
+tidy standalone -- -std=c++20 -I"$root"/{include,runtime,test/Execution,test/Runtime} \
+  -isystem "$cuda_include" -isystem "$dlpack" || status=1
 exit $status

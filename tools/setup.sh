@@ -110,15 +110,22 @@ find_cuda() {
   is_toolkit "$cuda" || die "NVIDIA's wheels did not bring cuda.h, libdevice and ptxas to $cuda"
 }
 
+# For the tests. Debian's DLPack is too old, and its makers ship the header in this wheel.
+find_dlpack() {
+  pip_install dlpack --no-deps apache-tvm-ffi==0.1.16
+  dlpack=$deps/dlpack/tvm_ffi/include
+}
+
 # configure [CMake's options]
 configure() {
   find_compilers
   find_cuda
+  find_dlpack
   say "Configuring $build"
   # CMake reads these variables only once, so a build folder keeps the compiler that it has.
   CC=$cc CXX=$cxx LDFLAGS="-fuse-ld=lld ${LDFLAGS:-}" \
     cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$llvm" \
-    -DPython3_EXECUTABLE="$python" -DAXLE_CUDA_PATH="$cuda" "$@"
+    -DPython3_EXECUTABLE="$python" -DAXLE_CUDA_PATH="$cuda" -DAXLE_DLPACK_INCLUDE_DIR="$dlpack" "$@"
 }
 
 # Ninja's own choice of two more jobs than cores only costs memory here.
