@@ -1,20 +1,22 @@
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 set(llvm_tools_dirs ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
 find_program(AXLE_LIT NAMES lit llvm-lit HINTS ${llvm_tools_dirs} REQUIRED)
-configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
-foreach(part Simulator Execution Runtime)
+foreach(part Simulator Execution Runtime Driver Interop)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()
 endforeach()
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
-# Makes `target` depend on every program and shared library defined in or below `directory`.
+# Makes `target` depend on every program and shared library that `all` builds in or below
+# `directory`.
 function(depend_on_binaries target directory)
   get_directory_property(candidates DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
   foreach(candidate IN LISTS candidates)
     get_target_property(type ${candidate} TYPE)
-    if(type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$")
+    get_target_property(excluded ${candidate} EXCLUDE_FROM_ALL)
+    if(type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$" AND NOT excluded)
       add_dependencies(${target} ${candidate})
     endif()
   endforeach()

@@ -14,6 +14,8 @@ static format::Stage namedVariants(const Plan &P, size_t Index, const CodeGenOpt
                                            "blocked", "strided_bins", "vector_bins"};
   format::Stage Layout = chooseVariants(P.Stages[Index], Options);
   addVariantsWithBins(P.Stages[Index], Layout);
+  if (!Layout.Where.Line)
+    Layout.Where = P.Outline.Where;
   for (format::Variant &V : Layout.Variants)
     V.Entry = formatv("{0}_stage{1}_{2}", P.Symbol, Index, LayoutNames[size_t(V.Suits)]);
   return Layout;
@@ -31,6 +33,7 @@ Expected<format::Image> buildImage(const Plan &P, const Module &Program,
                                    const CodeGenOptions &Options) {
   format::Image Image = P.Outline;
   Image.Targets = Options.Targets;
+  Image.HasLineInfo = Options.LineInfo;
   for (auto [Index, S] : enumerate(P.Stages)) {
     format::Stage &Layout = Image.Stages.emplace_back(namedVariants(P, Index, Options));
     for (uint32_t Target : Options.Targets) {

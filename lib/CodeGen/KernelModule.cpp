@@ -13,6 +13,8 @@ namespace axlec {
 KernelModule::KernelModule(LLVMContext &Context, unsigned Target, const CodeGenOptions &Options)
     : Code(std::make_unique<llvm::Module>("axle", Context)), Target(Target), Options(Options) {
   retargetToDevice(*Code);
+  if (Options.LineInfo)
+    Lines.emplace(*Code, Options);
 }
 
 Value *KernelModule::materialize(Value *Foreign) {
@@ -85,9 +87,14 @@ void KernelModule::add(const Stage &S, const format::Stage &Layout, format::Vari
   // Left to itself ptxas spills to fit more blocks, of which atomics have no need.
   if (any_of(S.Nodes, [](const Node &N) { return N.Adds; }))
     Kernel->addFnAttr("nvvm.minctasm", "1");
+  std::optional<Stage> Located;
+  if (Lines) {
+    Lines->add(*Kernel, S, Layout.Where);
+    Located = withLines(S);
+  }
   Machine M(*Kernel, Target, Shape.Threads);
   auto Import = [&](Function *F) { return import(F); };
-  StageCode Body(M, S,
+  StageCode Body(M, Located ? *Located : S,
                  is_contained({format::Layout::Vector, format::Layout::VectorBins}, Shape.Suits),
                  Import);
   Emit({Body, Layout, Shape, Options});
@@ -109,6 +116,7 @@ static void lowerFault(CallInst *Call) {
   BasicBlock *Before = Call->getParent(), *After = Before->splitBasicBlock(Call);
   Before->getTerminator()->eraseFromParent();
   Emitter E(Before);
+  E.SetCurrentDebugLocation(Call->getDebugLoc());
   auto Word = [&](Type *As, unsigned Index) {
     return E.CreateLoad(As, E.offset(Call->getFunction()->getArg(0), 8 * Index));
   };
@@ -156,6 +164,8 @@ std::unique_ptr<llvm::Module> KernelModule::finish() {
              lowerFault);
     bindArguments(*Kernel, Values);
   }
+  if (Lines)
+    Lines->finish();
   return std::move(Code);
 }
 

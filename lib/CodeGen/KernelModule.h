@@ -1,7 +1,7 @@
 // An LLVM module of GPU kernels, with the scalar code that they call inlined.
 #pragma once
 
-#include "axle/CodeGen/CodeGen.h"
+#include "LineTable.h"
 
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
@@ -25,6 +25,7 @@ private:
   std::unique_ptr<llvm::Module> Code;
   const unsigned Target;
   const CodeGenOptions &Options;
+  std::optional<LineTable> Lines;
   llvm::ValueToValueMapTy Imported;
   llvm::SmallVector<const llvm::GlobalObject *> Unfinished;
   llvm::SmallVector<std::pair<llvm::Function *, std::vector<format::ValueWords>>> Kernels;

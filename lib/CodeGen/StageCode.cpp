@@ -1,4 +1,5 @@
 #include "StageCode.h"
+#include "LineTable.h"
 #include "Scatter.h"
 #include "axle/Format/Geometry.h"
 
@@ -97,6 +98,7 @@ Value *StageCode::compute(NodeId Id, Frame &F) {
   Values Operands;
   for (NodeId Operand : N.Operands)
     Operands.push_back(evaluate(Operand, F));
+  const AtLine Line(M, N.Where);
   switch (N.Kind) {
   case NodeKind::Constant:
     return N.Value;
@@ -130,6 +132,7 @@ Value *StageCode::compute(NodeId Id, Frame &F) {
 }
 
 Value *StageCode::call(const Node &N, const Values &Arguments) {
+  const AtLine Line(M, N.Where);
   if (!N.Function)
     return M.CreateAdd(Arguments[0], Arguments[1]);
   return M.CreateCall(Import(N.Function), Arguments);
@@ -161,6 +164,7 @@ Frames StageCode::fetch(ArrayRef<NodeId> Inputs, const Frame &First, unsigned Wi
     const Node &N = S.Nodes[Id];
     if (N.Kind != NodeKind::Load || N.Varies != Scope::Element)
       continue;
+    const AtLine Line(M, N.Where);
     Values Loaded;
     if (Width > 1 && operandOf(Id).IsVector) {
       Value *Address = addressOf(Id, First);
@@ -179,6 +183,7 @@ void StageCode::commit(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector, 
   for (Frame &F : Vector)
     Computed.push_back(subjects(Effects, F));
   for (auto [I, Id] : enumerate(Effects)) {
+    const AtLine Line(M, S.Nodes[Id].Where);
     if (S.Nodes[Id].Kind == NodeKind::Guard)
       continue; // its traps and faults keep it alive
     if (S.Nodes[Id].Kind != NodeKind::Store) {

@@ -1,7 +1,9 @@
 #include "Compile.h"
 
+#include "Assembler.h"
 #include "EmitCpp.h"
 
+#include "axle/Format/ModuleFile.h"
 #include "axle/Transforms/Passes.h"
 
 using namespace llvm;
@@ -41,9 +43,12 @@ public:
       failed(printListing(Plans, Program, CodeGen, What, Out), Refusal::CannotCompile,
              Plans.size() == 1 ? Program.Kernels.front().Where : Location{});
     } else {
-      embed(Plans, Out);
+      build(Plans);
     }
   }
+
+  /// For the goals that embed code, `run` leaves these and prints nothing.
+  std::vector<format::Image> Images;
 
 private:
   bool failed(Error Outcome, Refusal As, const Location &At) {
@@ -68,15 +73,14 @@ private:
     return Plans;
   }
 
-  void embed(ArrayRef<Plan> Plans, raw_ostream &Out) {
-    std::vector<std::string> Images;
-    for (const auto &[P, K] : zip_equal(Plans, Program.Kernels)) {
+  void build(ArrayRef<Plan> Plans) {
+    for (const auto &[P, K, Bound] : zip_equal(Plans, Program.Kernels, Lifted.Bindings)) {
       Expected<format::Image> Built = buildImage(P, Program, CodeGen);
       if (failed(Built.takeError(), Refusal::CannotCompile, K.Where))
         return;
-      Images.push_back(format::encode(*Built));
+      Built->Results = Bound.Results;
+      Images.push_back(std::move(*Built));
     }
-    emitBindings(Lifted.Bindings, Images, Out);
   }
 
   const Options &Given;
@@ -90,6 +94,22 @@ bool generatesCode(Goal Wanted) {
   return Wanted != Goal::Check && Wanted != Goal::IR && Wanted != Goal::Plan;
 }
 
+bool embedsCode(Goal Wanted) {
+  return generatesCode(Wanted) && Wanted != Goal::LLVM && Wanted != Goal::Ptx;
+}
+
+Expected<std::string> moduleOf(const std::vector<format::Image> &Images, StringRef Source) {
+  if (Images.empty())
+    return createStringError("'" + Source +
+                             "' has no kernel to put in a module; a template needs an explicit "
+                             "instantiation for each instance");
+  if (const format::Image *Again = format::findDuplicate(Images))
+    return createStringError(
+        formatv("a module cannot tell '{0}' ({1}:{2}) from an earlier kernel; rename one of them",
+                format::signatureOf(*Again), Again->Where.File, Again->Where.Line));
+  return format::encodeModule(Images);
+}
+
 } // namespace
 
 Expected<std::optional<std::string>> compileKernels(const Options &Given, const Installation &Files,
@@ -98,6 +118,9 @@ Expected<std::optional<std::string>> compileKernels(const Options &Given, const 
   FrontendOptions Frontend{Source.str(), {Given.Standard}, {}, {}};
   append_range(Frontend.Flags, Given.ClangFlags);
   append_range(Frontend.Flags, MoreFlags);
+  if (Given.CheckBounds)
+    Frontend.Flags.emplace_back("-D__AXLE_CHECK_BOUNDS__");
+  Frontend.KeepLines = Given.CodeGen.LineInfo && generatesCode(Given.Wanted);
   if (Error Missing = Files.includeDirectory().moveInto(Frontend.IncludeDirectory))
     return Missing;
   if (Error Missing = Files.resourceDirectory().moveInto(Frontend.ResourceDirectory))
@@ -106,12 +129,21 @@ Expected<std::optional<std::string>> compileKernels(const Options &Given, const 
   if (generatesCode(Given.Wanted))
     if (Error Missing = Files.libdevice().moveInto(CodeGen.LibdevicePath))
       return Missing;
+  std::string Ptxas;
+  if (Given.EmbedCubins && embedsCode(Given.Wanted))
+    if (Error Missing = Files.ptxas().moveInto(Ptxas))
+      return Missing;
 
   std::optional<std::string> Result;
+  std::vector<format::Image> Images;
+  std::vector<Binding> Bindings;
   const bool Succeeded = runFrontend(Frontend, [&](Unit &Lifted, Reporter &Report) {
     std::string Text;
     raw_string_ostream Out(Text);
-    Backend(Given, CodeGen, Lifted, Report).run(Out);
+    Backend Stages(Given, CodeGen, Lifted, Report);
+    Stages.run(Out);
+    Images = std::move(Stages.Images);
+    Bindings = std::move(Lifted.Bindings);
     if (!Report.hasErrors())
       Result = std::move(Text);
     else if (!Given.Simplify)
@@ -119,6 +151,16 @@ Expected<std::optional<std::string>> compileKernels(const Options &Given, const 
   });
   if (!Succeeded)
     return make_error<AlreadyReported>();
+  if (!Result || !embedsCode(Given.Wanted))
+    return Result;
+
+  if (Given.EmbedCubins)
+    if (Error Failure = addCubins(Images, Ptxas))
+      return Failure;
+  if (Given.Wanted == Goal::Module)
+    return moduleOf(Images, Source);
+  raw_string_ostream Out(*Result);
+  emitBindings(Bindings, Images, Out);
   return Result;
 }
 

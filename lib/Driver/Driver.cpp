@@ -5,6 +5,7 @@
 #include "Configuration.h"
 #include "EmitCpp.h"
 #include "HostCompiler.h"
+#include "TemporaryFile.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
@@ -109,6 +110,9 @@ private:
       return createStringError("--emit takes one source file");
     if (!Given.Simplify && Given.Wanted != Goal::IR)
       return createStringError("--no-simplify goes with --emit=ir");
+    if (Given.Wanted == Goal::Module && (Given.Output.empty() || Given.Output == "-") &&
+        outs().is_displayed())
+      return createStringError("a module is not text; name a file for it with -o");
     return Error::success();
   }
 
@@ -181,30 +185,43 @@ private:
   std::vector<Input> Sources;
 };
 
-Error run(ArrayRef<const char *> Arguments) {
-  Expected<Options> Given = parseOptions(Arguments.drop_front());
-  if (!Given)
-    return Given.takeError();
-  if (Given->Wanted == Goal::Help)
+Error run(const Options &Given, const char *ProgramName) {
+  if (Given.Wanted == Goal::Help)
     printHelp(outs());
-  else if (Given->Wanted == Goal::Version)
+  else if (Given.Wanted == Goal::Version)
     outs() << "axlec " AXLE_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
   else
-    return Build(*Given, Arguments.front()).run();
+    return Build(Given, ProgramName).run();
   return Error::success();
+}
+
+/// Returns the exit status.
+int report(Error Outcome) {
+  const int Status = Outcome ? 1 : 0;
+  handleAllErrors(std::move(Outcome), [](const ErrorInfoBase &Failure) {
+    if (!Failure.isA<AlreadyReported>())
+      WithColor::error(errs(), "axlec") << Failure.message() << '\n';
+  });
+  return Status;
+}
+
+int parseAndRun(ArrayRef<const char *> Arguments) {
+  const StringRef Defaults = std::getenv("AXLEC_FLAGS");
+  Expected<Options> Given = parseOptions(Arguments.drop_front(), Defaults);
+  if (!Given)
+    return report(Given.takeError());
+  const int Status = report(run(*Given, Arguments.front()));
+  // Any tool may have failed over one of these, and the command line does not show them.
+  if ((Status != 0 || Given->Verbose) && !Defaults.trim().empty())
+    WithColor::note(errs(), "axlec") << "AXLEC_FLAGS added: " << Defaults << '\n';
+  return Status;
 }
 
 } // namespace
 
 int runDriver(ArrayRef<const char *> Arguments) {
   int Status = 0;
-  llvm::thread Worker(std::optional(StackBytes), [&] {
-    handleAllErrors(run(Arguments), [&](const ErrorInfoBase &Failure) {
-      Status = 1;
-      if (!Failure.isA<AlreadyReported>())
-        WithColor::error(errs(), "axlec") << Failure.message() << '\n';
-    });
-  });
+  llvm::thread Worker(std::optional(StackBytes), [&] { Status = parseAndRun(Arguments); });
   Worker.join();
   return Status;
 }

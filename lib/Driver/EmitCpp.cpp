@@ -59,11 +59,12 @@ Expected<std::string> includeDirective(StringRef Source) {
                            "' cannot be written in an #include; rename it, or compile it with -c");
 }
 
-void emitBindings(ArrayRef<Binding> Bindings, ArrayRef<std::string> Images, raw_ostream &Out) {
+void emitBindings(ArrayRef<Binding> Bindings, ArrayRef<format::Image> Images, raw_ostream &Out) {
   if (Bindings.empty())
     return;
   Out << Opening;
-  for (const auto [Index, Bound, Image] : enumerate(Bindings, Images)) {
+  for (const auto [Index, Bound, Kernel] : enumerate(Bindings, Images)) {
+    const std::string Image = format::encode(Kernel);
     Out << "\nstatic const ::axle::detail::image axle_image_" << Index << " = {";
     emitLiteral(Image, Out);
     Out << ",\n    " << Image.size() << ", nullptr};\n";

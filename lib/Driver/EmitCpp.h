@@ -8,8 +8,8 @@ namespace axlec {
 /// An `#include` of the source by its absolute path. Not every path can be written in one.
 llvm::Expected<std::string> includeDirective(llvm::StringRef Source);
 
-/// What follows the source. Each image is in `format::encode`'s bytes.
-void emitBindings(llvm::ArrayRef<Binding> Bindings, llvm::ArrayRef<std::string> Images,
+/// What follows the source.
+void emitBindings(llvm::ArrayRef<Binding> Bindings, llvm::ArrayRef<format::Image> Images,
                   llvm::raw_ostream &Out);
 
 } // namespace axlec

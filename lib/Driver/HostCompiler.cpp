@@ -2,11 +2,11 @@
 
 #include "Compile.h"
 #include "EmitCpp.h"
+#include "TemporaryFile.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
-#include "llvm/Support/Signals.h"
 
 using namespace llvm;
 
@@ -32,20 +32,6 @@ Expected<std::vector<std::string>> resolve(StringRef Command) {
 }
 
 } // namespace
-
-TemporaryFile::TemporaryFile(StringRef Path) : Path(Path) { sys::RemoveFileOnSignal(Path); }
-
-TemporaryFile::~TemporaryFile() {
-  std::ignore = sys::fs::remove(Path);
-  sys::DontRemoveFileOnSignal(Path);
-}
-
-Expected<std::unique_ptr<TemporaryFile>> TemporaryFile::create(StringRef Suffix) {
-  SmallString<128> Path;
-  if (const std::error_code Failure = sys::fs::createTemporaryFile("axlec", Suffix, Path))
-    return createStringError("cannot create a temporary file: " + Failure.message());
-  return std::unique_ptr<TemporaryFile>(new TemporaryFile(Path));
-}
 
 Expected<HostCompiler> HostCompiler::find(const Options &Given, const Installation &Files) {
   StringRef Name = Given.HostCompiler;

@@ -6,6 +6,7 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
 
 using namespace llvm;
 
@@ -46,20 +47,32 @@ Expected<std::string> Installation::resourceDirectory() const {
                  "/include/stddef.h", "Clang's own headers", "install Clang " + Major);
 }
 
-Expected<std::string> Installation::libdevice() const {
-  const std::string InToolkit = "/nvvm/libdevice/libdevice.10.bc";
+std::vector<std::string> Installation::inToolkits(StringRef File, StringRef Built) const {
+  if (!CudaPath.empty())
+    return {(CudaPath + File).str()};
   std::vector<std::string> Candidates;
-  if (!CudaPath.empty()) {
-    Candidates = {CudaPath + InToolkit};
-  } else {
-    Candidates = {AXLE_BUILT_LIBDEVICE, Prefix + InToolkit};
-    for (const char *Variable : {"CUDA_HOME", "CUDA_PATH"})
-      if (const char *Root = std::getenv(Variable))
-        Candidates.push_back(Root + InToolkit);
-    for (const char *Root : {"/usr/local/cuda", "/opt/cuda"})
-      Candidates.push_back(Root + InToolkit);
-  }
-  return firstOf(Candidates, "", "libdevice", "name a CUDA toolkit with --cuda-path=");
+  if (!Built.ends_with("-NOTFOUND"))
+    Candidates.emplace_back(Built);
+  for (const StringRef Root : std::initializer_list<const char *>{
+           Prefix.c_str(), std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"), "/usr/local/cuda",
+           "/opt/cuda"})
+    if (!Root.empty())
+      Candidates.push_back((Root + File).str());
+  return Candidates;
+}
+
+Expected<std::string> Installation::libdevice() const {
+  return firstOf(inToolkits("/nvvm/libdevice/libdevice.10.bc", AXLE_BUILT_LIBDEVICE), "",
+                 "libdevice", "name a CUDA toolkit with --cuda-path=");
+}
+
+Expected<std::string> Installation::ptxas() const {
+  std::vector<std::string> Candidates = inToolkits("/bin/ptxas", AXLE_BUILT_PTXAS);
+  if (const ErrorOr<std::string> OnPath = sys::findProgramByName("ptxas");
+      OnPath && CudaPath.empty())
+    Candidates.push_back(*OnPath);
+  return firstOf(Candidates, "", "ptxas, which --cubin needs",
+                 "name a CUDA toolkit with --cuda-path=");
 }
 
 } // namespace axlec

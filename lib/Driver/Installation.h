@@ -17,8 +17,12 @@ public:
   /// Clang's own headers, such as <stddef.h>.
   llvm::Expected<std::string> resourceDirectory() const;
   llvm::Expected<std::string> libdevice() const;
+  llvm::Expected<std::string> ptxas() const;
 
 private:
+  /// Where a toolkit's file may be. `Built` is the one that CMake found.
+  std::vector<std::string> inToolkits(llvm::StringRef File, llvm::StringRef Built) const;
+
   std::string Program, Prefix, CudaPath;
 };
 

@@ -1,6 +1,9 @@
 #include "Options.h"
 
+#include "ShellWords.h"
+
 #include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/CommandLine.h"
@@ -90,51 +93,82 @@ Output:
   -o <file>               Where to write; the default is a.out, <source>.o or standard output
   -c                      Compile to objects and do not link
   -fsyntax-only           Check and plan the kernels, and write nothing
-  --emit=<stage>          Write one stage as text:
-                            ir    the array IR, after simplification
-                            plan  one 'stage' for each pass over memory
-                            llvm  the GPU kernels as LLVM IR
-                            ptx   the GPU kernels as PTX
-                            cpp   the C++ file to compile in place of the source
+  --emit=<stage>          Write one stage:
+                            ir      the array IR, after simplification
+                            plan    one 'stage' for each pass over memory
+                            llvm    the GPU kernels as LLVM IR
+                            ptx     the GPU kernels as PTX
+                            cpp     the C++ file to compile in place of the source
+                            module  the kernels alone, as a file for axle::module
   --no-simplify           With --emit=ir, write the IR as it was lifted
   -MD, -MMD, -MF <file>, -MT <target>, -MQ <target>, -MP
                           Also write a Makefile rule with the headers that were read
 
 Kernels:
   --arch=<sm_XY>,...      Targets, from sm_75; the default runs on all of them
-  --fast-math             Approximate float division, roots and common functions
-  --check-bounds          Check table(i) in element functions on the GPU too
+  --[no-]cubin            Also embed machine code, which saves the driver's compilation
+  -g                      Also give profilers the source lines of the GPU code
+  --[no-]fast-math        Approximate float division, roots and common functions
+  --[no-]check-bounds     Check table(i) in element functions on the GPU too
   -Rpass=fusion           Remark on what was fused
   -Rpass-missed=fusion    Remark on what was not, and why
 
 Tools:
   --host-compiler=<path>  The default is $CXX, or else c++
-  --cuda-path=<folder>    The CUDA toolkit to take libdevice from
+  --cuda-path=<folder>    The CUDA toolkit to take libdevice and ptxas from
   -v                      Show the host compiler's commands
   --help, --version
   @<file>                 Read more arguments from a file
 
 A C++ compiler's usual flags (-I, -D, -std=, -O2, -g, -W..., -f..., -L, -l, ...) are passed on.
+$AXLEC_FLAGS holds default flags, which the command line overrides.
 )";
 
 class Parser {
 public:
-  explicit Parser(ArrayRef<const char *> Arguments) : Rest(Arguments) {}
+  Error parseDefaults(StringRef Text) {
+    Expected<std::vector<std::string>> Words = splitShellWords(Text);
+    if (!Words)
+      return Words.takeError();
+    InDefaults = true;
+    Error Outcome = parseEach(map_to_vector(*Words, [](auto &Word) { return Word.c_str(); }));
+    InDefaults = HasTargets = false;
+    return Outcome;
+  }
 
-  Expected<Options> parse() {
-    while (!Rest.empty() && Problem.empty()) {
-      Current = Rest.consume_front();
-      if (!Current.starts_with("-"))
-        addFile();
-      else if (!parseGoal() && !parseOwnFlag() && !parseDependencyFlag() && !passOn())
-        fail("unknown option '" + Current + "'; see axlec --help");
-    }
-    if (!Problem.empty())
-      return createStringError(Problem);
+  Expected<Options> parse(ArrayRef<const char *> Arguments) {
+    if (Error Mistake = parseEach(Arguments))
+      return Mistake;
+    for (const auto &[To, Text] : Postponed)
+      route(To, Text);
     return std::move(Result);
   }
 
 private:
+  Error parseEach(ArrayRef<const char *> Arguments) {
+    BumpPtrAllocator Strings;
+    SmallVector<const char *> Expanded(Arguments);
+    if (Error Failure =
+            cl::ExpansionContext(Strings, cl::TokenizeGNUCommandLine).expandResponseFiles(Expanded))
+      return Failure;
+    for (Rest = Expanded; !Rest.empty() && Problem.empty();) {
+      Current = Rest.consume_front();
+      if (!Current.starts_with("-"))
+        addFile();
+      else if (!parseGoal() && !parseSwitch() && !parseOwnFlag() && !parseDependencyFlag() &&
+               !passOn())
+        fail("unknown option '" + Current + "'; see axlec --help");
+      if (InDefaults && Problem.empty() && namesInputOrOutput())
+        fail("'" + Current + "' cannot be a default; name inputs and outputs on the command line");
+    }
+    return Problem.empty() ? Error::success() : createStringError(Problem);
+  }
+
+  bool namesInputOrOutput() const {
+    return !Current.starts_with("-") || Result.Wanted != Goal::Program || !Result.Output.empty() ||
+           !Result.Dependencies.File.empty();
+  }
+
   void fail(const Twine &Why) { Problem = Why.str(); }
 
   /// Matches `-Xvalue`, `-X value`, and for a long option `--x=value`.
@@ -176,11 +210,12 @@ private:
                               .Case("llvm", Goal::LLVM)
                               .Case("ptx", Goal::Ptx)
                               .Case("cpp", Goal::Cpp)
+                              .Case("module", Goal::Module)
                               .Default(std::nullopt);
       if (Wanted)
         want(*Wanted);
       else
-        fail("cannot emit '" + *Stage + "'; the stages are ir, plan, llvm, ptx and cpp");
+        fail("cannot emit '" + *Stage + "'; the stages are ir, plan, llvm, ptx, cpp and module");
       return true;
     }
     const auto Wanted = StringSwitch<std::optional<Goal>>(Current)
@@ -192,6 +227,22 @@ private:
     if (Wanted)
       want(*Wanted);
     return Wanted.has_value();
+  }
+
+  /// Each has a form with `no-`, so that the command line can undo a default.
+  bool parseSwitch() {
+    StringRef Name = Current;
+    const bool IsOn = !Name.consume_front("--no-");
+    if (IsOn && !Name.consume_front("--"))
+      return false;
+    bool *Switch = StringSwitch<bool *>(Name)
+                       .Case("fast-math", &Result.CodeGen.FastMath)
+                       .Case("check-bounds", &Result.CheckBounds)
+                       .Case("cubin", &Result.EmbedCubins)
+                       .Default(nullptr);
+    if (Switch)
+      *Switch = IsOn;
+    return Switch != nullptr;
   }
 
   bool parseOwnFlag() {
@@ -213,10 +264,6 @@ private:
       Result.RemarkFused = namesFusion(*Value);
     else if (Takes("-Rpass-missed="))
       Result.RemarkMissed = namesFusion(*Value);
-    else if (Current == "--fast-math")
-      Result.CodeGen.FastMath = true;
-    else if (Current == "--check-bounds")
-      Result.ClangFlags.emplace_back("-D__AXLE_CHECK_BOUNDS__");
     else if (Current == "--no-simplify")
       Result.Simplify = false;
     else if (Current == "-v")
@@ -259,12 +306,32 @@ private:
       if (Flag.Takes == Form::Exact ? Current != Flag.Spelling
                                     : !Current.starts_with(Flag.Spelling))
         continue;
-      route(Flag.To, Current);
+      // Among folders to search the first wins, and a library must follow what uses it.
+      const bool GoesLast =
+          InDefaults &&
+          is_contained({"-I", "-isystem", "-iquote", "-idirafter", "-L", "-l"}, Flag.Spelling);
+      auto Pass = [&](StringRef Text) {
+        if (GoesLast)
+          Postponed.emplace_back(Flag.To, Text);
+        else
+          route(Flag.To, Text);
+      };
+      Pass(Current);
       if (Flag.Takes == Form::WithValue && Current == Flag.Spelling)
-        route(Flag.To, *value(Flag.Spelling));
+        Pass(*value(Flag.Spelling));
+      noteDebugFlag();
       return true;
     }
     return false;
+  }
+
+  /// The host compiler's flags for debug info apply to the GPU code's lines too.
+  void noteDebugFlag() {
+    StringRef Mapping = Current;
+    if (Mapping.consume_front("-ffile-prefix-map=") || Mapping.consume_front("-fdebug-prefix-map="))
+      Result.CodeGen.PrefixMap.emplace_back(Mapping.split('='));
+    else if (Regex("^-g((gdb)?[0-3]?|dwarf(-[2-5])?|line-tables-only)$").match(Current))
+      Result.CodeGen.LineInfo = !Current.ends_with("0");
   }
 
   void route(Route To, StringRef Text) {
@@ -325,20 +392,19 @@ private:
   ArrayRef<const char *> Rest;
   StringRef Current;
   std::optional<Input::Role> Language;
-  bool HasTargets = false;
+  bool HasTargets = false, InDefaults = false;
+  std::vector<std::pair<Route, std::string>> Postponed;
   std::string Problem;
   Options Result;
 };
 
 } // namespace
 
-Expected<Options> parseOptions(ArrayRef<const char *> Arguments) {
-  BumpPtrAllocator Strings;
-  SmallVector<const char *> Expanded(Arguments);
-  if (Error Failure =
-          cl::ExpansionContext(Strings, cl::TokenizeGNUCommandLine).expandResponseFiles(Expanded))
-    return Failure;
-  return Parser(Expanded).parse();
+Expected<Options> parseOptions(ArrayRef<const char *> Arguments, StringRef Defaults) {
+  Parser Flags;
+  if (Error Mistake = Flags.parseDefaults(Defaults))
+    return createStringError("in AXLEC_FLAGS: " + toString(std::move(Mistake)));
+  return Flags.parse(Arguments);
 }
 
 void printHelp(raw_ostream &Out) { Out << Help; }

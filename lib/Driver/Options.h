@@ -5,7 +5,19 @@
 
 namespace axlec {
 
-enum class Goal : uint8_t { Program, Object, Check, IR, Plan, LLVM, Ptx, Cpp, Help, Version };
+enum class Goal : uint8_t {
+  Program,
+  Object,
+  Check,
+  IR,
+  Plan,
+  LLVM,
+  Ptx,
+  Cpp,
+  Module,
+  Help,
+  Version
+};
 
 /// A file, or a flag whose place among the files matters to the linker.
 struct Input {
@@ -36,13 +48,15 @@ struct Options {
   DependencyOptions Dependencies;
 
   CodeGenOptions CodeGen;
+  bool CheckBounds = false, EmbedCubins = false;
   bool Simplify = true;
   bool RemarkFused = false, RemarkMissed = false;
   bool Verbose = false;
 };
 
-/// `Arguments` is without the program's name.
-llvm::Expected<Options> parseOptions(llvm::ArrayRef<const char *> Arguments);
+/// `Arguments` is without the program's name. They win over `Defaults`, the text of AXLEC_FLAGS.
+llvm::Expected<Options> parseOptions(llvm::ArrayRef<const char *> Arguments,
+                                     llvm::StringRef Defaults);
 
 void printHelp(llvm::raw_ostream &Out);
 

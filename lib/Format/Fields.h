@@ -31,8 +31,8 @@ AXLE_FIELDS(Variant, Suits, Entry, Threads, SharedBytes, Items, VectorWidth, Ptx
 AXLE_FIELDS(Stage, Kind, Where, Extents, Axis, KeepsOrder, HasEpilogue, Phases, AccumulatorBytes,
             TreeRadixBits, Words, Operands, Sizes, Values, Variants, Bins, MostBins)
 AXLE_FIELDS(SafeAlias, In, Out)
-AXLE_FIELDS(Image, Name, Where, Targets, HasLineInfo, Parameters, Results, Sizes, Checks, Sites, Buffers, SafeAliases,
-            Stages)
+AXLE_FIELDS(Image, Name, Where, Targets, HasLineInfo, Parameters, Results, Sizes, Checks, Sites,
+            Buffers, SafeAliases, Stages)
 
 #undef AXLE_FIELDS
 

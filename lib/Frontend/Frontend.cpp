@@ -51,8 +51,10 @@ std::string symbolFor(StringRef Name, llvm::StringSet<> &Taken) {
 
 class KernelConsumer final : public ASTConsumer {
 public:
-  KernelConsumer(CompilerInstance &Compiler, SourceFiles &Files, Continuation Continue)
-      : Compiler(Compiler), Files(Files), Continue(Continue), Report(Compiler.getDiagnostics()) {}
+  KernelConsumer(CompilerInstance &Compiler, SourceFiles &Files, bool KeepLines,
+                 Continuation Continue)
+      : Compiler(Compiler), Files(Files), KeepLines(KeepLines), Continue(Continue),
+        Report(Compiler.getDiagnostics()) {}
 
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
     llvm::append_range(Decls, Group);
@@ -131,13 +133,14 @@ private:
     for (auto [Each, Function] : llvm::zip_equal(Entries, Generated->Entries))
       Each.Function = Function;
     return liftKernels(
-        std::move(Generated->Code), std::move(Entries),
+        std::move(Generated->Code), std::move(Entries), KeepLines,
         [&](StringRef File) { return Files.ownerOf(File) == Owner::User; },
         [&](const Problem &P) { Report.error(P); });
   }
 
   CompilerInstance &Compiler;
   SourceFiles &Files;
+  bool KeepLines;
   Continuation Continue;
   Reporter Report;
   std::vector<Decl *> Decls;
@@ -146,14 +149,16 @@ private:
 
 class KernelAction final : public ASTFrontendAction {
 public:
-  KernelAction(SourceFiles &Files, Continuation Continue) : Files(Files), Continue(Continue) {}
+  KernelAction(SourceFiles &Files, bool KeepLines, Continuation Continue)
+      : Files(Files), KeepLines(KeepLines), Continue(Continue) {}
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
-    return std::make_unique<KernelConsumer>(Compiler, Files, Continue);
+    return std::make_unique<KernelConsumer>(Compiler, Files, KeepLines, Continue);
   }
 
 private:
   SourceFiles &Files;
+  bool KeepLines;
   Continuation Continue;
 };
 
@@ -193,7 +198,7 @@ bool runFrontend(const FrontendOptions &Options, Continuation Continue) {
   Compiler.createDiagnostics();
   SourceFiles Files(Compiler, Options.IncludeDirectory);
   installErrorFilter(Compiler.getDiagnostics(), Files);
-  KernelAction Action(Files, Continue);
+  KernelAction Action(Files, Options.KeepLines, Continue);
   return Compiler.ExecuteAction(Action);
 }
 

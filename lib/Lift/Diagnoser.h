@@ -24,6 +24,8 @@ public:
 
   /// The innermost frame in the user's code.
   Location locate(const llvm::Instruction &At);
+  /// The same from `Frame` outwards, or null.
+  const llvm::DILocation *userFrame(const llvm::DILocation *Frame);
 
   /// The outermost of the user's functions that was inlined into the one holding `Outer` and holds
   /// `Inner`; empty if there is none.
@@ -36,7 +38,6 @@ private:
   };
 
   const File &fileOf(const llvm::DILocation &Frame);
-  const llvm::DILocation *userFrame(const llvm::DILocation *Frame);
   const llvm::DILocation *userFrameNear(const llvm::Instruction &At);
   Location locationOf(const llvm::DILocation &Frame);
 

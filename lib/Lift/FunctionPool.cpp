@@ -56,6 +56,31 @@ void dropSourceDetails(Function &F) {
   }
 }
 
+/// As `dropSourceDetails`, but each instruction keeps its innermost line in the user's code.
+void keepOnlyLines(Function &F, Diagnoser &Places) {
+  SmallVector<std::pair<Instruction *, const DILocation *>> Frames;
+  for (Instruction &I : instructions(F))
+    if (const DILocation *Frame = Places.userFrame(I.getDebugLoc()))
+      Frames.emplace_back(&I, Frame);
+  dropSourceDetails(F);
+  for (auto [I, Frame] : Frames)
+    I->setDebugLoc(
+        DILocation::get(F.getContext(), Frame->getLine(), Frame->getColumn(), Frame->getScope()));
+}
+
+/// Equal functions must merge with line info as they do without, or it would change the code. A
+/// line that is not true of both is dropped, and that of the array operation takes its place.
+void keepCommonLines(Function &Pooled, const Function &Twin) {
+  DenseSet<std::pair<const DIFile *, unsigned>> Lines;
+  for (const Instruction &I : instructions(Twin))
+    if (const DILocation *At = I.getDebugLoc())
+      Lines.insert({At->getFile(), At->getLine()});
+  for (Instruction &I : instructions(Pooled))
+    if (const DILocation *At = I.getDebugLoc();
+        At && !Lines.contains({At->getFile(), At->getLine()}))
+      I.setDebugLoc({});
+}
+
 } // namespace
 
 bool FunctionPool::StructuralOrder::operator()(const Function *A, const Function *B) const {
@@ -66,9 +91,9 @@ bool FunctionPool::StructuralOrder::operator()(const Function *A, const Function
 }
 
 Function *FunctionPool::intern(Function *Made, StringRef Name) {
-  dropSourceDetails(*Made);
   auto [Known, IsNew] = Optimized.try_emplace(Made);
   if (!IsNew) {
+    keepCommonLines(*Known->second, *Made);
     Made->eraseFromParent();
     return Known->second;
   }
@@ -84,6 +109,7 @@ Function *FunctionPool::intern(Function *Made, StringRef Name) {
     Copy->setName(Count == 0 && StringRef(Base).contains('.') ? Base
                                                               : Base + "." + std::to_string(Count));
   } else {
+    keepCommonLines(**Equal, *Made);
     Copy->eraseFromParent();
   }
   return Known->second = *Equal;
@@ -93,6 +119,10 @@ Function *FunctionPool::add(Function *Made, StringRef Name, const Instruction &A
                             Diagnoser &Problems) {
   if (Problems.failed() || !checkOutlinedCode(*Made, Problems))
     return Made;
+  if (KeepLines)
+    keepOnlyLines(*Made, Problems);
+  else
+    dropSourceDetails(*Made);
   Function *Result = intern(Made, Name);
   checkOptimizedCode(*Result, At, Problems);
   return Result;

@@ -13,7 +13,7 @@ namespace axlec {
 
 class FunctionPool {
 public:
-  explicit FunctionPool(llvm::Module &Code) : Code(Code) {}
+  FunctionPool(llvm::Module &Code, bool KeepLines) : Code(Code), KeepLines(KeepLines) {}
 
   /// Takes over a function that was made for `At`, and returns the one to use in its place. If it
   /// is refused, the result has the right type and nothing more can be said of it.
@@ -36,6 +36,7 @@ private:
   llvm::Function *intern(llvm::Function *Made, llvm::StringRef Name);
 
   llvm::Module &Code;
+  const bool KeepLines;
   llvm::GlobalNumberState Numbers;
   /// Most of a long kernel's functions are alike before optimisation too, which then runs once.
   std::map<llvm::Function *, llvm::Function *, StructuralOrder> Optimized{{&Numbers}};

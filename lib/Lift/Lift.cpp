@@ -38,7 +38,7 @@ bool checkOperationCount(Function &Entry, Diagnoser &Problems) {
 
 class Lifter {
 public:
-  explicit Lifter(llvm::Module &Code) : Calls(Passes), Pool(Code) {}
+  Lifter(llvm::Module &Code, bool KeepLines) : Calls(Passes), Pool(Code, KeepLines) {}
 
   bool lift(Function &Entry, Kernel &K, Diagnoser &Problems) {
     std::vector<Function *> ElementFunctions;
@@ -85,12 +85,12 @@ private:
 } // namespace
 
 std::optional<Module> liftKernels(std::unique_ptr<llvm::Module> Code, std::vector<Entry> Entries,
-                                  UserFileFilter IsUserFile,
+                                  bool KeepLines, UserFileFilter IsUserFile,
                                   function_ref<void(const Problem &)> Report) {
   prepare(*Code);
   Module Program{std::move(Code), {}};
   {
-    Lifter Kernels(*Program.Scalars);
+    Lifter Kernels(*Program.Scalars, KeepLines);
     for (Entry &Each : Entries) {
       Diagnoser Problems(IsUserFile, Each.Signature.Where);
       if (Kernels.lift(*Each.Function, Each.Signature, Problems))
@@ -103,7 +103,7 @@ std::optional<Module> liftKernels(std::unique_ptr<llvm::Module> Code, std::vecto
   if (Program.Kernels.size() != Entries.size())
     return std::nullopt;
 
-  pruneScalars(Program);
+  pruneScalars(Program, KeepLines);
   std::string Complaint;
   raw_string_ostream Out(Complaint);
   if (!Program.Kernels.empty() && verifyModule(*Program.Scalars, &Out)) {

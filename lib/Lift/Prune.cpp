@@ -46,7 +46,7 @@ void detachFromHost(GlobalObject &Object) {
 
 } // namespace
 
-void pruneScalars(Module &Program) {
+void pruneScalars(Module &Program, bool KeepLines) {
   llvm::Module &Code = *Program.Scalars;
   DenseSet<Constant *> Reached = reachableConstants(Program);
   SmallVector<GlobalValue *> Unused;
@@ -74,8 +74,9 @@ void pruneScalars(Module &Program) {
   Code.setModuleInlineAsm("");
   Code.setModuleIdentifier("");
   Code.setSourceFileName("");
-  while (!Code.named_metadata_empty())
-    Code.eraseNamedMetadata(&*Code.named_metadata_begin());
+  for (NamedMDNode &Each : make_early_inc_range(Code.named_metadata()))
+    if (!KeepLines || Each.getName() != "llvm.dbg.cu")
+      Code.eraseNamedMetadata(&Each);
 }
 
 } // namespace axlec

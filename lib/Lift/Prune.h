@@ -6,6 +6,6 @@
 namespace axlec {
 
 /// Leaves the functions that the kernels use, and the constants and declarations that those use.
-void pruneScalars(Module &Program);
+void pruneScalars(Module &Program, bool KeepLines);
 
 } // namespace axlec

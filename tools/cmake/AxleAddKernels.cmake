@@ -44,9 +44,11 @@ function(axle_add_kernels target)
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES Axle::runtime)
 endfunction()
 
-# The target's flags that change what its sources mean, as generator expressions.
+# The target's flags that change what its sources mean or ask for line info, as generator
+# expressions.
 function(_axle_parsing_flags target result)
-  set(meaningful "^-([DUI].|f(un)?signed-char|fshort-|fpack-struct|stdlib=)")
+  set(meaningful "^-([DUI].|f(un)?signed-char|fshort-|fpack-struct|stdlib=")
+  string(APPEND meaningful "|g([0-3]|gdb|dwarf|line-tables-only|$)|f(file|debug)-prefix-map=)")
   separate_arguments(flags NATIVE_COMMAND "${CMAKE_CXX_FLAGS}")
   list(FILTER flags INCLUDE REGEX "${meaningful}")
   foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)

@@ -9,6 +9,10 @@ struct CodeGenOptions {
   std::vector<uint32_t> Targets = {75, 80}; // ascending
   std::string LibdevicePath;
   bool FastMath = false;
+  /// Puts the user's lines in the PTX, and changes no instruction.
+  bool LineInfo = false;
+  /// Prefixes to replace in the paths of those lines. The last that matches wins.
+  std::vector<std::pair<std::string, std::string>> PrefixMap;
   /// For tests: appends each kernel's LLVM IR to its PTX, for the simulated device.
   bool EmbedIR = false;
   /// For tests: shrinks tiles and the scan's tree, so that small inputs reach every level.

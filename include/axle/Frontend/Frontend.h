@@ -31,6 +31,8 @@ struct FrontendOptions {
   /// Holds the folder `axle`.
   std::string IncludeDirectory;
   std::string ResourceDirectory;
+  /// As in `liftKernels`.
+  bool KeepLines = false;
 };
 
 /// Lifts the file's kernels and, if none is refused, calls `Continue` while the source is still at

@@ -46,8 +46,11 @@ using UserFileFilter = llvm::function_ref<bool(llvm::StringRef File)>;
 /// `Code` is for the host's triple, as Clang emits it at -O2 before any pass has run, with line
 /// tables and without exception handling. Its context must outlive the result. A file's name is its
 /// `DIFile`'s, joined to the directory unless that is empty or ".".
+///
+/// With `KeepLines`, an instruction of a scalar function may keep its innermost location in the
+/// user's code. The functions have no subprogram, and are otherwise the same as without it.
 std::optional<Module> liftKernels(std::unique_ptr<llvm::Module> Code, std::vector<Entry> Entries,
-                                  UserFileFilter IsUserFile,
+                                  bool KeepLines, UserFileFilter IsUserFile,
                                   llvm::function_ref<void(const Problem &)> Report);
 
 } // namespace axlec
