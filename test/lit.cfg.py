@@ -4,6 +4,7 @@ import ctypes
 import os
 import shlex
 import sys
+from pathlib import Path
 from typing import Any
 
 import lit.formats
@@ -39,9 +40,12 @@ for name in ["AXLE_TEST_DATA", "CUDA_VISIBLE_DEVICES", "CXX", "HOME"]:
 
 if has_gpu():
     config.available_features.add("gpu")
+if config.dlpack:
+    config.available_features.add("dlpack")
 if "AXLE_TEST_DATA" in os.environ and os.path.isdir(os.environ["AXLE_TEST_DATA"] + "/nist"):
     config.available_features.add("nist-data")
 
+examples = sorted(Path(config.project_root, "examples").glob("*.cpp"))
 simulator = quoted(config.lib_dir, "libaxle-simulator.so")
 simulated = f"env AXLE_DEVICE=cuda AXLE_DRIVER={simulator}"
 config.substitutions += [
@@ -51,6 +55,9 @@ config.substitutions += [
     ("%simulator", simulator),
     ("%python", quoted(sys.executable)),
     ("%cxx", quoted(config.host_compiler)),
+    ("%bin", quoted(config.bin_dir)),
+    ("%dlpack", quoted(config.dlpack)),
+    ("%examples", " ".join(source.stem for source in examples)),
     ("%root", quoted(config.project_root)),
 ]
 
