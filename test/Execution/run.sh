@@ -9,7 +9,7 @@ Usage: run.sh [--huge] [--memcheck] [--racecheck] [--all]
   --memcheck   also run under compute-sanitizer's memcheck, with fewer sizes
   --racecheck  the same with racecheck
   --all        all three
-The NIST test runs if \$AXLE_TEST_DATA/nist exists.
+The NIST test runs if \$AXLE_TEST_DATA/nist exists, and the PyTorch test if python3 has torch.
 END
 }
 
@@ -31,14 +31,21 @@ trap 'rm -rf "$logs"' EXIT
 export AXLE_DEVICE=${AXLE_DEVICE:-cuda} # Never fall back to the CPU.
 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 
-# start NAME COMMAND...: runs a test in the background, once a core is free.
+# start NAME COMMAND...: runs a test in the background, once a core is free. A test that lacks
+# something it needs exits with 77.
 start() {
   local name=$1
   shift
   while (($(jobs -rp | wc -l) >= $(nproc))); do wait -n || true; done
   (
     SECONDS=0
-    if "$@" >"$logs/$name.log" 2>&1; then
+    status=0
+    "$@" >"$logs/$name.log" 2>&1 || status=$?
+    if ((status == 77)); then
+      touch "$logs/$name.skipped"
+      rm "$logs/$name.log"
+      echo "SKIP $name"
+    elif ((status == 0)); then
       touch "$logs/$name.passed"
       echo "PASS $name (${SECONDS}s)"
     else
@@ -47,16 +54,15 @@ start() {
   ) &
 }
 
-skipped=0
 for program in "$here"/execution-*; do
   name=${program##*/execution-}
   if [[ $name == huge && $huge == false || $name == nist && ! -d ${AXLE_TEST_DATA:-}/nist ]]; then
     echo "SKIP $name"
-    skipped=$((skipped + 1))
+    touch "$logs/$name.skipped"
     continue
   fi
   start "$name" "$program"
-  [[ $name == huge ]] && continue
+  [[ $name == huge || $name == torch ]] && continue
   for tool in "${tools[@]}"; do
     start "$name.$tool" compute-sanitizer --tool "$tool" --error-exitcode 1 "$program" --few-sizes
   done
@@ -64,6 +70,7 @@ done
 wait
 
 passed=$(find "$logs" -name '*.passed' | wc -l)
+skipped=$(find "$logs" -name '*.skipped' | wc -l)
 failed=$(($(find "$logs" -name '*.log' | wc -l) - passed))
 echo "$passed passed, $failed failed, $skipped skipped"
 ((failed == 0 && passed > 0))
