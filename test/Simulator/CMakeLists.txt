@@ -1,7 +1,8 @@
 find_package(Threads REQUIRED)
 
 add_library(axle-simulator SHARED
-  Driver.cpp DriverDevice.cpp DriverKernels.cpp DriverMemory.cpp DriverStreams.cpp
+  Driver.cpp DriverDevice.cpp DriverGraphs.cpp DriverKernels.cpp DriverLinker.cpp
+  DriverMemory.cpp DriverStreams.cpp
   Fiber.cpp GlobalMemory.cpp Heap.cpp HostMath.cpp InjectedFaults.cpp Lowering.cpp Module.cpp
   Primitives.cpp Scheduler.cpp Settings.cpp SharedMemory.cpp Streams.cpp)
 target_link_libraries(axle-simulator PRIVATE

@@ -24,6 +24,17 @@ uint64_t axleSimLivePinnedAllocations(void);
 uint64_t axleSimLiveStreams(void);
 uint64_t axleSimLiveEvents(void);
 uint64_t axleSimLiveModules(void);
+uint64_t axleSimLiveGraphs(void);
+uint64_t axleSimLiveLinks(void);
+
+/// Modules that were loaded with CU_JIT_GENERATE_LINE_INFO.
+uint64_t axleSimLoadsWithLineInfo(void);
+
+/// Replaces AXLE_SIM_BLOCK_NS for later launches.
+void axleSimSetBlockTime(uint64_t Nanoseconds);
+
+/// The simulated nanoseconds of the longest launch since the last call.
+uint64_t axleSimTakeLongestLaunch(void);
 
 #ifdef __cplusplus
 }

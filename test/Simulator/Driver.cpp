@@ -2,7 +2,33 @@
 
 #include "Control.h"
 
+#include <utility>
+
+// ThreadSanitizer's, if the program has it.
+extern "C" {
+[[gnu::weak]] void AnnotateIgnoreSyncBegin(const char *File, int Line);
+[[gnu::weak]] void AnnotateIgnoreSyncEnd(const char *File, int Line);
+[[gnu::weak]] void AnnotateIgnoreWritesBegin(const char *File, int Line); // and reads
+[[gnu::weak]] void AnnotateIgnoreWritesEnd(const char *File, int Line);
+}
+
 namespace axle::sim {
+
+DriverTurn::DriverTurn() {
+  if (AnnotateIgnoreSyncBegin) {
+    AnnotateIgnoreSyncBegin(__FILE__, __LINE__);
+    AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+  }
+  driver().Lock.lock();
+}
+
+DriverTurn::~DriverTurn() {
+  driver().Lock.unlock();
+  if (AnnotateIgnoreSyncEnd) {
+    AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+    AnnotateIgnoreSyncEnd(__FILE__, __LINE__);
+  }
+}
 
 // Never destroyed, since a program's static destructors may still make calls.
 Driver &driver() {
@@ -24,6 +50,26 @@ Queue *findQueue(Context &Current, CUstream Handle) {
   return Found && Found->Owner == &Current ? Found->Work.get() : nullptr;
 }
 
+CUresult Context::checkUnsafeCall() {
+  const bool Refused = invalidateCaptures([](const Capture &Open) {
+    return Open.Mode == CU_STREAM_CAPTURE_MODE_GLOBAL ||
+           (Open.Mode != CU_STREAM_CAPTURE_MODE_RELAXED &&
+            Open.Thread == std::this_thread::get_id());
+  });
+  return Refused ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDA_SUCCESS;
+}
+
+CUresult checkCaptures(Context &Current, Queue &Target) {
+  if (Target.Captured && Target.Captured->Invalidated)
+    return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+  auto HasBlockingMember = [](const Capture &Open) {
+    return std::ranges::any_of(Open.Members, [](auto &Member) { return Member.first->Blocking; });
+  };
+  if (&Target == &Current.Work.legacy() && Current.invalidateCaptures(HasBlockingMember))
+    return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+  return CUDA_SUCCESS;
+}
+
 } // namespace axle::sim
 
 using namespace axle::sim;
@@ -31,7 +77,7 @@ using namespace axle::sim;
 namespace {
 
 template <typename Body> auto inspect(Body Read) {
-  std::lock_guard Guard(driver().Lock);
+  const DriverTurn Turn;
   return Read(driver());
 }
 
@@ -76,4 +122,24 @@ uint64_t axleSimLiveEvents() {
 
 uint64_t axleSimLiveModules() {
   return inspect([](Driver &D) { return D.Modules.size(); });
+}
+
+uint64_t axleSimLiveGraphs() {
+  return inspect([](Driver &D) { return D.Graphs.size() + D.Executables.size(); });
+}
+
+uint64_t axleSimLiveLinks() {
+  return inspect([](Driver &D) { return D.Links.size(); });
+}
+
+uint64_t axleSimLoadsWithLineInfo() {
+  return inspect([](Driver &D) { return D.LoadsWithLineInfo; });
+}
+
+void axleSimSetBlockTime(uint64_t Nanoseconds) {
+  inspect([&](Driver &D) { D.BlockNanoseconds = Nanoseconds; });
+}
+
+uint64_t axleSimTakeLongestLaunch() {
+  return inspect([](Driver &D) { return std::exchange(D.LongestLaunch, 0); });
 }

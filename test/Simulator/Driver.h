@@ -10,6 +10,7 @@
 
 #include <array>
 #include <mutex>
+#include <span>
 
 namespace axle::sim {
 
@@ -17,6 +18,21 @@ namespace axle::sim {
 struct Context {
   int Device;
   Streams Work;
+  std::vector<std::shared_ptr<Capture>> Captures = {};
+  /// Only kernels take time.
+  uint64_t Nanoseconds = 0;
+
+  /// Invalidates the captures that \p Conflicts picks, and says if there were any.
+  template <typename Predicate> bool invalidateCaptures(Predicate Conflicts) {
+    bool Any = false;
+    for (const std::shared_ptr<Capture> &Open : Captures)
+      if (Conflicts(*Open))
+        Any = Open->Invalidated = true;
+    return Any;
+  }
+
+  /// For a call that allocates or waits, which only a relaxed capture tolerates.
+  CUresult checkUnsafeCall();
 };
 
 struct Stream {
@@ -26,7 +42,37 @@ struct Stream {
 
 struct Event {
   Context *Owner;
-  Marker Recorded;
+  bool HasTiming;
+  Marker Recorded = {};
+  /// When it happened. Null until it is recorded.
+  std::shared_ptr<uint64_t> Nanoseconds = nullptr;
+  /// Null unless it was last recorded in a capture.
+  std::shared_ptr<Capture> Captured = nullptr;
+  Frontier Seen = {};
+};
+
+struct Graph {
+  Context *Owner;
+  std::vector<std::function<CUresult()>> Operations;
+  Marker LastRun = {};
+};
+
+/// The options of a load or a link, which live in the caller's arrays.
+struct JitOptions {
+  std::span<CUjit_option> Names;
+  void **Values;
+
+  /// Also empties the log of information.
+  void writeErrors(std::string_view Text) const;
+};
+
+/// PTX that holds this name cannot be loaded without being linked.
+inline constexpr std::string_view DeviceRuntimeSymbol = "__cudaCDP2LaunchDevice";
+
+struct Link {
+  JitOptions Options;
+  std::string Ptx = {};
+  bool HasLibrary = false;
 };
 
 struct Function {
@@ -82,6 +128,12 @@ struct Driver {
   HandleTable<CUmodule, LoadedModule> Modules;
   HandleTable<CUfunction, Function> Functions;
   HandleTable<CUmemoryPool, Pool> Pools;
+  HandleTable<CUgraph, Graph> Graphs;
+  HandleTable<CUgraphExec, Graph> Executables;
+  HandleTable<CUlinkState, Link> Links;
+  uint64_t BlockNanoseconds = settings().BlockNanoseconds;
+  uint64_t LongestLaunch = 0;
+  uint64_t LoadsWithLineInfo = 0;
 
   bool hasDevice(int Device) const { return 0 <= Device && Device < std::ssize(Contexts); }
 };
@@ -99,11 +151,21 @@ struct ContextStack {
 
 ContextStack &contextStack();
 
+/// Holds the driver's lock, and hides all that happens meanwhile from ThreadSanitizer. That lock
+/// would otherwise order any two threads that call the driver, and so mask the caller's races.
+class DriverTurn {
+public:
+  DriverTurn();
+  ~DriverTurn();
+  DriverTurn(const DriverTurn &) = delete;
+  DriverTurn &operator=(const DriverTurn &) = delete;
+};
+
 // Each entry point is its name and a body, passed to one of these. Each adds to the one before.
 
 /// Takes the lock, counts the call, and fails it if a test asked for that.
 template <typename Body> CUresult call(const char *Name, Body Run) {
-  std::lock_guard Guard(driver().Lock);
+  const DriverTurn Turn;
   if (CUresult Injected = driver().Injected.onCall(Name))
     return Injected;
   return Run();
@@ -126,11 +188,27 @@ template <typename Body> CUresult callInContext(const char *Name, Body Run) {
 /// Null unless \p Handle is a stream of \p Current.
 Queue *findQueue(Context &Current, CUstream Handle);
 
+/// The error for using \p Target while some capture is going on, if that is one.
+CUresult checkCaptures(Context &Current, Queue &Target);
+
 /// Also passes the stream's queue.
 template <typename Body> CUresult callOnStream(const char *Name, CUstream Handle, Body Run) {
   return callInContext(Name, [&](Context &Current) {
     Queue *Found = findQueue(Current, Handle);
-    return Found ? Run(Current, *Found) : CUDA_ERROR_INVALID_HANDLE;
+    if (!Found)
+      return CUDA_ERROR_INVALID_HANDLE;
+    const CUresult Conflict = checkCaptures(Current, *Found);
+    return Conflict ? Conflict : Run(Current, *Found);
+  });
+}
+
+/// For what a capture cannot hold, or what the simulator cannot capture.
+template <typename Body> CUresult callOutsideCapture(const char *Name, CUstream Handle, Body Run) {
+  return callOnStream(Name, Handle, [&](Context &Current, Queue &Target) {
+    if (Target.Captured)
+      return Target.Captured->invalidate(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    const CUresult Conflict = Current.checkUnsafeCall();
+    return Conflict ? Conflict : Run(Current, Target);
   });
 }
 

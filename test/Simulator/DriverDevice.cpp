@@ -33,6 +33,8 @@ constexpr ErrorText Errors[] = {
     ERROR(INVALID_PTX, "a PTX JIT compilation failed"),
     ERROR(JIT_COMPILER_NOT_FOUND, "PTX JIT compiler library not found"),
     ERROR(UNSUPPORTED_PTX_VERSION, "the provided PTX was compiled with an unsupported toolchain"),
+    ERROR(FILE_NOT_FOUND, "file not found"),
+    ERROR(ILLEGAL_STATE, "the operation cannot be performed in the present state"),
     ERROR(INVALID_HANDLE, "invalid resource handle"),
     ERROR(NOT_FOUND, "named symbol not found"),
     ERROR(NOT_READY, "device not ready"),
@@ -47,6 +49,15 @@ constexpr ErrorText Errors[] = {
     ERROR(NOT_PERMITTED, "operation not permitted"),
     ERROR(NOT_SUPPORTED, "operation not supported"),
     ERROR(SYSTEM_DRIVER_MISMATCH, "unsupported display driver / CUDA driver combination"),
+    ERROR(STREAM_CAPTURE_UNSUPPORTED, "operation not permitted when stream is capturing"),
+    ERROR(STREAM_CAPTURE_INVALIDATED, "operation failed due to a previous error during capture"),
+    ERROR(STREAM_CAPTURE_MERGE, "operation would merge separate capture sequences"),
+    ERROR(STREAM_CAPTURE_UNMATCHED, "capture was not ended in the stream where it began"),
+    ERROR(STREAM_CAPTURE_UNJOINED, "capturing stream has unjoined work"),
+    ERROR(STREAM_CAPTURE_ISOLATION, "dependency created on uncaptured work in another stream"),
+    ERROR(STREAM_CAPTURE_IMPLICIT, "the legacy stream would depend on a capturing stream"),
+    ERROR(CAPTURED_EVENT, "the event was last recorded in a capturing stream"),
+    ERROR(STREAM_CAPTURE_WRONG_THREAD, "capture was not ended by the thread that began it"),
     ERROR(UNKNOWN, "unknown error"),
 };
 #undef ERROR
@@ -88,7 +99,7 @@ std::optional<unsigned> attributeOf(const Settings &S, CUdevice_attribute Attrib
     return S.ReservedSharedBytes;
   case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:
   case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR:
-    return 65536;
+    return RegistersPerMultiprocessor;
   case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT:
     return S.Watchdog;
   case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:
@@ -198,6 +209,14 @@ CUresult cuCtxPopCurrent_v2(CUcontext *Handle) {
   });
 }
 
+CUresult cuCtxGetDevice(CUdevice *Device) {
+  return callInContext(__func__, [&](Context &Current) { return give(Device, Current.Device); });
+}
+
 CUresult cuCtxSynchronize() {
-  return callInContext(__func__, [](Context &Current) { return Current.Work.waitForAll(); });
+  return callInContext(__func__, [](Context &Current) {
+    if (Current.invalidateCaptures([](const Capture &) { return true; }))
+      return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    return Current.Work.waitForAll();
+  });
 }

@@ -2,13 +2,14 @@
 
 #include "Driver.h"
 
+#include <cstdio>
+
 using namespace axle::sim;
 
 namespace {
 
 constexpr uint64_t MaxParameterBytes = 4096;
-/// No registers are allocated here; this many never limit occupancy.
-constexpr int NominalRegisters = 32;
+constexpr uint64_t WatchdogNanoseconds = 2'000'000'000;
 
 /// A log's capacity travels in its option's pointer slot, and is overwritten with its length.
 void writeLog(std::span<CUjit_option> Options, void **Values, CUjit_option BufferOption,
@@ -52,7 +53,34 @@ std::vector<std::byte> packArguments(const Kernel &Code, void **Arguments) {
   return Packed;
 }
 
+/// Why the simulator cannot load an image, before it looks at its PTX.
+CUresult screenImage(std::string_view Image, std::string &Log) {
+  if (Image.starts_with("\177ELF")) {
+    Log = "the simulated device runs no machine code";
+    return CUDA_ERROR_NO_BINARY_FOR_GPU;
+  }
+  if (Image.find(DeviceRuntimeSymbol) == std::string_view::npos)
+    return CUDA_SUCCESS;
+  Log = "Unresolved extern function '" + std::string(DeviceRuntimeSymbol) + "'";
+  return CUDA_ERROR_INVALID_PTX;
+}
+
+CUresult run(Context &Current, const Launch &Work, uint64_t Nanoseconds) {
+  if (settings().Watchdog && Nanoseconds > WatchdogNanoseconds) {
+    std::fprintf(stderr, "axle-sim: %s: stopped by the watchdog\n", Work.Code->Name.c_str());
+    return CUDA_ERROR_LAUNCH_TIMEOUT;
+  }
+  Current.Nanoseconds += Nanoseconds;
+  driver().LongestLaunch = std::max(driver().LongestLaunch, Nanoseconds);
+  return execute(Work, driver().Memory);
+}
+
 } // namespace
+
+void JitOptions::writeErrors(std::string_view Text) const {
+  writeLog(Names, Values, CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, "");
+  writeLog(Names, Values, CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, Text);
+}
 
 CUresult cuModuleLoadDataEx(CUmodule *Handle, const void *Image, unsigned OptionCount,
                             CUjit_option *Options, void **Values) {
@@ -61,12 +89,14 @@ CUresult cuModuleLoadDataEx(CUmodule *Handle, const void *Image, unsigned Option
       return CUDA_ERROR_INVALID_VALUE;
     auto Code = std::make_shared<HostModule>();
     std::string Log;
-    CUresult Result = Code->load(static_cast<const char *>(Image), Log);
-    std::span Given(Options, OptionCount);
-    writeLog(Given, Values, CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, "");
-    writeLog(Given, Values, CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, Log);
+    CUresult Result = screenImage(static_cast<const char *>(Image), Log);
+    if (!Result)
+      Result = Code->load(static_cast<const char *>(Image), Log);
+    const JitOptions Given{{Options, OptionCount}, Values};
+    Given.writeErrors(Log);
     if (Result)
       return Result;
+    driver().LoadsWithLineInfo += std::ranges::count(Given.Names, CU_JIT_GENERATE_LINE_INFO);
 
     LoadedModule Loaded;
     for (const Kernel &K : Code->kernels())
@@ -105,7 +135,7 @@ CUresult cuFuncGetAttribute(int *Value, CUfunction_attribute Attribute, CUfuncti
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
       return give(Value, F.MaxSharedBytes);
     case CU_FUNC_ATTRIBUTE_NUM_REGS:
-      return give(Value, NominalRegisters);
+      return give(Value, settings().Registers);
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
       return give(Value, settings().Arch);
     case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
@@ -141,6 +171,32 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks, CUfunction Han
   });
 }
 
+CUresult cuOccupancyMaxPotentialBlockSize(int *Blocks, int *Threads, CUfunction Handle,
+                                          CUoccupancyB2DSize SharedOfBlock, size_t SharedBytes,
+                                          int MostThreads) {
+  return callOnFunction(__func__, Handle, [&](Function &F) {
+    if (SharedOfBlock || MostThreads)
+      return CUDA_ERROR_NOT_SUPPORTED;
+    auto Resident = [&](unsigned Size) { return Size * settings().occupancy(Size, SharedBytes); };
+    unsigned Best = F.Code->MaxThreads;
+    for (unsigned Size = Best / WarpSize * WarpSize; Size > 0; Size -= WarpSize)
+      Best = Resident(Size) > Resident(Best) ? Size : Best;
+    give(Blocks, Resident(Best) / Best * settings().Multiprocessors);
+    return give(Threads, Best);
+  });
+}
+
+CUresult cuFuncGetParamInfo(CUfunction Handle, size_t Index, size_t *Offset, size_t *Size) {
+  return callOnFunction(__func__, Handle, [&](Function &F) {
+    if (settings().DriverVersion < 12040)
+      return CUDA_ERROR_NOT_SUPPORTED;
+    if (Index >= F.Code->Parameters.size())
+      return CUDA_ERROR_INVALID_VALUE;
+    give(Size, F.Code->Parameters[Index].Size);
+    return give(Offset, F.Code->Parameters[Index].Begin);
+  });
+}
+
 CUresult cuLaunchKernel(CUfunction Handle, unsigned Blocks, unsigned GridY, unsigned GridZ,
                         unsigned Threads, unsigned BlockY, unsigned BlockZ, unsigned SharedBytes,
                         CUstream Stream, void **Arguments, void **Extra) {
@@ -161,8 +217,15 @@ CUresult cuLaunchKernel(CUfunction Handle, unsigned Blocks, unsigned GridY, unsi
                 .SharedBytes = SharedBytes,
                 .Device = Current.Device,
                 .Seed = driver().Seeds.next()};
-    Current.Work.enqueue(Target,
-                         [Work = std::move(Work)] { return execute(Work, driver().Memory); });
+    const uint64_t Rounds = (Blocks - 1) / settings().Multiprocessors + 1;
+    Current.Work.enqueue(Target, [&Current, Handle, IsCaptured = Target.Captured != nullptr,
+                                  Nanoseconds = Rounds * driver().BlockNanoseconds,
+                                  Work = std::move(Work)] {
+      if (!IsCaptured || driver().Functions.find(Handle))
+        return run(Current, Work, Nanoseconds);
+      std::fprintf(stderr, "axle-sim: %s: a graph outlived its module\n", Work.Code->Name.c_str());
+      return CUDA_ERROR_ILLEGAL_INSTRUCTION;
+    });
     return CUDA_SUCCESS;
   });
 }

@@ -113,6 +113,8 @@ CUresult cuMemAlloc_v2(CUdeviceptr *Address, size_t Size) {
   return callInContext(__func__, [&](Context &Current) {
     if (!Address || Size == 0)
       return CUDA_ERROR_INVALID_VALUE;
+    if (CUresult Conflict = Current.checkUnsafeCall())
+      return Conflict;
     Allocation *Fresh = heap().reserve(MemoryKind::Device, Current.Device, Size);
     if (!Fresh)
       return CUDA_ERROR_OUT_OF_MEMORY;
@@ -153,7 +155,7 @@ CUresult cuMemPoolTrimTo(CUmemoryPool Handle, size_t) { return checkPool(__func_
 
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr *Address, size_t Size, CUmemoryPool Handle,
                                  CUstream Stream) {
-  return callOnStream(__func__, Stream, [&](Context &Current, Queue &Target) {
+  return callOutsideCapture(__func__, Stream, [&](Context &Current, Queue &Target) {
     Pool *From = driver().Pools.find(Handle);
     if (!Address || !From)
       return CUDA_ERROR_INVALID_VALUE;
@@ -176,7 +178,7 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr *Address, size_t Size, CUmemoryPool
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr Address, CUstream Stream) {
-  return callOnStream(__func__, Stream, [&](Context &Current, Queue &Target) {
+  return callOutsideCapture(__func__, Stream, [&](Context &Current, Queue &Target) {
     Allocation *Found = findFreeable(Address, /*Pinned=*/false);
     if (!Found)
       return Address ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
@@ -195,6 +197,8 @@ CUresult cuMemHostAlloc(void **Pointer, size_t Size, unsigned /*Flags*/) {
   return callInContext(__func__, [&](Context &Current) {
     if (!Pointer || Size == 0)
       return give(Pointer, nullptr);
+    if (CUresult Conflict = Current.checkUnsafeCall())
+      return Conflict;
     Allocation *Fresh = heap().allocatePinned(Current.Device, Size);
     return Fresh ? give(Pointer, Fresh->Bytes.get()) : CUDA_ERROR_OUT_OF_MEMORY;
   });
@@ -214,6 +218,9 @@ CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr To, const void *From, size_t Size, CUs
   return callOnStream(Call, Stream, [&](Context &Current, Queue &Target) {
     if (!isPageable(From) || !findLive(To, Size))
       return enqueueCopy(Call, Current, Target, To, addressOf(From), Size);
+    // A real graph would read it at each replay, when it may be long gone.
+    if (Target.Captured)
+      return Target.Captured->invalidate(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     // Pageable memory is staged before the call returns, and arrives later.
     const auto *Source = static_cast<const std::byte *>(From);
     return enqueueOnRange(Call, Current, Target, To, Size,
@@ -229,6 +236,8 @@ CUresult cuMemcpyDtoHAsync_v2(void *To, CUdeviceptr From, size_t Size, CUstream 
   return callOnStream(Call, Stream, [&](Context &Current, Queue &Target) {
     if (!isPageable(To))
       return enqueueCopy(Call, Current, Target, addressOf(To), From, Size);
+    if (Target.Captured)
+      return Target.Captured->invalidate(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     // A copy to pageable memory is done when the call returns.
     CUresult Refused = enqueueOnRange(Call, Current, Target, From, Size, [=](std::byte *Bytes) {
       std::memcpy(To, Bytes, Size);
@@ -241,6 +250,24 @@ CUresult cuMemcpyDtoHAsync_v2(void *To, CUdeviceptr From, size_t Size, CUstream 
 CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr To, CUdeviceptr From, size_t Size, CUstream Stream) {
   const char *Call = __func__;
   return callOnStream(Call, Stream, [&](Context &Current, Queue &Target) {
+    // Memory from another device's pool needs cuMemcpyPeerAsync.
+    for (const Allocation *Side : {findLive(To), findLive(From)})
+      if (Side && Side->Kind == MemoryKind::Pooled && Side->Device != Current.Device)
+        return CUDA_ERROR_INVALID_VALUE;
+    return enqueueCopy(Call, Current, Target, To, From, Size);
+  });
+}
+
+CUresult cuMemcpyPeerAsync(CUdeviceptr To, CUcontext ToContext, CUdeviceptr From,
+                           CUcontext FromContext, size_t Size, CUstream Stream) {
+  const char *Call = __func__;
+  return callOutsideCapture(Call, Stream, [&](Context &Current, Queue &Target) {
+    auto IsIn = [](CUdeviceptr Address, CUcontext Named) {
+      const Allocation *Found = findLive(Address);
+      return Found && addressOf(&driver().Contexts[Found->Device]) == addressOf(Named);
+    };
+    if (Size > 0 && (!IsIn(To, ToContext) || !IsIn(From, FromContext)))
+      return CUDA_ERROR_INVALID_VALUE;
     return enqueueCopy(Call, Current, Target, To, From, Size);
   });
 }

@@ -10,8 +10,29 @@ namespace {
 template <typename Body> CUresult callOnEvent(const char *Name, CUevent Handle, Body Run) {
   return callInitialized(Name, [&] {
     Event *Found = driver().Events.find(Handle);
-    return Found ? Run(Found->Owner->Work, Found->Recorded) : CUDA_ERROR_INVALID_HANDLE;
+    if (!Found)
+      return CUDA_ERROR_INVALID_HANDLE;
+    if (Found->Captured)
+      return Found->Captured->invalidate(CUDA_ERROR_CAPTURED_EVENT);
+    return Run(*Found);
   });
+}
+
+/// A wait where the stream or the event is captured.
+CUresult waitInCapture(Context &Current, Queue &Target, const Event &Awaited) {
+  if (!Awaited.Captured)
+    return Target.Captured->invalidate(CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+  if (Awaited.Captured->Members.empty()) // it has ended
+    return CUDA_ERROR_INVALID_VALUE;
+  if (&Target == &Current.Work.legacy())
+    return Awaited.Captured->invalidate(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  if (Target.Captured && Target.Captured != Awaited.Captured)
+    return Target.Captured->invalidate(CUDA_ERROR_STREAM_CAPTURE_MERGE);
+  Target.Captured = Awaited.Captured;
+  Frontier &Seen = Target.Captured->Members[Target.shared_from_this()];
+  for (const auto &[Other, Count] : Awaited.Seen)
+    Seen[Other] = std::max(Seen[Other], Count);
+  return CUDA_SUCCESS;
 }
 
 } // namespace
@@ -30,14 +51,24 @@ CUresult cuStreamDestroy_v2(CUstream Handle) {
   return callInitialized(__func__, [&] { return driver().UserStreams.remove(Handle); });
 }
 
+CUresult cuStreamGetCtx(CUstream Handle, CUcontext *Result) {
+  return callInitialized(__func__, [&] {
+    const bool IsBuiltIn = !Handle || Handle == CU_STREAM_LEGACY || Handle == CU_STREAM_PER_THREAD;
+    const Stream *Found = driver().UserStreams.find(Handle);
+    if (Context *Owner = IsBuiltIn ? contextStack().top() : Found ? Found->Owner : nullptr)
+      return give(Result, reinterpret_cast<CUcontext>(Owner));
+    return IsBuiltIn ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_INVALID_HANDLE;
+  });
+}
+
 CUresult cuStreamSynchronize(CUstream Handle) {
-  return callOnStream(__func__, Handle, [](Context &Current, Queue &Target) {
+  return callOutsideCapture(__func__, Handle, [](Context &Current, Queue &Target) {
     return Current.Work.wait(Current.Work.endOf(Target));
   });
 }
 
 CUresult cuStreamQuery(CUstream Handle) {
-  return callOnStream(__func__, Handle, [](Context &Current, Queue &Target) {
+  return callOutsideCapture(__func__, Handle, [](Context &Current, Queue &Target) {
     return Current.Work.poll(Current.Work.endOf(Target));
   });
 }
@@ -47,6 +78,8 @@ CUresult cuStreamWaitEvent(CUstream Handle, CUevent Awaited, unsigned /*Flags*/)
     Event *Found = driver().Events.find(Awaited);
     if (!Found)
       return CUDA_ERROR_INVALID_HANDLE;
+    if (Target.Captured || Found->Captured)
+      return waitInCapture(Current, Target, *Found);
     if (Found->Owner == &Current)
       Current.Work.mark(Target, Found->Recorded);
     else
@@ -58,9 +91,10 @@ CUresult cuStreamWaitEvent(CUstream Handle, CUevent Awaited, unsigned /*Flags*/)
   });
 }
 
-CUresult cuEventCreate(CUevent *Handle, unsigned /*Flags*/) {
+CUresult cuEventCreate(CUevent *Handle, unsigned Flags) {
   return callInContext(__func__, [&](Context &Current) {
-    return Handle ? give(Handle, driver().Events.add({&Current, {}})) : CUDA_ERROR_INVALID_VALUE;
+    const Event Fresh{&Current, !(Flags & CU_EVENT_DISABLE_TIMING)};
+    return Handle ? give(Handle, driver().Events.add(Fresh)) : CUDA_ERROR_INVALID_VALUE;
   });
 }
 
@@ -73,15 +107,40 @@ CUresult cuEventRecord(CUevent Handle, CUstream Stream) {
     Event *Found = driver().Events.find(Handle);
     if (!Found || Found->Owner != &Current)
       return CUDA_ERROR_INVALID_HANDLE;
+    Found->Captured = Target.Captured;
+    if (Target.Captured) {
+      Found->Seen = Target.Captured->Members[Target.shared_from_this()];
+      return CUDA_SUCCESS;
+    }
+    if (Found->HasTiming) {
+      Found->Nanoseconds = std::make_shared<uint64_t>();
+      Current.Work.enqueue(Target, [&Current, Time = Found->Nanoseconds] {
+        *Time = Current.Nanoseconds;
+        return CUDA_SUCCESS;
+      });
+    }
     Found->Recorded = Current.Work.mark(Target);
     return CUDA_SUCCESS;
   });
 }
 
 CUresult cuEventSynchronize(CUevent Handle) {
-  return callOnEvent(__func__, Handle, [](Streams &Work, Marker &At) { return Work.wait(At); });
+  return callOnEvent(__func__, Handle, [](Event &E) { return E.Owner->Work.wait(E.Recorded); });
 }
 
 CUresult cuEventQuery(CUevent Handle) {
-  return callOnEvent(__func__, Handle, [](Streams &Work, Marker &At) { return Work.poll(At); });
+  return callOnEvent(__func__, Handle, [](Event &E) { return E.Owner->Work.poll(E.Recorded); });
+}
+
+// The name that every driver has, which cuda.h hides from CUDA 12.8 on.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float *Milliseconds, CUevent Start, CUevent End) {
+  return callOnEvent(__func__, End, [&](Event &To) {
+    const Event *From = driver().Events.find(Start);
+    if (!From || From->Owner != To.Owner || !From->Nanoseconds || !To.Nanoseconds)
+      return CUDA_ERROR_INVALID_HANDLE;
+    if (!From->Recorded.reached() || !To.Recorded.reached())
+      return CUDA_ERROR_NOT_READY;
+    return give(Milliseconds, static_cast<int64_t>(*To.Nanoseconds - *From->Nanoseconds) / 1e6);
+  });
 }

@@ -43,6 +43,8 @@ Settings readSettings() {
   S.Multiprocessors = read("AXLE_SIM_SMS", 4, 1, 1024);
   S.MaxGrid = read("AXLE_SIM_MAX_GRID", INT32_MAX, 1);
   S.MaxThreadsPerBlock = read("AXLE_SIM_MAX_THREADS", MaxThreads, 1, MaxThreads);
+  S.Registers = read("AXLE_SIM_REGISTERS", 32, 1, 255);
+  S.BlockNanoseconds = read("AXLE_SIM_BLOCK_NS", 1000, 0);
   S.Watchdog = read("AXLE_SIM_WATCHDOG", 0, 0, 1);
 
   Multiprocessor Typical = multiprocessorOf(S.Arch);
@@ -61,6 +63,7 @@ unsigned Settings::occupancy(unsigned Threads, uint64_t SharedBytes) const {
     return 0;
   unsigned Warps = (Threads + WarpSize - 1) / WarpSize;
   unsigned Blocks = std::min(BlocksPerMultiprocessor, ThreadsPerMultiprocessor / WarpSize / Warps);
+  Blocks = std::min(Blocks, RegistersPerMultiprocessor / (Registers * WarpSize * Warps));
   if (unsigned Footprint = SharedBytes + ReservedSharedBytes)
     Blocks = std::min(Blocks, sharedBytesPerMultiprocessor() / Footprint);
   return Blocks;

@@ -8,6 +8,7 @@
 namespace axle::sim {
 
 inline constexpr unsigned WarpSize = 32;
+inline constexpr unsigned RegistersPerMultiprocessor = 65536;
 inline constexpr unsigned MaxWarpsPerBlock = 32;
 
 struct Settings {
@@ -24,6 +25,8 @@ struct Settings {
   unsigned DefaultSharedBytes;
   unsigned OptInSharedBytes;
   unsigned ReservedSharedBytes; ///< What each resident block costs beyond its own.
+  unsigned Registers;           ///< That each thread is said to use.
+  uint64_t BlockNanoseconds;
   bool Watchdog;
 
   unsigned sharedBytesPerMultiprocessor() const { return OptInSharedBytes + ReservedSharedBytes; }

@@ -23,6 +23,11 @@ std::vector<Marker> Streams::implicitOrder(const Queue &Stream) {
 }
 
 void Streams::enqueue(Queue &Stream, std::function<CUresult()> Run, Marker After) {
+  if (Stream.Captured) {
+    Stream.Captured->Operations.push_back(std::move(Run));
+    ++Stream.Captured->Members[Stream.shared_from_this()][&Stream];
+    return;
+  }
   Operation Next{implicitOrder(Stream), std::move(Run)};
   if (!After.reached())
     Next.After.push_back(std::move(After));

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "Capture.h"
 #include "Random.h"
 
 #include <cuda.h>
@@ -34,6 +35,8 @@ struct Queue : std::enable_shared_from_this<Queue> {
   bool Blocking = true;
   uint64_t Finished = 0;
   std::deque<Operation> Pending;
+  /// Where its work goes instead, if anywhere.
+  std::shared_ptr<Capture> Captured;
 
   Marker end() { return {shared_from_this(), Finished + Pending.size()}; }
 };

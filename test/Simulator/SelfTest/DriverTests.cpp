@@ -194,6 +194,49 @@ void earlyUse() {
   CHECK(cuStreamSynchronize(nullptr) == CUDA_ERROR_ILLEGAL_ADDRESS);
 }
 
+CUevent recordOn(CUstream Stream) {
+  CUevent Event = nullptr;
+  CHECK_OK(cuEventCreate(&Event, CU_EVENT_DEFAULT));
+  CHECK_OK(cuEventRecord(Event, Stream));
+  return Event;
+}
+
+void captureRules() {
+  start();
+  CUfunction Increment = loadIncrement();
+  CUdeviceptr Counter = upload({0}), Fresh = 0;
+  CUstream Own = makeStream(CU_STREAM_DEFAULT), Other = makeStream();
+  CUevent Outside = recordOn(Other);
+  CUgraph Graph = nullptr;
+  auto Ruins = [&](CUresult Code, auto Call) {
+    CHECK_OK(cuStreamBeginCapture(Own, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CHECK(Call() == Code);
+    CHECK(launch(Increment, {}, Counter, 0, Own) == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    CHECK(cuStreamEndCapture(Own, &Graph) == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED && !Graph);
+  };
+  Ruins(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, [&] { return cuStreamSynchronize(Own); });
+  Ruins(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, [&] { return cuCtxSynchronize(); });
+  Ruins(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, [&] { return cuMemAlloc(&Fresh, 1); });
+  Ruins(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, [&] { return launch(Increment, {}, Counter); });
+  Ruins(CUDA_ERROR_STREAM_CAPTURE_ISOLATION, [&] { return cuStreamWaitEvent(Own, Outside, 0); });
+  Ruins(CUDA_ERROR_CAPTURED_EVENT, [&] { return cuEventQuery(recordOn(Own)); });
+
+  for (bool Joins : {false, true}) {
+    CHECK_OK(cuStreamBeginCapture(Own, CU_STREAM_CAPTURE_MODE_RELAXED));
+    CHECK_OK(cuStreamWaitEvent(Other, recordOn(Own), 0));
+    CHECK_OK(launch(Increment, {}, Counter, 0, Other));
+    if (Joins)
+      CHECK_OK(cuStreamWaitEvent(Own, recordOn(Other), 0));
+    CHECK(cuStreamEndCapture(Own, &Graph) ==
+          (Joins ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_UNJOINED));
+  }
+  CUgraphExec Executable = nullptr;
+  CHECK_OK(cuGraphInstantiate(&Executable, Graph, 0));
+  CHECK_OK(cuGraphLaunch(Executable, Own));
+  CHECK_OK(cuGraphLaunch(Executable, Other)); // follows the first run
+  CHECK(download(Counter, 1, Other) == Words{2});
+}
+
 void injectedFailures() {
   setenv("AXLE_SIM_FAIL", "cuMemAlloc:2:1:1,cuCtxSynchronize:999", 1);
   start();
@@ -221,6 +264,7 @@ std::vector<Test> driverTests() {
       {"capacity", capacity},
       {"early free", earlyFree, "in freed memory"},
       {"early use", earlyUse, "has not allocated it yet"},
+      {"capture rules", captureRules},
       {"injected failures", injectedFailures},
   };
 }
