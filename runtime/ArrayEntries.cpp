@@ -1,14 +1,14 @@
 // The entry points of `array`, the views and `copy`.
 
+#include "Allocations.h"
+#include "CpuLaunch.h"
 #include "Faults.h"
+#include "HostArrays.h"
 #include "Overlap.h"
-#include "Session.h"
+#include "StreamState.h"
 #include "Transfer.h"
 
-#include <axle/detail/runtime.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
 using namespace axle::runtime;
@@ -23,14 +23,14 @@ template <typename Action> region makeArray(region Array, Action Initialise) {
   if (Bytes == 0)
     return Array;
   if (!Owner) {
-    Array.data = allocateOnHost(Bytes, Array.element_size);
+    Array.data = allocateHostArray(Array);
     Initialise(nullptr, Array);
     return Array;
   }
 
   // The default stream is never retired, and none of its own memory is used, so this needs no turn.
   ContextScope Scope(Owner->Gpu);
-  Array.data = pointerTo(Owner->Arrays.allocate(Bytes, *Owner->DefaultStream));
+  Array.data = pointerTo(allocations().allocate(Bytes, *Owner->DefaultStream));
   try {
     Initialise(Owner->DefaultStream.get(), Array);
   } catch (...) {
@@ -60,11 +60,41 @@ void checkCopy(const region &From, const region &To) {
     throw error(errc::overlap, "cannot copy to a view that names an element twice");
 }
 
-void copyOnHost(const region &From, const region &To) {
-  if (overlap(From, To))
-    copyElements(HostBuffer::copyOf(From).Elements, To);
-  else
-    copyElements(From, To);
+void checkNotCaptured(stream_state *State) {
+  bool IsCaptured = cpuGraphOf(State) != nullptr;
+  if (State && State->Queue) {
+    Stream::Turn Turn(*State->Queue);
+    IsCaptured = State->Queue->graph() != nullptr;
+  }
+  if (IsCaptured)
+    refuseInCapture("copying to the host");
+}
+
+/// Waits for the other streams that wrote the elements' array, and throws their faults.
+void joinWriters(const region &Elements, const Stream &Reader) {
+  for (const auto &Writer : allocations().usersOf(addressOf(Elements.data), /*OnlyWriters=*/true)) {
+    if (Writer.get() == &Reader)
+      continue;
+    ContextScope Scope(Writer->Gpu);
+    Writer->join();
+  }
+}
+
+/// With \p KeepsOrder, the copy also takes its place in the default stream of its source.
+void copyFromPeer(Stream &Queue, Session &Peer, const region &From, const region &To,
+                  bool KeepsOrder) {
+  Stream::Turn Turn(Queue);
+  if (Queue.graph())
+    throw error(errc::argument, "a copy between two GPUs cannot be captured");
+  allocations().use(From, Peer.Gpu, Queue, /*Writes=*/false);
+  Queue.use(To, /*Writes=*/true);
+  if (KeepsOrder)
+    Peer.DefaultStream->precede(Queue.Handle);
+  fetch(Queue, Peer.Gpu, From, To);
+  if (KeepsOrder) {
+    ContextScope Scope(Peer.Gpu);
+    Queue.precede(Peer.DefaultStream->Handle);
+  }
 }
 
 } // namespace
@@ -95,33 +125,37 @@ region keep_array(const region &Value) { return arrayOf(Value); }
 void free_array(void *Data) noexcept {
   if (!Data)
     return;
-  try {
-    Session *Owner = Session::get();
-    if (!Owner)
-      return std::free(Data);
-    ContextScope Scope(Owner->Gpu);
-    Owner->Arrays.free(addressOf(Data));
-  } catch (const error &) { // NOLINT(bugprone-empty-catch)
-    // The driver is shutting down, or has a lasting error that the next call will report.
-  }
+  if (Session::count() > 0)
+    allocations().free(addressOf(Data));
+  else
+    freeHostArray(Data);
 }
 
 void copy_memory(stream_state *State, const memory &From, const memory &To) {
   checkCopy(From.elements, To.elements);
-  Session *Owner = From.on_host && To.on_host ? nullptr : Session::get();
-  if (!Owner)
-    return copyOnHost(From.elements, To.elements);
-
-  Stream &Queue = Owner->streamOf(State);
-  if (To.on_host && !State) {
-    ContextScope Scope(Owner->Gpu);
-    Owner->Arrays.joinWriters(From.elements, Queue);
+  if (To.on_host) {
+    checkNotCaptured(State);
+    Capture::checkReadable(From.elements);
   }
+  if ((From.on_host && To.on_host) || !Session::get()) {
+    if (const std::shared_ptr<CpuGraph> Into = cpuGraphOf(State))
+      return Into->addCopy(From, To.elements);
+    return copyOnHost(From.elements, To.elements);
+  }
+
+  Stream &Queue = State ? *State->Queue
+                        : *Session::holding((To.on_host ? From : To).elements.data)->DefaultStream;
+  if (To.on_host && !State)
+    joinWriters(From.elements, Queue);
+  if (!From.on_host && !To.on_host && To.elements.size() > 0)
+    if (Session *Source = Session::holding(From.elements.data); &Source->Gpu != &Queue.Gpu)
+      return copyFromPeer(Queue, *Source, From.elements, To.elements, /*KeepsOrder=*/!State);
+
   Stream::Turn Turn(Queue);
   if (!From.on_host)
-    Owner->Arrays.use(From.elements, Queue, /*Writes=*/false);
+    Queue.use(From.elements, /*Writes=*/false);
   if (!To.on_host)
-    Owner->Arrays.use(To.elements, Queue, /*Writes=*/true);
+    Queue.use(To.elements, /*Writes=*/true);
 
   if (From.on_host) {
     upload(Queue, From.elements, To.elements, /*MayReadLater=*/true);

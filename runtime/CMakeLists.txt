@@ -2,10 +2,12 @@ find_package(Threads REQUIRED)
 
 # Programs link this one archive, so it holds the format's code too, and no LLVM.
 add_library(axle-runtime STATIC
-  Allocations.cpp ArrayEntries.cpp Chooser.cpp IndexSpace.cpp Device.cpp DeviceCopy.cpp
-  Driver.cpp Eager.cpp Faults.cpp
-  GpuLaunch.cpp Kernel.cpp LaunchEntry.cpp Overlap.cpp Preconditions.cpp Region.cpp Session.cpp
-  Stream.cpp StreamEntries.cpp Strides.cpp Transfer.cpp
+  Allocations.cpp ArrayEntries.cpp Capture.cpp Chooser.cpp CpuGraph.cpp CpuLaunch.cpp Describe.cpp
+  Device.cpp DeviceCopy.cpp DeviceEntries.cpp Driver.cpp Eager.cpp EventEntries.cpp Faults.cpp
+  ForeignFile.cpp ForeignModule.cpp GpuLaunch.cpp Graph.cpp HostArrays.cpp IndexSpace.cpp Kernel.cpp
+  LaunchEntry.cpp Loader.cpp ModuleEntries.cpp Nvtx.cpp Origin.cpp Overlap.cpp Preconditions.cpp
+  Profile.cpp Region.cpp Resources.cpp Session.cpp Signature.cpp Stream.cpp StreamEntries.cpp
+  Strides.cpp Transfer.cpp Watchdog.cpp
   $<TARGET_OBJECTS:axle-format-objects>)
 add_library(Axle::runtime ALIAS axle-runtime)
 set_target_properties(axle-runtime PROPERTIES OUTPUT_NAME axle EXPORT_NAME runtime)

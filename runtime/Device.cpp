@@ -1,24 +1,44 @@
 #include "Device.h"
 
-namespace axle::runtime {
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
 
-Device::Device(const Driver &Api, int Ordinal) : Api(Api) {
-  CUdevice Handle = 0;
+namespace axle::runtime {
+namespace {
+
+/// The shortest watchdog that we know of, that of Windows, allows two seconds.
+constexpr double WatchdogLaunchMs = 400;
+
+double launchLimit(bool HasWatchdog) {
+  const char *Setting = std::getenv("AXLE_MAX_LAUNCH_MS");
+  if (!Setting || !*Setting)
+    return HasWatchdog ? WatchdogLaunchMs : 0;
+  const char *End = Setting + std::strlen(Setting);
+  double Limit = -1;
+  if (std::from_chars(Setting, End, Limit).ptr != End || !std::isfinite(Limit) || Limit < 0)
+    throw error(errc::argument, std::string("AXLE_MAX_LAUNCH_MS is '") + Setting +
+                                    "'; it must be a number of milliseconds, or 0 for no limit");
+  return Limit;
+}
+
+} // namespace
+
+Device::Device(const Driver &Api, int Ordinal) : Api(Api), Ordinal(Ordinal) {
   AXLE_CHECKED(Api, cuDeviceGet, &Handle, Ordinal);
   AXLE_CHECKED(Api, cuDriverGetVersion, &DriverVersion);
-  auto Attribute = [&](CUdevice_attribute Which) {
-    int Value = 0;
-    AXLE_CHECKED(Api, cuDeviceGetAttribute, &Value, Which, Handle);
-    return static_cast<std::uint32_t>(Value);
-  };
-  Arch = 10 * Attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-         Attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  MaxBlocks = Attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X);
-  MaxSharedBytes = Attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  Arch = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+         attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  MaxBlocks = attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X);
+  MaxSharedBytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  Multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  ThreadsPerMultiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  MaxLaunchMs = launchLimit(attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0);
 
   // Shared with the CUDA runtime, and never released: the last release would reset it.
   AXLE_CHECKED(Api, cuDevicePrimaryCtxRetain, &Context, Handle);
-  if (!Attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED))
+  if (!attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED))
     return;
 
   ContextScope Scope(*this);
@@ -30,6 +50,18 @@ Device::Device(const Driver &Api, int Ordinal) : Api(Api) {
   // By default a pool gives its spare memory back at every wait.
   cuuint64_t Keep = UINT64_MAX;
   AXLE_CHECKED(Api, cuMemPoolSetAttribute, Pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &Keep);
+}
+
+std::uint32_t Device::attribute(CUdevice_attribute Which) const {
+  int Value = 0;
+  AXLE_CHECKED(Api, cuDeviceGetAttribute, &Value, Which, Handle);
+  return Value;
+}
+
+std::string Device::title() const {
+  char Name[256] = {};
+  AXLE_CHECKED(Api, cuDeviceGetName, Name, sizeof Name - 1, Handle);
+  return Name + (" (cuda:" + std::to_string(Ordinal)) + ", sm_" + std::to_string(Arch) + ")";
 }
 
 CUdeviceptr Device::allocate(std::uint64_t Bytes, CUstream Stream) {
@@ -47,7 +79,10 @@ CUdeviceptr Device::allocate(std::uint64_t Bytes, CUstream Stream) {
     return Address;
 
   if (Pool) {
-    Api.check(Api.cuCtxSynchronize(), "cuCtxSynchronize");
+    if (std::lock_guard Guard(CapturesLock); Captures == 0)
+      Api.check(Api.cuCtxSynchronize(), "cuCtxSynchronize");
+    else
+      AXLE_CHECKED(Api, cuStreamSynchronize, Stream);
     AXLE_CHECKED(Api, cuMemPoolTrimTo, Pool, 0);
     if (Attempt())
       return Address;
@@ -66,6 +101,39 @@ void Device::free(CUdeviceptr Address, CUstream Stream) noexcept {
     Api.cuMemFreeAsync(Address, Stream);
   else if (Api.cuStreamSynchronize(Stream) == CUDA_SUCCESS)
     Api.cuMemFree_v2(Address);
+}
+
+void Device::freeWhenIdle(CUdeviceptr Address) noexcept {
+  std::lock_guard Guard(CapturesLock);
+  Lent.push_back(Address);
+  freeLentMemory();
+}
+
+void Device::freeLentMemory() noexcept {
+  if (Captures > 0 || Lent.empty())
+    return;
+  Api.cuCtxSynchronize();
+  for (CUdeviceptr Address : Lent)
+    free(Address, CU_STREAM_LEGACY);
+  Lent.clear();
+}
+
+CUstream Device::reclaimer() {
+  std::lock_guard Guard(ReclaimerLock);
+  if (!Reclaimer)
+    AXLE_CHECKED(Api, cuStreamCreate, &Reclaimer, CU_STREAM_NON_BLOCKING);
+  return Reclaimer;
+}
+
+void Device::enterCapture() {
+  std::lock_guard Guard(CapturesLock);
+  ++Captures;
+}
+
+void Device::leaveCapture() noexcept {
+  std::lock_guard Guard(CapturesLock);
+  --Captures;
+  freeLentMemory();
 }
 
 std::byte *Device::takePinnedPage() {

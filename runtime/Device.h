@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <mutex>
+#include <string>
 #include <vector>
 
 namespace axle::runtime {
@@ -24,6 +25,21 @@ public:
   /// with it.
   void free(CUdeviceptr Address, CUstream Stream) noexcept;
 
+  /// Frees memory that work on any stream may still use, once the whole device is idle.
+  void freeWhenIdle(CUdeviceptr Address) noexcept;
+
+  /// Frees what several streams used, so that none of them has to wait for the others.
+  CUstream reclaimer();
+
+  /// Waiting for the whole device would ruin a capture, so nothing does between these two calls.
+  void enterCapture();
+  void leaveCapture() noexcept;
+
+  std::uint32_t attribute(CUdevice_attribute Which) const;
+
+  /// As in "NVIDIA H100 PCIe (cuda:0, sm_90)".
+  std::string title() const;
+
   /// Host memory that kernels can write, at the same address.
   std::byte *takePinnedPage();
 
@@ -31,11 +47,15 @@ public:
   void returnPinnedPage(std::byte *Page, CUevent Done);
 
   const Driver Api;
+  const int Ordinal;
   CUcontext Context = nullptr;
   int DriverVersion = 0;
   std::uint32_t Arch = 0; // as in 90 for sm_90
   std::uint32_t MaxBlocks = 0;
   std::uint32_t MaxSharedBytes = 0;
+  std::uint32_t Multiprocessors = 0;
+  std::uint32_t ThreadsPerMultiprocessor = 0;
+  double MaxLaunchMs = 0; // 0 if a launch may take any time
 
 private:
   struct SparePage {
@@ -43,7 +63,15 @@ private:
     CUevent Done;
   };
 
+  void freeLentMemory() noexcept;
+
+  CUdevice Handle = 0;
   CUmemoryPool Pool = nullptr; // null if the device has none
+  std::mutex ReclaimerLock;
+  CUstream Reclaimer = nullptr;
+  std::mutex CapturesLock;
+  int Captures = 0;
+  std::vector<CUdeviceptr> Lent; // to be freed when there are no captures
   // Pinning takes a millisecond and unpinning waits for the device, so pages are kept.
   std::mutex PagesLock;
   std::vector<SparePage> SparePages;
@@ -52,12 +80,13 @@ private:
 /// Makes the device's context current, and leaves the caller's as it was.
 class ContextScope {
 public:
-  explicit ContextScope(const Device &Gpu) : Api(Gpu.Api) {
+  explicit ContextScope(const Device &Gpu) : ContextScope(Gpu.Api, Gpu.Context) {}
+  ContextScope(const Driver &Api, CUcontext Wanted) : Api(Api) {
     CUcontext Current = nullptr;
     AXLE_CHECKED(Api, cuCtxGetCurrent, &Current);
-    Pushed = Current != Gpu.Context;
+    Pushed = Current != Wanted;
     if (Pushed)
-      AXLE_CHECKED(Api, cuCtxPushCurrent_v2, Gpu.Context);
+      AXLE_CHECKED(Api, cuCtxPushCurrent_v2, Wanted);
   }
   ~ContextScope() {
     CUcontext Popped = nullptr;
@@ -71,5 +100,15 @@ private:
   const Driver &Api;
   bool Pushed = false;
 };
+
+/// For destructors. An error there means that the driver is shutting down, or has a lasting error
+/// that the next call will report.
+template <typename Action> void cleanUp(const Device &Gpu, Action Run) noexcept {
+  try {
+    ContextScope Scope(Gpu);
+    Run();
+  } catch (const error &) { // NOLINT(bugprone-empty-catch)
+  }
+}
 
 } // namespace axle::runtime

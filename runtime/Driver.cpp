@@ -5,6 +5,10 @@
 
 namespace axle::runtime {
 
+std::string nameOfCuda(int Version) {
+  return "CUDA " + std::to_string(Version / 1000) + "." + std::to_string(Version % 1000 / 10);
+}
+
 Driver Driver::open() {
   const char *Path = std::getenv("AXLE_DRIVER");
   if (!Path || !*Path)
@@ -21,6 +25,8 @@ Driver Driver::open() {
   Missing = Api.Name ? Missing : #Name;
   AXLE_DRIVER_FUNCTIONS(AXLE_LOAD)
 #undef AXLE_LOAD
+  Api.cuFuncGetParamInfo =
+      reinterpret_cast<decltype(Api.cuFuncGetParamInfo)>(dlsym(Library, "cuFuncGetParamInfo"));
 
   // Without a GPU, the driver's age does not matter.
   const CUresult Started = Api.cuInit ? Api.cuInit(0) : CUDA_SUCCESS;
@@ -28,9 +34,13 @@ Driver Driver::open() {
     throw error(errc::no_device, std::string("no NVIDIA driver (") + Path + " is a stub)");
   if (Started == CUDA_ERROR_NO_DEVICE)
     throw error(errc::no_device, "no GPU");
-  if (Missing)
+  if (Missing) {
+    int Version = 0;
+    const bool IsKnown = Api.cuDriverGetVersion && Api.cuDriverGetVersion(&Version) == CUDA_SUCCESS;
     throw error(errc::driver, std::string(Path) + " lacks " + Missing +
-                                  "; Axle needs a driver for CUDA 11.2 or later");
+                                  (IsKnown ? ", being for " + nameOfCuda(Version) : "") +
+                                  "; Axle needs a driver for CUDA 11.4 or later");
+  }
   Api.check(Started, "cuInit");
   return Api;
 }

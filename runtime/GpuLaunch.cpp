@@ -2,10 +2,15 @@
 
 #include "GpuLaunch.h"
 
+#include "Graph.h"
+#include "Profile.h"
+#include "Resources.h"
 #include "Transfer.h"
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
+#include <utility>
 
 using namespace axle::format;
 
@@ -29,13 +34,13 @@ std::uint64_t alignmentOf(const Buffer &B) {
 
 class Launch {
 public:
-  Launch(Session &Owner, Stream &Queue, LaunchSpace &Space, Kernel &Code, Arguments Given,
+  Launch(Stream &Queue, LaunchSpace &Space, Kernel &Code, Arguments Given,
          std::span<detail::result> Results)
-      : Owner(Owner), Gpu(Owner.Gpu), Queue(Queue), Space(Space), Code(Code), Plan(Code.Plan),
-        Given(Given), Results(Results) {}
+      : Gpu(Queue.Gpu), Queue(Queue), Space(Space), Code(Code), Plan(Code.Plan), Given(Given),
+        Results(Results) {}
   ~Launch() {
     for (CUdeviceptr Address : Space.Owned)
-      Gpu.free(Address, Queue.Handle);
+      Queue.free(Address);
     Space.Owned.clear();
   }
   Launch(const Launch &) = delete;
@@ -43,6 +48,8 @@ public:
 
   void enqueue() {
     checkArguments(Plan, Given);
+    if (Queue.graph())
+      checkCapturable(Plan, Given);
     layOutArguments();
     evaluateSizes(Plan, Given, Space.Arrays, Space.Sizes);
     placeArguments();
@@ -91,7 +98,14 @@ private:
 
   CUdeviceptr allocateForLaunch(std::uint64_t Bytes) {
     CUdeviceptr &Address = Space.Owned.emplace_back();
-    return Address = Gpu.allocate(Bytes, Queue.Handle);
+    return Address = Queue.allocate(Bytes);
+  }
+
+  /// A graph that others capture would share the stream's memory, and repeat its epochs.
+  void checkKeptMemoryIsSafe(std::uint64_t Bytes) {
+    if (Bytes > 0 && !std::exchange(HasCheckedCapture, true) && Queue.isCapturedElsewhere())
+      throw error(errc::argument, "it needs memory of its own in a graph, so capture it with "
+                                  "stream::capture and not through CUDA");
   }
 
   /// Settles the strides that the kernel will see.
@@ -116,26 +130,12 @@ private:
         HandsBack |= isWritten(P);
         continue;
       }
-      Owner.Arrays.use(Original, Queue, isWritten(P));
+      Queue.use(Original, isWritten(P));
       if (needsCopy(Plan, Given, I, /*TrustsPlan=*/true)) {
         Seen = takeSnapshot(Queue, Original, allocateForLaunch(snapshotBytes(Original)));
         evaluateSizes(Plan, Given, Space.Arrays, Space.Sizes); // for the snapshot's strides
       }
     }
-  }
-
-  region layoutOf(const Buffer &B) const {
-    index_t Extents[detail::max_rank];
-    std::ranges::transform(B.Extents, Extents, [&](SizeId Id) { return Space.Sizes[Id]; });
-    return region::row_major(nullptr, static_cast<int>(B.ElementBytes),
-                             static_cast<int>(B.Extents.size()), Extents);
-  }
-
-  detail::result &slotOf(const Buffer &B) {
-    if (B.Index >= Results.size() ||
-        (Results[B.Index].value != nullptr) != (B.Kind == BufferKind::ValueResult))
-      throw error(errc::load, "it was compiled with other results than this launch expects");
-    return Results[B.Index];
   }
 
   bool isSmallTemporary(std::size_t I) const {
@@ -154,7 +154,7 @@ private:
         Address = addressOf(Space.Arrays[B.Index].data);
         break;
       case BufferKind::Temporary:
-        Space.Bytes[I] = rangeOf(layoutOf(B)).size();
+        Space.Bytes[I] = rangeOf(layoutOf(B, Space.Sizes)).size();
         Address = isSmallTemporary(I) ? roundUp(SmallBytes, alignmentOf(B)) : placeTemporary(I);
         if (isSmallTemporary(I))
           SmallBytes = Address + Space.Bytes[I];
@@ -168,6 +168,7 @@ private:
       }
     }
 
+    checkKeptMemoryIsSafe(SmallBytes);
     const CUdeviceptr SmallArea = Queue.smallArea(SmallBytes);
     for (std::size_t I = 0; SmallBytes > 0 && I < Plan.Buffers.size(); ++I)
       if (isSmallTemporary(I))
@@ -192,15 +193,15 @@ private:
   }
 
   CUdeviceptr placeArray(const Buffer &B) {
-    region &Array = slotOf(B).array = layoutOf(B);
-    Array.data = pointerTo(Owner.Arrays.allocate(rangeOf(Array).size(), Queue));
+    region &Array = slotOf(B, Results).array = layoutOf(B, Space.Sizes);
+    Array.data = pointerTo(Queue.allocateArray(Array));
     return addressOf(Array.data);
   }
 
   /// In pinned memory if there is room, so that the wait is all that a value costs.
   CUdeviceptr placeValue(const Buffer &B) {
     if (!isLength(B))
-      slotOf(B);
+      slotOf(B, Results);
     HandsBack = true;
     const std::uint64_t Offset = roundUp(ValueBytes, alignmentOf(B));
     if (Offset + B.ElementBytes > Stream::ValueBytes)
@@ -221,57 +222,67 @@ private:
     for (std::size_t I = 0; I < Plan.Stages.size(); Words += Plan.Stages[I++].Words) {
       const Stage &S = Plan.Stages[I];
       const StageCall Call = chooseCall(S, Space.Sizes, Space.Addresses, {Words, S.Words});
-      Space.Stages[I] = {Call, Call.Blocks > 0 ? Code.function(Gpu, I, Call.Variant) : nullptr};
+      Space.Stages[I] = {Call, Call.Blocks > 0 ? &Code.variant(Gpu, I, Call.Variant) : nullptr};
       ScratchBytes = std::max(ScratchBytes, Call.ScratchBytes);
       ArenaBytes = std::max(ArenaBytes, Call.ArenaBytes);
     }
+    checkKeptMemoryIsSafe(ScratchBytes + ArenaBytes);
     Scratch = ScratchBytes <= KeptScratchBytes ? Queue.scratch(ScratchBytes)
                                                : allocateForLaunch(ScratchBytes);
     Arena = Queue.arena(ArenaBytes);
   }
 
   void runStages() {
+    const ProfileScope Timed(&Queue, Code.Source,
+                             [&] { return bytesMoved(Plan, Given, Space.Sizes); });
     std::uint64_t *Words = Space.Words.data();
-    for (std::size_t I = 0; I < Plan.Stages.size(); Words += Plan.Stages[I++].Words)
-      if (Space.Stages[I].Function)
-        runStage(Plan.Stages[I], Space.Stages[I], Words);
+    try {
+      for (std::size_t I = 0; I < Plan.Stages.size(); Words += Plan.Stages[I++].Words)
+        if (Space.Stages[I].Code)
+          runStage(Plan.Stages[I], Space.Stages[I], Words);
+    } catch (...) {
+      Queue.discardArena();
+      throw;
+    }
   }
 
   void runStage(const Stage &S, const LaunchSpace::ChosenStage &Chosen, std::uint64_t *Words) {
     Words[ScratchWord] = Scratch;
     Words[ArenaWord] = Arena;
     Words[FaultRecordWord] = addressOf(Queue.faultRecord());
-    Words[FirstSiteWord] = Code.FirstSite;
+    Words[FirstSiteWord] = Code.Source.FirstSite;
     for (const auto &[Index, Word] : S.Values)
       std::memcpy(Words + Word, Given[Index].value, Plan.Parameters[Index].Bytes);
 
-    const auto &[Call, Function] = Chosen;
+    const auto &[Call, Loaded] = Chosen;
     const Variant &V = S.Variants[Call.Variant];
-    void *Parameters[] = {Words};
+    std::optional<Slicer> Slices;
+    if (Gpu.MaxLaunchMs > 0)
+      Slices.emplace(Queue, Loaded->Speed, workOf(Plan, S, Given, Space.Sizes, Call.Blocks), V);
     for (std::uint32_t Pass = 0; Pass < Call.Passes; ++Pass) {
       Words[PassWord] = Pass;
       Words[EpochWord] = Queue.nextEpoch();
-      for (std::uint64_t First = 0; First < Call.Blocks; First += Gpu.MaxBlocks) {
+      for (std::uint64_t First = 0, Blocks = 0; First < Call.Blocks; First += Blocks) {
         Words[FirstBlockWord] = First;
-        const auto Blocks = std::min<std::uint64_t>(Call.Blocks - First, Gpu.MaxBlocks);
-        if (CUresult Result =
-                Gpu.Api.cuLaunchKernel(Function, Blocks, 1, 1, V.Threads, 1, 1, V.SharedBytes,
-                                       Queue.Handle, Parameters, nullptr))
-          failLaunch(Result, Function, V);
+        Blocks = std::min<std::uint64_t>(Call.Blocks - First, Gpu.MaxBlocks);
+        if (Slices)
+          Blocks = Slices->begin(Blocks);
+        runGrid(Loaded->Function, V, Blocks, Words);
+        if (Slices)
+          Slices->end(Blocks);
       }
     }
-    Queue.LastKernel = &Code;
+    Queue.noteLaunch(Code.Source);
   }
 
-  [[noreturn]] void failLaunch(CUresult Result, CUfunction Function, const Variant &V) {
-    Queue.discardArena();
-    if (Result != CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)
-      Gpu.Api.fail(Result, "cuLaunchKernel");
-    throw error(errc::out_of_resources, Gpu.Api.explain(Result, "cuLaunchKernel") + ": " +
-                                            describeResources(Gpu, Function, V));
+  void runGrid(CUfunction Function, const Variant &V, std::uint64_t Blocks, std::uint64_t *Words) {
+    void *Parameters[] = {Words};
+    if (CUresult Result = Gpu.Api.cuLaunchKernel(Function, Blocks, 1, 1, V.Threads, 1, 1,
+                                                 V.SharedBytes, Queue.Handle, Parameters, nullptr))
+      failLaunch(Gpu, Result, Function, {V.Threads, V.SharedBytes});
+    ++Queue.Grids;
   }
 
-  Session &Owner;
   Device &Gpu;
   Stream &Queue;
   LaunchSpace &Space;
@@ -283,24 +294,37 @@ private:
   CUdeviceptr Scratch = 0, Arena = 0;
   std::uint64_t ValueBytes = 0; // taken of the stream's pinned room
   bool HandsBack = false;
+  bool HasCheckedCapture = false;
 };
 
 } // namespace
 
-void launchOnGpu(Session &Owner, Stream &Queue, Kernel &Code, Arguments Given,
-                 std::span<detail::result> Results) {
+void useModule(Stream &Queue, const std::shared_ptr<StreamSet> &Users) {
+  if (Queue.graph())
+    Queue.graph()->keep(Users);
+  else
+    Users->add(Queue);
+}
+
+void launchOnGpu(Stream &Queue, Kernel &Code, Arguments Given, std::span<detail::result> Results,
+                 const std::shared_ptr<StreamSet> &Users) try {
   Stream::Turn Turn(Queue);
-  Launch Current(Owner, Queue, Queue.Space, Code, Given, Results);
-  Code.blaming([&] { Current.enqueue(); });
+  if (Users)
+    useModule(Queue, Users);
+  Launch Current(Queue, Queue.Space, Code, Given, Results);
+  Code.Source.blaming([&] { Current.enqueue(); });
   if (Current.mustWait()) {
     Queue.wait(); // names the culprit itself, which may be an earlier kernel
-    Code.blaming([&] { Current.handBack(); });
+    Code.Source.blaming([&] { Current.handBack(); });
   }
+} catch (...) {
+  abandon(Results);
+  throw;
 }
 
 void launchCopyKernel(Stream &Queue, Kernel &Code, Arguments Given) {
-  Launch Current(*Session::get(), Queue, Queue.CopySpace, Code, Given, {});
-  Code.blaming([&] { Current.enqueue(); });
+  Launch Current(Queue, Queue.CopySpace, Code, Given, {});
+  Code.Source.blaming([&] { Current.enqueue(); });
 }
 
 } // namespace axle::runtime

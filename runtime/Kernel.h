@@ -1,57 +1,58 @@
-// A decoded image, and its code on the GPU.
+// A decoded image, and its code on each GPU.
 #pragma once
 
 #include "Device.h"
+#include "Origin.h"
+#include "Watchdog.h"
 
-#include <axle/Format/Image.h>
 #include <axle/detail/binding.h>
 
 #include <atomic>
 
 namespace axle::runtime {
 
+/// One variant of a stage, on one GPU.
+struct LoadedVariant {
+  const Device *Gpu = nullptr;
+  CUmodule Module = nullptr;
+  CUfunction Function = nullptr;
+  std::uint32_t Target = 0;
+  bool IsCubin = false;
+  LoadedVariant *Next = nullptr; // for another GPU
+  Pace Speed{};
+};
+
 class Kernel {
 public:
   /// Decodes the image on first use. The result lives as long as the process.
   static Kernel &of(const detail::image &Encoded);
 
-  /// The error for what some kernel recorded on the device.
-  static error explainFault(const format::FaultRecord &Record);
+  explicit Kernel(format::Image Decoded);
+  /// Unloads the code, which must not be running.
+  ~Kernel();
+  Kernel(const Kernel &) = delete;
+  Kernel &operator=(const Kernel &) = delete;
 
-  /// As in "kernel 'saxpy' (blas.cpp:12)".
-  std::string title() const;
-
-  /// \p Cause with this kernel's title in front.
-  error blame(const error &Cause) const;
-
-  template <typename Action> auto blaming(Action Run) const {
-    try {
-      return Run();
-    } catch (const error &Cause) {
-      throw blame(Cause);
-    }
-  }
-
-  /// Loads a variant's PTX on first use. Needs a `ContextScope`.
-  CUfunction function(Device &Gpu, std::size_t Stage, std::size_t Variant) {
-    CUfunction Loaded = Functions[Stage][Variant].load(std::memory_order_acquire);
-    return Loaded ? Loaded : load(Gpu, Stage, Variant);
+  /// Loads a variant on first use. Needs a `ContextScope`.
+  LoadedVariant &variant(const Device &Gpu, std::size_t Stage, std::size_t Variant) {
+    LoadedVariant *Known = find(Gpu, Stage, Variant);
+    return Known ? *Known : load(Gpu, Stage, Variant);
   }
 
   const format::Image Plan;
-  /// Numbers this kernel's fault sites apart from all others.
-  const std::uint64_t FirstSite;
+  const Origin &Source;
 
 private:
-  Kernel(format::Image Decoded, std::uint64_t FirstSite);
-
-  CUfunction load(Device &Gpu, std::size_t Stage, std::size_t Variant);
+  LoadedVariant *find(const Device &Gpu, std::size_t Stage, std::size_t Variant) const {
+    LoadedVariant *Known = Loaded[Stage][Variant].load(std::memory_order_acquire);
+    while (Known && Known->Gpu != &Gpu)
+      Known = Known->Next;
+    return Known;
+  }
+  LoadedVariant &load(const Device &Gpu, std::size_t Stage, std::size_t Variant);
 
   std::mutex LoadLock;
-  std::vector<std::vector<std::atomic<CUfunction>>> Functions;
+  std::vector<std::vector<std::atomic<LoadedVariant *>>> Loaded;
 };
-
-/// What a block of \p Code needs of the device, against what there is.
-std::string describeResources(const Device &Gpu, CUfunction Function, const format::Variant &Code);
 
 } // namespace axle::runtime

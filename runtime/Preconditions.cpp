@@ -11,11 +11,6 @@ using namespace axle::format;
 namespace axle::runtime {
 namespace {
 
-std::string nameOf(const Image &Plan, std::size_t Index) {
-  const std::string &Name = Plan.Parameters[Index].Name;
-  return Name.empty() ? "argument " + std::to_string(Index + 1) : "argument '" + Name + "'";
-}
-
 bool matches(const Parameter &P, const detail::argument &Given) {
   if (P.Use == Access::value)
     return Given.value != nullptr;
@@ -29,10 +24,10 @@ void checkPointer(const Image &Plan, std::size_t Index, const detail::argument &
   if (Elements.size() == 0)
     return;
   if (!Elements.data)
-    throw error(errc::argument, nameOf(Plan, Index) + " has shape " +
+    throw error(errc::argument, nameOfArgument(Plan, Index) + " has shape " +
                                     formatShape(extentsOf(Elements)) + " but a null pointer");
   if ((addressOf(Elements.data) & (Given.alignment - 1)) != 0)
-    throw error(errc::argument, nameOf(Plan, Index) + " is not aligned to the " +
+    throw error(errc::argument, nameOfArgument(Plan, Index) + " is not aligned to the " +
                                     std::to_string(Given.alignment) + " bytes that " +
                                     Plan.Parameters[Index].Type + " needs");
 }
@@ -40,13 +35,14 @@ void checkPointer(const Image &Plan, std::size_t Index, const detail::argument &
 void checkOutput(const Image &Plan, Arguments Given, std::size_t Index) {
   const region &Elements = Given[Index].array.elements;
   if (overlapsItself(Elements))
-    throw error(errc::overlap, nameOf(Plan, Index) + " is written, but shape " +
+    throw error(errc::overlap, nameOfArgument(Plan, Index) + " is written, but shape " +
                                    formatShape(extentsOf(Elements)) + " with strides " +
                                    formatShape({Elements.strides, extentsOf(Elements).size()}) +
                                    " names an element twice");
   for (std::size_t Other = 0; Other < Index; ++Other)
     if (isWritten(Plan.Parameters[Other]) && overlap(Given[Other].array.elements, Elements))
-      throw error(errc::overlap, nameOf(Plan, Other) + " and " + nameOf(Plan, Index) +
+      throw error(errc::overlap, nameOfArgument(Plan, Other) + " and " +
+                                     nameOfArgument(Plan, Index) +
                                      " are both written, but share an element");
 }
 
@@ -66,6 +62,11 @@ bool holds(const Check &Rule, std::span<const std::int64_t> Sizes) {
 }
 
 } // namespace
+
+std::string nameOfArgument(const Image &Plan, std::size_t Index) {
+  const std::string &Name = Plan.Parameters[Index].Name;
+  return Name.empty() ? "argument " + std::to_string(Index + 1) : "argument '" + Name + "'";
+}
 
 void checkArguments(const Image &Plan, Arguments Given) {
   if (!std::ranges::equal(Plan.Parameters, Given, matches))
@@ -117,6 +118,20 @@ void evaluateSizes(const Image &Plan, Arguments Given, std::span<const region> A
     if (!holds(Rule, Sizes))
       throw makeFault(Rule.What, valuesOf(Rule.First, Sizes), valuesOf(Rule.Second, Sizes),
                       {Rule.Where.File.c_str(), static_cast<int>(Rule.Where.Line)});
+}
+
+region layoutOf(const Buffer &B, std::span<const std::int64_t> Sizes) {
+  index_t Extents[detail::max_rank];
+  std::ranges::transform(B.Extents, Extents, [&](SizeId Id) { return Sizes[Id]; });
+  return region::row_major(nullptr, static_cast<int>(B.ElementBytes),
+                           static_cast<int>(B.Extents.size()), Extents);
+}
+
+detail::result &slotOf(const Buffer &B, std::span<detail::result> Results) {
+  if (B.Index >= Results.size() ||
+      (Results[B.Index].value != nullptr) != (B.Kind == BufferKind::ValueResult))
+    throw error(errc::load, "it was compiled with other results than this launch expects");
+  return Results[B.Index];
 }
 
 } // namespace axle::runtime

@@ -1,9 +1,12 @@
 #include "Session.h"
 
+#include "Allocations.h"
+
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
+#include <utility>
 
 namespace axle::runtime {
 namespace {
@@ -22,27 +25,45 @@ int parseOrdinal(std::string_view Choice) {
               "AXLE_DEVICE is '" + std::string(Choice) + "'; it must be cpu, cuda or cuda:N");
 }
 
-Session *openGpu(int Ordinal) {
-  const Driver Api = Driver::open();
-  int Count = 0;
-  AXLE_CHECKED(Api, cuDeviceGetCount, &Count);
-  if (Count == 0)
-    throw error(errc::no_device, "no GPU");
-  if (Ordinal >= Count)
-    throw error(errc::no_device, "no GPU cuda:" + std::to_string(Ordinal) +
-                                     "; the last is cuda:" + std::to_string(Count - 1));
-  return new Session(Api, Ordinal);
-}
+/// The driver and its GPUs.
+class Machine {
+public:
+  explicit Machine(int Ordinal) : Api(Driver::open()) {
+    AXLE_CHECKED(Api, cuDeviceGetCount, &Count);
+    if (Count == 0)
+      throw error(errc::no_device, "no GPU");
+    Sessions.resize(Count);
+    Default = &open(Ordinal);
+  }
 
-Session *openSelected() {
+  Session &open(int Ordinal) {
+    if (Ordinal < 0 || Ordinal >= Count)
+      throw error(errc::no_device, "no GPU cuda:" + std::to_string(Ordinal) +
+                                       "; the last is cuda:" + std::to_string(Count - 1));
+    std::lock_guard Guard(Lock);
+    if (!Sessions[Ordinal])
+      Sessions[Ordinal] = new Session(Api, Ordinal);
+    return *Sessions[Ordinal];
+  }
+
+  const Driver Api;
+  int Count = 0;
+  Session *Default = nullptr;
+
+private:
+  std::mutex Lock;
+  std::vector<Session *> Sessions;
+};
+
+Machine *openSelected() {
   const char *Setting = std::getenv("AXLE_DEVICE");
   const std::string_view Choice = Setting ? Setting : "";
   if (Choice == "cpu")
     return nullptr;
   if (!Choice.empty())
-    return openGpu(parseOrdinal(Choice));
+    return new Machine(parseOrdinal(Choice));
   try {
-    return openGpu(0);
+    return new Machine(0);
   } catch (const error &Failure) {
     if (Failure.code() != errc::no_device)
       throw;
@@ -51,17 +72,52 @@ Session *openSelected() {
   }
 }
 
+/// Null on the CPU.
+Machine *machine() {
+  static Machine *const Selected = openSelected();
+  return Selected;
+}
+
+constinit thread_local Session *OfThisThread = nullptr;
+
 } // namespace
 
-Session::Session(const Driver &Api, int Ordinal) : Gpu(Api, Ordinal), Arrays(Gpu) {
+Session::Session(const Driver &Api, int Ordinal) : Gpu(Api, Ordinal) {
   ContextScope Scope(Gpu);
   DefaultStream = std::make_shared<Stream>(Gpu, CU_STREAM_LEGACY);
 }
 
 Session *Session::get() {
-  // Never destroyed, since global arrays may outlive any static object.
-  static Session *const Selected = openSelected();
-  return Selected;
+  if (OfThisThread)
+    return OfThisThread;
+  return machine() ? machine()->Default : nullptr;
 }
+
+Session *Session::select(Session *Chosen) noexcept { return std::exchange(OfThisThread, Chosen); }
+
+Session &Session::of(int Ordinal) {
+  if (!machine())
+    throw error(errc::no_device,
+                "no GPU cuda:" + std::to_string(Ordinal) + "; this program runs on the CPU");
+  return machine()->open(Ordinal);
+}
+
+Session *Session::holding(const void *Data) {
+  if (count() < 2 || !Data)
+    return get();
+  if (const Device *Home = allocations().homeOf(addressOf(Data)))
+    return &of(Home->Ordinal);
+
+  ContextScope Scope(get()->Gpu);
+  CUpointer_attribute Which[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  unsigned Type = 0;
+  int Ordinal = -1;
+  void *Answers[] = {&Type, &Ordinal};
+  AXLE_CHECKED(machine()->Api, cuPointerGetAttributes, 2, Which, Answers, addressOf(Data));
+  return Type == CU_MEMORYTYPE_DEVICE && Ordinal >= 0 ? &of(Ordinal) : get();
+}
+
+int Session::count() { return machine() ? machine()->Count : 0; }
 
 } // namespace axle::runtime

@@ -1,21 +1,31 @@
-// The device that this process runs on, and the state that goes with it.
+// The GPUs that this process has opened, and the one that each thread works on.
 #pragma once
 
-#include "Allocations.h"
+#include "Stream.h"
 
 namespace axle::runtime {
 
+/// An open GPU. It is never closed, since global arrays may outlive any static object.
 struct Session {
   Session(const Driver &Api, int Ordinal);
 
-  /// The GPU that AXLE_DEVICE selects, or null for the CPU. The first call decides; if it throws,
-  /// the next tries again.
+  /// The calling thread's GPU, or null for the CPU. The first call decides between the two; if it
+  /// throws, the next tries again.
   static Session *get();
 
-  Stream &streamOf(detail::stream_state *State) { return State ? *State->Queue : *DefaultStream; }
+  /// Makes `get` return \p Chosen on this thread, or with null what AXLE_DEVICE selects. Returns
+  /// the last such choice.
+  static Session *select(Session *Chosen) noexcept;
+
+  /// Opens a GPU on first use. Throws `errc::no_device` if there is no such GPU.
+  static Session &of(int Ordinal);
+
+  /// The GPU whose memory \p Data points into, or else the same as `get`.
+  static Session *holding(const void *Data);
+
+  static int count();
 
   Device Gpu;
-  Allocations Arrays;
   std::shared_ptr<Stream> DefaultStream;
 };
 

@@ -4,6 +4,7 @@
 #include "Transfer.h"
 
 #include "DeviceCopy.h"
+#include "Graph.h"
 #include "Overlap.h"
 
 namespace axle::runtime {
@@ -13,9 +14,9 @@ namespace {
 class Staging {
 public:
   Staging(Stream &Queue, const region &Layout)
-      : Queue(Queue), Begin(Queue.Gpu.allocate(rangeOf(Layout).size(), Queue.Handle)),
+      : Queue(Queue), Begin(Queue.allocate(rangeOf(Layout).size())),
         Elements(movedTo(Layout, Begin)) {}
-  ~Staging() { Queue.Gpu.free(Begin, Queue.Handle); }
+  ~Staging() { Queue.free(Begin); }
   Staging(const Staging &) = delete;
   Staging &operator=(const Staging &) = delete;
 
@@ -37,18 +38,21 @@ bool isPageable(const Driver &Api, const region &OnHost) {
   return Type == 0;
 }
 
-/// \p R without its gaps, unless it is smaller as it is, as a sliding window is.
+} // namespace
+
 region compactLike(const region &R) {
   const region Packed = packedLike(R);
   return rangeOf(Packed).size() < rangeOf(R).size() ? Packed : R;
 }
 
-} // namespace
-
 void upload(Stream &Queue, const region &From, const region &To, bool MayReadLater) {
   if (To.size() == 0)
     return;
   if (const Runs Direct(From, To); Direct.Rank == 0) {
+    if (Queue.graph() && (!MayReadLater || isPageable(Queue.Gpu.Api, From)))
+      return AXLE_CHECKED(Queue.Gpu.Api, cuMemcpyDtoDAsync_v2, Direct.To,
+                          Queue.graph()->freeze(pointerTo(Direct.From), Direct.Bytes), Direct.Bytes,
+                          Queue.Handle);
     AXLE_CHECKED(Queue.Gpu.Api, cuMemcpyHtoDAsync_v2, Direct.To, pointerTo(Direct.From),
                  Direct.Bytes, Queue.Handle);
     if (!MayReadLater && !isPageable(Queue.Gpu.Api, From))
@@ -89,6 +93,19 @@ void copyOnDevice(Stream &Queue, const region &From, const region &To) {
     return copyApart(Queue, From, To);
   const Staging Room(Queue, compactLike(From));
   copyApart(Queue, takeSnapshot(Queue, From, Room.Begin), To);
+}
+
+void fetch(Stream &Queue, const Device &Peer, const region &From, const region &To) {
+  auto Move = [&](CUdeviceptr Target, CUdeviceptr Source, std::uint64_t Bytes) {
+    AXLE_CHECKED(Queue.Gpu.Api, cuMemcpyPeerAsync, Target, Queue.Gpu.Context, Source, Peer.Context,
+                 Bytes, Queue.Handle);
+  };
+  if (const Runs Direct(From, To); Direct.Rank == 0)
+    return Move(Direct.To, Direct.From, Direct.Bytes);
+  // This GPU's kernels cannot read the peer's memory, so the gaps come along.
+  const Staging Arrived(Queue, From);
+  Move(Arrived.Begin, rangeOf(From).Begin, rangeOf(From).size());
+  copyApart(Queue, Arrived.Elements, To);
 }
 
 std::uint64_t snapshotBytes(const region &From) { return rangeOf(compactLike(From)).size(); }

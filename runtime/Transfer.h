@@ -16,8 +16,14 @@ void download(Stream &Queue, const region &From, const region &To);
 /// The two may overlap.
 void copyOnDevice(Stream &Queue, const region &From, const region &To);
 
-/// Copies \p From to `snapshotBytes` of memory at \p Begin. Returns the elements there, whose
-/// strides may differ.
+/// Copies from another GPU to that of the stream.
+void fetch(Stream &Queue, const Device &Peer, const region &From, const region &To);
+
+/// \p R without its gaps, unless it is smaller as it is, as a sliding window is.
+region compactLike(const region &R);
+
+/// Copies \p From to `snapshotBytes` of memory at \p Begin. Returns the elements there, laid out
+/// by `compactLike`.
 region takeSnapshot(Stream &Queue, const region &From, CUdeviceptr Begin);
 std::uint64_t snapshotBytes(const region &From);
 

@@ -56,6 +56,9 @@ public:
   T *data() { return this->first(); }
   const T *data() const { return this->first(); }
 
+  /// The ordinal of the GPU that holds the elements, or -1 on the CPU.
+  int device() const { return detail::device_of(this->node_.data); }
+
   /// A view of all elements.
   operator view<T, R>() { return rearranged<R>(this->node_); }
   operator view<const T, R>() const { return rearranged<R>(this->node_); }

@@ -76,8 +76,9 @@ TEST(warm_launch_only_launches) {
     return;
   auto other_calls = [] {
     std::uint64_t count = 0;
-    for (const char *call : {"cuMemAllocFromPoolAsync", "cuMemsetD8Async", "cuMemcpyDtoDAsync",
-                             "cuEventRecord", "cuStreamSynchronize", "cuModuleLoadDataEx"})
+    for (const char *call :
+         {"cuMemAllocFromPoolAsync", "cuMemsetD8Async", "cuMemcpyDtoDAsync", "cuEventRecord",
+          "cuStreamSynchronize", "cuModuleLoadDataEx", "cuEventCreate", "cuStreamIsCapturing"})
       count += SIMULATOR(axleSimCallCount)(call);
     return count;
   };

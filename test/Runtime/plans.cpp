@@ -2,7 +2,7 @@
 // was passed, and the chooser is replaced.
 // RUN: llvm-as %S/Inputs/probe.ll -o %t.bc
 // RUN: base64 -w0 %t.bc > %t.ir
-// RUN: %on-sm90 AXLE_SIM_MAX_GRID=3 PROBE_IR=%t.ir runtime-plans
+// RUN: %on-sm90 AXLE_SIM_MAX_GRID=3 AXLE_SIM_DRIVER_VERSION=12000 PROBE_IR=%t.ir runtime-plans
 
 #include "Check.h"
 #include "Session.h"
@@ -69,7 +69,9 @@ Variant &variant_of(Image &plan) { return plan.Stages[0].Variants[0]; }
 std::string encoded;
 ax::detail::image bound{};
 
-void use_plan(const Image &plan) {
+void use_plan(Image plan) {
+  for (Stage &stage : plan.Stages)
+    stage.Variants[0].Cubins.resize(plan.Targets.size());
   encoded = encode(plan);
   bound = {encoded.data(), encoded.size()};
 }
@@ -207,7 +209,50 @@ TEST(targets) {
 
   plan.Targets = {100};
   variant_of(plan).Ptx = {probe_ptx(100)};
-  expect(mentions(failure(errc::load, plan), "compile it with --arch=sm_90"));
+  expect(mentions(failure(errc::load, plan),
+                  "compiled for sm_100, but this GPU is sm_90; compile it with --arch=sm_90"));
+}
+
+// The simulated device runs no machine code, so these cubins hold PTX.
+TEST(cubins) {
+  Image plan = probe_plan();
+  plan.Targets = {80, 90};
+  variant_of(plan).Ptx = {"wrong", "wrong"};
+  variant_of(plan).Cubins = {"wrong", probe_ptx(90)};
+  use_plan(plan);
+  run_probe(ax::stream(), 1);
+
+  auto loads_of = [](const Image &tried) {
+    const auto before = SIMULATOR(axleSimCallCount)("cuModuleLoadDataEx");
+    use_plan(tried);
+    run_probe(ax::stream(), 1);
+    return SIMULATOR(axleSimCallCount)("cuModuleLoadDataEx") - before;
+  };
+  // One that the driver refuses gives way to PTX, and one of another major version is not tried.
+  variant_of(plan).Ptx = {probe_ptx(80), probe_ptx(90)};
+  variant_of(plan).Cubins = {"wrong", "wrong"};
+  expect(loads_of(plan) == 2);
+  plan.Targets = {80, 100};
+  expect(loads_of(plan) == 1);
+}
+
+TEST(driver_too_old) {
+  Image plan = probe_plan();
+  const std::string too_new = ".version 8.6\n.target sm_90\n";
+  plan.Targets = {75, 90};
+  variant_of(plan).Ptx = {probe_ptx(75), too_new};
+  use_plan(plan);
+  run_probe(ax::stream(), 1);
+
+  plan = probe_plan();
+  plan.Targets = {90};
+  variant_of(plan).Ptx = {too_new};
+  expect(mentions(failure(errc::load, plan),
+                  "the driver supports CUDA 12.0, but PTX 8.6 needs CUDA 12.7; update the driver, "
+                  "or compile with --arch=sm_75"));
+
+  SIMULATOR(axleSimFail)("cuModuleLoadDataEx", CUDA_ERROR_JIT_COMPILER_NOT_FOUND, 0, 1);
+  expect(mentions(failure(errc::load, probe_plan()), "compile with --cubin --arch=sm_90"));
 }
 
 TEST(load_failure_shows_the_log) {

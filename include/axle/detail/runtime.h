@@ -5,11 +5,15 @@
 #include <axle/detail/region.h>
 
 struct CUstream_st; // what `cudaStream_t` and `CUstream` point to
+struct CUevent_st;  // likewise for events
 
 namespace axle::detail {
 
 /// A null pointer to this means the default stream.
 struct stream_state;
+/// A null pointer to either of these means no work.
+struct event_state;
+struct graph_state;
 
 /// Elements, and which side they are on.
 struct memory {
@@ -63,10 +67,41 @@ void read_memory(const memory &from, void *to);
 /// Like `read_memory`, but throws unless there is exactly one element.
 void read_item(const memory &from, void *to);
 
+int count_devices();
+
+/// Changes the calling thread's GPU, and returns what `restore_device` needs to change it back.
+void *select_device(int ordinal);
+void restore_device(void *outer) noexcept;
+
+/// The ordinal of the GPU that holds `data`, or -1 on the CPU. For a pointer that no GPU knows,
+/// such as an empty array's, the calling thread's GPU.
+int device_of(const void *data);
+
+/// Makes later work on `consumer`, a stream of the GPU that holds `data`, wait for the work so far
+/// on the array that `data` points into. For other memory, waits for the default stream.
+void order_after_uses(const void *data, CUstream_st *consumer);
+
+/// Says that other code uses the array that `data` points into, on streams that Axle cannot see.
+/// Freeing it then waits for its whole GPU, as `cudaFree` does.
+void lend_array(const void *data);
+
 stream_state *create_stream();
 stream_state *borrow_stream(CUstream_st *handle);
 void destroy_stream(stream_state *stream) noexcept;
 void synchronize_stream(stream_state *stream);
+int device_of_stream(stream_state *stream);
 CUstream_st *native_stream(stream_state *stream);
+
+event_state *record_event(stream_state *stream);
+void destroy_event(event_state *event) noexcept;
+void wait_for_event(stream_state *stream, event_state *event);
+bool query_event(event_state *event);
+void synchronize_event(event_state *event);
+double milliseconds_between(event_state *from, event_state *to);
+CUevent_st *native_event(event_state *event);
+
+graph_state *capture_graph(stream_state *stream, void (*record_work)(void *), void *closure);
+void destroy_graph(graph_state *graph) noexcept;
+void launch_graph(stream_state *stream, graph_state *graph);
 
 } // namespace axle::detail
