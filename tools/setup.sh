@@ -42,7 +42,8 @@ apt_install() {
 
 use_apt() {
   have apt-get && apt_install ca-certificates cmake g++ ninja-build python3 python3-venv \
-    clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev libclang-cpp22-dev zlib1g-dev ||
+    clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev libclang-cpp22-dev libclang-rt-22-dev \
+    zlib1g-dev ||
     return 1
   llvm=/usr/lib/llvm-22
   cc=/usr/bin/clang-22
@@ -56,7 +57,7 @@ use_conda() {
   cxx=$llvm/bin/clang++
   python=$llvm/bin/python3
   if [[ ! -e $llvm/complete ]]; then
-    local conda wanted=({llvmdev,clangdev,clangxx,clang-tools,llvm-tools,lld,lit}"=22.1"
+    local conda wanted=({llvmdev,clangdev,clangxx,clang-tools,llvm-tools,lld,lit,compiler-rt}"=22.1"
       gxx=14 cmake ninja python=3.12 pip zlib zstd libxml2-devel)
     conda=$(type -P micromamba mamba conda | head -n 1) || true
     conda=${conda:-${MAMBA_EXE:-${CONDA_EXE:-}}}
@@ -105,7 +106,8 @@ find_cuda() {
       [[ $cuda ]] && is_toolkit "$cuda" && return
     done
   fi
-  pip_install cuda nvidia-nvvm==13.0.88 nvidia-cuda-nvcc==13.0.88 nvidia-cuda-runtime==13.0.96
+  pip_install cuda nvidia-nvvm==13.0.88 nvidia-cuda-nvcc==13.0.88 nvidia-cuda-runtime==13.0.96 \
+    nvidia-nvtx==13.0.85
   cuda=$deps/cuda/nvidia/cu13
   is_toolkit "$cuda" || die "NVIDIA's wheels did not bring cuda.h, libdevice and ptxas to $cuda"
 }

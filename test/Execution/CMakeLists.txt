@@ -41,6 +41,8 @@ foreach(name fusion operators reductions scans)
   list(APPEND programs ${name}-small-tiles)
 endforeach()
 
+include(Runtime.cmake)
+
 add_execution_test(sabotage sabotage.cpp)
 foreach(fault drop-barrier swap-scan-operands)
   add_execution_test(sabotage-${fault} sabotage.cpp --sabotage=${fault})
@@ -57,6 +59,7 @@ add_custom_target(axle-gpu-tests
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${folder}
   COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
   COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${folder}
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${data} ${folder}/test-data
   ${strip_commands}
   VERBATIM)
 add_dependencies(axle-gpu-tests ${programs})

@@ -7,9 +7,10 @@ function(add_runtime_test name)
   target_link_libraries(runtime-${name} PRIVATE execution-check axle-cuda-header)
 endfunction()
 
-foreach(name arrays copies devices format overlap plans)
+foreach(name arrays copies devices failures format overlap plans)
   add_runtime_test(${name} ${name}.cpp)
 endforeach()
+add_dependencies(runtime-failures execution-data)
 
 add_runtime_test(launches)
 axle_add_kernels(runtime-launches SOURCES launches.cpp FLAGS --embed-ir)
