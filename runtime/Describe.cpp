@@ -92,6 +92,7 @@ description describeLaunch(Kernel &Code, Arguments Given) {
     return Result;
 
   std::vector<std::uint64_t> Addresses;
+  Addresses.reserve(Plan.Buffers.size());
   for (const format::Buffer &B : Plan.Buffers)
     Addresses.push_back(B.Kind == format::BufferKind::Parameter ? addressOf(Arrays[B.Index].data)
                                                                 : FreshAddress);

@@ -71,6 +71,7 @@ namespace axle::runtime {
   ENTRY(cuStreamWaitEvent)
 
 struct Driver {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define AXLE_DECLARE(Name) decltype(&::Name) Name = nullptr;
   AXLE_DRIVER_FUNCTIONS(AXLE_DECLARE)
 #undef AXLE_DECLARE

@@ -157,7 +157,8 @@ void ForeignModule::launch(Stream &Queue, std::string_view Name, const grid &Sha
     std::uint64_t Bytes = 0;
     for (const detail::tagged_argument &One : Given) {
       const auto &[Array, Value, Alignment] = One.passed;
-      Parameters.push_back(const_cast<void *>(Value ? Value : &Array.elements.data));
+      Parameters.push_back(
+          const_cast<void *>(Value ? Value : static_cast<const void *>(&Array.elements.data)));
       if (!Value) {
         Queue.use(Array.elements, One.writable);
         Bytes += rangeOf(Array.elements).size();

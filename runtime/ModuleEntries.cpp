@@ -14,8 +14,7 @@
 
 using namespace axle::runtime;
 
-namespace axle::detail {
-namespace {
+namespace axle::runtime {
 
 /// Graphs share it with the `module`, through a pointer to `Users`.
 struct LoadedFile {
@@ -30,6 +29,11 @@ struct LoadedFile {
   std::optional<ForeignModule> Foreign;
   StreamSet Users;
 };
+
+} // namespace axle::runtime
+
+namespace axle::detail {
+namespace {
 
 std::string readFile(const std::string &Path) {
   auto Close = [](std::FILE *Open) { std::fclose(Open); };

@@ -60,6 +60,7 @@ template <auto F, class Signature = decltype(F)> struct describer {
 template <auto F, class Result, class... Ps, bool Noexcept>
 struct describer<F, Result (*)(Ps...) noexcept(Noexcept)> {
   template <class... As> static description run([[maybe_unused]] As &&...arguments) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression)
     static_assert(sizeof(kernel<F>) > 0); // axlec compiles the kernels that this is made for
     if constexpr (launcher<F>::template check<As...>()) {
 #ifndef __AXLE_TRACE__

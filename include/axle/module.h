@@ -11,7 +11,7 @@ namespace axle {
 
 namespace detail {
 struct grid_access;
-}
+} // namespace detail
 
 /// The blocks and threads that an entry from another compiler runs on.
 class grid {
@@ -66,7 +66,7 @@ void run_entry(module_state *loaded, stream_state *stream, std::string_view name
 class module {
 public:
   /// A module with no kernels.
-  module() = default;
+  constexpr module() = default;
 
   /// Reads what `axlec --emit=module` wrote, or PTX, a cubin or a fatbin from another compiler.
   static module load(const std::string &path) { return module(detail::load_module(path)); }

@@ -26,6 +26,7 @@ Image example() {
   Variant &variant = stage.Variants.emplace_back();
   variant.Threads = 32;
   variant.Ptx = {std::string("a\0\xff", 3)};
+  variant.Cubins = {""};
   return image;
 }
 

@@ -107,6 +107,7 @@ TEST(threads) {
   const ax::stream shared;
   std::array<bool, 4> right{};
   std::vector<std::jthread> threads;
+  threads.reserve(right.size());
   for (int id = 0; id < 4; ++id)
     threads.emplace_back([&, id] {
       const ax::stream own;

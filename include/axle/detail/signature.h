@@ -60,7 +60,7 @@ template <class A> tagged_argument tag_argument(A &&given) {
     result.writable = !std::is_const_v<pointee_t<A>>;
   }
   if constexpr (is_value) {
-    result.passed.value = __builtin_addressof(given);
+    result.passed.value = static_cast<const void *>(__builtin_addressof(given));
     result.value_type = tag_of<plain>();
     result.is_pointer = std::is_pointer_v<plain> || std::is_null_pointer_v<plain>;
   }
