@@ -1,8 +1,8 @@
 axle_compiler_library(axle-codegen
-  SOURCES AxisSkeleton.cpp Backend.cpp BlockedSkeleton.cpp CodeGen.cpp Emitter.cpp Folds.cpp
-          Compact.cpp KernelModule.cpp PrivateBins.cpp Scatter.cpp
-          Libdevice.cpp LibraryCalls.cpp Machine.cpp MapSkeleton.cpp Packing.cpp ParkedTile.cpp
-          ReduceSkeleton.cpp ScanSkeleton.cpp StageCode.cpp Sweeps.cpp Team.cpp TiledSkeleton.cpp TileTree.cpp
-          Variants.cpp
-          LongSkeleton.cpp MathPeepholes.cpp ParkedBox.cpp Parking.cpp Runs.cpp ShortSkeleton.cpp TreeNodes.cpp
+  SOURCES AxisSkeleton.cpp Backend.cpp BlockedSkeleton.cpp CodeGen.cpp Compact.cpp Emitter.cpp
+          Folds.cpp KernelModule.cpp Libdevice.cpp LibraryCalls.cpp LineTable.cpp LongSkeleton.cpp
+          Machine.cpp MapSkeleton.cpp MathPeepholes.cpp Packing.cpp ParkedBox.cpp ParkedTile.cpp
+          Parking.cpp PrivateBins.cpp ReduceSkeleton.cpp Runs.cpp ScanSkeleton.cpp Scatter.cpp
+          ShortSkeleton.cpp StageCode.cpp Sweeps.cpp Team.cpp TileTree.cpp TiledSkeleton.cpp
+          TreeNodes.cpp Variants.cpp
   LINK axle-plan)

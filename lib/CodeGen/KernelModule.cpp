@@ -13,6 +13,8 @@ namespace axlec {
 KernelModule::KernelModule(LLVMContext &Context, unsigned Target, const CodeGenOptions &Options)
     : Code(std::make_unique<llvm::Module>("axle", Context)), Target(Target), Options(Options) {
   retargetToDevice(*Code);
+  if (Options.LineInfo)
+    Lines.emplace(*Code, Options);
 }
 
 Value *KernelModule::materialize(Value *Foreign) {
@@ -75,25 +77,39 @@ static Function *declareKernel(llvm::Module &Code, const format::Variant &Shape,
   return Kernel;
 }
 
+static auto *skeletonFor(format::Skeleton Kind, format::Layout Suits) {
+  switch (Suits) {
+  case format::Layout::Tiled:
+    return emitTiled;
+  case format::Layout::Blocked:
+    return emitBlocked;
+  case format::Layout::Short:
+    return emitShort;
+  case format::Layout::Long:
+    return emitLong;
+  case format::Layout::StridedBins:
+  case format::Layout::VectorBins:
+    return emitWithBins;
+  default:
+    return std::array{emitScalar, emitMap, emitReduce, emitScan, emitAxis}[size_t(Kind)];
+  }
+}
+
 void KernelModule::add(const Stage &S, const format::Stage &Layout, format::Variant &Shape) {
-  constexpr std::array ByKind{emitScalar, emitMap, emitReduce, emitScan, emitAxis};
-  const auto Emit = Shape.Suits == format::Layout::Tiled         ? emitTiled
-                    : Shape.Suits == format::Layout::Blocked     ? emitBlocked
-                    : Shape.Suits == format::Layout::Short       ? emitShort
-                    : Shape.Suits == format::Layout::Long        ? emitLong
-                    : Shape.Suits >= format::Layout::StridedBins ? emitWithBins
-                                                                 : ByKind[size_t(Layout.Kind)];
   Function *Kernel = declareKernel(*Code, Shape, Layout.Words);
   if (const unsigned Blocks = blocksToFit(S, Shape))
     Kernel->addFnAttr("nvvm.minctasm", std::to_string(Blocks));
+  std::optional<Stage> Located;
+  if (Lines) {
+    Lines->add(*Kernel, S, Layout.Where);
+    Located = withLines(S);
+  }
   Machine M(*Kernel, Target, Shape.Threads);
   auto Import = [&](Function *F) { return import(F); };
-  StageCode Body(
-      M, S,
-      is_contained({format::Layout::Vector, format::Layout::Resident, format::Layout::VectorBins},
-                   Shape.Suits),
-      Import);
-  Emit({Body, Layout, Shape, Options});
+  const bool Dense = is_contained(
+      {format::Layout::Vector, format::Layout::Resident, format::Layout::VectorBins}, Shape.Suits);
+  StageCode Body(M, Located ? *Located : S, Dense, Import);
+  skeletonFor(Layout.Kind, Shape.Suits)({Body, Layout, Shape, Options});
   M.CreateRetVoid();
   Shape.SharedBytes = M.sharedBytes();
   Kernels.emplace_back(Kernel, Layout.Values);
@@ -113,6 +129,7 @@ static void lowerFault(CallInst *Call) {
   BasicBlock *Before = Call->getParent(), *After = Before->splitBasicBlock(Call);
   Before->getTerminator()->eraseFromParent();
   Emitter E(Before);
+  E.SetCurrentDebugLocation(Call->getDebugLoc());
   auto Word = [&](Type *As, unsigned Index) {
     return E.CreateLoad(As, E.offset(Call->getFunction()->getArg(0), 8 * Index));
   };
@@ -160,6 +177,8 @@ std::unique_ptr<llvm::Module> KernelModule::finish() {
              lowerFault);
     bindArguments(*Kernel, Values);
   }
+  if (Lines)
+    Lines->finish();
   return std::move(Code);
 }
 

@@ -76,8 +76,9 @@ TEST(warm_launch_only_launches) {
     return;
   auto other_calls = [] {
     std::uint64_t count = 0;
-    for (const char *call : {"cuMemAllocFromPoolAsync", "cuMemsetD8Async", "cuMemcpyDtoDAsync",
-                             "cuEventRecord", "cuStreamSynchronize", "cuModuleLoadDataEx"})
+    for (const char *call :
+         {"cuMemAllocFromPoolAsync", "cuMemsetD8Async", "cuMemcpyDtoDAsync", "cuEventRecord",
+          "cuStreamSynchronize", "cuModuleLoadDataEx", "cuEventCreate", "cuStreamIsCapturing"})
       count += SIMULATOR(axleSimCallCount)(call);
     return count;
   };
@@ -106,6 +107,7 @@ TEST(threads) {
   const ax::stream shared;
   std::array<bool, 4> right{};
   std::vector<std::jthread> threads;
+  threads.reserve(right.size());
   for (int id = 0; id < 4; ++id)
     threads.emplace_back([&, id] {
       const ax::stream own;
