@@ -8,6 +8,8 @@
 
 namespace axle::runtime {
 
+inline constexpr std::uint64_t WarpSize = 32;
+
 inline std::uint64_t divideCeil(std::uint64_t A, std::uint64_t B) { return (A + B - 1) / B; }
 
 /// The variant of a layout, if the stage has one.

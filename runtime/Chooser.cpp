@@ -49,6 +49,9 @@ StageCall chooseFlat(const format::Stage &Stage, IndexSpace &Space,
                       format::treeNodes(Tiles, Stage.TreeRadixBits) * Stage.AccumulatorBytes;
   } else if (Stage.Kind == format::Skeleton::Map && HasBins) {
     Call.Blocks = std::min(Tiles, BinBlocks);
+  } else if (Stage.IsStencil) {
+    Words[format::BandWord] = Space.partsInRow(WarpSize * Chosen->Items);
+    Call.Blocks = divideCeil(Tiles, Words[format::BandWord]) * Words[format::BandWord];
   } else {
     Words[format::TilesWord] = 1;
     Call.Blocks = std::max<std::uint64_t>(Tiles, Stage.HasEpilogue);

@@ -12,8 +12,6 @@ namespace {
 using format::Layout;
 using format::Variant;
 
-constexpr std::uint64_t WarpSize = 32;
-
 /// How the threads of a general variant would share the lines.
 struct Teams {
   std::uint64_t Spacing, Size, LineBlocks, Steps, Parts;

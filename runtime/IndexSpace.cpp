@@ -128,6 +128,12 @@ std::uint64_t IndexSpace::tileIfTransposed(std::uint32_t Side) {
   return Tiles;
 }
 
+std::uint64_t IndexSpace::partsInRow(std::uint64_t Part) const {
+  constexpr std::uint64_t LeastRows = 32;
+  const std::uint64_t Row = neighbours();
+  return Row * LeastRows > count() ? 1 : std::max<std::uint64_t>((Row + Part / 2) / Part, 1);
+}
+
 bool IndexSpace::linesDiffer() const {
   return Rank > 0 && std::ranges::any_of(Stage.Operands, [&](const format::Operand &O) {
            return O.IsVector && strideOf(O, Axes[Rank - 1]) != 0;

@@ -28,6 +28,9 @@ public:
   /// the last, makes those two count tiles, and returns the number of tiles. Else returns 0.
   std::uint64_t tileIfTransposed(std::uint32_t Side);
 
+  /// Into how many parts of about this size a row falls, or 1 if there are few rows.
+  std::uint64_t partsInRow(std::uint64_t Part) const;
+
   /// Along an axis: how many lines are neighbours along the fastest of the other axes.
   std::uint64_t neighbours() const { return Rank ? Axes[Rank - 1].Extent : 1; }
 

@@ -18,6 +18,15 @@ void emitMap(const KernelRequest &Request) {
   emitMapTile(Request, Request.Code.M.block(), nullptr);
 }
 
+/// A stencil's warps take parts that lie above each other, so that they share their rows in L1.
+static Int partOfWarp(const KernelRequest &Request, Int Tile) {
+  Machine &M = Request.Code.M;
+  if (!Request.Layout.IsStencil)
+    return Tile * M.warps() + M.warp();
+  const Int Across = M.word(format::BandWord).narrow(), Band = Tile.narrow() / Across;
+  return (Band.wide() * M.warps() + M.warp()) * Across + (Tile.narrow() - Band * Across);
+}
+
 void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform) {
   StageCode &Code = Request.Code;
   Machine &M = Code.M;
@@ -25,7 +34,7 @@ void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform) 
   const NodeIds Effects = effectsOf(Code.S, true), Inputs = inputsOf(Code.S, Effects);
   const unsigned Step = WarpSize * Width;
   const size_t Rank = Code.S.Layout.Extents.size();
-  const Int WarpStart = Index * (M.warps() * Part) + M.warp() * Part;
+  const Int WarpStart = partOfWarp(Request, Index) * Part;
   const Int First = WarpStart + M.lane() * Width, Count = M.word(format::CountWord);
   const Int IsWhole = WarpStart + Part <= Count;
 

@@ -35,7 +35,7 @@ static void addLoopingMaps(const Stage &S, std::vector<format::Variant> &Variant
       bit_floor(std::clamp(std::min(Wanted, MostInstructions / Instructions), 1u, MostItems));
   format::Variant Shape = Variants.front();
   Shape.Suits = format::Layout::StridedBins;
-  Shape.Threads = Shape.Threads;
+  Shape.Threads = Shape.Threads < 256 ? Shape.Threads : 512;
   Variants.push_back(Shape);
 
   Shape.Suits = format::Layout::VectorBins;

@@ -21,6 +21,8 @@ public:
       if (O.IsVector && Counted.emplace(O.Buffer, O.IsWritten).second) {
         Widest = std::max(Widest, O.ElementBytes);
         (O.IsWritten ? WrittenBytes : ReadBytes) += O.ElementBytes;
+      } else {
+        RepeatedLoads += O.IsVector && !O.IsWritten;
       }
   }
 
@@ -83,6 +85,7 @@ private:
     const unsigned Width = vectorWidth(), Threads = Cost <= 8 ? 1024 : 256;
     constexpr unsigned MostLoads = 40;
     const unsigned Operands = Result.Operands.size();
+    Result.IsStencil = Result.Extents.size() > 1 && Result.Bins.empty() && RepeatedLoads >= 2;
     add(Layout::Strided, 256, itemsFor(32, 1, std::min(8u, MostLoads / Operands)), 1);
     if (Width > 1)
       add(Layout::Vector, Threads, itemsFor(16, Width, 16), Width);
@@ -159,7 +162,7 @@ private:
   const bool Small;
   format::Stage Result;
   const unsigned Cost;
-  unsigned Widest = 1, ReadBytes = 0, WrittenBytes = 0;
+  unsigned Widest = 1, ReadBytes = 0, WrittenBytes = 0, RepeatedLoads = 0;
 };
 
 } // namespace
@@ -178,7 +181,7 @@ unsigned blocksToFit(const Stage &S, const format::Variant &Shape) {
       accumulatorBytes(S, selectNodes(S, [](const Node &N) {
                          return N.Kind == NodeKind::Scan || N.Kind == NodeKind::Reduce;
                        }));
-  const bool IsLight = elementCost(S) <= 16 && Folded <= 8;
+  const bool IsLight = elementCost(S) <= 16 && Folded <= 16;
   if (Shape.Suits == Layout::Long ||
       (S.Layout.Kind == format::Skeleton::Scan && Shape.Suits == Layout::Vector))
     return IsLight ? 4 : 0;

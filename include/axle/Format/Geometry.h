@@ -20,6 +20,7 @@ enum GeometryWord : std::uint8_t {
   AbreastWord,     // short and long lines: those in a block; the axis before the last counts such
                    // groups
   AcrossWord,      // short and long lines: threads that copy side by side
+  BandWord,        // of a stencil: about how many warps it takes to cover a row
   FirstDivisorWord,
 };
 

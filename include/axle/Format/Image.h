@@ -217,6 +217,7 @@ struct Stage {
   std::int32_t Axis = detail::all_axes;
   bool KeepsOrder = false;            // the axes may not be rearranged
   bool HasEpilogue = false;           // it has results even when there are no elements
+  bool IsStencil = false;             // a map that reads one array at several offsets
   std::uint32_t Phases = 0;           // sweeps along the axis
   std::uint32_t AccumulatorBytes = 0; // of a partial result, or of a node in a scan's tree
   std::uint32_t TreeRadixBits = 0;
