@@ -175,16 +175,20 @@ unsigned blocksToFit(const Stage &S, const format::Variant &Shape) {
   // Left to itself ptxas spills to fit more blocks, of which atomics have no need.
   if (any_of(S.Nodes, [](const Node &N) { return N.Adds; }))
     return 1;
-  // It cannot see the dynamic shared memory, which decides how many parked tiles there are. Light
-  // work fits in the registers that they leave.
   const unsigned Folded =
       accumulatorBytes(S, selectNodes(S, [](const Node &N) {
                          return N.Kind == NodeKind::Scan || N.Kind == NodeKind::Reduce;
                        }));
-  const bool IsLight = elementCost(S) <= 16 && Folded <= 16;
+  // It cannot see the dynamic shared memory, which decides how many parked tiles there are. Light
+  // work fits in the registers that they leave.
   if (Shape.Suits == Layout::Long ||
       (S.Layout.Kind == format::Skeleton::Scan && Shape.Suits == Layout::Vector))
-    return IsLight ? 4 : 0;
+    return elementCost(S) <= 16 && Folded <= 16 ? 4 : 0;
+  // Sweeps that store would spill a few bytes for one more block.
+  constexpr unsigned MostCost = 160, MostParkedBytes = 12;
+  if (S.Layout.Kind == format::Skeleton::Axis && !effectsOf(S, true).empty() &&
+      elementCost(S) <= MostCost && Folded <= 8 && Parking(S).BytesPerElement <= MostParkedBytes)
+    return Shape.Suits == Layout::Vector ? 4 : Shape.Suits == Layout::Strided ? 3 : 0;
   return 0;
 }
 
