@@ -15,7 +15,7 @@ foreach(name IN LISTS programs)
   add_execution_test(${name} ${name}.cpp)
 endforeach()
 
-foreach(part Reductions Scans Views)
+foreach(part Reductions Scans Variants Views)
   string(TOLOWER axes-${part} name)
   add_execution_test(${name} Axes${part}.cpp)
   list(APPEND programs ${name})
@@ -40,6 +40,8 @@ foreach(name fusion operators reductions scans)
   add_execution_test(${name}-small-tiles ${name}.cpp --small-tiles)
   list(APPEND programs ${name}-small-tiles)
 endforeach()
+add_execution_test(axes-variants-small-tiles AxesVariants.cpp --small-tiles)
+list(APPEND programs axes-variants-small-tiles)
 
 include(Runtime.cmake)
 

@@ -1,0 +1,125 @@
+// Each variant for several axes, at the shapes where its own paths run. Where there is a GPU, a
+// case fails if the chooser no longer takes the variant that it is meant for.
+// RUN: %on-every-device execution-axes-variants
+// RUN: %on-every-device execution-axes-variants-small-tiles
+
+#include "Axes.h"
+#include "Chain.h"
+
+template <auto Kernel, class... As> static auto launch_as(const std::string &variant, As &&...all) {
+  for (const ax::description::stage &stage : ax::describe<Kernel>(all...).stages)
+    if (!stage.entry.ends_with("_" + variant))
+      fail(stage.entry + " would run, and not " + variant, place::current());
+  return ax::launch<Kernel>(all...);
+}
+
+template <class T> static ax::array<T, 2> upload(const matrix<T> &x) {
+  return {x.elements, x.rows, x.columns};
+}
+
+// A scan that does not commute, and a reduction of its results that does not either.
+template <int K> AXLE_KERNEL auto composed_twice(ax::in<chain8, 2> x) {
+  auto running = ax::scan(x, compose{}, axis<K>);
+  return std::tuple{running, ax::reduce(running, chain8{1, {}}, compose{}, axis<K>)};
+}
+
+template <int K> static void check_composed(const std::string &variant, shape s) {
+  const matrix<chain8> x{generate(s.rows * s.columns, random_chain<chain8>), s.rows, s.columns};
+  const auto [running, totals] = launch_as<composed_twice<K>>(variant, upload(x));
+  const index_t lines = K == 0 ? s.columns : s.rows;
+  std::vector<chain8> states(lines, {1, {}}), sums = states;
+  expect_matrix(running, s, [&](index_t i, index_t j) {
+    const index_t line = K == 0 ? j : i;
+    states[line] = compose{}(states[line], x(i, j));
+    sums[line] = compose{}(sums[line], states[line]);
+    return states[line];
+  });
+  expect_each(totals, lines, [&](index_t line) { return sums[line]; });
+}
+
+TEST(short_lines_of_one_run_and_of_several) {
+  for (shape s : {shape{1500, 1}, {1001, 3}, {700, 15}, {300, 17}, {131, 101}, {9, 333}})
+    check_composed<1>("short", s);
+  for (shape s : {shape{2, 1500}, {7, 301}})
+    check_composed<0>("short", s);
+}
+
+// With small tiles, the longest of these climb ten levels of the tree.
+TEST(long_columns_and_rows) {
+  for (shape s : {shape{45001, 3}, {3001, 32}, {1500, 70}, {40, 1000}})
+    check_composed<0>("long", s);
+  for (shape s : {shape{1, 200001}, {3, 40000}})
+    check_composed<1>("long", s);
+}
+
+AXLE_KERNEL auto middle_peaks(ax::in<short, 3> x) { return ax::cummax(x, axis<1>); }
+
+TEST(long_lines_of_two_bytes_in_a_middle_axis) {
+  const index_t planes = 3, rows = 2500, columns = 13;
+  const auto x = generate(planes * rows * columns, [](index_t k) {
+    return static_cast<short>(k / columns % rows + random_bits() % 99);
+  });
+  const auto y = launch_as<middle_peaks>("long", ax::array<short, 3>(x, planes, rows, columns));
+  host<short> got(x.size());
+  ax::copy(y, ax::host_view<short, 3>(got.data(), {planes, rows, columns}));
+  std::vector<short> peaks(columns);
+  expect_each(got, x.size(), [&](index_t k) {
+    short &peak = peaks[k % columns];
+    return peak = k / columns % rows == 0 ? x[k] : std::max(peak, x[k]);
+  });
+}
+
+AXLE_KERNEL auto gaps_below_peak(ax::in<int, 2> x) {
+  auto gap = ax::max(x, axis<1>, keepdims) - x;
+  return gap + ax::min(gap * gap - gap * 7, axis<1>, keepdims);
+}
+
+static void check_gaps(const std::string &variant, shape s) {
+  const auto x = random_matrix<int>(s, -99, 99);
+  int peak = 0, least = 0;
+  expect_matrix(launch_as<gaps_below_peak>(variant, upload(x)), s, [&](index_t i, index_t j) {
+    if (j == 0) {
+      peak = *std::max_element(&x(i, 0), &x(i, 0) + s.columns);
+      least = fold(
+          s.columns, 0, [&](index_t k) { return (peak - x(i, k)) * (peak - x(i, k) - 7); },
+          std::ranges::min);
+    }
+    return peak - x(i, j) + least;
+  });
+}
+
+TEST(several_phases_over_lines_on_the_chip) {
+  for (shape s : {shape{301, 16}, {77, 100}, {5, 512}})
+    check_gaps("resident", s);
+  for (shape s : {shape{999, 5}, {77, 101}, {9, 1001}})
+    check_gaps("short", s);
+}
+
+AXLE_KERNEL auto total_distances(ax::in<int> x, ax::in<int> y) {
+  return ax::sum(ax::abs(x(slice{}, newaxis) - y), axis<1>);
+}
+
+TEST(lines_that_share_an_operand) {
+  for (shape s : {shape{4096, 512}, {4099, 1031}}) {
+    const auto x = integers<int>(s.rows, -99, 99), y = integers<int>(s.columns, -99, 99);
+    expect_each(
+        launch_as<total_distances>("blocked", upload(x), upload(y)), s.rows, [&](index_t i) {
+          return fold(s.columns, index_t{0}, [&](index_t j) { return std::abs(x[i] - y[j]); });
+        });
+  }
+}
+
+AXLE_KERNEL auto slopes(ax::in<int, 2> x) {
+  const slice before{0, -1}, after{.start = 1};
+  return x(after, before) + 3 * x(before, after) - 4 * x(before, before);
+}
+
+// Rows of less than a warp's part, of several, and of several and a bit; few and many of them.
+TEST(a_stencil_in_bands) {
+  for (shape s : {shape{500, 9}, {31, 1025}, {33, 1025}, {75, 700}, {41, 2311}}) {
+    const auto x = random_matrix<int>(s);
+    expect_matrix(
+        ax::launch<slopes>(upload(x)), {s.rows - 1, s.columns - 1},
+        [&](index_t i, index_t j) { return x(i + 1, j) + 3 * x(i, j + 1) - 4 * x(i, j); });
+  }
+}
