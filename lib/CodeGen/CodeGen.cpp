@@ -1,9 +1,7 @@
 #include "Backend.h"
+#include "BackendPool.h"
 #include "KernelModule.h"
 #include "Skeletons.h"
-
-#include "llvm/Bitcode/BitcodeWriter.h"
-#include "llvm/Support/Base64.h"
 
 using namespace llvm;
 
@@ -22,39 +20,26 @@ static format::Stage namedVariants(const Plan &P, size_t Index, const CodeGenOpt
   return Layout;
 }
 
-/// A PTX comment, which a real driver ignores.
-static std::string embeddedIR(const llvm::Module &Code) {
-  std::string Bitcode;
-  raw_string_ostream Out(Bitcode);
-  WriteBitcodeToFile(Code, Out);
-  return "// axle-ir: " + encodeBase64(Bitcode) + "\n";
-}
-
-Expected<format::Image> buildImage(const Plan &P, const Module &Program,
-                                   const CodeGenOptions &Options) {
-  format::Image Image = P.Outline;
-  Image.Targets = Options.Targets;
-  Image.HasLineInfo = Options.LineInfo;
-  for (auto [Index, S] : enumerate(P.Stages)) {
-    format::Stage &Layout = Image.Stages.emplace_back(namedVariants(P, Index, Options));
-    for (uint32_t Target : Options.Targets) {
-      Backend LLVM(Target, Layout.Words, Options);
-      for (format::Variant &V : Layout.Variants) {
-        KernelModule Kernels(Program.Scalars->getContext(), Target, Options);
-        Kernels.add(S, Layout, V);
-        const std::unique_ptr<llvm::Module> Code = Kernels.finish();
-        if (Error Failed = LLVM.optimize(*Code))
-          return Failed;
-        const std::string Comment = Options.EmbedIR ? embeddedIR(*Code) : "";
-        Expected<std::string> Ptx = LLVM.emitPtx(*Code);
-        if (!Ptx)
-          return Ptx.takeError();
-        V.Ptx.push_back(*Ptx + Comment);
-        V.Cubins.emplace_back();
-      }
-    }
+std::optional<CodeGenFailure> buildImages(ArrayRef<Plan> Plans, const Module &Program,
+                                          const CodeGenOptions &Options,
+                                          std::vector<format::Image> &Images) {
+  Images.resize(Plans.size());
+  BackendPool Pool(Options);
+  for (auto [Kernel, P, Image] : enumerate(Plans, Images)) {
+    Image = P.Outline;
+    Image.Targets = Options.Targets;
+    Image.HasLineInfo = Options.LineInfo;
+    for (size_t Index = 0; Index < P.Stages.size(); ++Index)
+      Image.Stages.push_back(namedVariants(P, Index, Options));
+    for (auto [S, Layout] : zip_equal(P.Stages, Image.Stages))
+      for (format::Variant &V : Layout.Variants)
+        Pool.start(V, Layout.Words, Kernel, [&](uint32_t Target) {
+          KernelModule Kernels(Program.Scalars->getContext(), Target, Options);
+          Kernels.add(S, Layout, V);
+          return Kernels.finish();
+        });
   }
-  return Image;
+  return Pool.finish();
 }
 
 Error printListing(ArrayRef<Plan> Plans, const Module &Program, const CodeGenOptions &Options,

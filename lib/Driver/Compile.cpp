@@ -74,13 +74,11 @@ private:
   }
 
   void build(ArrayRef<Plan> Plans) {
-    for (const auto &[P, K, Bound] : zip_equal(Plans, Program.Kernels, Lifted.Bindings)) {
-      Expected<format::Image> Built = buildImage(P, Program, CodeGen);
-      if (failed(Built.takeError(), Refusal::CannotCompile, K.Where))
-        return;
-      Built->Results = Bound.Results;
-      Images.push_back(std::move(*Built));
-    }
+    if (const auto Failure = buildImages(Plans, Program, CodeGen, Images))
+      return Report.error(Refusal::CannotCompile, Program.Kernels[Failure->Kernel].Where,
+                          {Failure->Message});
+    for (auto [Image, Bound] : zip_equal(Images, Lifted.Bindings))
+      Image.Results = Bound.Results;
   }
 
   const Options &Given;

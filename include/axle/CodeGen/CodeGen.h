@@ -24,9 +24,15 @@ struct CodeGenOptions {
 /// Whether LLVM's NVPTX backend knows the target, as in 90 for sm_90, and it is at least 75.
 bool isSupportedTarget(uint32_t Target);
 
-/// The plan, with one PTX module for each variant and target.
-llvm::Expected<format::Image> buildImage(const Plan &P, const Module &Program,
-                                         const CodeGenOptions &Options);
+struct CodeGenFailure {
+  size_t Kernel; // among the plans
+  std::string Message;
+};
+
+/// Makes an image of each plan, with PTX for each variant and target.
+std::optional<CodeGenFailure> buildImages(llvm::ArrayRef<Plan> Plans, const Module &Program,
+                                          const CodeGenOptions &Options,
+                                          std::vector<format::Image> &Images);
 
 enum class Listing : uint8_t { LLVM, Ptx };
 

@@ -1,4 +1,4 @@
-"""Runs ptxas on the PTX that built programs embed, for the highest target of each program.
+"""Runs ptxas on the PTX that built programs embed, for the highest target of each GPU kernel.
 
 Usage: assemble.py PTXAS FOLDER PATTERN...
 """
@@ -16,6 +16,10 @@ def target_of(ptx: bytes) -> int:
     return int(re.findall(rb"^\.target sm_(\d+)", ptx, re.MULTILINE)[0])
 
 
+def entry_of(ptx: bytes) -> str:
+    return str(re.findall(rb"\.entry (\w+)", ptx)[0].decode())
+
+
 def modules_in(program: Path) -> list[bytes]:
     """In an image, a string follows its length."""
     data = program.read_bytes()
@@ -25,8 +29,8 @@ def modules_in(program: Path) -> list[bytes]:
         modules.append(data[header.start() : header.start() + length].split(b"// axle-ir:")[0])
     if not modules:
         sys.exit(f"{program.name} embeds no PTX")
-    highest = max(map(target_of, modules))
-    return [ptx for ptx in modules if target_of(ptx) == highest]
+    highest = {entry_of(ptx): target_of(ptx) for ptx in sorted(modules, key=target_of)}
+    return [ptx for ptx in modules if target_of(ptx) == highest[entry_of(ptx)]]
 
 
 def complaint(ptxas: str, ptx: bytes, program: str) -> str:
@@ -34,8 +38,7 @@ def complaint(ptxas: str, ptx: bytes, program: str) -> str:
     outcome = subprocess.run(command, input=ptx, capture_output=True, check=False)
     if outcome.returncode == 0:
         return ""
-    entry = re.findall(rb"\.entry (\w+)", ptx)[0].decode()
-    return f"{entry} in {program}:\n{(outcome.stdout + outcome.stderr).decode()}"
+    return f"{entry_of(ptx)} in {program}:\n{(outcome.stdout + outcome.stderr).decode()}"
 
 
 def main() -> int:
