@@ -7,7 +7,10 @@ namespace axle {
 
 namespace detail {
 
+namespace adl {
 struct uninitialized_t {};
+} // namespace adl
+using adl::uninitialized_t;
 
 template <class A>
 concept extent_or_tag = std::integral<A> || std::same_as<A, uninitialized_t>;
@@ -18,9 +21,9 @@ concept extent_or_tag = std::integral<A> || std::same_as<A, uninitialized_t>;
 inline constexpr detail::uninitialized_t uninitialized{};
 
 /// Row-major device memory of rank R. It can be moved but not copied.
-template <class T, int R = 1> class array : public detail::host_array<T, R, false> {
+template <class T, int R = 1> class array : public detail::adl::host_array<T, R, false> {
   static_assert(!std::is_const_v<T>, "an array's elements cannot be const; use a const array");
-  using base = detail::host_array<T, R, false>;
+  using base = detail::adl::host_array<T, R, false>;
 
 public:
   /// No elements, or at rank 0 one that is zero.

@@ -58,7 +58,8 @@ concept operands = (array_operand<A> && (array_operand<B> || std::is_trivially_c
 struct select {
   template <class C, class A, class B>
   either_t<A, B> operator()(const C &condition, const A &a, const B &b) const {
-    return static_cast<bool>(condition) ? convert<either_t<A, B>>(a) : convert<either_t<A, B>>(b);
+    return static_cast<bool>(condition) ? detail::convert<either_t<A, B>>(a)
+                                        : detail::convert<either_t<A, B>>(b);
   }
 };
 

@@ -126,7 +126,8 @@ template <class X> constexpr bool check_array_operand() {
 
 /// `map` without its conveniences. The result is an array even if every operand is a scalar.
 template <class F, class... Xs> auto map_array(F f, const Xs &...xs) {
-  using U = std::remove_cvref_t<decltype(call(f, std::declval<const element_t<Xs> &>()...))>;
+  using U =
+      std::remove_cvref_t<decltype(detail::call(f, std::declval<const element_t<Xs> &>()...))>;
   static_assert(!std::is_void_v<U>, "a mapped function must return the new element");
   return make_expr<U, common_rank_v<Xs...>>(map_node<U, element_t<Xs>...>(f, read_operand(xs)...));
 }
@@ -146,7 +147,7 @@ template <class U, class T> U convert(const T &value) {
       return static_cast<U>(f);
     return f < 0 ? lowest : U{0};
   } else if constexpr (complex_number<T> && !complex_number<U> && number<U>) {
-    return convert<U>(value.real());
+    return detail::convert<U>(value.real());
   } else if constexpr (complex_number<U> && !complex_number<T> && number<T>) {
     return U(static_cast<real_t<U>>(value));
   } else {
@@ -155,7 +156,7 @@ template <class U, class T> U convert(const T &value) {
 }
 
 template <class U> struct convert_to {
-  template <class T> U operator()(const T &value) const { return convert<U>(value); }
+  template <class T> U operator()(const T &value) const { return detail::convert<U>(value); }
 };
 
 /// `x` with elements of type U, read now.
@@ -165,7 +166,7 @@ template <class U, class X> node converted_node(const X &x) {
   else if constexpr (array_operand<X>)
     return internals::node(map_array(convert_to<U>{}, x));
   else
-    return scalar_node(convert<U>(x));
+    return scalar_node(detail::convert<U>(x));
 }
 
 template <class X> node index_node(const X &x) {

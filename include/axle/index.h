@@ -38,7 +38,12 @@ template <int R> struct index_list {
   index_t values[R > 0 ? R : 1];
 };
 
+/// An unqualified call searches the namespaces of its arguments' types and of their bases. So the
+/// bases and tags of the public types are in here, where no helper can capture a user's call.
+namespace adl {
 struct newaxis_t {};
+} // namespace adl
+using adl::newaxis_t;
 
 } // namespace detail
 

@@ -22,7 +22,7 @@ template <class T> widened_t<T> widen(const T &value) { return value; }
 
 /// Calls `f`, in `float` for 16-bit operands, whose type a floating result then takes.
 template <class F, class T, class... Ts> auto in_own_precision(F f, const T &x, const Ts &...xs) {
-  auto result = f(widen(x), widen(xs)...);
+  auto result = f(detail::widen(x), detail::widen(xs)...);
   if constexpr (narrow_float<T> && ((std::is_same_v<T, Ts> || std::is_integral_v<Ts>) && ...) &&
                 std::is_floating_point_v<decltype(result)>)
     return static_cast<T>(result);
@@ -76,7 +76,7 @@ struct next_after {
     if constexpr (narrow_float<A> && std::is_same_v<A, B>)
       return next_toward(from, toward);
     else
-      return nextafter(widen(from), widen(toward));
+      return nextafter(detail::widen(from), detail::widen(toward));
   }
 };
 
@@ -84,16 +84,16 @@ struct classify {
   template <class T> int operator()(const T &x) const {
     using std::fpclassify;
     if constexpr (narrow_float<T>)
-      if (x != 0 && std::fabs(widen(x)) < std::numeric_limits<T>::min())
+      if (x != 0 && std::fabs(detail::widen(x)) < std::numeric_limits<T>::min())
         return FP_SUBNORMAL;
-    return fpclassify(widen(x));
+    return fpclassify(detail::widen(x));
   }
 };
 
 /// Maps a function that returns a pair, and gives a pair of arrays.
 template <class F, class... Xs> auto map_pair(F f, const Xs &...xs) {
   auto part = [&](auto pick) {
-    return arithmetic(
+    return detail::arithmetic(
         [=](const auto &...elements) {
           return in_own_precision([=](const auto &...values) { return pick(f(values...)); },
                                   elements...);

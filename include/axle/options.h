@@ -6,9 +6,12 @@
 namespace axle {
 
 namespace detail {
+namespace adl {
 template <int K> struct axis_t {};
 struct keepdims_t {};
 struct commutative_t {};
+} // namespace adl
+using adl::axis_t, adl::keepdims_t, adl::commutative_t;
 } // namespace detail
 
 /// The axis to work along. A negative one counts from the end.
@@ -80,7 +83,7 @@ const auto &find_option(const O &first, const Os &...rest) {
   if constexpr (option_v<O> == Wanted)
     return first; // NOLINT(bugprone-return-const-ref-from-parameter)
   else
-    return find_option<Wanted>(rest...);
+    return detail::find_option<Wanted>(rest...);
 }
 
 } // namespace detail

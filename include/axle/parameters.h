@@ -134,6 +134,8 @@ AXLE_COMPOUND_ASSIGNMENT(<<=, <<)
 AXLE_COMPOUND_ASSIGNMENT(>>=, >>)
 #undef AXLE_COMPOUND_ASSIGNMENT
 
+namespace detail::adl {
+
 /// Refused: the usual three assignments would lose one array, since copying an `inout` only copies
 /// its name.
 template <class T, int R> void swap(inout<T, R> &, inout<T, R> &) noexcept {
@@ -141,19 +143,24 @@ template <class T, int R> void swap(inout<T, R> &, inout<T, R> &) noexcept {
                                 "'axle::expr<T> old = x; x = y; y = old;'");
 }
 
-/// Refused for the same reason: the old value that it returns would only name the new one.
+} // namespace detail::adl
+
+namespace detail {
+
+/// Refused like `swap`: the old value that it returns would only name the new one.
 template <class T, int R, class X> void exchange(inout<T, R> &, X &&) {
   static_assert(sizeof(T) == 0, "exchange would lose the old elements; write "
                                 "'axle::expr<T> old = x; x = value;'");
 }
 
+} // namespace detail
 } // namespace axle
 
 // A qualified std::swap(x, y) has to be refused too, and only an overload can do that.
 // NOLINTBEGIN(bugprone-std-namespace-modification)
 namespace std {
-using axle::exchange;
-using axle::swap;
+using axle::detail::exchange;
+using axle::detail::adl::swap;
 } // namespace std
 // NOLINTEND(bugprone-std-namespace-modification)
 

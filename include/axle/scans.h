@@ -31,9 +31,10 @@ template <int R, class... Os> struct scanning {
     closed_over<A, Op> closed{op};
     if constexpr (segmented) {
       restarting<closed_over<A, Op>> restart{closed};
-      auto pairs = map_array(
-          [](const auto &value, bool start) { return flagged<A>{convert<A>(value), start}; }, x,
-          segment_starts(options...));
+      auto pairs =
+          map_array([](const auto &value,
+                       bool start) { return flagged<A>{detail::convert<A>(value), start}; },
+                    x, segment_starts(options...));
       return map_array(&flagged<A>::value, make_expr<flagged<A>, R>(scan_node<flagged<A>>(
                                                read_operand(pairs), restart, axis, exclusive)));
     } else {
@@ -116,10 +117,10 @@ namespace detail {
 
 template <class A, class B> auto affine_steps(const A &a, const B &b) {
   static_assert(array_operand<A> || array_operand<B>, "recurrence needs at least one array");
-  return arithmetic(
+  return detail::arithmetic(
       []<class S, class O>(const S &scale, const O &offset) {
         using T = widened_t<decltype(add{}(scale, offset))>;
-        return affine<T>{convert<T>(scale), convert<T>(offset)};
+        return affine<T>{detail::convert<T>(scale), detail::convert<T>(offset)};
       },
       a, b);
 }

@@ -5,7 +5,7 @@
 
 namespace axle {
 
-namespace detail {
+namespace detail::adl {
 
 template <template <class, int> class View, class T, int R, bool OnHost>
 class basic_view : public host_array<T, R, OnHost> {
@@ -49,13 +49,13 @@ private:
   }
 };
 
-} // namespace detail
+} // namespace detail::adl
 
 /// Borrows device memory: `view<float, 2>(pointer, {rows, cols})`, with `{strides}` after them
 /// unless it is row-major. T may be const.
-template <class T, int R = 1> class view : public detail::basic_view<view, T, R, false> {
+template <class T, int R = 1> class view : public detail::adl::basic_view<view, T, R, false> {
 public:
-  using detail::basic_view<axle::view, T, R, false>::basic_view;
+  using detail::adl::basic_view<axle::view, T, R, false>::basic_view;
 
   /// Only a named view can be pointed elsewhere. To write elements, use `copy`.
   view &operator=(const view &) & = default;
@@ -63,9 +63,10 @@ public:
 };
 
 /// Like `view`, over host memory.
-template <class T, int R = 1> class host_view : public detail::basic_view<host_view, T, R, true> {
+template <class T, int R = 1>
+class host_view : public detail::adl::basic_view<host_view, T, R, true> {
 public:
-  using detail::basic_view<axle::host_view, T, R, true>::basic_view;
+  using detail::adl::basic_view<axle::host_view, T, R, true>::basic_view;
 
   /// Only a named view can be pointed elsewhere. To write elements, use `copy`.
   host_view &operator=(const host_view &) & = default;

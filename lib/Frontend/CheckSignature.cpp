@@ -28,7 +28,7 @@ std::optional<ArrayOf> asArray(QualType Type) {
                                                             {"inout", format::Access::inout}};
   if (const ClassTemplateSpecializationDecl *Instance = asInstance(Type))
     for (const auto &[Name, Use] : Names)
-      if (isAxleName(*Instance, Name, /*InDetail=*/false)) {
+      if (isAxleName(*Instance, Name)) {
         const TemplateArgumentList &Arguments = Instance->getTemplateArgs();
         return ArrayOf{Use, Arguments[0].getAsType(),
                        static_cast<unsigned>(Arguments[1].getAsIntegral().getZExtValue())};
@@ -41,7 +41,7 @@ bool holdsArray(QualType Type) {
   const CXXRecordDecl *Record = Type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
   if (!Record || !Record->hasDefinition())
     return false;
-  return isAxleName(*Record, "kernel_array", /*InDetail=*/true) ||
+  return isKernelArray(Record) ||
          any_of(Record->bases(),
                 [](const CXXBaseSpecifier &B) { return holdsArray(B.getType()); }) ||
          any_of(Record->fields(), [](const FieldDecl *F) { return holdsArray(F->getType()); });

@@ -1,5 +1,7 @@
 #include "ErrorFilter.h"
 
+#include "Kernels.h"
+
 #include "clang/AST/DeclCXX.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Basic/SourceManager.h"
@@ -21,15 +23,6 @@ std::optional<std::string> assertionMessage(const Diagnostic &Info) {
   if (Info.getArgKind(Last) != DiagnosticsEngine::ak_std_string || Info.getArgStdStr(Last).empty())
     return std::nullopt;
   return Info.getArgStdStr(Last);
-}
-
-bool isKernelArray(const CXXRecordDecl *Record) {
-  if (!Record || !Record->hasDefinition())
-    return false;
-  return Record->getQualifiedNameAsString() == "axle::detail::kernel_array" ||
-         any_of(Record->bases(), [](const CXXBaseSpecifier &Base) {
-           return isKernelArray(Base.getType()->getAsCXXRecordDecl());
-         });
 }
 
 /// Whether a failed conversion is from an array to a number or a bool.

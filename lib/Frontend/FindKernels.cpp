@@ -77,16 +77,25 @@ private:
 
 } // namespace
 
-bool isAxleName(const NamedDecl &Decl, StringRef Name, bool InDetail) {
-  if (!Decl.getIdentifier() || Decl.getName() != Name)
+bool isAxleName(const NamedDecl &Decl, StringRef Name) {
+  const NamedDecl *Part = &Decl;
+  while (Part && Part->getIdentifier()) {
+    if (Name.empty())
+      return Part->getName() == "axle" && Part->getDeclContext()->isTranslationUnit();
+    if (!Name.consume_back(Part->getName()) || !(Name.empty() || Name.consume_back("::")))
+      return false;
+    Part = dyn_cast<NamespaceDecl>(Part->getDeclContext());
+  }
+  return false;
+}
+
+bool isKernelArray(const CXXRecordDecl *Record) {
+  if (!Record || !Record->hasDefinition())
     return false;
-  const DeclContext *Scope = Decl.getDeclContext();
-  auto Leave = [&](StringRef Expected) {
-    const auto *Namespace = dyn_cast<NamespaceDecl>(Scope);
-    Scope = Scope->getParent();
-    return Namespace && Namespace->getName() == Expected;
-  };
-  return (!InDetail || Leave("detail")) && Leave("axle") && Scope->isTranslationUnit();
+  return isAxleName(*Record, "detail::adl::kernel_array") ||
+         any_of(Record->bases(), [](const CXXBaseSpecifier &Base) {
+           return isKernelArray(Base.getType()->getAsCXXRecordDecl());
+         });
 }
 
 std::vector<SourceKernel> findKernels(Sema &S, ArrayRef<Launch> Launches, Reporter &Report) {

@@ -70,7 +70,7 @@ public:
   /// A launch instantiates `kernel<F>`, and only now does Sema know from which line.
   void HandleTagDeclDefinition(TagDecl *Tag) override {
     const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(Tag);
-    if (Instance && isAxleName(*Instance, "kernel", /*InDetail=*/true))
+    if (Instance && isAxleName(*Instance, "detail::kernel"))
       Launches.push_back({Instance->getTemplateArgs()[0],
                           Files.originOf(Instance->getPointOfInstantiation()).Place});
   }

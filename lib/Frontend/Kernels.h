@@ -25,8 +25,11 @@ struct SourceKernel {
   clang::SourceLocation Request;
 };
 
-/// Whether this is `axle::Name`, or with `InDetail`, `axle::detail::Name`.
-bool isAxleName(const clang::NamedDecl &Decl, llvm::StringRef Name, bool InDetail);
+/// Whether this is `axle::Name`, where the name may have namespaces of its own.
+bool isAxleName(const clang::NamedDecl &Decl, llvm::StringRef Name);
+
+/// Whether this is an `in`, `out`, `inout` or `expr`, or derives from one. It may be null.
+bool isKernelArray(const clang::CXXRecordDecl *Record);
 
 /// The kernels that this file defines and must compile, in a repeatable order.
 std::vector<SourceKernel> findKernels(clang::Sema &S, llvm::ArrayRef<Launch> Launches,

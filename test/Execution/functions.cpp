@@ -166,6 +166,32 @@ TEST(a_kernel_calls_another) {
   expect_elements(x, {16, -32});
 }
 
+// These have the names of functions in axle::detail, and would be the worse match.
+template <class T> ax::expr<T> widen(ax::expr<T> x) { return x * 2; }
+static index_t magnitude(ax::view<const int> x) { return -x.size(); }
+
+namespace geometry {
+struct length {
+  int metres;
+  auto operator<=>(const length &) const = default;
+};
+// And these would be the better match for Axle's own calls.
+template <class U> U convert(const length &) = delete;
+bool is_nan(const length &) = delete;
+void put(std::byte *, const length &) = delete;
+} // namespace geometry
+
+AXLE_KERNEL auto namesakes(ax::in<int> x, ax::in<geometry::length> d) {
+  return std::pair{ax::sum(widen(x)), ax::max(ax::where(x > 1, d, geometry::length{0})).metres};
+}
+
+TEST(names_of_helpers_do_not_clash) {
+  const ax::array<int> x(host<int>{1, 2});
+  const auto [total, longest] = ax::launch<namesakes>(x, host<geometry::length>{{9}, {7}});
+  expect(total == 6 && longest == 7);
+  expect_same(magnitude(x), index_t{-2});
+}
+
 AXLE_KERNEL int overloaded(ax::in<int>) { return 1; }
 AXLE_KERNEL int overloaded(ax::in<float> x) { return static_cast<int>(x.extent(0)); }
 

@@ -49,7 +49,7 @@ template <class T> struct positioned {
 /// Picks the first NaN, else the first extreme, whichever operand comes first.
 template <bool Largest> struct first_extreme {
   template <class T> static bool beats(const T &a, const T &b) {
-    return is_nan(a) ? !is_nan(b) : Largest ? b < a : a < b;
+    return detail::is_nan(a) ? !detail::is_nan(b) : Largest ? b < a : a < b;
   }
   template <class T>
   positioned<T> operator()(const positioned<T> &a, const positioned<T> &b) const {

@@ -85,7 +85,7 @@ template <class T> void put(std::byte *to, const T &value) {
 
 template <class T> node scalar_node(const T &value) {
   node result = allocate_node(region{}, sizeof(T));
-  put(result.data, value);
+  detail::put(result.data, value);
   return result;
 }
 
@@ -115,7 +115,7 @@ template <class U, class... Ts, class F, class... Nodes> node map_node(F &f, Nod
   node result = allocate_node(broadcast_together({&xs...}), sizeof(U));
   element_scope inside;
   for (index_t i = 0, size = result.size(); i < size; ++i)
-    put<U>(result.data + i * index_t{sizeof(U)}, detail::call(f, load<Ts>(xs.at(i))...));
+    detail::put<U>(result.data + i * index_t{sizeof(U)}, detail::call(f, load<Ts>(xs.at(i))...));
   return result;
 }
 
@@ -131,9 +131,9 @@ void scatter_node(const node &place, const node &given, node mask, Nodes... indi
       offset += index * place.strides[axis++];
     std::byte *to = place.data + offset * index_t{sizeof(T)};
     if constexpr (Adds)
-      put<T>(to, static_cast<T>(add{}(load<T>(to), load<T>(value.at(i)))));
+      detail::put<T>(to, static_cast<T>(add{}(load<T>(to), load<T>(value.at(i)))));
     else
-      put<T>(to, load<T>(value.at(i)));
+      detail::put<T>(to, load<T>(value.at(i)));
   }
 }
 
@@ -153,7 +153,7 @@ template <class A, class Op> node reduce_node(const node &x, Op &op, int axis, b
   node result = allocate_node(from.others, sizeof(A));
   element_scope inside;
   for (index_t line = 0; from.length > 0 && line < from.count; ++line)
-    put<A>(result.at(line), fold_line<A>(from, line, 0, from.length, op));
+    detail::put<A>(result.at(line), fold_line<A>(from, line, 0, from.length, op));
   return result;
 }
 
@@ -164,9 +164,9 @@ A scan_line(const lines &from, const lines &to, index_t line, index_t begin, ind
   if (end - begin == 1) {
     const A &element = load<A>(from.at(line, begin));
     if (!exclusive)
-      put<A>(to.at(line, begin), before ? A(detail::call(op, *before, element)) : element);
+      detail::put<A>(to.at(line, begin), before ? A(detail::call(op, *before, element)) : element);
     else if (before)
-      put<A>(to.at(line, begin), *before);
+      detail::put<A>(to.at(line, begin), *before);
     return element;
   }
   index_t middle = begin + (end - begin) / 2;

@@ -9,6 +9,8 @@
 
 namespace axle::detail {
 
+namespace adl {
+
 /// Elements of type T, which may be const, as the host's code handles them.
 template <class T, int R, bool OnHost> class host_array {
   static_assert(check_array_type<T, R>());
@@ -59,8 +61,10 @@ protected:
   region node_;
 };
 
+} // namespace adl
+
 template <class T, int R, bool OnHost>
-std::bool_constant<OnHost> side_of(const host_array<T, R, OnHost> &);
+std::bool_constant<OnHost> side_of(const adl::host_array<T, R, OnHost> &);
 
 template <class X>
 concept own_array = requires(X &x) { detail::side_of(x); };

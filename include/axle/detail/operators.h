@@ -43,7 +43,7 @@ template <class A, class B, class F> auto bitwise(const A &a, const B &b, F f) {
 #define AXLE_OPERATOR(name, how, op)                                                               \
   struct name {                                                                                    \
     template <class A, class B> auto operator()(const A &a, const B &b) const {                    \
-      return how(a, b, [](const auto &x, const auto &y) { return x op y; });                       \
+      return detail::how(a, b, [](const auto &x, const auto &y) { return x op y; });               \
     }                                                                                              \
   };
 AXLE_OPERATOR(add, wrapping, +)
@@ -162,7 +162,7 @@ template <bool Largest> struct extreme {
       return static_cast<T>(Largest ? __builtin_elementwise_maximum(a, b)
                                     : __builtin_elementwise_minimum(a, b));
 #else
-      if (is_nan(a) || is_nan(b))
+      if (detail::is_nan(a) || detail::is_nan(b))
         return static_cast<T>(a + b);
       if (a == b)
         return static_cast<T>((__builtin_signbit(a) != 0) == Largest ? b : a);

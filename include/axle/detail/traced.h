@@ -85,7 +85,7 @@ int trace(F &f, std::integer_sequence<int, I...>) {
   return __axle_close(scalar_node<U>(detail::call(f, item_of<Ts>({__axle_operand(I)})...)).handle);
 }
 template <class U, class... Ts, class F> int trace(F &f) {
-  return trace<U, Ts...>(f, std::make_integer_sequence<int, sizeof...(Ts)>{});
+  return detail::trace<U, Ts...>(f, std::make_integer_sequence<int, sizeof...(Ts)>{});
 }
 
 inline node snapshot(const node &x) {
@@ -122,7 +122,7 @@ template <class... Is> node iota_node(Is... extents) {
 inline node position_node(const node &x, int axis) { return {__axle_position(x.handle, axis)}; }
 
 template <class U, class... Ts, class F, class... Nodes> node map_node(F &f, const Nodes &...xs) {
-  return {__axle_map(trace<U, Ts...>(f), xs.handle...)};
+  return {__axle_map(detail::trace<U, Ts...>(f), xs.handle...)};
 }
 
 template <class... Nodes> node gather_node(const node &x, const Nodes &...indices) {
@@ -134,11 +134,11 @@ template <class... Is> node reshape_node(const node &x, Is... extents) {
 }
 
 template <class A, class Op> node reduce_node(const node &x, Op &op, int axis, bool commutative) {
-  return {__axle_reduce(trace<A, A, A>(op), x.handle, axis, commutative)};
+  return {__axle_reduce(detail::trace<A, A, A>(op), x.handle, axis, commutative)};
 }
 
 template <class A, class Op> node scan_node(const node &x, Op &op, int axis, bool exclusive) {
-  return {__axle_scan(trace<A, A, A>(op), x.handle, axis, exclusive)};
+  return {__axle_scan(detail::trace<A, A, A>(op), x.handle, axis, exclusive)};
 }
 
 inline void store_node(const node &place, const node &value) {

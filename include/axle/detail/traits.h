@@ -8,8 +8,11 @@
 
 namespace axle::detail {
 
+namespace adl {
 /// The base of every array type that a kernel sees.
 struct kernel_array {};
+} // namespace adl
+using adl::kernel_array;
 
 template <class X>
 concept array_operand = std::is_base_of_v<kernel_array, std::remove_cvref_t<X>>;
