@@ -45,7 +45,10 @@ public:
   explicit array(const X &elements, Is... extents)
       : base(upload(detail::memory_of(elements).elements, extents...)) {}
 
+  /// Leaves `other` without elements.
   array(array &&other) noexcept : base(std::exchange(other.node_, nothing())) {}
+
+  /// Frees the old elements, and takes over those of `other`.
   array &operator=(array &&other) noexcept {
     const detail::region taken = std::exchange(other.node_, nothing());
     detail::free_array(std::exchange(this->node_, taken).data);
@@ -64,6 +67,8 @@ public:
 
   /// A view of all elements.
   operator view<T, R>() { return rearranged<R>(this->node_); }
+
+  /// The same, read-only.
   operator view<const T, R>() const { return rearranged<R>(this->node_); }
 
   /// A view by slices, integers and `newaxis`.

@@ -9,7 +9,12 @@
 namespace axle {
 
 /// What keeps a multiprocessor from holding one more block.
-enum class occupancy_limit { threads, blocks, registers, shared_memory };
+enum class occupancy_limit {
+  threads,       ///< The threads that it can hold.
+  blocks,        ///< The blocks that it can hold.
+  registers,     ///< Its registers.
+  shared_memory, ///< Its shared memory.
+};
 
 /// What `describe` returns. Print it with `<<` or `to_string`.
 struct description {
@@ -27,7 +32,7 @@ struct description {
     int shared_bytes = 0;     ///< For each block.
     int resident_blocks = 0;  ///< On one multiprocessor at a time.
     double occupancy = 0;     ///< Their share of its threads, from 0 to 1.
-    occupancy_limit limit = occupancy_limit::threads;
+    occupancy_limit limit = occupancy_limit::threads; ///< What bounds that.
   };
 
   std::string kernel;              ///< Its name and source line.
@@ -39,6 +44,7 @@ struct description {
   /// A few lines of text, with no newline at the end.
   std::string to_string() const;
 
+  /// Prints `to_string()`.
   template <class Traits>
   friend std::basic_ostream<char, Traits> &operator<<(std::basic_ostream<char, Traits> &out,
                                                       const description &what) {

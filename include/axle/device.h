@@ -19,8 +19,10 @@ public:
   /// Takes CUDA's ordinal, or anything that `current_device` returned.
   explicit device_scope(int ordinal) : outer_(detail::select_device(ordinal)) {}
   ~device_scope() { detail::restore_device(outer_); }
-  device_scope(const device_scope &) = delete;
+
+  /// A scope can be neither copied nor moved.
   device_scope &operator=(const device_scope &) = delete;
+  device_scope(const device_scope &) = delete;
 
 private:
   void *outer_;

@@ -33,11 +33,10 @@ template <class Tensor = DLManagedTensorVersioned, detail::own_array X>
 /// The tensor is deleted with it, without waiting. So unless launches run on the stream on which
 /// the producer orders its memory, keep this until they are done.
 template <class View> class dlpack_view : public View {
-public:
+  friend detail::internals;
   dlpack_view(detail::internals, const View &elements, detail::tensor_owner tensor)
       : View(elements), tensor_(std::move(tensor)) {}
 
-private:
   detail::tensor_owner tensor_;
 };
 

@@ -66,6 +66,7 @@ struct select {
 } // namespace detail
 
 #define AXLE_BINARY_OPERATOR(op, how, function)                                                    \
+  /** C++'s operator on each pair of elements. The operands broadcast, and one may be a scalar. */ \
   template <class A, class B>                                                                      \
     requires detail::operands<A, B>                                                                \
   auto operator op(const A &a, const B &b) {                                                       \
@@ -91,15 +92,22 @@ AXLE_BINARY_OPERATOR(&&, map_array, logical_and)
 AXLE_BINARY_OPERATOR(||, map_array, logical_or)
 #undef AXLE_BINARY_OPERATOR
 
+/// Each element, after C++'s promotions.
 template <detail::array_operand X> auto operator+(const X &x) {
   return detail::map_array([](const auto &element) { return +element; }, x);
 }
+
+/// Negates each element. Integers wrap.
 template <detail::array_operand X> auto operator-(const X &x) {
   return detail::map_array(detail::negate{}, x);
 }
+
+/// Flips each bit. Bools stay bools.
 template <detail::array_operand X> auto operator~(const X &x) {
   return detail::map_array(detail::bit_not{}, x);
 }
+
+/// Whether each element is false or zero.
 template <detail::array_operand X> auto operator!(const X &x) {
   return detail::map_array([](const auto &element) { return !static_cast<bool>(element); }, x);
 }

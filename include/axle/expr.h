@@ -25,12 +25,18 @@ template <int Q> struct located_indices {
 
 } // namespace detail
 
+template <class T, int R> class in;
+template <class T, int R> class inout;
+
 /// An immutable array value of rank R: what every operation returns.
 template <class T, int R = 1> class expr : public detail::kernel_array {
   static_assert(detail::check_array_type<T, R>());
 
 public:
+  /// The elements' type.
   using value_type = T;
+
+  /// The number of axes.
   static constexpr int rank = R;
 
   /// Copying from an `inout`, or a view of one, takes its value now.
@@ -46,9 +52,13 @@ public:
                                   "assign to an out or inout, or to a slice of one");
   }
 
+  /// The number of elements.
   index_t size() const { return node_.size(); }
+
+  /// The length of an axis. A negative axis counts from the end.
   index_t extent(int axis) const { return node_.extent(axis); }
 
+  /// The value of an array of rank 0.
   operator T() const
     requires(R == 0)
   {
@@ -87,8 +97,10 @@ public:
     return rearranged<1>(detail::select_node(node_, detail::read_operand(mask)));
   }
 
-protected:
+private:
   friend detail::internals;
+  friend class in<T, R>;
+  friend class inout<T, R>;
   struct keep_memory {};
 
   expr(detail::internals, const detail::node &node) : node_(detail::snapshot(node)) {}

@@ -15,13 +15,14 @@ namespace detail::floats {
 /// even.
 template <int ExponentBits> class float16 {
 public:
-  using axle_narrow_float = void;
-
   float16() = default;
+
+  /// Rounds once, from any real number.
   template <class T>
     requires std::is_arithmetic_v<T> || narrow_float<T>
   constexpr float16(T value) : bits_(encode(sticky(value))) {}
 
+  /// Exact.
   constexpr operator float() const {
 #ifdef __AXLE_TRACE__
     return __builtin_bit_cast(native, bits_);
@@ -40,9 +41,12 @@ public:
 #endif
   }
 
+  /// The number with this representation.
   static constexpr float16 from_bits(std::uint16_t bits) {
     return __builtin_bit_cast(float16, bits);
   }
+
+  /// The representation.
   constexpr std::uint16_t bits() const { return bits_; }
 
   constexpr float16 operator+() const { return *this; }
@@ -53,6 +57,7 @@ public:
   // Every other mixture, and every comparison, takes the conversion to `float`.
   // NOLINTBEGIN(bugprone-macro-parentheses)
 #define AXLE_OPERATOR(op, assign)                                                                  \
+  /** With its own type or an integer, the result keeps the type. */                               \
   template <class T>                                                                               \
     requires std::is_same_v<T, float16> || std::is_integral_v<T>                                   \
   constexpr float16 operator op(T b) const {                                                       \
@@ -62,6 +67,7 @@ public:
   friend constexpr float16 operator op(I a, T b) {                                                 \
     return float16(a) op b;                                                                        \
   }                                                                                                \
+  /** Rounds the result, whatever the type of `b`. */                                              \
   template <class T> constexpr float16 &operator assign(T b) { return *this = *this op b; }
   AXLE_OPERATOR(+, +=)
   AXLE_OPERATOR(-, -=)

@@ -35,7 +35,7 @@ template <int R> struct index_list {
     requires(sizeof...(Is) == R)
   constexpr index_list(Is... is) : values{to_index(is)...} {}
 
-  index_t values[R > 0 ? R : 1];
+  index_t values[R > 0 ? unsigned{R} : 1];
 };
 
 /// An unqualified call searches the namespaces of its arguments' types and of their bases. So the
@@ -49,7 +49,9 @@ using adl::newaxis_t;
 
 /// Python's `start:stop:step`. Negative bounds count from the end; all are clamped to the extent.
 struct slice {
-  detail::optional_index start{}, stop{}, step{};
+  detail::optional_index start{}; ///< The first position; by default the end that `step` leaves.
+  detail::optional_index stop{};  ///< The first position left out; by default none is.
+  detail::optional_index step{};  ///< By default 1. A negative one goes backwards.
 };
 
 /// In a view, adds an axis that stretches to any extent.

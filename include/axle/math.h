@@ -108,6 +108,7 @@ template <class F, class... Xs> auto map_pair(F f, const Xs &...xs) {
 
 // The call is unqualified so that it finds the overloads for std::complex and for users' types.
 #define AXLE_MATH_FUNCTION(name, how, call)                                                        \
+  /** Its namesake in `std`, on scalars or on the elements of arrays, which broadcast. */          \
   template <class... Xs> auto name(const Xs &...xs) {                                              \
     return how(                                                                                    \
         [](const auto &...elements) {                                                              \
@@ -207,6 +208,7 @@ template <class X, class Y> auto nexttoward(const X &x, const Y &y) {
 /// `FP_NORMAL`, `FP_SUBNORMAL`, `FP_ZERO`, `FP_INFINITE` or `FP_NAN`.
 template <class X> auto fpclassify(const X &x) { return axle::map(detail::classify{}, x); }
 
+/// Whether `fpclassify` gives `FP_NORMAL`.
 template <class X> auto isnormal(const X &x) { return axle::fpclassify(x) == FP_NORMAL; }
 
 /// The real part; a real number is its own.

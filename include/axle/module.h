@@ -23,7 +23,9 @@ public:
         : x(detail::to_index(along_x)), y(detail::to_index(along_y)), z(detail::to_index(along_z)) {
     }
 
-    index_t x, y, z;
+    index_t x; ///< The count along the fastest axis.
+    index_t y; ///< By default 1.
+    index_t z; ///< By default 1.
   };
 
   /// As in `<<<blocks, threads, shared_bytes>>>`.

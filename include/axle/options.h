@@ -24,15 +24,23 @@ inline constexpr detail::keepdims_t keepdims{};
 inline constexpr detail::commutative_t commutative{};
 
 /// Makes `var` and `stddev` divide by the count less this.
-struct ddof {
-  template <std::integral I> constexpr explicit ddof(I n) : value(detail::to_index(n)) {}
-  index_t value;
+class ddof {
+public:
+  template <std::integral I> constexpr explicit ddof(I n) : setting_(detail::to_index(n)) {}
+
+private:
+  friend detail::internals;
+  index_t setting_;
 };
 
 /// Makes a scan start again wherever `starts` is true.
-template <int R> struct segments {
-  explicit segments(const expr<bool, R> &flags) : starts(flags) {}
-  expr<bool, R> starts;
+template <int R> class segments {
+public:
+  explicit segments(const expr<bool, R> &starts) : setting_(starts) {}
+
+private:
+  friend detail::internals;
+  expr<bool, R> setting_;
 };
 
 namespace detail {
@@ -78,10 +86,11 @@ template <int R, unsigned Allowed, class... Os> struct options {
   }
 };
 
+/// What the first option of the wanted kind holds.
 template <unsigned Wanted, class O, class... Os>
 const auto &find_option(const O &first, const Os &...rest) {
   if constexpr (option_v<O> == Wanted)
-    return first; // NOLINT(bugprone-return-const-ref-from-parameter)
+    return internals::setting(first);
   else
     return detail::find_option<Wanted>(rest...);
 }

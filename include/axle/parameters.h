@@ -32,6 +32,8 @@ template <class T, int R, class X> void store(const node &place, const X &value)
 template <class T, int R = 1> class in : public expr<T, R> {
 public:
   in(const in &) = default;
+
+  /// Refused.
   void operator=(const in &) const = delete; // an `in` is read-only
   template <class X> void operator=(const X &) const {
     static_assert(sizeof(X) == 0, "an in parameter is read-only; declare it inout to write it");
@@ -47,18 +49,25 @@ template <class T, int R = 1> class out : public detail::kernel_array {
   static_assert(detail::check_array_type<T, R>());
 
 public:
+  /// The elements' type.
   using value_type = T;
+
+  /// The number of axes.
   static constexpr int rank = R;
 
   out(const out &) = default;
 
+  /// Writes the elements. The value broadcasts.
   const out &operator=(const out &value) const { return operator= <out>(value); }
   template <class X = T> const out &operator=(const X &value) const {
     detail::store<T, R>(node_, value);
     return *this;
   }
 
+  /// The number of elements.
   index_t size() const { return node_.size(); }
+
+  /// The length of an axis. A negative axis counts from the end.
   index_t extent(int axis) const { return node_.extent(axis); }
 
   /// A view by slices, integers and `newaxis`, to be assigned to.
@@ -67,6 +76,7 @@ public:
         detail::subscripted(node_, subscripts...));
   }
 
+  /// Refused: a gather is a value.
   template <class X> const out &operator[](const X &) const {
     static_assert(sizeof(X) == 0, "this store would be lost: y[...] is a value, not memory; use "
                                   "axle::scatter, axle::copy_if or axle::where");
@@ -92,6 +102,7 @@ template <class T, int R = 1> class inout : public expr<T, R> {
 public:
   inout(const inout &other) : expr<T, R>(keep_memory{}, other.node_) {}
 
+  /// Writes the elements, after the whole value is computed. It broadcasts.
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): a store reads its value first
   const inout &operator=(const inout &value) const { return operator= <inout>(value); }
   template <class X = T> const inout &operator=(const X &value) const {
@@ -117,8 +128,8 @@ private:
   }
 };
 
-// `y += x` is `y = y + x`: a store for an inout, a new value for a named expr.
 #define AXLE_COMPOUND_ASSIGNMENT(assign, op)                                                       \
+  /** `y += x` is `y = y + x`: a store for an inout, a new value for a named expr. */              \
   template <detail::array_operand Y, class X> void operator assign(Y &&y, const X &x) {            \
     static_cast<Y &&>(y) = y op x;                                                                 \
   }

@@ -83,6 +83,7 @@ template <auto At, class... Is> auto random_array(std::uint64_t seed, Is... exte
 
 } // namespace detail
 
+/// Arrays that follow from a seed. Give each its own.
 namespace random {
 
 /// Random words. Element i is word i % 4 of Philox4x32-10 for the counter i / 4 and the key `seed`.

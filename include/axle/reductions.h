@@ -137,7 +137,7 @@ template <class X, class... Os> auto var(const X &x, const Os &...options) {
   using A = detail::moments<T>;
   using how = detail::reduction<X, detail::commutative_option | detail::ddof_option, Os...>;
   const index_t n = how::count(x);
-  const index_t freedom = n - detail::find_option<detail::ddof_option>(options..., ddof{0}).value;
+  const index_t freedom = n - detail::find_option<detail::ddof_option>(options..., ddof{0});
   auto parts =
       detail::map_array([](const auto &value) { return A::of(detail::convert<T>(value)); }, x);
   return how::template run<A>(parts, detail::add{}, [=](const A &all) {

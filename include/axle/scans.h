@@ -43,7 +43,7 @@ template <int R, class... Os> struct scanning {
   }
 
   static const auto &segment_starts(const Os &...options) {
-    const auto &starts = find_option<segments_option>(options...).starts;
+    const auto &starts = find_option<segments_option>(options...);
     static_assert(rank_v<decltype(starts)> <= R, "the segments have more axes than the array");
     return starts;
   }

@@ -30,8 +30,6 @@ public:
     requires(std::is_same_v<const U, T> && !std::is_const_v<U>)
   basic_view(const View<U, R> &other) : base(internals::node(other)) {}
 
-  basic_view(internals, const region &elements) : base(elements) {}
-
   /// The address of the element whose indices are all 0.
   T *data() const { return this->first(); }
 
@@ -43,6 +41,7 @@ public:
 
 private:
   friend internals;
+  basic_view(internals, const region &elements) : base(elements) {}
 
   template <int Q> View<T, Q> rearranged(const region &elements) const {
     return internals::make<View<T, Q>>(elements);

@@ -30,9 +30,9 @@ template <class T> struct moments {
   }
 
   friend moments operator+(const moments &a, const moments &b) {
-    const F count = a.count + b.count, share = b.count / count;
+    const F both = a.count + b.count, share = b.count / both;
     const T gap = b.mean - a.mean;
-    return {a.mean + gap * share, count,
+    return {a.mean + gap * share, both,
             squared(gap) * (a.count * share) + (a.deviation + b.deviation)};
   }
 

@@ -16,7 +16,10 @@ template <class T, int R, bool OnHost> class host_array {
   static_assert(check_array_type<T, R>());
 
 public:
+  /// The elements' type.
   using value_type = std::remove_const_t<T>;
+
+  /// The number of axes.
   static constexpr int rank = R;
 
   /// The number of elements.

@@ -63,6 +63,9 @@ template <class Node, class... Ss> Node subscripted(Node x, const Ss &...subscri
 /// Lets the operations reach inside Axle's types without making anything public.
 struct internals {
   template <class X> static const auto &node(const X &x) { return x.node_; }
+  template <class Option> static const auto &setting(const Option &option) {
+    return option.setting_;
+  }
   template <class X, class... Args> static X make(Args &&...args) {
     return X(internals{}, std::forward<Args>(args)...);
   }

@@ -48,8 +48,15 @@ template <class T, int R> constexpr bool check_array_type() {
   return true;
 }
 
+namespace floats {
+template <int ExponentBits> class float16;
+} // namespace floats
+
+template <class T> inline constexpr bool is_float16 = false;
+template <int ExponentBits> inline constexpr bool is_float16<floats::float16<ExponentBits>> = true;
+
 template <class T>
-concept narrow_float = requires { typename T::axle_narrow_float; };
+concept narrow_float = is_float16<std::remove_cv_t<T>>;
 
 template <class T>
 concept real_float = std::is_floating_point_v<T> || narrow_float<T>;
