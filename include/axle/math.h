@@ -54,6 +54,13 @@ template <class T> auto magnitude(const T &x) {
     return abs(x);
 }
 
+/// The nearest value of the signed type I.
+template <class I> I saturated(std::integral auto value) {
+  constexpr index_t lowest = std::numeric_limits<I>::min(), highest = std::numeric_limits<I>::max();
+  const index_t wide = to_index(value);
+  return static_cast<I>(wide < lowest ? lowest : wide > highest ? highest : wide);
+}
+
 /// Stands in for `std::nexttoward`, whose `long double` a GPU does not have.
 template <class T, class D> auto next_toward(const T &from, const D &toward) {
   using F = std::conditional_t<std::is_integral_v<T>, double, T>;
@@ -119,9 +126,20 @@ template <class F, class... Xs> auto map_pair(F f, const Xs &...xs) {
   }
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define AXLE_CMATH(name) AXLE_MATH_FUNCTION(name, detail::arithmetic, using std::name; return name)
-// An exponent or an order stays an integer beside a floating array.
-#define AXLE_CMATH_WITH_EXPONENT(name)                                                             \
-  AXLE_MATH_FUNCTION(name, axle::map, using std::name; return name)
+// An exponent or an order stays an integer beside a floating array, and may have any integer type.
+#define AXLE_CMATH_WITH_EXPONENT(name, I)                                                          \
+  AXLE_MATH_FUNCTION(                                                                              \
+      name, axle::map, using std::name;                                                            \
+      return [](const auto &x, auto exponent) { return name(x, detail::saturated<I>(exponent)); })
+#define AXLE_CMATH_WITH_ORDER(name)                                                                \
+  AXLE_MATH_FUNCTION(                                                                              \
+      name, axle::map,                                                                             \
+      return [](auto n, auto x) { return std::name(static_cast<unsigned>(n), x); })
+#define AXLE_CMATH_WITH_ORDERS(name)                                                               \
+  AXLE_MATH_FUNCTION(                                                                              \
+      name, axle::map, return [](auto n, auto m, auto x) {                                         \
+        return std::name(static_cast<unsigned>(n), static_cast<unsigned>(m), x);                   \
+      })
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
@@ -138,17 +156,18 @@ AXLE_CMATH(log2) AXLE_CMATH(logb) AXLE_CMATH(lrint) AXLE_CMATH(lround) AXLE_CMAT
 AXLE_CMATH(pow) AXLE_CMATH(remainder) AXLE_CMATH(rint) AXLE_CMATH(round)
 AXLE_CMATH(signbit) AXLE_CMATH(sin) AXLE_CMATH(sinh) AXLE_CMATH(sqrt) AXLE_CMATH(tan)
 AXLE_CMATH(tanh) AXLE_CMATH(tgamma) AXLE_CMATH(trunc)
-AXLE_CMATH_WITH_EXPONENT(ldexp) AXLE_CMATH_WITH_EXPONENT(scalbln) AXLE_CMATH_WITH_EXPONENT(scalbn)
+AXLE_CMATH_WITH_EXPONENT(ldexp, int) AXLE_CMATH_WITH_EXPONENT(scalbln, long)
+AXLE_CMATH_WITH_EXPONENT(scalbn, int)
 
 // expint and riemann_zeta are left out: libstdc++'s are recursive.
 #ifdef __cpp_lib_math_special_functions
 AXLE_CMATH(beta) AXLE_CMATH(comp_ellint_1) AXLE_CMATH(comp_ellint_2) AXLE_CMATH(comp_ellint_3)
 AXLE_CMATH(cyl_bessel_i) AXLE_CMATH(cyl_bessel_j) AXLE_CMATH(cyl_bessel_k) AXLE_CMATH(cyl_neumann)
 AXLE_CMATH(ellint_1) AXLE_CMATH(ellint_2) AXLE_CMATH(ellint_3)
-AXLE_CMATH_WITH_EXPONENT(assoc_laguerre) AXLE_CMATH_WITH_EXPONENT(assoc_legendre)
-AXLE_CMATH_WITH_EXPONENT(hermite) AXLE_CMATH_WITH_EXPONENT(laguerre)
-AXLE_CMATH_WITH_EXPONENT(legendre) AXLE_CMATH_WITH_EXPONENT(sph_bessel)
-AXLE_CMATH_WITH_EXPONENT(sph_legendre) AXLE_CMATH_WITH_EXPONENT(sph_neumann)
+AXLE_CMATH_WITH_ORDER(hermite) AXLE_CMATH_WITH_ORDER(laguerre) AXLE_CMATH_WITH_ORDER(legendre)
+AXLE_CMATH_WITH_ORDER(sph_bessel) AXLE_CMATH_WITH_ORDER(sph_neumann)
+AXLE_CMATH_WITH_ORDERS(assoc_laguerre) AXLE_CMATH_WITH_ORDERS(assoc_legendre)
+AXLE_CMATH_WITH_ORDERS(sph_legendre)
 #endif
 
 /// The absolute value, for integers and complex numbers too.
@@ -157,6 +176,8 @@ AXLE_MATH_FUNCTION(abs, axle::map, return detail::magnitude)
 /// `1 / sqrt(x)`, to 2 ulp.
 AXLE_MATH_FUNCTION(rsqrt, axle::map, return detail::reciprocal_root)
 
+#undef AXLE_CMATH_WITH_ORDERS
+#undef AXLE_CMATH_WITH_ORDER
 #undef AXLE_CMATH_WITH_EXPONENT
 #undef AXLE_CMATH
 #undef AXLE_MATH_FUNCTION

@@ -90,9 +90,19 @@ TEST(functions_with_two_results) {
   expect_elements(high, x);
 }
 
+AXLE_KERNEL auto powers_of_two(ax::in<std::int64_t> exponent) {
+  return std::pair{ax::ldexp(1.0f, exponent), ax::scalbn(1.0f, exponent)};
+}
+
+TEST(wide_exponents_do_not_wrap) {
+  auto [a, b] = ax::launch<powers_of_two>(host<std::int64_t>{-3, 1LL << 32, -(1LL << 32)});
+  expect_elements(a, {0.125f, inf, 0});
+  expect_elements(b, {0.125f, inf, 0});
+}
+
 #ifdef __cpp_lib_math_special_functions
 AXLE_KERNEL auto special(ax::in<double> x) {
-  return std::tuple{ax::legendre(2u, x), ax::beta(x, 1), ax::cyl_bessel_j(0.5, x),
+  return std::tuple{ax::legendre(2, x), ax::beta(x, 1), ax::cyl_bessel_j(0.5, x),
                     ax::ellint_1(0, x)};
 }
 
