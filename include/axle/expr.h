@@ -65,10 +65,10 @@ public:
     return detail::item_of<T>(node_);
   }
 
-  /// Reads one element.
+  /// Reads one element. It is const, so that a store to a struct does not compile and get lost.
   template <std::integral... Is>
     requires(sizeof...(Is) + 1 == R)
-  T operator()(detail::located_index first, Is... rest) const {
+  const T operator()(detail::located_index first, Is... rest) const {
     return detail::read_element<T>(node_, first, detail::to_index(rest)...);
   }
 

@@ -12,6 +12,16 @@ AXLE_KERNEL void to_a_roll(ax::inout<float> x, ax::in<float> y) {
   ax::roll(x, 1) = y; // expected-error {{this store would be lost}}
 }
 
+struct Point { // expected-note 2 {{candidate function}}
+  float x, y;
+};
+
+AXLE_KERNEL void to_an_element_of_a_value(ax::in<Point> x, ax::inout<ax::half> y) {
+  x(0) = Point{};         // expected-error {{no viable overloaded '='}}
+  ax::roll(y, 1)(0) = 1;  // expected-error {{no viable overloaded '='}}
+  ax::roll(y, 1)(0) += 1; // expected-error {{no viable overloaded '+='}}
+}
+
 AXLE_KERNEL void qualified_swap(ax::inout<float> x, ax::inout<float> y) {
   std::swap(x, y); // expected-error {{swap would lose one of the arrays}}
 }
