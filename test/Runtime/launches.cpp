@@ -11,12 +11,15 @@
 #include <array>
 #include <span>
 #include <thread>
+#include <valarray>
 
 using ax::errc;
 using ax::slice;
 using ints = std::vector<int>;
 
 AXLE_KERNEL void add(ax::in<int> x, ax::in<int> y, ax::out<int> z) { z = x + y; }
+
+AXLE_KERNEL ax::expr<int> sum_of_two(ax::in<int> x, ax::in<int> y) { return x + y; }
 
 AXLE_KERNEL void fill_both(ax::out<int> x, ax::out<int> y) {
   x = 1;
@@ -38,6 +41,22 @@ TEST(host_data) {
   expect(z == ints{-1, 33, -1, 22, -1, 11, -1});
   ax::launch<add>(ax::host_view<const int>(x, {3}, {0}), y, y);
   expect(y == ints{11, 21, 31});
+}
+
+TEST(ranges_without_a_data_member) {
+  const auto x = {1, 2, 3};
+  std::valarray<int> y(10, 3);
+  ax::launch<add>(x, y, y);
+  expect(ax::array<int>(y).to_vector() == ints{11, 12, 13});
+}
+
+TEST(empty_arrays_launch_nothing) {
+  auto launches = [] { return is_simulated() ? SIMULATOR(axleSimCallCount)("cuLaunchKernel") : 0; };
+  const ax::array<int> x, y(0);
+  const std::uint64_t before = launches();
+  expect_same(ax::launch<sum_of_two>(x, y).size(), index_t{0});
+  expect(ax::launch<sum_of_two>(ints{}, ints{}).to_vector().empty());
+  expect_same(launches(), before);
 }
 
 TEST(several_results) {

@@ -73,21 +73,30 @@ template <class X>
 concept own_array = requires(X &x) { detail::side_of(x); };
 
 template <class X>
-concept host_range =
-    !own_array<X> && (std::is_bounded_array_v<std::remove_reference_t<X>> || requires(X &x) {
-      requires std::is_pointer_v<decltype(x.data())>;
-      static_cast<std::size_t>(x.size());
-    });
+concept has_data = requires(X &x) {
+  requires std::is_pointer_v<decltype(x.data())>;
+  static_cast<std::size_t>(x.size());
+};
+
+/// C arrays, `std::initializer_list` and `std::valarray` are among these.
+template <class X>
+concept between_pointers = requires(X &x) {
+  requires std::is_pointer_v<decltype(std::begin(x))>;
+  std::end(x) - std::begin(x);
+};
+
+template <class X>
+concept host_range = !own_array<X> && (has_data<X> || between_pointers<X>);
 
 /// Anything that `launch` and `copy` take as an array.
 template <class X>
 concept array_argument = own_array<X> || host_range<X>;
 
 template <array_argument X> auto *data_of(X &x) {
-  if constexpr (std::is_array_v<X>)
-    return +x;
-  else
+  if constexpr (has_data<X>)
     return x.data();
+  else
+    return std::begin(x);
 }
 
 /// The type of the elements, const if they cannot be written through an X. A temporary that owns
@@ -104,10 +113,10 @@ template <array_argument X> memory memory_of(X &x) {
     return {internals::node(x), decltype(detail::side_of(x))::value};
   } else {
     index_t count = 0;
-    if constexpr (std::is_array_v<X>)
-      count = std::extent_v<X>;
-    else
+    if constexpr (has_data<X>)
       count = to_index(static_cast<std::size_t>(x.size()));
+    else
+      count = std::end(x) - std::begin(x);
     return {region::row_major(detail::data_of(x), sizeof(pointee_t<X &>), 1, &count), true};
   }
 }
