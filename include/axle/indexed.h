@@ -51,10 +51,9 @@ auto gather_rows(const expr<T, R> &x, const located_indices<Q> &at) {
   }));
 }
 
-template <class Y> inline constexpr bool is_inout = false;
-template <class T, int R> inline constexpr bool is_inout<inout<T, R>> = true;
-template <class Y> inline constexpr bool is_output = is_inout<Y>;
-template <class T, int R> inline constexpr bool is_output<out<T, R>> = true;
+template <class Y> inline constexpr bool is_inout = parameter_access_v<Y> == access::inout;
+template <class Y>
+inline constexpr bool is_output = is_inout<Y> || parameter_access_v<Y> == access::out;
 
 template <bool Adds, class Y, class I, class V>
 void scatter_rows(const Y &y, const I &indices, const V &value, source_line where) {

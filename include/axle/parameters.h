@@ -33,6 +33,9 @@ template <class T, int R = 1> class in : public expr<T, R> {
 public:
   in(const in &) = default;
 
+  /// Lets a kernel be called as a function with any array that can be read. It takes the value now.
+  in(const expr<T, R> &value) : expr<T, R>(value) {}
+
   /// Refused.
   void operator=(const in &) const = delete; // an `in` is read-only
   template <class X> void operator=(const X &) const {
@@ -157,6 +160,12 @@ template <class T, int R> void swap(inout<T, R> &, inout<T, R> &) noexcept {
 } // namespace detail::adl
 
 namespace detail {
+
+template <class P> inline constexpr access parameter_access_v = access::value;
+template <class T, int R> inline constexpr access parameter_access_v<expr<T, R>> = access::in;
+template <class T, int R> inline constexpr access parameter_access_v<in<T, R>> = access::in;
+template <class T, int R> inline constexpr access parameter_access_v<out<T, R>> = access::out;
+template <class T, int R> inline constexpr access parameter_access_v<inout<T, R>> = access::inout;
 
 /// Refused like `swap`: the old value that it returns would only name the new one.
 template <class T, int R, class X> void exchange(inout<T, R> &, X &&) {

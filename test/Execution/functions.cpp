@@ -166,6 +166,22 @@ TEST(a_kernel_calls_another) {
   expect_elements(x, {16, -32});
 }
 
+AXLE_KERNEL void add_one_in_two_steps(ax::in<int> x, ax::out<int> y) {
+  y = 0;
+  y = x + 1;
+}
+AXLE_KERNEL void pass_as_inputs(ax::inout<int> x, ax::out<int> y) {
+  add_one_in_two_steps(x, x);
+  add_one_in_two_steps(ax::flip(x * 10), y);
+}
+
+TEST(a_called_kernel_takes_any_array_as_its_input) {
+  host<int> x{1, 2}, y(2);
+  ax::launch<pass_as_inputs>(x, y);
+  expect_elements(x, {2, 3});
+  expect_elements(y, {31, 21});
+}
+
 // These have the names of functions in axle::detail, and would be the worse match.
 template <class T> ax::expr<T> widen(ax::expr<T> x) { return x * 2; }
 static index_t magnitude(ax::view<const int> x) { return -x.size(); }

@@ -13,6 +13,7 @@ static host<int> counting(index_t n) {
 
 AXLE_KERNEL void reverse(ax::inout<int> x) { x = ax::flip(x); }
 AXLE_KERNEL void shift(ax::inout<int> x) { x(slice{.start = 1}) = x(slice{.stop = -1}); }
+AXLE_KERNEL void assign(ax::in<int> x, ax::out<int> y) { y = x; }
 AXLE_KERNEL void rotate(ax::inout<int> x, int by) { x = ax::roll(x, by); }
 
 TEST(the_right_side_is_computed_before_it_is_stored) {
@@ -22,6 +23,9 @@ TEST(the_right_side_is_computed_before_it_is_stored) {
     expect_each(reversed, n, [&](index_t i) { return static_cast<int>(n - i); });
     ax::launch<shift>(shifted);
     expect_each(shifted, n, [](index_t i) { return static_cast<int>(std::max<index_t>(i, 1)); });
+    auto passed = upload(counting(n));
+    ax::launch<assign>(passed(slice{.stop = -1}), passed(slice{.start = 1}));
+    expect_elements(passed, shifted);
     ax::launch<rotate>(rotated, -5);
     expect_each(rotated, n, [&](index_t i) { return static_cast<int>((i + 5) % n + 1); });
   }

@@ -6,12 +6,6 @@
 
 namespace axle::detail {
 
-template <class P> inline constexpr access parameter_access_v = access::value;
-template <class T, int R> inline constexpr access parameter_access_v<expr<T, R>> = access::in;
-template <class T, int R> inline constexpr access parameter_access_v<in<T, R>> = access::in;
-template <class T, int R> inline constexpr access parameter_access_v<out<T, R>> = access::out;
-template <class T, int R> inline constexpr access parameter_access_v<inout<T, R>> = access::inout;
-
 /// Whether an A can be passed for a parameter of type P. If not, one assertion says why.
 template <class P, class A> constexpr bool check_argument() {
   constexpr access use = parameter_access_v<P>;

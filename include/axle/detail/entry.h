@@ -9,13 +9,8 @@
 
 namespace axle::detail {
 
-template <class P> inline constexpr access entry_access = access::value;
-template <class T, int R> inline constexpr access entry_access<in<T, R>> = access::in;
-template <class T, int R> inline constexpr access entry_access<out<T, R>> = access::out;
-template <class T, int R> inline constexpr access entry_access<inout<T, R>> = access::inout;
-
 template <class P, int I> decltype(auto) entry_argument() {
-  constexpr access use = entry_access<P>;
+  constexpr access use = parameter_access_v<P>;
   if constexpr (use == access::value) {
     return *static_cast<const P *>(__axle_argument(I, sizeof(P), alignof(P)));
   } else {
