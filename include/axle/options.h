@@ -26,21 +26,25 @@ inline constexpr detail::commutative_t commutative{};
 /// Makes `var` and `stddev` divide by the count less this.
 class ddof {
 public:
-  template <std::integral I> constexpr explicit ddof(I n) : setting_(detail::to_index(n)) {}
+  template <std::integral I> constexpr explicit ddof(I n) : count_(detail::to_index(n)) {}
 
 private:
   friend detail::internals;
-  index_t setting_;
+  const index_t &setting() const { return count_; }
+
+  index_t count_;
 };
 
 /// Makes a scan start again wherever `starts` is true.
 template <int R> class segments {
 public:
-  explicit segments(const expr<bool, R> &starts) : setting_(starts) {}
+  explicit segments(const expr<bool, R> &starts) : starts_(starts) {}
 
 private:
   friend detail::internals;
-  expr<bool, R> setting_;
+  const expr<bool, R> &setting() const { return starts_; }
+
+  expr<bool, R> starts_;
 };
 
 namespace detail {

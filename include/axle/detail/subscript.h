@@ -64,7 +64,7 @@ template <class Node, class... Ss> Node subscripted(Node x, const Ss &...subscri
 struct internals {
   template <class X> static const auto &node(const X &x) { return x.node_; }
   template <class Option> static const auto &setting(const Option &option) {
-    return option.setting_;
+    return option.setting();
   }
   template <class X, class... Args> static X make(Args &&...args) {
     return X(internals{}, std::forward<Args>(args)...);
