@@ -55,6 +55,14 @@ TEST(softmax) {
 TEST(softmax_of_a_huge_value) {
   matrix<float> x{{7e9f, 0}, 1, 2};
   expect_elements(download(ax::launch<softmax>(x.view())).elements, {1, 0});
+  for (shape s : shapes()) {
+    auto is_peak = [&](index_t i) { return i % s.columns == i / s.columns % s.columns; };
+    const index_t n = s.rows * s.columns;
+    matrix<float> peaks{generate(n, [&](index_t i) { return is_peak(i) ? 7e9f : 0; }), s.rows,
+                        s.columns};
+    expect_each(download(ax::launch<softmax>(peaks.view())).elements, n,
+                [&](index_t i) { return is_peak(i) ? 1.0f : 0; });
+  }
 }
 
 AXLE_KERNEL auto layer_norm(ax::in<float, 2> x, ax::in<float> gain, ax::in<float> bias) {

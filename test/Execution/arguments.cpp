@@ -80,6 +80,13 @@ TEST(a_wider_output_starts_one_element_in) {
   auto y = upload(host<int64_t>{-1, -1, -1});
   ax::launch<running<int, int64_t>>(host<int>{1, 2}, y(slice{.start = 1}));
   expect_elements(y, {-1, 1, 3});
+  for (index_t n : some_sizes()) {
+    auto x = integers<int>(n, INT32_MAX - 9, INT32_MAX);
+    laid_out<int64_t> wide(host<int64_t>(n), {1, 1});
+    ax::launch<running<int, int64_t>>(x, wide.view());
+    int64_t sum = 0;
+    wide.expect_only([&](index_t i) { return sum += x[i]; });
+  }
 }
 
 AXLE_KERNEL auto waves(ax::in<float> x) { return ax::sin(x) + ax::cos(x); }

@@ -91,6 +91,7 @@ TEST(infinities_ties_and_nan) {
   expect_extremes<float>({2, 7, 2}, 0, 1);
   expect_extremes<float>({3, not_a_number, 1}, 1, 1);
   for (index_t n : some_sizes(1)) {
+    expect_extremes(generate(n, [](index_t) { return -inf; }), 0, 0);
     auto x = uniform<float>(n, -1, 1);
     x[n - 1] = not_a_number;
     expect_extremes(x, n - 1, n - 1);
