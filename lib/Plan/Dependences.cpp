@@ -78,10 +78,4 @@ ValueId producerOf(const Kernel &K, const Read &R) {
   return Version;
 }
 
-ValueId bufferOf(const Kernel &K, ValueId Version) {
-  while (K[Version].isWriter())
-    Version = K[Version].Operands[0];
-  return Version;
-}
-
 } // namespace axlec

@@ -45,7 +45,4 @@ bool mayOverlap(const SizeTable &Sizes, const Footprint &A, const Footprint &B);
 /// other elements.
 ValueId producerOf(const Kernel &K, const Read &R);
 
-/// The Parameter, Result or Scratch that a version descends from.
-ValueId bufferOf(const Kernel &K, ValueId Version);
-
 } // namespace axlec
