@@ -42,7 +42,8 @@ template <class T> auto floating(ax::in<T> x, std::size_t n) {
                     ax::random::normal<T>(1, n),
                     ax::linspace(T{}, 1, n),
                     ax::rsqrt(x),
-                    ax::ldexp(x, ax::iota(n)), ax::assoc_legendre(n, 1, x),
+                    ax::ldexp(x, ax::iota(n)),
+                    ax::assoc_legendre(n, 1, x),
                     ax::frexp(x),
                     ax::nexttoward(x, 1),
                     ax::isnormal(x)};
