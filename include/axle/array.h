@@ -7,7 +7,10 @@ namespace axle {
 
 namespace detail {
 
+namespace adl {
 struct uninitialized_t {};
+} // namespace adl
+using adl::uninitialized_t;
 
 template <class A>
 concept extent_or_tag = std::integral<A> || std::same_as<A, uninitialized_t>;
@@ -18,9 +21,9 @@ concept extent_or_tag = std::integral<A> || std::same_as<A, uninitialized_t>;
 inline constexpr detail::uninitialized_t uninitialized{};
 
 /// Row-major device memory of rank R. It can be moved but not copied.
-template <class T, int R = 1> class array : public detail::host_array<T, R, false> {
+template <class T, int R = 1> class array : public detail::adl::host_array<T, R, false> {
   static_assert(!std::is_const_v<T>, "an array's elements cannot be const; use a const array");
-  using base = detail::host_array<T, R, false>;
+  using base = detail::adl::host_array<T, R, false>;
 
 public:
   /// No elements, or at rank 0 one that is zero.
@@ -42,7 +45,10 @@ public:
   explicit array(const X &elements, Is... extents)
       : base(upload(detail::memory_of(elements).elements, extents...)) {}
 
+  /// Leaves `other` without elements.
   array(array &&other) noexcept : base(std::exchange(other.node_, nothing())) {}
+
+  /// Frees the old elements, and takes over those of `other`.
   array &operator=(array &&other) noexcept {
     const detail::region taken = std::exchange(other.node_, nothing());
     detail::free_array(std::exchange(this->node_, taken).data);
@@ -61,6 +67,8 @@ public:
 
   /// A view of all elements.
   operator view<T, R>() { return rearranged<R>(this->node_); }
+
+  /// The same, read-only.
   operator view<const T, R>() const { return rearranged<R>(this->node_); }
 
   /// A view by slices, integers and `newaxis`.

@@ -25,12 +25,18 @@ template <int Q> struct located_indices {
 
 } // namespace detail
 
+template <class T, int R> class in;
+template <class T, int R> class inout;
+
 /// An immutable array value of rank R: what every operation returns.
 template <class T, int R = 1> class expr : public detail::kernel_array {
   static_assert(detail::check_array_type<T, R>());
 
 public:
+  /// The elements' type.
   using value_type = T;
+
+  /// The number of axes.
   static constexpr int rank = R;
 
   /// Copying from an `inout`, or a view of one, takes its value now.
@@ -46,19 +52,23 @@ public:
                                   "assign to an out or inout, or to a slice of one");
   }
 
+  /// The number of elements.
   index_t size() const { return node_.size(); }
+
+  /// The length of an axis. A negative axis counts from the end.
   index_t extent(int axis) const { return node_.extent(axis); }
 
+  /// The value of an array of rank 0.
   operator T() const
     requires(R == 0)
   {
     return detail::item_of<T>(node_);
   }
 
-  /// Reads one element.
+  /// Reads one element. It is const, so that a store to a struct does not compile and get lost.
   template <std::integral... Is>
     requires(sizeof...(Is) + 1 == R)
-  T operator()(detail::located_index first, Is... rest) const {
+  const T operator()(detail::located_index first, Is... rest) const {
     return detail::read_element<T>(node_, first, detail::to_index(rest)...);
   }
 
@@ -87,8 +97,10 @@ public:
     return rearranged<1>(detail::select_node(node_, detail::read_operand(mask)));
   }
 
-protected:
+private:
   friend detail::internals;
+  friend class in<T, R>;
+  friend class inout<T, R>;
   struct keep_memory {};
 
   expr(detail::internals, const detail::node &node) : node_(detail::snapshot(node)) {}
@@ -126,7 +138,8 @@ template <class X> constexpr bool check_array_operand() {
 
 /// `map` without its conveniences. The result is an array even if every operand is a scalar.
 template <class F, class... Xs> auto map_array(F f, const Xs &...xs) {
-  using U = std::remove_cvref_t<decltype(call(f, std::declval<const element_t<Xs> &>()...))>;
+  using U =
+      std::remove_cvref_t<decltype(detail::call(f, std::declval<const element_t<Xs> &>()...))>;
   static_assert(!std::is_void_v<U>, "a mapped function must return the new element");
   return make_expr<U, common_rank_v<Xs...>>(map_node<U, element_t<Xs>...>(f, read_operand(xs)...));
 }
@@ -146,7 +159,7 @@ template <class U, class T> U convert(const T &value) {
       return static_cast<U>(f);
     return f < 0 ? lowest : U{0};
   } else if constexpr (complex_number<T> && !complex_number<U> && number<U>) {
-    return convert<U>(value.real());
+    return detail::convert<U>(value.real());
   } else if constexpr (complex_number<U> && !complex_number<T> && number<T>) {
     return U(static_cast<real_t<U>>(value));
   } else {
@@ -155,7 +168,7 @@ template <class U, class T> U convert(const T &value) {
 }
 
 template <class U> struct convert_to {
-  template <class T> U operator()(const T &value) const { return convert<U>(value); }
+  template <class T> U operator()(const T &value) const { return detail::convert<U>(value); }
 };
 
 /// `x` with elements of type U, read now.
@@ -165,7 +178,7 @@ template <class U, class X> node converted_node(const X &x) {
   else if constexpr (array_operand<X>)
     return internals::node(map_array(convert_to<U>{}, x));
   else
-    return scalar_node(convert<U>(x));
+    return scalar_node(detail::convert<U>(x));
 }
 
 template <class X> node index_node(const X &x) {

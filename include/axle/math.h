@@ -22,7 +22,7 @@ template <class T> widened_t<T> widen(const T &value) { return value; }
 
 /// Calls `f`, in `float` for 16-bit operands, whose type a floating result then takes.
 template <class F, class T, class... Ts> auto in_own_precision(F f, const T &x, const Ts &...xs) {
-  auto result = f(widen(x), widen(xs)...);
+  auto result = f(detail::widen(x), detail::widen(xs)...);
   if constexpr (narrow_float<T> && ((std::is_same_v<T, Ts> || std::is_integral_v<Ts>) && ...) &&
                 std::is_floating_point_v<decltype(result)>)
     return static_cast<T>(result);
@@ -54,6 +54,13 @@ template <class T> auto magnitude(const T &x) {
     return abs(x);
 }
 
+/// The nearest value of the signed type I.
+template <class I> I saturated(std::integral auto value) {
+  constexpr index_t lowest = std::numeric_limits<I>::min(), highest = std::numeric_limits<I>::max();
+  const index_t wide = to_index(value);
+  return static_cast<I>(wide < lowest ? lowest : wide > highest ? highest : wide);
+}
+
 /// Stands in for `std::nexttoward`, whose `long double` a GPU does not have.
 template <class T, class D> auto next_toward(const T &from, const D &toward) {
   using F = std::conditional_t<std::is_integral_v<T>, double, T>;
@@ -76,7 +83,7 @@ struct next_after {
     if constexpr (narrow_float<A> && std::is_same_v<A, B>)
       return next_toward(from, toward);
     else
-      return nextafter(widen(from), widen(toward));
+      return nextafter(detail::widen(from), detail::widen(toward));
   }
 };
 
@@ -84,16 +91,16 @@ struct classify {
   template <class T> int operator()(const T &x) const {
     using std::fpclassify;
     if constexpr (narrow_float<T>)
-      if (x != 0 && std::fabs(widen(x)) < std::numeric_limits<T>::min())
+      if (x != 0 && std::fabs(detail::widen(x)) < std::numeric_limits<T>::min())
         return FP_SUBNORMAL;
-    return fpclassify(widen(x));
+    return fpclassify(detail::widen(x));
   }
 };
 
 /// Maps a function that returns a pair, and gives a pair of arrays.
 template <class F, class... Xs> auto map_pair(F f, const Xs &...xs) {
   auto part = [&](auto pick) {
-    return arithmetic(
+    return detail::arithmetic(
         [=](const auto &...elements) {
           return in_own_precision([=](const auto &...values) { return pick(f(values...)); },
                                   elements...);
@@ -108,6 +115,7 @@ template <class F, class... Xs> auto map_pair(F f, const Xs &...xs) {
 
 // The call is unqualified so that it finds the overloads for std::complex and for users' types.
 #define AXLE_MATH_FUNCTION(name, how, call)                                                        \
+  /** Its namesake in `std`, on scalars or on the elements of arrays, which broadcast. */          \
   template <class... Xs> auto name(const Xs &...xs) {                                              \
     return how(                                                                                    \
         [](const auto &...elements) {                                                              \
@@ -118,9 +126,20 @@ template <class F, class... Xs> auto map_pair(F f, const Xs &...xs) {
   }
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define AXLE_CMATH(name) AXLE_MATH_FUNCTION(name, detail::arithmetic, using std::name; return name)
-// An exponent or an order stays an integer beside a floating array.
-#define AXLE_CMATH_WITH_EXPONENT(name)                                                             \
-  AXLE_MATH_FUNCTION(name, axle::map, using std::name; return name)
+// An exponent or an order stays an integer beside a floating array, and may have any integer type.
+#define AXLE_CMATH_WITH_EXPONENT(name, I)                                                          \
+  AXLE_MATH_FUNCTION(                                                                              \
+      name, axle::map, using std::name;                                                            \
+      return [](const auto &x, auto exponent) { return name(x, detail::saturated<I>(exponent)); })
+#define AXLE_CMATH_WITH_ORDER(name)                                                                \
+  AXLE_MATH_FUNCTION(                                                                              \
+      name, axle::map,                                                                             \
+      return [](auto n, auto x) { return std::name(static_cast<unsigned>(n), x); })
+#define AXLE_CMATH_WITH_ORDERS(name)                                                               \
+  AXLE_MATH_FUNCTION(                                                                              \
+      name, axle::map, return [](auto n, auto m, auto x) {                                         \
+        return std::name(static_cast<unsigned>(n), static_cast<unsigned>(m), x);                   \
+      })
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
@@ -137,17 +156,18 @@ AXLE_CMATH(log2) AXLE_CMATH(logb) AXLE_CMATH(lrint) AXLE_CMATH(lround) AXLE_CMAT
 AXLE_CMATH(pow) AXLE_CMATH(remainder) AXLE_CMATH(rint) AXLE_CMATH(round)
 AXLE_CMATH(signbit) AXLE_CMATH(sin) AXLE_CMATH(sinh) AXLE_CMATH(sqrt) AXLE_CMATH(tan)
 AXLE_CMATH(tanh) AXLE_CMATH(tgamma) AXLE_CMATH(trunc)
-AXLE_CMATH_WITH_EXPONENT(ldexp) AXLE_CMATH_WITH_EXPONENT(scalbln) AXLE_CMATH_WITH_EXPONENT(scalbn)
+AXLE_CMATH_WITH_EXPONENT(ldexp, int) AXLE_CMATH_WITH_EXPONENT(scalbln, long)
+AXLE_CMATH_WITH_EXPONENT(scalbn, int)
 
 // expint and riemann_zeta are left out: libstdc++'s are recursive.
 #ifdef __cpp_lib_math_special_functions
 AXLE_CMATH(beta) AXLE_CMATH(comp_ellint_1) AXLE_CMATH(comp_ellint_2) AXLE_CMATH(comp_ellint_3)
 AXLE_CMATH(cyl_bessel_i) AXLE_CMATH(cyl_bessel_j) AXLE_CMATH(cyl_bessel_k) AXLE_CMATH(cyl_neumann)
 AXLE_CMATH(ellint_1) AXLE_CMATH(ellint_2) AXLE_CMATH(ellint_3)
-AXLE_CMATH_WITH_EXPONENT(assoc_laguerre) AXLE_CMATH_WITH_EXPONENT(assoc_legendre)
-AXLE_CMATH_WITH_EXPONENT(hermite) AXLE_CMATH_WITH_EXPONENT(laguerre)
-AXLE_CMATH_WITH_EXPONENT(legendre) AXLE_CMATH_WITH_EXPONENT(sph_bessel)
-AXLE_CMATH_WITH_EXPONENT(sph_legendre) AXLE_CMATH_WITH_EXPONENT(sph_neumann)
+AXLE_CMATH_WITH_ORDER(hermite) AXLE_CMATH_WITH_ORDER(laguerre) AXLE_CMATH_WITH_ORDER(legendre)
+AXLE_CMATH_WITH_ORDER(sph_bessel) AXLE_CMATH_WITH_ORDER(sph_neumann)
+AXLE_CMATH_WITH_ORDERS(assoc_laguerre) AXLE_CMATH_WITH_ORDERS(assoc_legendre)
+AXLE_CMATH_WITH_ORDERS(sph_legendre)
 #endif
 
 /// The absolute value, for integers and complex numbers too.
@@ -156,6 +176,8 @@ AXLE_MATH_FUNCTION(abs, axle::map, return detail::magnitude)
 /// `1 / sqrt(x)`, to 2 ulp.
 AXLE_MATH_FUNCTION(rsqrt, axle::map, return detail::reciprocal_root)
 
+#undef AXLE_CMATH_WITH_ORDERS
+#undef AXLE_CMATH_WITH_ORDER
 #undef AXLE_CMATH_WITH_EXPONENT
 #undef AXLE_CMATH
 #undef AXLE_MATH_FUNCTION
@@ -207,6 +229,7 @@ template <class X, class Y> auto nexttoward(const X &x, const Y &y) {
 /// `FP_NORMAL`, `FP_SUBNORMAL`, `FP_ZERO`, `FP_INFINITE` or `FP_NAN`.
 template <class X> auto fpclassify(const X &x) { return axle::map(detail::classify{}, x); }
 
+/// Whether `fpclassify` gives `FP_NORMAL`.
 template <class X> auto isnormal(const X &x) { return axle::fpclassify(x) == FP_NORMAL; }
 
 /// The real part; a real number is its own.

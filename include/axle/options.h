@@ -6,9 +6,12 @@
 namespace axle {
 
 namespace detail {
+namespace adl {
 template <int K> struct axis_t {};
 struct keepdims_t {};
 struct commutative_t {};
+} // namespace adl
+using adl::axis_t, adl::keepdims_t, adl::commutative_t;
 } // namespace detail
 
 /// The axis to work along. A negative one counts from the end.
@@ -21,15 +24,27 @@ inline constexpr detail::keepdims_t keepdims{};
 inline constexpr detail::commutative_t commutative{};
 
 /// Makes `var` and `stddev` divide by the count less this.
-struct ddof {
-  template <std::integral I> constexpr explicit ddof(I n) : value(detail::to_index(n)) {}
-  index_t value;
+class ddof {
+public:
+  template <std::integral I> constexpr explicit ddof(I n) : count_(detail::to_index(n)) {}
+
+private:
+  friend detail::internals;
+  const index_t &setting() const { return count_; }
+
+  index_t count_;
 };
 
 /// Makes a scan start again wherever `starts` is true.
-template <int R> struct segments {
-  explicit segments(const expr<bool, R> &flags) : starts(flags) {}
-  expr<bool, R> starts;
+template <int R> class segments {
+public:
+  explicit segments(const expr<bool, R> &starts) : starts_(starts) {}
+
+private:
+  friend detail::internals;
+  const expr<bool, R> &setting() const { return starts_; }
+
+  expr<bool, R> starts_;
 };
 
 namespace detail {
@@ -75,12 +90,13 @@ template <int R, unsigned Allowed, class... Os> struct options {
   }
 };
 
+/// What the first option of the wanted kind holds.
 template <unsigned Wanted, class O, class... Os>
 const auto &find_option(const O &first, const Os &...rest) {
   if constexpr (option_v<O> == Wanted)
-    return first; // NOLINT(bugprone-return-const-ref-from-parameter)
+    return internals::setting(first);
   else
-    return find_option<Wanted>(rest...);
+    return detail::find_option<Wanted>(rest...);
 }
 
 } // namespace detail

@@ -32,6 +32,11 @@ template <class T, int R, class X> void store(const node &place, const X &value)
 template <class T, int R = 1> class in : public expr<T, R> {
 public:
   in(const in &) = default;
+
+  /// Lets a kernel be called as a function with any array that can be read. It takes the value now.
+  in(const expr<T, R> &value) : expr<T, R>(value) {}
+
+  /// Refused.
   void operator=(const in &) const = delete; // an `in` is read-only
   template <class X> void operator=(const X &) const {
     static_assert(sizeof(X) == 0, "an in parameter is read-only; declare it inout to write it");
@@ -47,18 +52,25 @@ template <class T, int R = 1> class out : public detail::kernel_array {
   static_assert(detail::check_array_type<T, R>());
 
 public:
+  /// The elements' type.
   using value_type = T;
+
+  /// The number of axes.
   static constexpr int rank = R;
 
   out(const out &) = default;
 
+  /// Writes the elements. The value broadcasts.
   const out &operator=(const out &value) const { return operator= <out>(value); }
   template <class X = T> const out &operator=(const X &value) const {
     detail::store<T, R>(node_, value);
     return *this;
   }
 
+  /// The number of elements.
   index_t size() const { return node_.size(); }
+
+  /// The length of an axis. A negative axis counts from the end.
   index_t extent(int axis) const { return node_.extent(axis); }
 
   /// A view by slices, integers and `newaxis`, to be assigned to.
@@ -67,6 +79,7 @@ public:
         detail::subscripted(node_, subscripts...));
   }
 
+  /// Refused: a gather is a value.
   template <class X> const out &operator[](const X &) const {
     static_assert(sizeof(X) == 0, "this store would be lost: y[...] is a value, not memory; use "
                                   "axle::scatter, axle::copy_if or axle::where");
@@ -92,6 +105,7 @@ template <class T, int R = 1> class inout : public expr<T, R> {
 public:
   inout(const inout &other) : expr<T, R>(keep_memory{}, other.node_) {}
 
+  /// Writes the elements, after the whole value is computed. It broadcasts.
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): a store reads its value first
   const inout &operator=(const inout &value) const { return operator= <inout>(value); }
   template <class X = T> const inout &operator=(const X &value) const {
@@ -117,8 +131,8 @@ private:
   }
 };
 
-// `y += x` is `y = y + x`: a store for an inout, a new value for a named expr.
 #define AXLE_COMPOUND_ASSIGNMENT(assign, op)                                                       \
+  /** `y += x` is `y = y + x`: a store for an inout, a new value for a named expr. */              \
   template <detail::array_operand Y, class X> void operator assign(Y &&y, const X &x) {            \
     static_cast<Y &&>(y) = y op x;                                                                 \
   }
@@ -134,6 +148,8 @@ AXLE_COMPOUND_ASSIGNMENT(<<=, <<)
 AXLE_COMPOUND_ASSIGNMENT(>>=, >>)
 #undef AXLE_COMPOUND_ASSIGNMENT
 
+namespace detail::adl {
+
 /// Refused: the usual three assignments would lose one array, since copying an `inout` only copies
 /// its name.
 template <class T, int R> void swap(inout<T, R> &, inout<T, R> &) noexcept {
@@ -141,19 +157,30 @@ template <class T, int R> void swap(inout<T, R> &, inout<T, R> &) noexcept {
                                 "'axle::expr<T> old = x; x = y; y = old;'");
 }
 
-/// Refused for the same reason: the old value that it returns would only name the new one.
+} // namespace detail::adl
+
+namespace detail {
+
+template <class P> inline constexpr access parameter_access_v = access::value;
+template <class T, int R> inline constexpr access parameter_access_v<expr<T, R>> = access::in;
+template <class T, int R> inline constexpr access parameter_access_v<in<T, R>> = access::in;
+template <class T, int R> inline constexpr access parameter_access_v<out<T, R>> = access::out;
+template <class T, int R> inline constexpr access parameter_access_v<inout<T, R>> = access::inout;
+
+/// Refused like `swap`: the old value that it returns would only name the new one.
 template <class T, int R, class X> void exchange(inout<T, R> &, X &&) {
   static_assert(sizeof(T) == 0, "exchange would lose the old elements; write "
                                 "'axle::expr<T> old = x; x = value;'");
 }
 
+} // namespace detail
 } // namespace axle
 
 // A qualified std::swap(x, y) has to be refused too, and only an overload can do that.
 // NOLINTBEGIN(bugprone-std-namespace-modification)
 namespace std {
-using axle::exchange;
-using axle::swap;
+using axle::detail::exchange;
+using axle::detail::adl::swap;
 } // namespace std
 // NOLINTEND(bugprone-std-namespace-modification)
 
