@@ -20,8 +20,11 @@ error makeFault(fault What, Numbers First, Numbers Second, detail::source_line W
   const std::string A = std::to_string(First.empty() ? 0 : First[0]);
   const std::string B = std::to_string(Second.empty() ? 0 : Second[0]);
   auto Make = [&](errc Code, std::string Text) {
-    if (Where.file && *Where.file)
-      Text += std::string(" at ") + Where.file + ":" + std::to_string(Where.line);
+    // The host compiler says ./a.cpp for a file that it includes, where axlec says a.cpp.
+    const std::string File = Where.file ? Where.file : "";
+    if (!File.empty())
+      Text +=
+          " at " + File.substr(File.starts_with("./") ? 2 : 0) + ":" + std::to_string(Where.line);
     return error(Code, Text);
   };
 

@@ -9,6 +9,33 @@ using namespace llvm;
 
 namespace axlec {
 
+/// The size's value if the one extent that it depends on is `Length`, and that extent.
+static std::optional<std::pair<int64_t, SizeId>> probe(const format::Image &Outline, SizeId Id,
+                                                       int64_t Length) {
+  std::vector<bool> IsNeeded(Id + 1);
+  IsNeeded[Id] = true;
+  for (SizeId Each = Id + 1; Each-- > 0;)
+    if (const format::Size &S = Outline.Sizes[Each]; IsNeeded[Each] && S.Op >= SizeOp::Add)
+      IsNeeded[S.A] = IsNeeded[S.B] = IsNeeded[S.C] = true;
+
+  std::vector<int64_t> Known(Id + 1);
+  std::optional<SizeId> Extent;
+  for (SizeId Each = 0; Each <= Id; ++Each) {
+    const format::Size &S = Outline.Sizes[Each];
+    if (!IsNeeded[Each])
+      continue;
+    if (S.Op >= SizeOp::Add)
+      Known[Each] = format::applySizeOp(S.Op, Known[S.A], Known[S.B], Known[S.C]);
+    else if (S.Op == SizeOp::Constant)
+      Known[Each] = S.A;
+    else if (S.Op == SizeOp::Extent && !std::exchange(Extent, Each))
+      Known[Each] = Length;
+    else
+      return std::nullopt;
+  }
+  return Extent ? std::optional(std::pair(Known[Id], *Extent)) : std::nullopt;
+}
+
 static std::string sizeText(const format::Image &Outline, SizeId Id, unsigned Depth = 3) {
   const format::Size &S = Outline.Sizes[Id];
   auto Operand = [&](int64_t Other) { return sizeText(Outline, Other, Depth - 1); };
@@ -41,8 +68,19 @@ static std::string sizeText(const format::Image &Outline, SizeId Id, unsigned De
   }
 }
 
+/// A slice's length is shown as it is for long arrays, without the clamping of its bounds.
+static std::string extentText(const format::Image &Outline, SizeId Id) {
+  constexpr int64_t Long = int64_t{1} << 30, Longer = 5 * Long + 7;
+  const auto First = probe(Outline, Id, Long), Second = probe(Outline, Id, Longer);
+  if (!First || Long - First->first != Longer - Second->first || First->first == Long)
+    return sizeText(Outline, Id);
+  const int64_t Added = First->first - Long;
+  return formatv("{0} {1} {2}", sizeText(Outline, First->second), Added < 0 ? '-' : '+',
+                 std::abs(Added));
+}
+
 static std::string shapeText(const format::Image &Outline, const Shape &Extents) {
-  return "[" + join(map_range(Extents, [&](SizeId Id) { return sizeText(Outline, Id); }), ", ") +
+  return "[" + join(map_range(Extents, [&](SizeId Id) { return extentText(Outline, Id); }), ", ") +
          "]";
 }
 

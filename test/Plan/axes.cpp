@@ -3,7 +3,7 @@
 using namespace axle;
 
 // CHECK-LABEL: kernel stencil
-// CHECK: stage 0: map over
+// CHECK: stage 0: map over [a.extent(0) - 2, a.extent(1) - 2]
 AXLE_KERNEL void stencil(in<float, 2> a, out<float, 2> y) {
   const slice inner{1, -1}, before{0, -2}, after{2};
   y = (a(before, inner) + a(after, inner) + a(inner, before) + a(inner, after)) / 4;
