@@ -174,15 +174,17 @@ private:
   static const char *misuseOfSelection(Marker Kind) {
     switch (Kind) {
     case Marker::Slice:
-    case Marker::InsertAxis:
     case Marker::Permute:
     case Marker::Reshape:
       return "sliced or rearranged";
+    case Marker::InsertAxis:
+      return "given another axis";
     case Marker::Pick:
     case Marker::Read:
     case Marker::Table:
-    case Marker::Gather:
       return "indexed";
+    case Marker::Gather:
+      return "indexed or rolled";
     default:
       return nullptr;
     }

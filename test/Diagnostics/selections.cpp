@@ -22,6 +22,16 @@ AXLE_KERNEL ax::expr<float> flipped(ax::in<float> x) {
   return ax::flip(x[x > 0]); // expected-error {{cannot be sliced or rearranged}}
 }
 
+AXLE_KERNEL ax::expr<float> rolled(ax::in<float> x) {
+  // expected-note@+1 {{hint}}
+  return ax::roll(x[x > 0], 1); // expected-error {{cannot be indexed or rolled}}
+}
+
+AXLE_KERNEL auto rows(ax::in<float, 2> x, ax::in<int> i) {
+  // expected-note@+1 {{hint}}
+  return x[i[i > 0]]; // expected-error {{cannot be given another axis}}
+}
+
 AXLE_KERNEL float first(ax::in<float> x) {
   // expected-note@+1 {{hint}}
   return x[x > 0](0); // expected-error {{cannot be indexed}}
