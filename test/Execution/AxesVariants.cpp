@@ -14,7 +14,7 @@ template <auto Kernel, class... As> static auto launch_as(const std::string &var
 }
 
 template <class T> static ax::array<T, 2> upload(const matrix<T> &x) {
-  return {x.elements, x.rows, x.columns};
+  return ax::array<T, 2>(x.elements, x.rows, x.columns);
 }
 
 // A scan that does not commute, and a reduction of its results that does not either.
