@@ -11,6 +11,7 @@ struct StageCall {
   std::uint32_t Variant = 0;
   std::uint64_t Blocks = 0; // 0 if there is nothing to do; may exceed what one grid can hold
   std::uint32_t Passes = 1; // launches of all blocks, each with an epoch of its own
+  std::uint64_t IdleInLastPass = 0; // the last so many blocks, which are then left out
   std::uint64_t ScratchBytes = 0;
   std::uint64_t ArenaBytes = 0;
 };

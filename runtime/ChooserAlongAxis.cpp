@@ -153,6 +153,7 @@ private:
     Call.Blocks = Shared.LineBlocks * Shared.Parts;
     if (Shared.Parts > 1) {
       Call.Passes = Stage.Phases + 1;
+      Call.IdleInLastPass = Stage.OnlyLinesHaveResults ? Call.Blocks - Shared.LineBlocks : 0;
       Call.ScratchBytes = Lines * Shared.Parts * Stage.AccumulatorBytes;
     }
     return Call;

@@ -2,6 +2,8 @@
 
 #include "GpuLaunch.h"
 
+#include <axle/Format/Geometry.h>
+
 #include "Graph.h"
 #include "Profile.h"
 #include "Resources.h"
@@ -250,6 +252,7 @@ private:
     Words[ScratchWord] = Scratch;
     Words[ArenaWord] = Arena;
     Words[FaultRecordWord] = addressOf(Queue.faultRecord());
+    Words[PrefetchWord] = Gpu.PrefetchBytes;
     Words[FirstSiteWord] = Code.Source.FirstSite;
     for (const auto &[Index, Word] : S.Values)
       std::memcpy(Words + Word, Given[Index].value, Plan.Parameters[Index].Bytes);
@@ -262,9 +265,10 @@ private:
     for (std::uint32_t Pass = 0; Pass < Call.Passes; ++Pass) {
       Words[PassWord] = Pass;
       Words[EpochWord] = Queue.nextEpoch();
-      for (std::uint64_t First = 0, Blocks = 0; First < Call.Blocks; First += Blocks) {
+      const std::uint64_t End = Call.Blocks - (Pass + 1 == Call.Passes ? Call.IdleInLastPass : 0);
+      for (std::uint64_t First = 0, Blocks = 0; First < End; First += Blocks) {
         Words[FirstBlockWord] = First;
-        Blocks = std::min<std::uint64_t>(Call.Blocks - First, Gpu.MaxBlocks);
+        Blocks = std::min<std::uint64_t>(End - First, Gpu.MaxBlocks);
         if (Slices)
           Blocks = Slices->begin(Blocks);
         runGrid(Loaded->Function, V, Blocks, Words);

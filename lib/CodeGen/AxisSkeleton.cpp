@@ -57,13 +57,6 @@ public:
   }
 
   void emit() {
-    // If only the lines have results, their first parts are all that the last pass needs.
-    const Int IsIdle = Effects.empty() ? (Pass == S.Layout.Phases) & (Part > 0) : M.truth(false);
-    M.when(!IsIdle, [&] { emitPhases(); });
-  }
-
-private:
-  void emitPhases() {
     unsigned Offset = 0;
     for (const NodeIds &Nodes : foldGroups(S)) {
       const Node &First = S.Nodes[Nodes.front()];
@@ -83,6 +76,7 @@ private:
            [&] { Code.commit(effectsOf(S, false), Shared); });
   }
 
+private:
   Values blanks(ArrayRef<NodeId> Nodes, unsigned Copies) const {
     Values Zeros;
     for (NodeId Id : Nodes)

@@ -7,8 +7,6 @@
 namespace axlec {
 
 inline constexpr unsigned WarpSize = 32;
-/// How far ahead to prefetch: past the blocks that are loading now, yet a small part of L2.
-inline constexpr unsigned PrefetchBytes = 4 << 20;
 
 /// Writes the body of one GPU kernel, whose one argument is the parameter block.
 class Machine : public Emitter {

@@ -3,6 +3,8 @@
 #include "Skeletons.h"
 #include "axle/Format/Geometry.h"
 
+#include "llvm/ADT/MapVector.h"
+
 using namespace llvm;
 
 namespace axlec {
@@ -27,6 +29,25 @@ static Int partOfWarp(const KernelRequest &Request, Int Tile) {
   return (Band.wide() * M.warps() + M.warp()) * Across + (Tile.narrow() - Band * Across);
 }
 
+/// A stencil's repeated loads leave it few bytes in flight, so it asks the cache for each of its
+/// arrays some way ahead of `Index`.
+static void prefetchAhead(StageCode &Code, Int Index) {
+  Machine &M = Code.M;
+  SmallMapVector<uint32_t, NodeId, 4> OfBuffer;
+  unsigned Bytes = 0;
+  for (auto [Id, N] : enumerate(Code.S.Nodes))
+    if (N.Kind == NodeKind::Load && N.Varies == Scope::Element &&
+        OfBuffer.try_emplace(Code.operandOf(Id).Buffer, Id).second)
+      Bytes += Code.operandOf(Id).ElementBytes;
+  // Half as far as a scan, whose tiles are larger and wait longer.
+  const Int Ahead = Index + M.word(format::PrefetchWord).narrow() / std::max(2 * Bytes, 1u);
+  M.when(Ahead < M.word(format::CountWord), [&] {
+    const Frame At{nullptr, Code.unravel(Ahead, Code.S.Layout.Extents.size())};
+    for (NodeId Id : make_second_range(OfBuffer))
+      M.prefetch(Code.addressOf(Id, At));
+  });
+}
+
 void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform) {
   StageCode &Code = Request.Code;
   Machine &M = Code.M;
@@ -46,6 +67,8 @@ void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform) 
     Code.hoist(Inputs, Shared); // after the loads, so that it waits with them
     Code.commitVectors(Effects, All, Width);
   };
+  if (Request.Layout.IsStencil)
+    prefetchAhead(Code, WarpStart + M.lane() * Request.Shape.Items);
   M.when(IsWhole, [&] {
     // Within one row a thread finds its position once, and the rest by adding.
     SmallVector<Int, 3> Position = Code.unravel(WarpStart, Rank);

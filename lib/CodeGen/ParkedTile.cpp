@@ -55,7 +55,8 @@ void ParkedTile::prefetch() {
   if (Places.Loads.empty())
     return;
   const unsigned Tile = M.Threads * Items;
-  const Int Ahead = First + divideCeil(PrefetchBytes, Tile * Places.BytesPerElement) * Tile;
+  const Int Ahead =
+      First + M.word(format::PrefetchWord).narrow() / (Tile * Places.BytesPerElement) * Tile;
   M.when(Ahead + Tile <= M.word(format::CountWord), [&] {
     for (NodeId Id : make_first_range(Places.Loads)) {
       Value *Start = Code.addressOf(Id, {nullptr, {Ahead + WarpStart}});

@@ -35,7 +35,13 @@ static void addLoopingMaps(const Stage &S, std::vector<format::Variant> &Variant
       bit_floor(std::clamp(std::min(Wanted, MostInstructions / Instructions), 1u, MostItems));
   format::Variant Shape = Variants.front();
   Shape.Suits = format::Layout::StridedBins;
-  Shape.Threads = Shape.Threads < 256 ? Shape.Threads : 512;
+  // Large blocks have fewer copies of the bins. Light work fits two of the largest on a
+  // multiprocessor, where one loads while the other counts.
+  const bool IsLight = Instructions * MostItems <= MostInstructions && Widest <= 8;
+  if (Shape.Threads >= 256) {
+    Shape.Threads = IsLight ? 1024 : 512;
+    Shape.Items = IsLight ? divideCeil(Shape.Items, 2) : Shape.Items;
+  }
   Variants.push_back(Shape);
 
   Shape.Suits = format::Layout::VectorBins;

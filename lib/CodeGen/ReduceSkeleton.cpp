@@ -107,15 +107,20 @@ private:
     return M.wrap(M.CreateLoad(M.getInt32Ty(), Ticket)) == Blocks - 1;
   }
 
+  /// Each thread takes a run of them, with a batch of loads in flight.
   Values foldPartials() {
-    constexpr unsigned Each = format::PartialsPerThread;
-    const Int First = M.thread() * Each, Count = Blocks.narrow();
-    std::vector<Values> Partials;
-    for (unsigned I = 0; I < Each; ++I)
-      Partials.push_back(Fold.load(M.pointerWord(format::ScratchWord), min(First + I, Count - 1)));
-    Values Own = Partials.front();
-    for (unsigned I = 1; I < Each; ++I)
-      Own = M.update(First + I < Count, Own, [&] { return Fold.combine(Own, Partials[I]); });
+    constexpr unsigned Batch = 4;
+    const Int Count = Blocks.narrow(), Each = ceilDiv(Count, M.Threads * Batch) * Batch;
+    const Int First = M.thread() * Each, End = min(First + Each, Count);
+    const Values Own = M.loop(First, End, M.i32(Batch), Fold.blank(), [&](Int At, Values Sum) {
+      std::vector<Values> Partials;
+      for (unsigned I = 0; I < Batch; ++I)
+        Partials.push_back(Fold.load(M.pointerWord(format::ScratchWord), min(At + I, End - 1)));
+      Sum = Fold.append(At != First, Sum, Partials.front());
+      for (unsigned I = 1; I < Batch; ++I)
+        Sum = M.update(At + I < End, Sum, [&] { return Fold.combine(Sum, Partials[I]); });
+      return Sum;
+    });
     return Fold.overBlock(Own, ceilDiv(Count, Each));
   }
 

@@ -126,7 +126,7 @@ private:
 
   /// Carries the scans' running values, and then the reductions' totals over this run.
   Values finishVector(Int Item, Frames &Vector, const Values &Carried) {
-    Values Running(ArrayRef(Carried).take_front(Scans.Nodes.size()));
+    Values Running(Carried.begin(), Carried.begin() + Scans.Nodes.size());
     for (auto [Lane, F] : enumerate(Vector)) {
       const Int HasPrefix = Lane > 0 ? M.truth(true) : (Item > 0) | ((Tile | M.thread()) != 0);
       Running = Scans.advance(HasPrefix, Running, F);

@@ -99,10 +99,12 @@ private:
     Result.AccumulatorBytes = accumulators(NodeKind::Reduce);
     const unsigned Width = vectorWidth();
     const unsigned Threads = Result.AccumulatorBytes <= 32 ? 512 : 128;
+    const bool IsLight = Result.AccumulatorBytes <= 4 && Cost <= 4 && Widest == 4;
     const unsigned Most = std::max(1u, 512 / Result.AccumulatorBytes);
     add(Layout::Strided, Threads, itemsFor(32, 1, std::min(Most, 8u)), 1);
     if (Width > 1)
-      add(Layout::Vector, Threads, itemsFor(Small ? 32 : 64, Width, std::min(Most, 64u)), Width);
+      add(Layout::Vector, IsLight ? 1024 : Threads,
+          itemsFor(Small ? 32 : 64, Width, std::min(Most, 64u)), Width);
   }
 
   void scan() {
@@ -121,6 +123,7 @@ private:
   void alongAxis() {
     const std::vector<NodeIds> Groups = foldGroups(S);
     const unsigned Largest = largestFoldGroup(S);
+    Result.OnlyLinesHaveResults = effectsOf(S, true).empty();
     for (const NodeIds &Nodes : Groups)
       Result.AccumulatorBytes += alignTo(accumulatorBytes(S, Nodes), 16);
     // Each thread exchanges one accumulator for each of its rows, through 32 KiB in all.
@@ -136,7 +139,7 @@ private:
 
     addParkedVariants(Largest);
     if (stretchOfSharedLoads(S) >= WarpSize && Groups.size() == 1 && !Result.KeepsOrder &&
-        Largest <= 16 && effectsOf(S, true).empty())
+        Largest <= 16 && Result.OnlyLinesHaveResults)
       add(Layout::Blocked, 256, copies(8, 32 / Largest), 1);
   }
 
@@ -173,8 +176,10 @@ format::Stage chooseVariants(const Stage &S, const CodeGenOptions &Options) {
 
 unsigned blocksToFit(const Stage &S, const format::Variant &Shape) {
   // Left to itself ptxas spills to fit more blocks, of which atomics have no need.
-  if (any_of(S.Nodes, [](const Node &N) { return N.Adds; }))
-    return 1;
+  if (any_of(S.Nodes, [](const Node &N) { return N.Adds; })) {
+    const bool HasBins = Shape.Suits == Layout::StridedBins || Shape.Suits == Layout::VectorBins;
+    return HasBins && S.Layout.Kind == format::Skeleton::Map && Shape.Threads == 1024 ? 2 : 1;
+  }
   const unsigned Folded =
       accumulatorBytes(S, selectNodes(S, [](const Node &N) {
                          return N.Kind == NodeKind::Scan || N.Kind == NodeKind::Reduce;

@@ -28,9 +28,9 @@ AXLE_FIELDS(Operand, Buffer, ElementBytes, Offset, Strides, Word, StrideWord, Is
 AXLE_FIELDS(SizeWord, Size, Word)
 AXLE_FIELDS(ValueWords, Parameter, Word)
 AXLE_FIELDS(Variant, Suits, Entry, Threads, SharedBytes, Items, VectorWidth, Ptx, Cubins)
-AXLE_FIELDS(Stage, Kind, Where, Extents, Axis, KeepsOrder, HasEpilogue, IsStencil, Phases,
-            AccumulatorBytes, TreeRadixBits, LineSlotBytes, Words, Operands, Sizes, Values,
-            Variants, Bins, MostBins)
+AXLE_FIELDS(Stage, Kind, Where, Extents, Axis, KeepsOrder, HasEpilogue, IsStencil,
+            OnlyLinesHaveResults, Phases, AccumulatorBytes, TreeRadixBits, LineSlotBytes, Words,
+            Operands, Sizes, Values, Variants, Bins, MostBins)
 AXLE_FIELDS(SafeAlias, In, Out)
 AXLE_FIELDS(Image, Name, Where, Targets, HasLineInfo, Parameters, Results, Sizes, Checks, Sites,
             Buffers, SafeAliases, Stages)

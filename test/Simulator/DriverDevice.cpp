@@ -78,6 +78,8 @@ std::optional<unsigned> attributeOf(const Settings &S, CUdevice_attribute Attrib
     return S.Arch % 10;
   case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
     return S.Multiprocessors;
+  case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
+    return S.Multiprocessors << 18;
   case CU_DEVICE_ATTRIBUTE_WARP_SIZE:
     return WarpSize;
   case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X:

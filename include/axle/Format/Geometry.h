@@ -21,6 +21,7 @@ enum GeometryWord : std::uint8_t {
                    // groups
   AcrossWord,      // short and long lines: threads that copy side by side
   BandWord,        // of a stencil: about how many warps it takes to cover a row
+  PrefetchWord,    // how many bytes ahead of the loads to ask the cache for; it changes no result
   FirstDivisorWord,
 };
 
@@ -46,7 +47,7 @@ inline std::uint32_t tileSide(const Variant &Tiled) {
 
 /// The last block of a reduction folds the partial results of up to this many blocks for each
 /// thread.
-inline constexpr std::uint32_t PartialsPerThread = 4;
+inline constexpr std::uint32_t PartialsPerThread = 16;
 
 /// The arena starts with counters, which each kernel leaves at zero. Tagged slots follow.
 inline constexpr std::uint32_t ArenaCounterBytes = 128;

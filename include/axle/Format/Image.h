@@ -218,6 +218,7 @@ struct Stage {
   bool KeepsOrder = false;            // the axes may not be rearranged
   bool HasEpilogue = false;           // it has results even when there are no elements
   bool IsStencil = false;             // a map that reads one array at several offsets
+  bool OnlyLinesHaveResults = false;  // along an axis: nothing is done for each element at the end
   std::uint32_t Phases = 0;           // sweeps along the axis
   std::uint32_t AccumulatorBytes = 0; // of a partial result, or of a node in a scan's tree
   std::uint32_t TreeRadixBits = 0;

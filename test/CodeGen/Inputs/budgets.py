@@ -32,10 +32,10 @@ BUDGETS = {
         "recurrence": Budget(1, "stage0_vector", 40, PARKED),
         "drawdown": Budget(1, "stage0_vector", 40, "prefetch.global.L2"),
         "filter": Budget(1, "stage0_vector", 40, "vote.sync.ballot"),
-        "histogram": Budget(3, "stage1_vector_bins", 64, VECTOR),
+        "histogram": Budget(3, "stage1_vector_bins", 32, VECTOR),
     },
     "Matrices.cpp": {
-        "stencil": Budget(1, "stage0_strided", 64, "ld.global.b32"),
+        "stencil": Budget(1, "stage0_strided", 64, "prefetch.global.L2"),
         "add_transposed": Budget(1, "stage0_tiled", 48, "st.shared"),
         "sums_0": Budget(1, "stage0_strided", 40, "ld.global.b32"),
         "sums_1": Budget(1, "stage0_vector", 40, VECTOR),
