@@ -9,14 +9,33 @@ add_library(axle-runtime STATIC
   Origin.cpp Overlap.cpp Preconditions.cpp Profile.cpp Region.cpp Resources.cpp Session.cpp
   Signature.cpp Stream.cpp StreamEntries.cpp Strides.cpp Transfer.cpp Watchdog.cpp
   $<TARGET_OBJECTS:axle-format-objects>)
-add_library(Axle::runtime ALIAS axle-runtime)
-set_target_properties(axle-runtime PROPERTIES OUTPUT_NAME axle EXPORT_NAME runtime)
+set_target_properties(axle-runtime PROPERTIES OUTPUT_NAME axle EXPORT_NAME static_runtime)
+# With its symbols visible, shared libraries that each hold a copy all end up using the first.
+target_compile_options(axle-runtime PRIVATE -O2 -fno-semantic-interposition -fvisibility=default)
+set_target_properties(axle-runtime PROPERTIES CXX_VISIBILITY_PRESET default)
+target_include_directories(axle-runtime SYSTEM PRIVATE ${AXLE_CUDA_INCLUDE_DIR})
 
 # The simulated device runs a kernel's IR.
-axle_add_kernels(axle-runtime SOURCES CopyKernels.cpp FLAGS $<$<BOOL:${AXLE_BUILD_TESTS}>:--embed-ir>)
+_axle_compile_kernels(axle-runtime CopyKernels.cpp $<$<BOOL:${AXLE_BUILD_TESTS}>:--embed-ir>)
 
-target_compile_features(axle-runtime PUBLIC cxx_std_20)
-target_compile_options(axle-runtime PRIVATE -O2 -fno-semantic-interposition)
-target_include_directories(axle-runtime PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_include_directories(axle-runtime SYSTEM PRIVATE ${AXLE_CUDA_INCLUDE_DIR})
-target_link_libraries(axle-runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+# For plug-ins, which cannot see each other's symbols. Its state is never torn down, so it stays
+# loaded. Any minor release may change the entry points in axle::detail.
+add_library(axle-shared-runtime SHARED
+  $<TARGET_OBJECTS:axle-runtime> $<TARGET_OBJECTS:axle-format-objects>)
+add_dependencies(axle-shared-runtime axle-runtime)
+string(REGEX MATCH "^[0-9]+\\.[0-9]+" interface ${AXLE_VERSION})
+set_target_properties(axle-shared-runtime PROPERTIES
+  OUTPUT_NAME axle-shared EXPORT_NAME shared_runtime VERSION ${AXLE_VERSION} SOVERSION ${interface})
+target_link_options(axle-shared-runtime PRIVATE LINKER:-z,nodelete)
+
+foreach(library axle-runtime axle-shared-runtime)
+  target_compile_features(${library} PUBLIC cxx_std_20)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+
+if(AXLE_SHARED_RUNTIME)
+  add_library(Axle::runtime ALIAS axle-shared-runtime)
+else()
+  add_library(Axle::runtime ALIAS axle-runtime)
+endif()

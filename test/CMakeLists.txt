@@ -2,11 +2,11 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 set(llvm_tools_dirs ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
 find_program(AXLE_LIT NAMES lit llvm-lit HINTS ${llvm_tools_dirs} REQUIRED)
 
-foreach(part Simulator Execution Runtime Driver Interop)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(Simulator)
+add_subdirectory(Execution)
+add_subdirectory(Runtime)
+add_subdirectory(Driver)
+add_subdirectory(Interop)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 # Makes `target` depend on every program and shared library that `all` builds in or below

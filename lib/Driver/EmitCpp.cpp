@@ -9,6 +9,14 @@ using namespace llvm;
 namespace axlec {
 namespace {
 
+/// Compilers take any included file for a header, and would warn of what is fine in a source.
+constexpr StringLiteral Preamble = R"(#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#else
+#pragma GCC diagnostic ignored "-Wheader-hygiene"
+#endif
+)";
+
 constexpr StringLiteral Opening = R"(
 #include <axle/detail/binding.h>
 
@@ -42,18 +50,21 @@ void emitLiteral(StringRef Bytes, raw_ostream &Out) {
 
 } // namespace
 
-Expected<std::string> includeDirective(StringRef Source) {
+Expected<std::string> includeDirective(StringRef Source, bool Absolute) {
   SmallString<256> Path(Source);
-  if (const std::error_code Failure = sys::fs::make_absolute(Path))
-    return createFileError(Source, Failure);
-  sys::path::remove_dots(Path);
+  // Between angle brackets, a relative path would not start from the current folder.
+  if (Absolute || Source.contains('"')) {
+    if (const std::error_code Failure = sys::fs::make_absolute(Path))
+      return createFileError(Source, Failure);
+    sys::path::remove_dots(Path);
+  }
   // A header name has no escapes, so the only choice is that of the delimiters.
   const StringRef Name = Path;
   if (Name.find_first_of("\r\n") == StringRef::npos) {
     if (!Name.contains('"'))
-      return ("#include \"" + Name + "\"\n").str();
+      return (Preamble + "#include \"" + Name + "\"\n").str();
     if (!Name.contains('>'))
-      return ("#include <" + Name + ">\n").str();
+      return (Preamble + "#include <" + Name + ">\n").str();
   }
   return createStringError("the path '" + Name +
                            "' cannot be written in an #include; rename it, or compile it with -c");

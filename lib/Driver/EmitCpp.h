@@ -5,8 +5,9 @@
 
 namespace axlec {
 
-/// An `#include` of the source by its absolute path. Not every path can be written in one.
-llvm::Expected<std::string> includeDirective(llvm::StringRef Source);
+/// An `#include` of the source, by its absolute path or as it is given. Not every path can be
+/// written in one.
+llvm::Expected<std::string> includeDirective(llvm::StringRef Source, bool Absolute);
 
 /// What follows the source.
 void emitBindings(llvm::ArrayRef<Binding> Bindings, llvm::ArrayRef<format::Image> Images,

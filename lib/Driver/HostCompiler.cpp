@@ -66,10 +66,9 @@ Error HostCompiler::compile(const Input &Source, StringRef Bindings, StringRef O
     return run(Arguments);
   }
 
-  // Clang's -include cannot take a path with a quote in it, and g++'s takes any.
-  std::string Text;
-  if (StringRef(Source.Text).contains('"'))
-    Text = expectedToOptional(includeDirective(Source.Text)).value_or("");
+  // g++'s -include takes even the paths that a directive cannot.
+  std::string Text =
+      expectedToOptional(includeDirective(Source.Text, /*Absolute=*/false)).value_or("");
   if (Text.empty())
     Arguments.insert(Arguments.end(), {"-include", Source.Text});
   Text += Bindings;

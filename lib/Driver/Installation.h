@@ -1,5 +1,5 @@
-// Finds the files that axlec needs: beside the program first, then where they were when it was
-// built. Each error says what is missing and where it was looked for.
+// Finds the files that axlec needs, in its prefix or its build folder and on the machine. Each
+// error says what is missing, how to get it and where it was looked for.
 #pragma once
 
 #include "llvm/Support/Error.h"
@@ -23,7 +23,9 @@ private:
   /// Where a toolkit's file may be. `Built` is the one that CMake found.
   std::vector<std::string> inToolkits(llvm::StringRef File, llvm::StringRef Built) const;
 
-  std::string Program, Prefix, CudaPath;
+  std::string Program, Prefix, Libraries, CudaPath;
+  /// An installed axlec never falls back on a checkout, which may have moved on.
+  bool IsInBuildFolder;
 };
 
 } // namespace axlec

@@ -1,5 +1,7 @@
 #include "Options.h"
 
+#include "BuildFlags.h"
+#include "PassedFlags.h"
 #include "ShellWords.h"
 
 #include "llvm/ADT/SmallString.h"
@@ -7,83 +9,15 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
 namespace axlec {
 namespace {
-
-/// Who gets a flag that axlec only passes on.
-enum class Route : uint8_t {
-  Parsers,  // Clang, and the host compiler when it compiles
-  Everyone, // those, and the link
-  Clang,
-  Host,
-  Linker,
-};
-
-enum class Form : uint8_t { Exact, Prefix, WithValue };
-
-struct PassedFlag {
-  StringRef Spelling;
-  Form Takes;
-  Route To;
-};
-
-// The first match wins. Clang gets only what changes the meaning of the source, so that flags for
-// g++ alone, sanitizers and -ffast-math never touch a kernel.
-// clang-format off
-constexpr PassedFlag PassedFlags[] = {
-    {"-I", Form::WithValue, Route::Parsers},          {"-D", Form::WithValue, Route::Parsers},
-    {"-U", Form::WithValue, Route::Parsers},          {"-include", Form::WithValue, Route::Parsers},
-    {"-imacros", Form::WithValue, Route::Parsers},    {"-isystem", Form::WithValue, Route::Parsers},
-    {"-iquote", Form::WithValue, Route::Parsers},     {"-idirafter", Form::WithValue, Route::Parsers},
-    {"-isysroot", Form::WithValue, Route::Parsers},   {"-nostdinc", Form::Prefix, Route::Parsers},
-    {"-Wp,-D", Form::Prefix, Route::Parsers},         {"-Wp,-U", Form::Prefix, Route::Parsers},
-    {"-fsigned-char", Form::Exact, Route::Parsers},   {"-funsigned-char", Form::Exact, Route::Parsers},
-    {"-fshort-enums", Form::Exact, Route::Parsers},   {"-fshort-wchar", Form::Exact, Route::Parsers},
-    {"-fpack-struct", Form::Prefix, Route::Parsers},  {"-fwrapv", Form::Exact, Route::Parsers},
-    {"-fchar8_t", Form::Exact, Route::Parsers},       {"-fno-char8_t", Form::Exact, Route::Parsers},
-    {"-fno-rtti", Form::Exact, Route::Parsers},       {"-fms-extensions", Form::Exact, Route::Parsers},
-    {"-ftemplate-depth=", Form::Prefix, Route::Parsers},
-    {"-fconstexpr-depth=", Form::Prefix, Route::Parsers},
-    {"-fmacro-prefix-map=", Form::Prefix, Route::Parsers},
-    {"-fdiagnostics-color", Form::Prefix, Route::Parsers},
-    {"-fno-diagnostics-color", Form::Exact, Route::Parsers},
-
-    {"--sysroot", Form::WithValue, Route::Everyone},  {"--gcc-", Form::Prefix, Route::Everyone},
-    {"-stdlib=", Form::Prefix, Route::Everyone},      {"-pthread", Form::Exact, Route::Everyone},
-    {"-march=", Form::Prefix, Route::Everyone},       {"-mavx", Form::Exact, Route::Everyone},
-    {"-mavx2", Form::Exact, Route::Everyone},         {"-mavx512f", Form::Exact, Route::Everyone},
-    {"-msse4", Form::Prefix, Route::Everyone},        {"-mfma", Form::Exact, Route::Everyone},
-
-    {"-Xclang", Form::WithValue, Route::Clang},       {"-ferror-limit=", Form::Prefix, Route::Clang},
-    {"-fconstexpr-steps=", Form::Prefix, Route::Clang},
-    {"-fbracket-depth=", Form::Prefix, Route::Clang},
-    {"-fcolor-diagnostics", Form::Exact, Route::Clang},
-    {"-fno-color-diagnostics", Form::Exact, Route::Clang},
-    {"-fno-caret-diagnostics", Form::Exact, Route::Clang},
-
-    {"-l", Form::WithValue, Route::Linker},           {"-L", Form::WithValue, Route::Linker},
-    {"-Wl,", Form::Prefix, Route::Linker},            {"-Xlinker", Form::WithValue, Route::Linker},
-    {"-T", Form::WithValue, Route::Linker},           {"-z", Form::WithValue, Route::Linker},
-    {"-u", Form::WithValue, Route::Linker},           {"-s", Form::Exact, Route::Linker},
-    {"-shared", Form::Prefix, Route::Linker},         {"-static", Form::Prefix, Route::Linker},
-    {"-pie", Form::Exact, Route::Linker},             {"-no-pie", Form::Exact, Route::Linker},
-    {"-rdynamic", Form::Exact, Route::Linker},        {"-fuse-ld=", Form::Prefix, Route::Linker},
-    {"-nostdlib", Form::Prefix, Route::Linker},       {"-nodefaultlibs", Form::Exact, Route::Linker},
-
-    {"-O", Form::Prefix, Route::Host},                {"-g", Form::Prefix, Route::Host},
-    {"-W", Form::Prefix, Route::Host},                {"-w", Form::Exact, Route::Host},
-    {"-f", Form::Prefix, Route::Host},                {"-m", Form::Prefix, Route::Host},
-    {"-pedantic", Form::Prefix, Route::Host},         {"-pipe", Form::Exact, Route::Host},
-    {"-pg", Form::Exact, Route::Host},                {"--coverage", Form::Exact, Route::Host},
-    {"--param", Form::WithValue, Route::Host},        {"-B", Form::WithValue, Route::Host},
-    {"-Xassembler", Form::WithValue, Route::Host},
-};
-// clang-format on
 
 constexpr StringLiteral Help = R"(Usage: axlec [options] <file>...
 
@@ -116,6 +50,8 @@ Kernels:
 Tools:
   --host-compiler=<path>  The default is $CXX, or else c++
   --cuda-path=<folder>    The CUDA toolkit to take libdevice and ptxas from
+  -p <folder>             Take the source's flags from the compile_commands.json there
+  -Xhost <flag>           Pass any flag to the host compiler alone
   -v                      Show the host compiler's commands
   --help, --version
   @<file>                 Read more arguments from a file
@@ -128,23 +64,42 @@ class Parser {
 public:
   Error parseDefaults(StringRef Text) {
     Expected<std::vector<std::string>> Words = splitShellWords(Text);
-    if (!Words)
-      return Words.takeError();
-    InDefaults = true;
-    Error Outcome = parseEach(map_to_vector(*Words, [](auto &Word) { return Word.c_str(); }));
-    InDefaults = HasTargets = false;
-    return Outcome;
+    return Words ? parseDefaults(*Words) : Words.takeError();
+  }
+
+  Error parseBuild(const BuildFlags &Build) {
+    const SaveAndRestore<StringRef> InBuild(Directory, Build.Directory);
+    if (!Build.HostCompiler.empty())
+      Result.HostCompiler = Build.HostCompiler;
+    InHostFlags = true;
+    Error Outcome = parseDefaults(Build.Host);
+    InHostFlags = false;
+    return Outcome ? std::move(Outcome) : parseDefaults(Build.Own);
   }
 
   Expected<Options> parse(ArrayRef<const char *> Arguments) {
     if (Error Mistake = parseEach(Arguments))
       return Mistake;
-    for (const auto &[To, Text] : Postponed)
-      route(To, Text);
+    for (const auto &Layer : reverse(Postponed))
+      for (const auto &[To, Text] : Layer)
+        route(To, Text);
+    // Only the last counts: a build may set an old standard for all, and a newer one for some.
+    if (!Regex("^-std=(c|gnu)\\+\\+2[0-9a-z]$").match(Result.Standard))
+      return createStringError("'" + Result.Standard +
+                               "' is not supported; Axle needs C++20 or later");
     return std::move(Result);
   }
 
 private:
+  /// Flags that yield to all that are parsed later.
+  Error parseDefaults(ArrayRef<std::string> Words) {
+    InDefaults = true;
+    Postponed.emplace_back();
+    Error Outcome = parseEach(map_to_vector(Words, [](auto &Word) { return Word.c_str(); }));
+    InDefaults = HasTargets = false;
+    return Outcome;
+  }
+
   Error parseEach(ArrayRef<const char *> Arguments) {
     BumpPtrAllocator Strings;
     SmallVector<const char *> Expanded(Arguments);
@@ -153,10 +108,14 @@ private:
       return Failure;
     for (Rest = Expanded; !Rest.empty() && Problem.empty();) {
       Current = Rest.consume_front();
+      if (InHostFlags) {
+        parseHostFlag();
+        continue;
+      }
       if (!Current.starts_with("-"))
         addFile();
-      else if (!parseGoal() && !parseSwitch() && !parseOwnFlag() && !parseDependencyFlag() &&
-               !passOn())
+      else if (!parseGoal() && !parseSwitch() && !parseOwnFlag() && !parseDialect() &&
+               !parseDependencyFlag() && !passOn())
         fail("unknown option '" + Current + "'; see axlec --help");
       if (InDefaults && Problem.empty() && namesInputOrOutput())
         fail("'" + Current + "' cannot be a default; name inputs and outputs on the command line");
@@ -164,9 +123,16 @@ private:
     return Problem.empty() ? Error::success() : createStringError(Problem);
   }
 
+  /// What axlec does not know is still the host compiler's, which has accepted it in the build.
+  void parseHostFlag() {
+    if (!parseDialect() && !passOn())
+      route(Route::Host, Current);
+  }
+
   bool namesInputOrOutput() const {
     return !Current.starts_with("-") || Result.Wanted != Goal::Program || !Result.Output.empty() ||
-           !Result.Dependencies.File.empty();
+           !Result.Dependencies.File.empty() || !Result.Database.empty() ||
+           !Result.CMakeSettings.empty();
   }
 
   void fail(const Twine &Why) { Problem = Why.str(); }
@@ -258,8 +224,12 @@ private:
       Result.HostCompiler = *Value;
     else if (Takes("--cuda-path"))
       Result.CudaPath = *Value;
-    else if (Takes("-std=") || Takes("--std"))
-      setStandard(*Value);
+    else if (Takes("-p=") || (Current == "-p" && Takes("-p")))
+      Result.Database = *Value;
+    else if (Takes("--cmake-settings"))
+      Result.CMakeSettings = *Value;
+    else if (Current == "-Xhost" && Takes("-Xhost"))
+      route(Route::Host, *Value);
     else if (Takes("-Rpass="))
       Result.RemarkFused = namesFusion(*Value);
     else if (Takes("-Rpass-missed="))
@@ -274,6 +244,17 @@ private:
       Result.CodeGen.SmallTiles = true;
     else if (Takes("--sabotage"))
       setSabotage(*Value);
+    else
+      return false;
+    return true;
+  }
+
+  bool parseDialect() {
+    std::optional<StringRef> Standard = value("-std=");
+    if (!Standard)
+      Standard = value("--std");
+    if (Standard)
+      Result.Standard = ("-std=" + *Standard).str();
     else if (Current == "-m32" || Current == "-mx32")
       fail("'" + Current + "' is not supported; the host must have 64-bit pointers, like the GPU");
     else
@@ -302,27 +283,38 @@ private:
   }
 
   bool passOn() {
-    for (const PassedFlag &Flag : PassedFlags) {
-      if (Flag.Takes == Form::Exact ? Current != Flag.Spelling
-                                    : !Current.starts_with(Flag.Spelling))
-        continue;
-      // Among folders to search the first wins, and a library must follow what uses it.
-      const bool GoesLast =
-          InDefaults &&
-          is_contained({"-I", "-isystem", "-iquote", "-idirafter", "-L", "-l"}, Flag.Spelling);
-      auto Pass = [&](StringRef Text) {
-        if (GoesLast)
-          Postponed.emplace_back(Flag.To, Text);
-        else
-          route(Flag.To, Text);
-      };
-      Pass(Current);
-      if (Flag.Takes == Form::WithValue && Current == Flag.Spelling)
-        Pass(*value(Flag.Spelling));
-      noteDebugFlag();
-      return true;
-    }
-    return false;
+    const std::optional<PassedFlag> Flag = findPassedFlag(Current);
+    if (!Flag)
+      return false;
+    const StringRef Spelling = Flag->Spelling;
+    std::vector<std::string> Words{Current.str()};
+    if (Flag->Takes == Form::WithValue && Current == Spelling)
+      Words.emplace_back(*value(Spelling));
+
+    // Among folders to search the first wins, and a library must follow what uses it.
+    const bool IsSearched =
+        is_contained({"-I", "-isystem", "-iquote", "-idirafter", "-L"}, Spelling);
+    if (!Directory.empty() &&
+        (IsSearched || is_contained({"-include", "-imacros", "-isysroot", "--sysroot"}, Spelling)))
+      Words = {Spelling.str(), fromDirectory(Words.size() > 1 ? Words.back() : *value(Spelling),
+                                             /*MustExist=*/!IsSearched)};
+    Route To = Flag->To;
+    if (InHostFlags && To == Route::Clang) // then the host compiler is a Clang too
+      To = Spelling == "-Xclang" ? Route::Host : Route::Parsers;
+    for (const std::string &Word : Words)
+      if (InDefaults && (IsSearched || Spelling == "-l"))
+        Postponed.back().emplace_back(To, Word);
+      else
+        route(To, Word);
+    noteDebugFlag();
+    return true;
+  }
+
+  /// A build's paths start from its own folder. A file that is not there is one to search for.
+  std::string fromDirectory(StringRef Path, bool MustExist) const {
+    SmallString<256> Whole(Path);
+    sys::path::make_absolute(Directory, Whole);
+    return std::string(!MustExist || sys::fs::exists(Whole) ? Whole.str() : Path);
   }
 
   /// The host compiler's flags for debug info apply to the GPU code's lines too.
@@ -360,12 +352,6 @@ private:
     Result.CodeGen.Sabotage = Name;
   }
 
-  void setStandard(StringRef Name) {
-    if (!Regex("^(c|gnu)\\+\\+2[0-9a-z]$").match(Name))
-      fail("'-std=" + Name + "' is not supported; Axle needs C++20 or later");
-    Result.Standard = ("-std=" + Name).str();
-  }
-
   void setTargets(StringRef List) {
     std::vector<uint32_t> &Targets = Result.CodeGen.Targets;
     if (!std::exchange(HasTargets, true))
@@ -392,19 +378,46 @@ private:
   ArrayRef<const char *> Rest;
   StringRef Current;
   std::optional<Input::Role> Language;
-  bool HasTargets = false, InDefaults = false;
-  std::vector<std::pair<Route, std::string>> Postponed;
+  bool HasTargets = false, InDefaults = false, InHostFlags = false;
+  /// Where relative paths start, if not in the current folder.
+  StringRef Directory;
+  /// For each layer of defaults.
+  std::vector<std::vector<std::pair<Route, std::string>>> Postponed;
   std::string Problem;
   Options Result;
 };
 
-} // namespace
-
-Expected<Options> parseOptions(ArrayRef<const char *> Arguments, StringRef Defaults) {
+Expected<Options> parseLayers(StringRef Defaults, const BuildFlags &Build,
+                              ArrayRef<const char *> Arguments) {
   Parser Flags;
   if (Error Mistake = Flags.parseDefaults(Defaults))
     return createStringError("in AXLEC_FLAGS: " + toString(std::move(Mistake)));
+  if (Error Mistake = Flags.parseBuild(Build))
+    return createStringError("in the build's flags: " + toString(std::move(Mistake)));
   return Flags.parse(Arguments);
+}
+
+Expected<BuildFlags> readBuildFlags(const Options &Given) {
+  if (Given.Database.empty())
+    return readCMakeSettings(Given.CMakeSettings);
+  const auto Sources = to_vector(make_filter_range(Given.Inputs, std::mem_fn(&Input::isSource)));
+  if (Sources.size() != 1 || Sources.front().Kind != Input::Cpp)
+    return createStringError("-p takes the flags of one C++ source file");
+  return readCompilationDatabase(Given.Database, Sources.front().Text);
+}
+
+} // namespace
+
+Expected<Options> parseOptions(ArrayRef<const char *> Arguments, StringRef Defaults) {
+  // The command line both says where the build's flags are and overrides them.
+  Expected<Options> Alone = parseLayers(Defaults, {}, Arguments);
+  if (!Alone || Alone->Wanted >= Goal::Help ||
+      (Alone->Database.empty() && Alone->CMakeSettings.empty()))
+    return Alone;
+  Expected<BuildFlags> Build = readBuildFlags(*Alone);
+  if (!Build)
+    return Build.takeError();
+  return parseLayers(Defaults, *Build, Arguments);
 }
 
 void printHelp(raw_ostream &Out) { Out << Help; }

@@ -40,6 +40,8 @@ struct Options {
   std::vector<Input> Inputs;
   std::string Output;
   std::string HostCompiler, CudaPath;
+  /// Where a build keeps more flags.
+  std::string Database, CMakeSettings;
   std::string Standard = "-std=c++20";
 
   std::vector<std::string> ClangFlags;
@@ -54,7 +56,8 @@ struct Options {
   bool Verbose = false;
 };
 
-/// `Arguments` is without the program's name. They win over `Defaults`, the text of AXLEC_FLAGS.
+/// `Arguments` is without the program's name. They win over the flags of a build that they name,
+/// and those over `Defaults`, the text of AXLEC_FLAGS.
 llvm::Expected<Options> parseOptions(llvm::ArrayRef<const char *> Arguments,
                                      llvm::StringRef Defaults);
 

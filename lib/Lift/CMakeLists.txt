@@ -22,4 +22,4 @@ axle_compiler_library(axle-lift
     Spine.cpp
     Translate.cpp
     Unroll.cpp
-  LINK axle-ir $<TARGET_NAME_IF_EXISTS:axle-codegen>)
+  LINK axle-ir axle-codegen)
