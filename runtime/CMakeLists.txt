@@ -28,9 +28,15 @@ set_target_properties(axle-shared-runtime PROPERTIES
   OUTPUT_NAME axle-shared EXPORT_NAME shared_runtime VERSION ${AXLE_VERSION} SOVERSION ${interface})
 target_link_options(axle-shared-runtime PRIVATE LINKER:-z,nodelete)
 
+# As with an installed Axle, a parent's warnings do not apply to the headers.
+set(system SYSTEM)
+if(PROJECT_IS_TOP_LEVEL)
+  set(system "")
+endif()
 foreach(library axle-runtime axle-shared-runtime)
   target_compile_features(${library} PUBLIC cxx_std_20)
-  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_include_directories(${library} ${system} PUBLIC
+                             $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 

@@ -7,6 +7,9 @@ add_subdirectory(Execution)
 add_subdirectory(Runtime)
 add_subdirectory(Driver)
 add_subdirectory(Interop)
+if(AXLE_INSTALL)
+  set(installs ON)
+endif()
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 # Makes `target` depend on every program and shared library that `all` builds in or below

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by demo.sh, test.sh and lint.sh. Finds or installs what the build needs.
+# Sourced by demo.sh, install.sh, test.sh and lint.sh. Finds or installs what the build needs.
 #
 # LLVM 22 comes from apt where apt has it, and else from conda-forge into build/deps/conda.
 # AXLE_PACKAGES=apt or conda makes that choice. CUDA's files come from a toolkit, and else from
@@ -41,9 +41,9 @@ apt_install() {
 }
 
 use_apt() {
-  have apt-get && apt_install ca-certificates cmake g++ ninja-build python3 python3-venv \
-    clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev libclang-cpp22-dev libclang-rt-22-dev \
-    zlib1g-dev ||
+  have apt-get && apt_install ca-certificates cmake g++ git make ninja-build pkg-config python3 \
+    python3-venv clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev libclang-cpp22-dev \
+    libclang-rt-22-dev zlib1g-dev ||
     return 1
   llvm=/usr/lib/llvm-22
   cc=/usr/bin/clang-22
@@ -58,7 +58,7 @@ use_conda() {
   python=$llvm/bin/python3
   if [[ ! -e $llvm/complete ]]; then
     local conda wanted=({llvmdev,clangdev,clangxx,clang-tools,llvm-tools,lld,lit,compiler-rt}"=22.1"
-      gxx=14 cmake ninja python=3.12 pip zlib zstd libxml2-devel)
+      gxx=14 cmake git make ninja pkgconf python=3.12 pip zlib zstd libxml2-devel)
     conda=$(type -P micromamba mamba conda | head -n 1) || true
     conda=${conda:-${MAMBA_EXE:-${CONDA_EXE:-}}}
     [[ $conda ]] || die "LLVM 22 is not available from apt; install micromamba or conda, and retry"

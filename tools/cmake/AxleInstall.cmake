@@ -16,10 +16,7 @@ install(TARGETS axle-runtime axle-shared-runtime EXPORT AxleRuntime
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT AxleRuntime NAMESPACE Axle:: DESTINATION ${package_dir})
 
-set(doc_dir ${CMAKE_INSTALL_DATAROOTDIR}/doc/axle)
-if(PROJECT_IS_TOP_LEVEL)
-  set(doc_dir ${CMAKE_INSTALL_DOCDIR})
-endif()
+set(doc_dir ${CMAKE_INSTALL_DATAROOTDIR}/doc/axle) # CMAKE_INSTALL_DOCDIR may be a parent's
 install(FILES README.md DESTINATION ${doc_dir})
 install(DIRECTORY docs examples DESTINATION ${doc_dir})
 

@@ -1,0 +1,1 @@
+constexpr int hundreds = 1;

@@ -1,0 +1,3 @@
+#include "library.h"
+
+int second() { return 2; }

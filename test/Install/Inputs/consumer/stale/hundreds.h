@@ -1,0 +1,1 @@
+#error "this folder comes last"
