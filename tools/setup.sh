@@ -41,7 +41,7 @@ apt_install() {
 }
 
 use_apt() {
-  have apt-get && apt_install ca-certificates cmake g++ git make ninja-build pkg-config python3 \
+  have apt-get && apt_install ca-certificates cmake g++ git make ninja-build pkgconf python3 \
     python3-venv clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev libclang-cpp22-dev \
     libclang-rt-22-dev zlib1g-dev ||
     return 1

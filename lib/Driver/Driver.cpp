@@ -221,7 +221,8 @@ int parseAndRun(ArrayRef<const char *> Arguments) {
 
 int runDriver(ArrayRef<const char *> Arguments) {
   int Status = 0;
-  llvm::thread Worker(std::optional(StackBytes), [&] { Status = parseAndRun(Arguments); });
+  llvm::thread Worker(std::optional<unsigned>(StackBytes),
+                      [&] { Status = parseAndRun(Arguments); });
   Worker.join();
   return Status;
 }

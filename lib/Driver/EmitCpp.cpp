@@ -23,6 +23,7 @@ constexpr StringLiteral Opening = R"(
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #pragma GCC diagnostic ignored "-Woverlength-strings"
+#pragma GCC diagnostic ignored "-Wredundant-decls"
 )";
 
 /// Adjacent literals, in ASCII alone, broken after each line so that the PTX stays readable.
@@ -81,6 +82,10 @@ void emitBindings(ArrayRef<Binding> Bindings, ArrayRef<format::Image> Images, ra
     Out << ",\n    " << Image.size() << ", nullptr};\n";
     if (!Bound.Prelude.empty())
       Out << Bound.Prelude << '\n';
+    // Clang ignores the attribute on a friend, so the header cannot do this.
+    if (Bound.IsExported)
+      Out << "namespace axle::detail {\n[[gnu::visibility(\"default\")]] const image "
+          << "&image_of(kernel<" << Bound.Address << ">);\n}\n";
     // Explicit instantiations are exempt from access checks, so these can name private members.
     Out << "template struct axle::detail::assume_sizes<" << Bound.Address;
     for (const uint64_t Size : Bound.Sizes)

@@ -227,6 +227,19 @@ bool isHidden(const FunctionDecl &Function) {
          !Namespace->getParent()->getRedeclContext()->lookup(Function.getDeclName()).empty();
 }
 
+/// Whether others may name the function, and it or a scope around it asks for default visibility.
+bool isExported(const FunctionDecl &Function) {
+  std::optional<Visibility> Asked;
+  for (const NamedDecl *Named = &Function; Named;
+       Named = dyn_cast<NamedDecl>(Named->getDeclContext()->getRedeclContext())) {
+    if (Named->getAccess() == AS_private || Named->getAccess() == AS_protected)
+      return false;
+    if (!Asked)
+      Asked = Named->getExplicitVisibility(NamedDecl::VisibilityForValue);
+  }
+  return Asked == DefaultVisibility && Function.isExternallyVisible();
+}
+
 /// Reopens the function's namespaces and takes its address there.
 Binding spellFromInside(const FunctionDecl &Function, StringRef Unique, Speller &Spell) {
   Binding Result;
@@ -252,6 +265,7 @@ std::optional<Binding> spellAddress(const SourceKernel &K, StringRef Unique, Rep
     Result = spellFromInside(*K.Function, Unique, Spell);
   else
     Result.Address = Spell.address(*K.Function);
+  Result.IsExported = isExported(*K.Function);
   if (Spell.obstacle().empty())
     return Result;
   Report.error(Refusal::Unspellable, K.Request, {Spell.obstacle()});

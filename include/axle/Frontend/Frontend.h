@@ -11,6 +11,8 @@ struct Binding {
   std::string Prelude;
   /// A constant expression for the kernel's address, valid at global scope after the source.
   std::string Address;
+  /// Whether the source marks the kernel for export from a shared library.
+  bool IsExported = false;
   /// In bytes: each parameter and then each result; for an array, one element.
   std::vector<uint64_t> Sizes;
   /// For the image. The array IR has lost their C++ types.

@@ -21,17 +21,18 @@ add_custom_command(OUTPUT made.h COMMAND sleep 0.5 COMMAND ${CMAKE_COMMAND} -E t
 add_library(parts STATIC made.h)
 set_target_properties(parts PROPERTIES UNITY_BUILD ON)
 target_include_directories(parts PRIVATE ${PROJECT_BINARY_DIR})
-axle_add_kernels(parts SOURCES first/kernel.cpp FLAGS --arch=sm_80 --embed-ir)
+axle_add_kernels(parts SOURCES first/kernel.cpp FLAGS --arch=sm_75 --embed-ir)
 add_subdirectory(second)
 target_link_libraries(parts Stale::headers settings)
 set_source_files_properties(first/kernel.cpp PROPERTIES COMPILE_DEFINITIONS THOUSANDS=${THOUSANDS})
 string(APPEND CMAKE_CXX_FLAGS " -std=c++17 -D LATE")
 
 # Each of these holds its own copy of the static runtime.
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 add_library(maker SHARED)
-axle_add_kernels(maker SOURCES maker.cpp FLAGS --arch=sm_80 --embed-ir)
+axle_add_kernels(maker SOURCES maker.cpp FLAGS --arch=sm_75 --embed-ir)
 add_library(taker SHARED taker.cpp)
-target_link_libraries(taker PRIVATE Axle::runtime)
+target_link_libraries(taker PRIVATE Axle::runtime maker)
 
 add_executable(app main.cpp)
 target_link_libraries(app PRIVATE parts taker maker)
