@@ -27,6 +27,9 @@ string(REGEX MATCH "^[0-9]+\\.[0-9]+" interface ${AXLE_VERSION})
 set_target_properties(axle-shared-runtime PROPERTIES
   OUTPUT_NAME axle-shared EXPORT_NAME shared_runtime VERSION ${AXLE_VERSION} SOVERSION ${interface})
 target_link_options(axle-shared-runtime PRIVATE LINKER:-z,nodelete)
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT AXLE_INSTALL)
+  set_target_properties(axle-shared-runtime PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 # As with an installed Axle, a parent's warnings do not apply to the headers.
 set(system SYSTEM)
