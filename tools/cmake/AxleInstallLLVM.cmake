@@ -10,6 +10,8 @@ else()
 endif()
 option(AXLE_INSTALL_LLVM "Install a copy of LLVM's and Clang's libraries for axlec" ${short_lived})
 
+# To leave room for another path, CMake would add empty entries, which mean the current folder.
+set_target_properties(axlec PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 file(RELATIVE_PATH to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 if(NOT AXLE_INSTALL_LLVM)
   # The second serves a prefix that is itself a conda environment.
@@ -18,10 +20,14 @@ if(NOT AXLE_INSTALL_LLVM)
 endif()
 
 # The folder is named lib because LLVM's libraries look for each other in $ORIGIN/../lib.
-set_property(TARGET axlec APPEND PROPERTY INSTALL_RPATH $ORIGIN/${to_lib}/axle/lib)
+set_property(TARGET axlec APPEND PROPERTY INSTALL_RPATH $ORIGIN/${to_lib}/axle/lib
+                                                        ${LLVM_LIBRARY_DIR})
 install(DIRECTORY ${axle_clang_resources}/include/ DESTINATION ${private_dir}/lib/clang/22/include)
 
 # LLVM and Clang, and whatever they need that is not the system's.
+if(POLICY CMP0207)
+  cmake_policy(SET CMP0207 NEW)
+endif()
 install(RUNTIME_DEPENDENCY_SET axlec-libraries
         POST_INCLUDE_REGEXES "/lib(LLVM|clang-cpp)[^/]*$"
         POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/"
