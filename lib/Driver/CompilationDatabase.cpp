@@ -53,7 +53,7 @@ std::vector<std::string> flagsAmong(ArrayRef<std::string> Words, const CompileCo
       if (Words[0] == "-include")
         Flags.insert(Flags.end(), {Words[0], Words[2]});
       Words = Words.drop_front(3);
-    } else if (Word == "-x" && !Words.empty()) {
+    } else if ((Word == "-x" || Word == "-include-pch") && !Words.empty()) {
       Words = Words.drop_front();
     } else if (Word != "-c" && Word != "--" && !namesSource(Word, Command)) {
       Flags.push_back(Word);

@@ -6,7 +6,8 @@ function(axle_require found what)
     message(FATAL_ERROR " Axle cannot find ${what}. Get LLVM and Clang 22 with one of\n"
       "   apt install llvm-22-dev libclang-22-dev libclang-cpp22-dev zlib1g-dev\n"
       "   conda install -c conda-forge llvmdev=22.1 clangdev=22.1 zlib zstd libxml2-devel\n"
-      " and add any unusual prefix to CMAKE_PREFIX_PATH. Or set AXLE_PREBUILT_COMPILER to an axlec.")
+      " and name an unusual prefix in CMAKE_PREFIX_PATH. Or name an axlec that is already built\n"
+      " in AXLE_PREBUILT_COMPILER.")
   endif()
 endfunction()
 
@@ -24,7 +25,8 @@ endif()
 find_library(AXLE_CLANG_LIBRARY NAMES clang-cpp libclang-cpp.so.22.1
              HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
 axle_require("${AXLE_CLANG_LIBRARY}" "libclang-cpp in ${LLVM_LIBRARY_DIR}")
-find_file(axle_clang_header clang/Basic/Version.h HINTS ${LLVM_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE)
+find_file(axle_clang_header clang/Basic/Version.h NO_DEFAULT_PATH NO_CACHE
+          HINTS ${LLVM_INCLUDE_DIRS})
 axle_require("${axle_clang_header}" "Clang's headers in ${LLVM_INCLUDE_DIRS}")
 find_path(axle_clang_resources include/stddef.h NO_DEFAULT_PATH NO_CACHE
           HINTS ${LLVM_LIBRARY_DIR} ${LLVM_INSTALL_PREFIX}/lib PATH_SUFFIXES clang/22)
