@@ -41,6 +41,7 @@ if(AXLE_INSTALL)
   include(GNUInstallDirs)
 endif()
 
+find_package(Threads REQUIRED)
 include(tools/cmake/AxleAddKernels.cmake)
 include(tools/cmake/AxleFindCuda.cmake)
 if(AXLE_PREBUILT_COMPILER)

@@ -1,5 +1,3 @@
-find_package(Threads REQUIRED)
-
 # Programs link this one archive, so it holds the format's code too, and no LLVM.
 add_library(axle-runtime STATIC
   Allocations.cpp ArrayEntries.cpp Capture.cpp Chooser.cpp ChooserAlongAxis.cpp CpuGraph.cpp

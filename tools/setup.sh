@@ -57,10 +57,9 @@ use_conda() {
   cxx=$llvm/bin/clang++
   python=$llvm/bin/python3
   if [[ ! -e $llvm/complete ]]; then
-    # Built against old C and C++ libraries, the runtime links with the system's compiler too.
+    # Built against the oldest supported libstdc++, the runtime links with the system's g++ too.
     local conda wanted=({llvmdev,clangdev,clangxx,clang-tools,llvm-tools,lld,lit,compiler-rt}"=22.1"
-      gxx=12 sysroot_linux-64=2.28 cmake git make ninja pkgconf python=3.12 pip zlib zstd
-      libxml2-devel)
+      gxx=12 cmake git make ninja pkgconf python=3.12 pip zlib zstd libxml2-devel)
     conda=$(type -P micromamba mamba conda | head -n 1) || true
     conda=${conda:-${MAMBA_EXE:-${CONDA_EXE:-}}}
     [[ $conda ]] || die "LLVM 22 is not available from apt; install micromamba or conda, and retry"

@@ -1,5 +1,3 @@
-find_package(Threads REQUIRED)
-
 add_library(axle-simulator SHARED
   Driver.cpp DriverDevice.cpp DriverGraphs.cpp DriverKernels.cpp DriverLinker.cpp
   DriverMemory.cpp DriverStreams.cpp

@@ -34,7 +34,7 @@ axle_require("${axle_clang_resources}" "Clang's resource directory in ${LLVM_LIB
 
 add_library(axle-llvm INTERFACE)
 target_include_directories(axle-llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(axle-llvm INTERFACE LLVM)
+target_link_libraries(axle-llvm INTERFACE LLVM Threads::Threads)
 
 add_library(axle-clang INTERFACE)
 target_link_libraries(axle-clang INTERFACE ${AXLE_CLANG_LIBRARY} axle-llvm)
