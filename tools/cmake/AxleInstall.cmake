@@ -8,9 +8,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Axle)
 set(private_dir ${CMAKE_INSTALL_LIBDIR}/axle)
 
 # The folders with capital names hold the compiler's own headers.
-file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/axle/*.h)
-install(FILES ${public_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/axle)
-install(DIRECTORY include/axle/detail DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/axle)
+install(DIRECTORY include/axle TYPE INCLUDE REGEX "/include/axle/[A-Z][^/]*$" EXCLUDE)
 
 install(TARGETS axle-runtime axle-shared-runtime EXPORT AxleRuntime
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
