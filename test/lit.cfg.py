@@ -43,7 +43,9 @@ for name in ["AXLE_TEST_DATA", "CUDA_VISIBLE_DEVICES", "CXX", "HOME"]:
 if has_gpu():
     config.available_features.add("gpu")
 ptxas_version = subprocess.run([config.ptxas, "--version"], capture_output=True, text=True).stdout
-config.available_features.update(f"ptxas-{v}" for v in re.findall(r"release ([\d.]+)", ptxas_version))
+config.available_features.update(
+    f"ptxas-{v}" for v in re.findall(r"release ([\d.]+)", ptxas_version)
+)
 if config.dlpack:
     config.available_features.add("dlpack")
 if "AXLE_TEST_DATA" in os.environ and os.path.isdir(os.environ["AXLE_TEST_DATA"] + "/nist"):

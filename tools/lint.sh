@@ -26,11 +26,11 @@ for file in "${files[@]}"; do
     *.h | *.cu) formatted+=("$file") ;;
     *.cpp)
       formatted+=("$file")
-      # Sources with kernels reach the host compiler through axlec, so CMake lists no command for
-      # them. Those that a test expects to be refused, or cuts in pieces, cannot be parsed.
+      # CMake lists no command for what only lit compiles. Files that a test expects to be refused,
+      # or cuts in pieces, cannot be parsed.
       if grep -qF "\"file\": \"$root/$file\"" "$build/compile_commands.json"; then
         built+=("$file")
-      elif ! grep -qE 'RUN:.*(-verify|not %axlec|split-file)' "$file" && [[ $file != */Inputs/* ]]; then
+      elif ! grep -qE 'RUN:.*(-verify|not %(axlec|cxx)|split-file)' "$file" && [[ $file != */Inputs/* ]]; then
         standalone+=("$file")
       fi
       ;;

@@ -203,6 +203,7 @@ private:
         F.Position.push_back(Start + (First + Members.place()) * Width + Lane);
     }
     const Values Given = M.update(IsSplit | (Steps > 1), AtHand, [&] {
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): compute changes it
       std::vector<Item> Again = Items;
       return compute(Plan.Given, {}, {}, Again);
     });

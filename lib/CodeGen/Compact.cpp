@@ -1,5 +1,8 @@
 #include "Compact.h"
 
+#include "llvm/ADT/SmallSet.h"
+#include "llvm/IR/PatternMatch.h"
+
 using namespace llvm;
 
 namespace axlec {
@@ -12,6 +15,39 @@ NodeIds effectsInThreadOrder(const Stage &S) {
   NodeIds Effects = effectsOf(S, true);
   erase_if(Effects, [&](NodeId Id) { return runsInLaneOrder(S, S.Nodes[Id]); });
   return Effects;
+}
+
+static Value *resultOf(const Function *F) {
+  const auto *Return = F && F->size() == 1 ? dyn_cast<ReturnInst>(&F->front().back()) : nullptr;
+  return Return ? Return->getReturnValue() : nullptr;
+}
+
+std::optional<NodeId> scanOfSameCount(const Stage &S, NodeId Reduction) {
+  using namespace PatternMatch;
+  const Node &Sum = S.Nodes[Reduction], &Term = S.Nodes[Sum.Operands.front()];
+  Value *Added = resultOf(Sum.Function), *Flag = resultOf(Term.Function);
+  if (!Added || !Flag || Term.Kind != NodeKind::Call || Term.Operands.size() != 1 ||
+      !match(Added,
+             m_c_Add(m_Specific(Sum.Function->getArg(0)), m_Specific(Sum.Function->getArg(1)))) ||
+      !match(Flag, m_ZExt(m_SpecificICmp(CmpInst::ICMP_NE, m_Specific(Term.Function->getArg(0)),
+                                         m_Zero()))))
+    return std::nullopt;
+  for (auto [Id, N] : enumerate(S.Nodes))
+    if (N.Kind == NodeKind::Scan && N.Type == Sum.Type && !N.Function &&
+        S.Nodes[N.Operands.front()].Operands == Term.Operands)
+      return Id;
+  return std::nullopt;
+}
+
+bool mayFinishEarly(const Stage &S) {
+  SmallSet<uint32_t, 8> Written;
+  for (const format::Operand &O : S.Layout.Operands)
+    if (O.IsWritten ? !Written.insert(O.Buffer).second
+                    : O.Buffer != format::NoBuffer && !O.IsVector)
+      return false;
+  return none_of(S.Layout.Operands, [&](const format::Operand &O) {
+    return !O.IsWritten && Written.contains(O.Buffer);
+  });
 }
 
 /// `Start` elements come before those of the warp.

@@ -17,7 +17,10 @@ void emitScalar(const KernelRequest &Request) {
 }
 
 void emitMap(const KernelRequest &Request) {
-  emitMapTile(Request, Request.Code.M.block(), nullptr);
+  Machine &M = Request.Code.M;
+  const bool IsBackward = Request.Code.S.RunsBackward && !Request.Layout.IsStencil;
+  emitMapTile(Request, IsBackward ? M.word(format::BlocksWord) - 1 - M.block() : M.block(),
+              nullptr);
 }
 
 /// A stencil's warps take parts that lie above each other, so that they share their rows in L1.

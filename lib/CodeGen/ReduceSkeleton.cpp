@@ -113,7 +113,7 @@ private:
     const Int Count = Blocks.narrow(), Each = ceilDiv(Count, M.Threads * Batch) * Batch;
     const Int First = M.thread() * Each, End = min(First + Each, Count);
     const Values Own = M.loop(First, End, M.i32(Batch), Fold.blank(), [&](Int At, Values Sum) {
-      std::vector<Values> Partials;
+      SmallVector<Values, Batch> Partials;
       for (unsigned I = 0; I < Batch; ++I)
         Partials.push_back(Fold.load(M.pointerWord(format::ScratchWord), min(At + I, End - 1)));
       Sum = Fold.append(At != First, Sum, Partials.front());

@@ -57,15 +57,26 @@ private:
   }
 
   /// If nothing else needs the prefix, the reductions join the first sweep and there is no second.
-  /// A count of the mask is then the very sum that the scan takes.
   Values onlyCompact(ArrayRef<NodeId> Inputs) {
     Folds Both(Code, to_vector<8>(concat<const NodeId>(Scans.Nodes, Totals.Nodes)), Shared);
     const Values OfRun =
         sweep(Inputs, Both.blank(), [&](Int Item, Frames &Vector, const Values &Sum) {
           return Both.append(Item > 0, Sum, Both.overFrames(Vector));
         });
-    compact(prefixOfThread(Values(ArrayRef(OfRun).take_front(Scans.Nodes.size()))));
-    return foldTotals(Values(drop_begin(OfRun, Scans.Nodes.size())));
+    const Values Counts(OfRun.begin(), OfRun.begin() + Scans.Nodes.size());
+    const Values Prefix = prefixOfThread(Counts);
+    compact(Prefix);
+    if (!mayFinishEarly(Code.S) ||
+        !all_of(Totals.Nodes, [&](NodeId Id) { return scanOfSameCount(Code.S, Id); }))
+      return foldTotals(Values(drop_begin(OfRun, Scans.Nodes.size())));
+
+    // The last thread knows the counts of the masks, so they need no tree of their own.
+    const Values Through = Scans.append((Tile | M.thread()) != 0, Prefix, Counts);
+    const Values Known(map_range(Totals.Nodes, [&](NodeId Id) {
+      return Through[find(Scans.Nodes, *scanOfSameCount(Code.S, Id)) - Scans.Nodes.begin()];
+    }));
+    const Int IsLastTile = Tile == M.word(format::BlocksWord) - 1;
+    return joined(Known, {IsLastTile & (M.thread() == BusyThreads - 1)});
   }
 
   ParkedTile copyIn() {

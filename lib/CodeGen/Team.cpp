@@ -94,7 +94,7 @@ Values Team::scanExchangeInWarp(Folds &Fold, ArrayRef<Row> Rows, Int HasCarry,
 
   Values All;
   auto AppendFoldOfFirst = [&](Int Pieces) {
-    const Values Last = M.shuffleFrom(Sums, max(Pieces - 1, 0));
+    Values Last = M.shuffleFrom(Sums, max(Pieces - 1, 0));
     append_range(All, M.update(Pieces > 0, Carry, [&] { return Last; }));
   };
   for (size_t Index = 0; Index < Rows.size(); ++Index)

@@ -189,7 +189,9 @@ unsigned blocksToFit(const Stage &S, const format::Variant &Shape) {
   if (Shape.Suits == Layout::Long ||
       (S.Layout.Kind == format::Skeleton::Scan && Shape.Suits == Layout::Vector))
     return elementCost(S) <= 16 && Folded <= 16 ? 4 : 0;
-  // Sweeps that store would spill a few bytes for one more block.
+  // Filters, and sweeps that store, would spill a few bytes for one more block.
+  if (any_of(S.Nodes, [](const Node &N) { return N.Kind == NodeKind::Compact; }))
+    return elementCost(S) <= 16 && Folded <= 16 ? 3 : 0;
   constexpr unsigned MostCost = 160, MostParkedBytes = 12;
   if (S.Layout.Kind == format::Skeleton::Axis && !effectsOf(S, true).empty() &&
       elementCost(S) <= MostCost && Folded <= 8 && Parking(S).BytesPerElement <= MostParkedBytes)

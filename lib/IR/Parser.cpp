@@ -62,7 +62,8 @@ private:
 
   template <class Integer = unsigned> Integer integer() {
     Integer Value = 0;
-    if ((Rest = Rest.ltrim()).consumeInteger(10, Value))
+    Rest = Rest.ltrim();
+    if (Rest.consumeInteger(10, Value))
       fail("expected an integer");
     return Value;
   }

@@ -7,6 +7,16 @@ using namespace llvm;
 namespace axlec {
 namespace {
 
+bool findsDataAtEnd(const Stage &Before, const Stage &Next) {
+  auto WasStreamed = [&](const format::Operand &Read) {
+    return Read.IsVector && !Read.IsWritten &&
+           any_of(Before.Layout.Operands,
+                  [&](const format::Operand &O) { return O.IsVector && O.Buffer == Read.Buffer; });
+  };
+  return Next.Layout.Kind == format::Skeleton::Map && !Before.RunsBackward &&
+         any_of(Next.Layout.Operands, WasStreamed);
+}
+
 class Planner {
 public:
   Planner(Kernel &K, const DataLayout &Layout) : K(K), Layout(Layout), S(schedule(K, Layout)) {}
@@ -35,6 +45,9 @@ public:
                     "{1}; split the kernel",
                     Result.Stages.back().Layout.Words * 8, format::MaxWords * 8));
       remarkOnFusion(Index);
+      if (Index > 0)
+        Result.Stages.back().RunsBackward =
+            findsDataAtEnd(Result.Stages[Index - 1], Result.Stages.back());
     }
     append_range(Result.Remarks, S.Missed);
     keepUsedSizes();

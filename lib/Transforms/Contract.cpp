@@ -52,6 +52,7 @@ void contract(Kernel &K) {
       auto *Parameter = dyn_cast<Argument>(Sum->getOperand(Side));
       if (!Parameter || Uses[New.Old[Id].Operands[Parameter->getArgNo()]] != 1)
         continue;
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): emitting moves the operations
       const Op Factors = K[O.Operands[Parameter->getArgNo()]];
       const Instruction *Product = soleInstruction(Factors, {Instruction::FMul});
       if (!Product || Factors.rank() != O.rank())

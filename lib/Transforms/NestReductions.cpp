@@ -205,7 +205,7 @@ void nestReductions(Kernel &K) {
   std::vector<bool> OnlyReduced(New.Old.size(), true);
   for (ValueId Id = New.Old.size(); Id-- > 0;)
     if (const Op &O = New.Old[Id];
-        O.Kind != OpKind::Reduce && !(O.Kind == OpKind::Map && OnlyReduced[Id]))
+        O.Kind != OpKind::Reduce && (O.Kind != OpKind::Map || !OnlyReduced[Id]))
       for (ValueId Operand : O.Operands)
         OnlyReduced[Operand] = false;
 

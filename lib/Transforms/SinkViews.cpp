@@ -36,6 +36,7 @@ public:
 
   void run() {
     std::vector<unsigned> Costs;
+    Costs.reserve(Old.size());
     for (const Op &O : Old)
       Costs.push_back(costToCompute(O, Old, Costs));
     for (ValueId Id = Old.size(); Id-- > 0;)

@@ -16,8 +16,8 @@ static int64_t sum_of(const host<int> &x) {
 }
 
 AXLE_KERNEL void exchange(ax::inout<int> x, ax::inout<int> y, ax::out<int> seen) {
-  const ax::expr<int> old = x;
-  auto alias = x;
+  const ax::expr<int> old = x; // NOLINT(performance-unnecessary-copy-initialization)
+  auto alias = x;              // NOLINT(performance-unnecessary-copy-initialization)
   x = y;
   y = old;
   seen = 1;
@@ -119,7 +119,7 @@ AXLE_KERNEL auto drawdown(ax::in<float> x, ax::out<float> drops) {
 
 TEST(maps_and_reductions_around_a_scan) {
   for (index_t n : sizes(1)) {
-    auto x = generate(n, [](index_t i) { return float(i / 16 + random_bits() % 999); });
+    auto x = generate(n, [](index_t i) { return float((i >> 4) + random_bits() % 999); });
     host<float> drops(n);
     auto [worst, worst_at, count] = ax::launch<drawdown>(x, drops);
     float peak = 0;

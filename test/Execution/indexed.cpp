@@ -148,6 +148,38 @@ TEST(copy_if) {
   expect_same(download(y)[2], 0);
 }
 
+// The first takes its counts from its scans. The second counts another mask, and the third writes
+// its count over what other blocks may still read.
+AXLE_KERNEL auto split(ax::in<int> x, ax::out<int> high, ax::out<int> low) {
+  return std::pair(ax::copy_if(high, x, x > 0), ax::copy_if(low, x, x < -3));
+}
+AXLE_KERNEL auto keep_and_count(ax::in<int> x, ax::out<int> y) {
+  return std::pair(ax::copy_if(y, x, x > 0), ax::count(x > 5));
+}
+AXLE_KERNEL void keep_shifted(ax::in<index_t> x, ax::out<index_t> y, ax::inout<index_t, 0> shift) {
+  shift = ax::copy_if(y, x + shift, x > 0);
+}
+
+TEST(the_counts_of_filters) {
+  for (index_t n : some_sizes()) {
+    const auto x = integers<int>(n, -9, 9);
+    auto above = [&](int bound) {
+      return std::ranges::count_if(x, [=](int v) { return v > bound; });
+    };
+    ax::array<int> y(n), z(n);
+    expect(ax::launch<split>(x, y, z) == std::pair<index_t, index_t>(above(0), n - above(-4)));
+    expect(ax::launch<keep_and_count>(x, y) == std::pair<index_t, index_t>(above(0), above(5)));
+
+    const auto want = positives(x);
+    ax::array<index_t> shifted(n), shift(host<index_t>{100});
+    ax::launch<keep_shifted>(generate(n, [&](index_t i) { return index_t{x[i]}; }), shifted,
+                             shift(0));
+    expect_same(shift(0).item(), index_t{above(0)});
+    expect_each(shifted, n,
+                [&](index_t i) { return index_t{i < std::ssize(want) ? want[i] + 100 : 0}; });
+  }
+}
+
 AXLE_KERNEL auto selected(ax::in<int> x) {
   auto kept = x[x > 0];
   auto odd = kept[kept % 2 == 1];

@@ -48,6 +48,7 @@ void expect_function(const char *name, const ax::array<T> &result, const host<do
       wants.emplace_back(name, generate(n, [&](index_t i) { return double(f(xs[i], ys[i])); }));   \
     };                                                                                             \
     LIST(ON_HOST)                                                                                  \
+    /* NOLINTNEXTLINE(bugprone-macro-parentheses): it names a template */                          \
     expect_functions(ax::launch<group<T>>(xs, ys), wants, 8 * std::numeric_limits<T>::epsilon());  \
   }                                                                                                \
   TEST(group##_of_float) { check_##group<float>(); }                                               \

@@ -13,7 +13,7 @@ namespace ax = axle;
 AXLE_KERNEL int halve(ax::inout<float> x) {
   float total = ax::sum(x);
   int steps = 0;
-  for (; total > 1; total /= 2)
+  for (; total > 1; total /= 2) // NOLINT(bugprone-float-loop-counter)
     ++steps;
   x *= total;
   return steps;

@@ -45,7 +45,7 @@ AXLE_KERNEL ax::expr<float> flattened(ax::in<float, 2> m) { return ax::reshape(m
 // CHECK: check negative_extent
 // CHECK: iota
 AXLE_KERNEL ax::expr<ax::index_t> sized(int mode, unsigned char small, int large) {
-  switch (mode) {
+  switch (mode) { // NOLINT(bugprone-switch-missing-default-case)
   case 0:
     large = small;
     break;

@@ -67,7 +67,7 @@ AXLE_KERNEL float update_then_reduce(inout<float> r, in<float> step) {
 // CHECK-LABEL: kernel exchange
 // CHECK: stage 0: map over
 AXLE_KERNEL void exchange(inout<float> x, inout<float> y) {
-  expr<float> old = x;
+  expr<float> old = x; // NOLINT(performance-unnecessary-copy-initialization)
   x = y;
   y = old;
 }
@@ -78,7 +78,7 @@ AXLE_KERNEL void exchange(inout<float> x, inout<float> y) {
 // CHECK: stage 0: reduce over
 // CHECK: stage 1: map over
 AXLE_KERNEL void late_store(inout<float> x, out<float> y) {
-  expr<float> old = x;
+  expr<float> old = x; // NOLINT(performance-unnecessary-copy-initialization)
   x = 0;
   y = old / sum(old);
 }

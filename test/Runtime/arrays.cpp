@@ -174,6 +174,7 @@ TEST(threads) {
   const ax::array<int> shared(counting(100));
   std::array<bool, 4> right{};
   std::vector<std::jthread> threads;
+  threads.reserve(right.size());
   for (bool &all_right : right)
     threads.emplace_back([&] {
       all_right = true;

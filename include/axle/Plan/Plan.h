@@ -62,6 +62,8 @@ struct Stage {
   format::Stage Layout;
   /// Each after its operands.
   std::vector<Node> Nodes;
+  /// A map that starts where the stage before it ended, whose last elements are still in the cache.
+  bool RunsBackward = false;
 };
 
 struct Remark {

@@ -48,7 +48,7 @@ plain = emit("cpp", save("kernel.cpp", SOURCE))
 assert emit("cpp", "kernel.cpp") == plain, "two runs differ"
 assert emit("cpp", save("kernel.cpp", "\ufeff" + SOURCE.replace("\n", "\r\n"))) == plain
 
-awkward = save("it's \"café\" $x */a b??=\\n.cpp", "\ufeff" + SOURCE)
+awkward = save('it\'s "café" $x */a b??=\\n.cpp', "\ufeff" + SOURCE)
 assert emit("ptx", awkward) == emit("ptx", "kernel.cpp")
 pathlib.Path("generated.cpp").write_bytes(emit("cpp", awkward))
 run(CXX, "-std=gnu++20", "-I", INCLUDE, "-c", "generated.cpp")

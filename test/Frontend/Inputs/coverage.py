@@ -5,12 +5,14 @@ import re
 import sys
 
 STRING = r'"(?:[^"\\]|\\.)*"'
-ENTRY = re.compile(rf"^AXLE_\w+_DIAGNOSTIC\((\w+),\s*((?:{STRING}\s*)+),\s*((?:{STRING}\s*)+)\)", re.M)
+ENTRY = re.compile(
+    rf"^AXLE_\w+_DIAGNOSTIC\((\w+),\s*((?:{STRING}\s*)+),\s*((?:{STRING}\s*)+)\)", re.M
+)
 EXPECTED = re.compile(r"expected-error[^{\n]*\{\{(.*)\}\}|CHECK[\w-]*:.*error: (.*)")
 
 # No input is meant to reach these.
 COMPILER_BUGS = {"CompilerBug", "Internal"}
-# A test must quote this many characters in a row of a message's fixed text, or all of a shorter part.
+# A test must quote so many characters in a row of a message's fixed text, or all of a shorter part.
 QUOTED = 16
 
 
@@ -25,7 +27,7 @@ def quotations(message: str) -> set[str]:
 
 
 def is_tested(message: str, others: list[str], expected: list[str]) -> bool:
-    """Words that other messages share count only in an expectation that is part of none of those."""
+    """Words that other messages share count only in an expectation that none of those holds."""
     quotes = quotations(message)
     if own := [quote for quote in quotes if not any(quote in other for other in others)]:
         return any(quote in text for quote in own for text in expected)
