@@ -69,11 +69,13 @@ struct Reader {
   bool RanOut = false;
 };
 
-/// Why bytes of another version than this one are refused.
+/// Why bytes of a version that this runtime does not know are refused.
 inline std::string describeVersion(std::uint32_t Found) {
-  return "it has format version " + std::to_string(Found) + ", which is " +
-         (Found > Version ? "newer" : "older") + " than the version " + std::to_string(Version) +
-         " that this runtime reads; use axlec and the runtime of one release";
+  const std::string Stated = "it has format version " + std::to_string(Found);
+  if (Found < Version)
+    return "it is corrupt: " + Stated + ", which no release wrote";
+  return Stated + ", which is newer than the version " + std::to_string(Version) +
+         " that this runtime reads; link the program with a later release of Axle";
 }
 
 } // namespace axle::format

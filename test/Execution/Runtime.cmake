@@ -6,12 +6,14 @@ foreach(name graphs streams stress watchdog)
 endforeach()
 add_execution_test(profiling profiling.cpp --cubin -g --arch=sm_75,sm_80,sm_90)
 add_executable(execution-modules modules.cpp)
-set(runtime_programs graphs modules profiling streams stress watchdog)
+add_executable(execution-stored stored.cpp)
+set(runtime_programs graphs modules profiling stored streams stress watchdog)
 
 set(data ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/test-data)
 set(inputs ${CMAKE_CURRENT_SOURCE_DIR}/Inputs)
 set(data_files ${data}/plugin.axm ${data}/foreign.ptx ${data}/foreign.cubin)
 file(MAKE_DIRECTORY ${data})
+file(ARCHIVE_EXTRACT INPUT ${inputs}/stored-1.tar.xz DESTINATION ${data})
 
 add_custom_command(OUTPUT ${data}/plugin.axm
   COMMAND Axle::axlec --emit=module --embed-ir -MD -MF plugin.d ${inputs}/Plugin.cpp

@@ -24,6 +24,7 @@ damaged = {
     "longer": good + b"\0",
     "flipped": good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1 :],
     "newer": good[:4] + struct.pack("<I", 2) + b"another layout",
+    "zero": good[:4] + struct.pack("<I", 0) + good[8:],
     "foreign": b".version 8.0\n.target sm_90\n",
     "count": with_checksum(good[:16] + struct.pack("<I", 2**32 - 1) + kernel),
     "twice": with_checksum(good[:8] + struct.pack("<QI", len(good) + len(kernel), 2) + kernel * 2),

@@ -1,0 +1,106 @@
+// Modules that releases wrote, on every layout and with every word that their code is given.
+// RUN: %on-sm90 execution-stored
+// RUN: %on-sm75 AXLE_MAX_LAUNCH_MS=1 execution-stored
+// RUN: %if gpu %{ %on-gpu execution-stored %}
+
+#include "Axes.h"
+#include "Surroundings.h"
+
+namespace {
+
+std::vector<ax::module> stored() { return {ax::module::load(data_path("stored-1.axm"))}; }
+
+ax::array<int, 2> on_device(const matrix<int> &x) {
+  return ax::array<int, 2>(x.elements, x.rows, x.columns);
+}
+
+} // namespace
+
+TEST(maps) {
+  const shape s{100, 100};
+  const auto x = random_matrix<int>(s);
+  const auto given = on_device(x);
+  for (const ax::module &m : stored()) {
+    ax::array<int, 2> y(s.rows, s.columns);
+    m.launch("add", 1, given, y);
+    m.launch("add", 20, ax::transpose(given), y);
+    m.launch("add", 400, given(slice{}, slice{.step = -1}), y);
+    expect_matrix(
+        y, s, [&](index_t i, index_t j) { return x(i, j) + 20 * x(j, i) + 400 * x(i, 99 - j); });
+  }
+}
+
+TEST(a_stencil) {
+  const auto x = random_matrix<int>({41, 2311});
+  for (const ax::module &m : stored()) {
+    ax::array<int, 2> y(40, 2310);
+    m.launch("slopes", on_device(x), y);
+    expect_matrix(y, {40, 2310}, [&](index_t i, index_t j) { return x(i + 1, j) - x(i, j + 1); });
+  }
+}
+
+TEST(a_reduction_a_scan_and_bins) {
+  const index_t n = 300001, most = 7;
+  const auto x = integers<int>(n, 0, most);
+  const auto given = upload(x);
+  // From the second element on, vectors are not aligned.
+  for (const ax::module &m : stored())
+    for (const index_t first : {0, 1}) {
+      const auto part = given(slice{first});
+      expect_same(m.launch<long>("total", part),
+                  fold(n - first, 0L, [&](index_t i) { return x[first + i]; }));
+
+      std::vector<int> kept;
+      std::copy_if(x.begin() + first, x.end(), std::back_inserter(kept),
+                   [](int v) { return v > 0; });
+      expect_each(m.launch<ax::array<int>>("positive", part), std::ssize(kept),
+                  [&](index_t i) { return kept[i]; });
+
+      ax::array<int> bins(most + 1);
+      m.launch("tally", part, bins);
+      expect_each(bins, most + 1, [&](index_t bin) {
+        return static_cast<int>(std::count(x.begin() + first, x.end(), bin));
+      });
+    }
+}
+
+TEST(rows_and_columns) {
+  for (const ax::module &m : stored())
+    for (const shape s : {shape{77, 100}, {999, 5}, {3001, 32}, {2, 70000}, {2, 70001}}) {
+      const auto x = random_matrix<int>(s, -99999, 99999);
+      ax::array<int, 2> y(s.rows, s.columns);
+      m.launch("gaps", on_device(x), y);
+      int peak = 0;
+      expect_matrix(y, s, [&](index_t i, index_t j) {
+        if (j == 0)
+          peak = *std::max_element(&x(i, 0), &x(i, 0) + s.columns);
+        return peak - x(i, j);
+      });
+
+      m.launch("peaks", on_device(x), y);
+      std::vector<int> peaks(s.columns, -99999);
+      expect_matrix(y, s,
+                    [&](index_t i, index_t j) { return peaks[j] = std::max(peaks[j], x(i, j)); });
+    }
+}
+
+TEST(lines_that_share_an_operand) {
+  const auto x = integers<int>(4099, -999, 999), y = integers<int>(515, -999, 999);
+  const auto [least, most] = std::ranges::minmax(y);
+  for (const ax::module &m : stored()) {
+    ax::array<int> distances(x.size());
+    m.launch("farthest", x, y, distances);
+    expect_each(distances, x.size(), [&](index_t i) { return std::max(x[i] - least, most - x[i]); });
+  }
+}
+
+TEST(checks_on_the_host_and_on_the_device) {
+  const ax::array<int> x(std::vector{5, 6, 7});
+  for (const ax::module &m : stored()) {
+    ax::array<int, 2> y(2, 2);
+    expect_refusal(ax::errc::shape, "Stored.cpp:8",
+                   [&] { m.launch("add", 1, ax::array<int, 2>(3, 2), y); });
+    expect_same(m.launch<int>("at", x, std::vector{2}), 7);
+    expect_refusal(ax::errc::index, "Stored.cpp:30", [&] { m.launch<int>("at", x, std::vector{3}); });
+  }
+}
