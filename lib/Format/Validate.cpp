@@ -1,5 +1,6 @@
 #include "Validate.h"
 
+#include <axle/Format/Geometry.h>
 #include <axle/index.h>
 
 #include <algorithm>
@@ -106,7 +107,7 @@ private:
     require(S.Kind <= Skeleton::Axis, "a stage has an unknown kind");
     require(S.Axis >= detail::all_axes && S.Axis < std::ssize(S.Extents),
             "a stage runs along a missing axis");
-    require(S.Words >= FirstGeometryWord, "a parameter block is too small");
+    require(S.Words >= firstFreeWord(S.Extents.size()), "a parameter block is too small");
     require(!S.Variants.empty(), "a stage has no code");
     checkEach(S.Extents);
     checkEach(S.Bins);

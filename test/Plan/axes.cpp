@@ -3,11 +3,15 @@
 using namespace axle;
 
 // CHECK-LABEL: kernel stencil
-// CHECK: stage 0: map over [a.extent(0) - 2, a.extent(1) - 2]
+// CHECK: stage 0: map over [y.extent(0), y.extent(1)]
 AXLE_KERNEL void stencil(in<float, 2> a, out<float, 2> y) {
   const slice inner{1, -1}, before{0, -2}, after{2};
   y = (a(before, inner) + a(after, inner) + a(inner, before) + a(inner, after)) / 4;
 }
+
+// CHECK-LABEL: kernel interior
+// CHECK: stage 0: map over [a.extent(0) - 2, a.extent(1) - 3]
+AXLE_KERNEL auto interior(in<float, 2> a) { return a(slice{1, -1}, slice{3}) * 2; }
 
 // CHECK-LABEL: kernel torus
 // CHECK: stage 0: map over

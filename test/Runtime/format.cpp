@@ -70,6 +70,7 @@ TEST(indices_out_of_range) {
       [](Image &image) { image.Buffers[0].Index = 0; },
       [](Image &image) { image.Stages[0].Operands[0].Buffer = 1; },
       [](Image &image) { image.Stages[0].Values[0].Word = 32; },
+      [](Image &image) { image.Stages[0].Extents.resize(6); }, // no room for the chooser's words
       [](Image &image) { image.Targets.push_back(90); },
   };
   for (auto spoil : defects) {

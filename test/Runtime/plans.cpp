@@ -53,10 +53,10 @@ Image probe_plan() {
   plan.Buffers = {{BufferKind::Parameter, 0, 16, {0}}};
   Stage &stage = plan.Stages.emplace_back();
   stage.Extents = {0};
-  stage.Words = 10;
+  stage.Words = 34;
   stage.Operands.emplace_back().Buffer = 0;
-  stage.Operands[0].Word = 8;
-  stage.Values = {{1, 9}};
+  stage.Operands[0].Word = 32;
+  stage.Values = {{1, 33}};
   Variant &variant = stage.Variants.emplace_back();
   variant.Entry = "probe";
   variant.Threads = 1;

@@ -1,19 +1,19 @@
-; Reports what the runtime passed. After the common words come an output's address and a value.
+; Reports what the runtime passed. The last two words are an output's address and a value.
 ; Each block of each pass writes its epoch and its slot in the arena, then tags that slot.
 ; A value other than 0 is recorded as a fault.
 target triple = "nvptx64-nvidia-cuda"
 
-define ptx_kernel void @probe(ptr byval([10 x i64]) align 8 %block) "nvvm.maxntid"="64" {
-  %words = load [10 x i64], ptr %block
-  %first = extractvalue [10 x i64] %words, 0
-  %blocks = extractvalue [10 x i64] %words, 1
-  %pass = extractvalue [10 x i64] %words, 2
-  %arena.word = extractvalue [10 x i64] %words, 4
-  %epoch = extractvalue [10 x i64] %words, 5
-  %record.word = extractvalue [10 x i64] %words, 6
-  %site = extractvalue [10 x i64] %words, 7
-  %out.word = extractvalue [10 x i64] %words, 8
-  %value = extractvalue [10 x i64] %words, 9
+define ptx_kernel void @probe(ptr byval([34 x i64]) align 8 %block) "nvvm.maxntid"="64" {
+  %words = load [34 x i64], ptr %block
+  %first = extractvalue [34 x i64] %words, 0
+  %blocks = extractvalue [34 x i64] %words, 1
+  %pass = extractvalue [34 x i64] %words, 2
+  %arena.word = extractvalue [34 x i64] %words, 4
+  %epoch = extractvalue [34 x i64] %words, 5
+  %record.word = extractvalue [34 x i64] %words, 6
+  %site = extractvalue [34 x i64] %words, 7
+  %out.word = extractvalue [34 x i64] %words, 32
+  %value = extractvalue [34 x i64] %words, 33
 
   %id = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
   %id.wide = zext i32 %id to i64
