@@ -12,6 +12,8 @@ namespace {
 using format::Layout;
 using format::Variant;
 
+constexpr std::uint64_t MostSteps = 512; // bounds each thread's chain of additions
+
 /// How the threads of a general variant would share the lines.
 struct Teams {
   std::uint64_t Spacing, Size, LineBlocks, Steps, Parts;
@@ -41,6 +43,10 @@ public:
         Short && (HasRows ? General->Suits != Layout::Vector || Length < 16 : Length < 8) &&
         fits(*Short))
       return shortLines(*Short);
+    if (const Variant *Columns = variantFor(Stage, Layout::Columns);
+        Columns && !HasRows && Length > 0 && Space.allowsVectorsOfLines(Columns->VectorWidth))
+      if (const std::optional<StageCall> Call = columns(*Columns))
+        return *Call;
     // The general variant reads its parts twice to scan them, and idles lanes on few columns.
     if (const Variant *Long = variantFor(Stage, Layout::Long);
         Long &&
@@ -55,6 +61,33 @@ private:
   StageCall blocked(const Variant &Blocked) const {
     StageCall Call = callOf(Stage, Blocked);
     Call.Blocks = divideCeil(Lines, Blocked.Threads / WarpSize * Blocked.Items);
+    return Call;
+  }
+
+  /// Nothing, if the groups that share their rows among blocks would outnumber the counters.
+  std::optional<StageCall> columns(const Variant &Columns) {
+    constexpr std::uint64_t WantedBlocks = 1024, LeastSteps = 4;
+    const std::uint64_t Threads = Columns.Threads, Rows = Columns.Items / Columns.VectorWidth;
+    const std::uint64_t Vectors = Lines / Columns.VectorWidth;
+    // A warp's worth side by side, or more if the columns are too short to keep a team busy.
+    const std::uint64_t Most =
+        std::max(std::bit_floor(Threads / divideCeil(Length, Rows * LeastSteps)), WarpSize);
+    const std::uint64_t Across = std::min(Vectors, Most), Groups = divideCeil(Vectors, Across);
+    const std::uint64_t Steps = Length / (Threads / Across * Rows);
+    const std::uint64_t ForSpeed = std::min(divideCeil(WantedBlocks, Groups), Steps / LeastSteps);
+    const std::uint64_t Parts =
+        std::max({ForSpeed, divideCeil(Steps, MostSteps), std::uint64_t{1}});
+    if ((Parts > 1 && Groups > format::ArenaCounters) || Groups * Parts > INT32_MAX)
+      return std::nullopt;
+    Words[format::AcrossWord] = Across;
+    Words[format::TilesWord] = Groups;
+    Words[format::PartsWord] = Parts;
+    StageCall Call = callOf(Stage, Columns);
+    Call.Blocks = Groups * Parts;
+    if (Parts > 1) {
+      Call.ScratchBytes = Lines * Parts * Stage.AccumulatorBytes;
+      Call.ArenaBytes = format::ArenaCounterBytes;
+    }
     return Call;
   }
 
@@ -118,7 +151,6 @@ private:
   /// elements then reads them once for each phase.
   std::uint64_t partsOfLine(std::uint64_t LineBlocks, std::uint64_t Steps) const {
     constexpr std::uint64_t WantedBlocks = 8192, MostParts = 1024, LeastSteps = 4;
-    constexpr std::uint64_t MostSteps = 512; // bounds each thread's chain of additions
     const bool IsEnough = LineBlocks >= (StoresElements ? 384 : 2048);
     const std::uint64_t ForSpeed =
         IsEnough ? 1

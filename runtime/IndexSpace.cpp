@@ -27,11 +27,11 @@ IndexSpace::IndexSpace(const format::Stage &Stage, std::span<const std::int64_t>
   writeWords();
 }
 
-std::uint64_t IndexSpace::stepCost(const Axis &Along) const {
+std::uint64_t IndexSpace::stepCost(const Axis &Along, bool OfElementsOnly) const {
   constexpr std::uint64_t SectorBytes = 32;
   std::uint64_t Cost = 0;
   for (const format::Operand &O : Stage.Operands)
-    if (O.Buffer != format::NoBuffer)
+    if (OfElementsOnly ? O.IsVector && !O.IsSameForAllLines : O.Buffer != format::NoBuffer)
       // A scattered store costs more than a scattered load, which the cache may serve.
       Cost += std::min(std::max<std::uint64_t>(SectorBytes, O.ElementBytes + 1),
                        std::uint64_t(std::abs(strideOf(O, Along))) * O.ElementBytes) *
@@ -95,8 +95,8 @@ void IndexSpace::writeWords() {
 }
 
 bool IndexSpace::hasRows() const {
-  return Rank == 0 ||
-         stepCost({0, static_cast<std::size_t>(Stage.Axis)}) <= stepCost(Axes[Rank - 1]);
+  const Axis Own{0, static_cast<std::size_t>(Stage.Axis)};
+  return Rank == 0 || stepCost(Own, true) <= stepCost(Axes[Rank - 1], true);
 }
 
 std::uint64_t IndexSpace::tileIfTransposed(std::uint32_t Side) {
@@ -151,6 +151,14 @@ std::uint64_t IndexSpace::groupLines(std::uint64_t Abreast) {
   return count() / Lines * Groups;
 }
 
+bool IndexSpace::hasVectors(const format::Operand &O, std::size_t Slot, std::uint32_t Width) const {
+  std::uint64_t Addresses = Words[O.Word];
+  for (std::size_t Other = 0; Other < O.Strides.size(); ++Other)
+    Addresses |= Other == Slot ? 0 : Words[O.StrideWord + Other] * O.ElementBytes;
+  return Words[O.StrideWord + Slot] == 1 &&
+         Addresses % format::vectorAlignment(O.ElementBytes, Width) == 0;
+}
+
 bool IndexSpace::allowsVectors(std::uint32_t Width) const {
   // A vector must not cross the end of a row. One row alone may have a ragged end.
   if (Stage.Axis != detail::all_axes ? Sizes[Stage.Extents[Stage.Axis]] % Width != 0
@@ -159,14 +167,16 @@ bool IndexSpace::allowsVectors(std::uint32_t Width) const {
   return std::ranges::all_of(Stage.Operands, [&](const format::Operand &O) {
     if (O.Strides.empty() || O.Buffer == format::NoBuffer)
       return true;
-    const auto Strides = Words.subspan(O.StrideWord, O.Strides.size());
-    std::uint64_t Addresses = Words[O.Word];
-    for (const std::uint64_t Stride : Strides.first(Strides.size() - 1))
-      Addresses |= Stride * O.ElementBytes;
-    return O.IsVector ? Strides.back() == 1 &&
-                            Addresses % format::vectorAlignment(O.ElementBytes, Width) == 0
-                      : Strides.back() == 0;
+    const std::size_t Last = O.Strides.size() - 1;
+    return O.IsVector ? hasVectors(O, Last, Width) : Words[O.StrideWord + Last] == 0;
   });
+}
+
+bool IndexSpace::allowsVectorsOfLines(std::uint32_t Width) const {
+  return Rank > 0 && neighbours() % Width == 0 &&
+         std::ranges::all_of(Stage.Operands, [&](const format::Operand &O) {
+           return !O.IsVector || O.IsSameForAllLines || hasVectors(O, O.Strides.size() - 2, Width);
+         });
 }
 
 } // namespace axle::runtime

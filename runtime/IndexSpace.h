@@ -21,6 +21,9 @@ public:
   /// Whether the operands can move in aligned vectors along the last axis.
   bool allowsVectors(std::uint32_t Width) const;
 
+  /// Along an axis: the same across neighbouring lines.
+  bool allowsVectorsOfLines(std::uint32_t Width) const;
+
   /// Whether the stage's own axis runs through memory faster than its lines do.
   bool hasRows() const;
 
@@ -49,8 +52,11 @@ private:
   std::int64_t strideOf(const format::Operand &O, const Axis &Along) const {
     return O.Strides.empty() ? 0 : Sizes[O.Strides[Along.Source]];
   }
-  /// How many bytes of memory a step along the axis touches anew, over all operands.
-  std::uint64_t stepCost(const Axis &Along) const;
+  /// How many bytes of memory a step along the axis touches anew: over all operands, or over those
+  /// that differ both along a line and between lines.
+  std::uint64_t stepCost(const Axis &Along, bool OfElementsOnly = false) const;
+  /// Whether every vector along the axis in this slot is contiguous and aligned.
+  bool hasVectors(const format::Operand &O, std::size_t Slot, std::uint32_t Width) const;
   void order();
   void merge();
   void writeWords();

@@ -8,9 +8,9 @@ using namespace llvm;
 namespace axlec {
 
 static format::Stage namedVariants(const Plan &P, size_t Index, const CodeGenOptions &Options) {
-  constexpr StringLiteral LayoutNames[] = {"strided", "vector",       "tiled",
-                                           "blocked", "resident",     "short",
-                                           "long",    "strided_bins", "vector_bins"};
+  constexpr StringLiteral LayoutNames[] = {"strided",      "vector",     "tiled", "blocked",
+                                           "resident",     "short",      "long",  "columns",
+                                           "strided_bins", "vector_bins"};
   format::Stage Layout = chooseVariants(P.Stages[Index], Options);
   addVariantsWithBins(P.Stages[Index], Layout);
   if (!Layout.Where.Line)

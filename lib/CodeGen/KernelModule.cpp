@@ -83,6 +83,8 @@ static auto *skeletonFor(format::Skeleton Kind, format::Layout Suits) {
     return emitTiled;
   case format::Layout::Blocked:
     return emitBlocked;
+  case format::Layout::Columns:
+    return emitColumns;
   case format::Layout::Short:
     return emitShort;
   case format::Layout::Long:

@@ -115,6 +115,17 @@ Int Machine::takeTicket(Value *Counter, Int Count) {
                               AtomicOrdering::Monotonic, Device));
 }
 
+Int Machine::arrivesLast(Value *Counter, Int Blocks) {
+  Value *Ticket = allocateShared(4);
+  when(thread() == 0, [&] {
+    fence();
+    CreateStore(takeTicket(Counter, Blocks), Ticket);
+    fence();
+  });
+  barrier();
+  return wrap(CreateLoad(getInt32Ty(), Ticket)) == Blocks - 1;
+}
+
 void Machine::addAtomically(Value *Term, Value *Address) {
   Type *Number = Term->getType();
   auto Add = [&] {

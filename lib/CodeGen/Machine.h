@@ -50,6 +50,9 @@ public:
   void fence();
   /// Counts 0, 1, ... `Count - 1` and leaves the counter at 0 again. Orders nothing.
   Int takeTicket(llvm::Value *Counter, Int Count);
+  /// Tells the whole block whether it is the last of some to get here. If so, it sees all that the
+  /// others' first threads wrote or had seen.
+  Int arrivesLast(llvm::Value *Counter, Int Blocks);
   /// Of an integer or a float, in global or shared memory. Orders nothing.
   void addAtomically(llvm::Value *Term, llvm::Value *Address);
   Int loadRelaxed(llvm::Value *Address);

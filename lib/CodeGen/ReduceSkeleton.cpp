@@ -23,7 +23,9 @@ public:
     const Values Partial = KeepsOrder ? foldBlockInOrder() : foldBlockInAnyOrder();
     const Int IsFirstThread = M.thread() == 0;
     return M.update(Blocks > 1, joined(Partial, {IsFirstThread}), [&] {
-      const Int IsLast = leavePartial(Partial);
+      M.when(IsFirstThread,
+             [&] { Fold.store(Partial, M.pointerWord(format::ScratchWord), M.block()); });
+      const Int IsLast = M.arrivesLast(M.pointerWord(format::ArenaWord), Blocks);
       const Values Total = M.update(IsLast, Partial, [&] { return foldPartials(); });
       return joined(Total, {IsLast & IsFirstThread});
     });
@@ -91,20 +93,6 @@ private:
     for (unsigned Warp = 0; Warp < M.warps(); ++Warp)
       BusyWarps = BusyWarps + (BlockStart + Stretch * Warp < Count);
     return Fold.overWarps(Own, BusyWarps);
-  }
-
-  /// Tells the whole block whether it is the last to arrive. If so, it sees all that the others
-  /// did.
-  Int leavePartial(const Values &Partial) {
-    Value *Ticket = M.allocateShared(4);
-    M.when(M.thread() == 0, [&] {
-      Fold.store(Partial, M.pointerWord(format::ScratchWord), M.block());
-      M.fence();
-      M.CreateStore(M.takeTicket(M.pointerWord(format::ArenaWord), Blocks), Ticket);
-      M.fence();
-    });
-    M.barrier();
-    return M.wrap(M.CreateLoad(M.getInt32Ty(), Ticket)) == Blocks - 1;
   }
 
   /// Each thread takes a run of them, with a batch of loads in flight.

@@ -31,6 +31,7 @@ void emitScan(const KernelRequest &Request);
 void emitAxis(const KernelRequest &Request);
 void emitTiled(const KernelRequest &Request);
 void emitBlocked(const KernelRequest &Request);
+void emitColumns(const KernelRequest &Request);
 void emitShort(const KernelRequest &Request);
 void emitLong(const KernelRequest &Request);
 void emitWithBins(const KernelRequest &Request);

@@ -39,10 +39,7 @@ NodeIds inputsOf(const Stage &S, ArrayRef<NodeId> Consumers) {
 }
 
 bool isSameForAllLines(const Stage &S, const Node &N) {
-  if (N.Kind != NodeKind::Load || N.Varies != Scope::Element || S.Layout.Axis == AllAxes)
-    return false;
-  const Shape &Strides = S.Layout.Operands[N.Index].Strides;
-  return size_t(count(Strides, SizeTable::Zero)) + 1 == Strides.size();
+  return N.Kind == NodeKind::Load && S.Layout.Operands[N.Index].IsSameForAllLines;
 }
 
 unsigned elementCost(const Stage &S) {

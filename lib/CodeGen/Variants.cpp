@@ -138,9 +138,20 @@ private:
       add(Layout::Resident, Threads, Items, Width);
 
     addParkedVariants(Largest);
-    if (stretchOfSharedLoads(S) >= WarpSize && Groups.size() == 1 && !Result.KeepsOrder &&
-        Largest <= 16 && Result.OnlyLinesHaveResults)
+    if (Groups.size() == 1 && !Result.KeepsOrder && Largest <= 16 && Result.OnlyLinesHaveResults)
+      addVariantsOfSeveralLines(Largest);
+  }
+
+  /// In these a thread holds the accumulators of several lines.
+  void addVariantsOfSeveralLines(unsigned Largest) {
+    if (stretchOfSharedLoads(S) >= WarpSize)
       add(Layout::Blocked, 256, copies(8, 32 / Largest), 1);
+    const unsigned Width = std::min(vectorWidth(), bit_floor(64 / Largest));
+    const bool LinesDiffer = any_of(Result.Operands, [](const format::Operand &O) {
+      return O.IsVector && !O.IsSameForAllLines;
+    });
+    if (Width > 1 && LinesDiffer && Result.Extents.size() > 1)
+      add(Layout::Columns, 512, itemsFor(Small ? 32 : 128, Width, 32), Width);
   }
 
   /// Runs are of odd length, which spreads them over the banks of shared memory.

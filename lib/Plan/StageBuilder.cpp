@@ -73,7 +73,9 @@ private:
            .Offset = Formula.Offset,
            .Strides = Strides,
            .IsWritten = IsWritten,
-           .IsVector = IsMemory && !Strides.empty() && Strides[Fastest] != SizeTable::Zero});
+           .IsVector = IsMemory && !Strides.empty() && Strides[Fastest] != SizeTable::Zero,
+           .IsSameForAllLines = isAlongAxis() && N.Varies == Scope::Element &&
+                                size_t(count(Strides, SizeTable::Zero)) + 1 == Strides.size()});
     }
     return add(std::move(N));
   }

@@ -67,5 +67,10 @@ AXLE_KERNEL void softmax(in<float, 2> x, out<float, 2> y) {
   y = e / sum(e, axis<1>, keepdims);
 }
 
+// CHECK-LABEL: .entry totals_stage0_columns
+// CHECK-COUNT-4: ld.global.v4.b32
+// CHECK: atom{{.*}}inc
+AXLE_KERNEL expr<float> totals(in<float, 2> x) { return sum(x, axis<0>); }
+
 // CHECK-LABEL: .entry pairs_stage0_blocked
 AXLE_KERNEL expr<float> pairs(in<float> x) { return sum(abs(x(slice{}, newaxis) - x), axis<1>); }

@@ -109,6 +109,44 @@ TEST(lines_that_share_an_operand) {
   }
 }
 
+// Operands that differ by element, by row and by column, and two accumulators for each line.
+AXLE_KERNEL auto survey_columns(ax::in<int, 2> x, ax::in<short> weights, ax::in<int> centres) {
+  return std::tuple{ax::sum((x - centres) * weights(slice{}, newaxis), axis<0>),
+                    ax::max(x, axis<0>)};
+}
+
+// One block and many for a group, a last group that is not full, and teams of any size.
+TEST(columns_in_vectors) {
+  for (shape s :
+       {shape{1, 8}, {9, 4}, {20011, 4}, {4001, 28}, {1501, 300}, {37, 5004}, {8, 2048}}) {
+    const auto x = random_matrix<int>(s, -9999, -1);
+    const auto weights = integers<short>(s.rows, -9, 9);
+    const auto centres = integers<int>(s.columns, -9, 9);
+    const auto [sums, peaks] =
+        launch_as<survey_columns>("columns", upload(x), upload(weights), upload(centres));
+    expect_each(sums, s.columns, [&](index_t j) {
+      return fold(s.rows, 0L, [&](index_t i) { return (x(i, j) - centres[j]) * weights[i]; });
+    });
+    expect_each(peaks, s.columns, [&](index_t j) {
+      return fold(s.rows, -9999, [&](index_t i) { return x(i, j); }, std::ranges::max);
+    });
+  }
+}
+
+AXLE_KERNEL auto darkest_rows(ax::in<std::uint8_t, 3> x) { return ax::argmin(x, axis<1>); }
+
+TEST(columns_of_bytes_in_a_middle_axis) {
+  const index_t planes = 3, rows = 2500, columns = 48;
+  const auto x = integers<std::uint8_t>(planes * rows * columns, 0, 255);
+  const ax::array<std::uint8_t, 3> given(x, planes, rows, columns);
+  expect_matrix(launch_as<darkest_rows>("columns", given), {planes, columns},
+                [&](index_t plane, index_t j) {
+                  auto at = [&](index_t i) { return x[(plane * rows + i) * columns + j]; };
+                  return fold(rows, index_t{0}, std::identity{},
+                              [&](index_t best, index_t i) { return at(i) < at(best) ? i : best; });
+                });
+}
+
 AXLE_KERNEL auto slopes(ax::in<int, 2> x) {
   const slice before{0, -1}, after{.start = 1};
   return x(after, before) + 3 * x(before, after) - 4 * x(before, before);

@@ -6,9 +6,11 @@
 #include "Axes.h"
 #include "Surroundings.h"
 
+#include <array>
+
 namespace {
 
-std::vector<ax::module> stored() { return {ax::module::load(data_path("stored-1.axm"))}; }
+auto stored() { return std::array{ax::module::load(data_path("stored-1.axm"))}; }
 
 ax::array<int, 2> on_device(const matrix<int> &x) {
   return ax::array<int, 2>(x.elements, x.rows, x.columns);
@@ -84,13 +86,23 @@ TEST(rows_and_columns) {
     }
 }
 
+TEST(reductions_of_columns) {
+  for (const ax::module &m : stored())
+    for (const shape s : {shape{3001, 200}, {3001, 3}}) {
+      const auto x = random_matrix<int>(s);
+      expect_each(m.launch<ax::array<long>>("totals", on_device(x)), s.columns,
+                  [&](index_t j) { return fold(s.rows, 0L, [&](index_t i) { return x(i, j); }); });
+    }
+}
+
 TEST(lines_that_share_an_operand) {
   const auto x = integers<int>(4099, -999, 999), y = integers<int>(515, -999, 999);
   const auto [least, most] = std::ranges::minmax(y);
   for (const ax::module &m : stored()) {
     ax::array<int> distances(x.size());
     m.launch("farthest", x, y, distances);
-    expect_each(distances, x.size(), [&](index_t i) { return std::max(x[i] - least, most - x[i]); });
+    expect_each(distances, x.size(),
+                [&](index_t i) { return std::max(x[i] - least, most - x[i]); });
   }
 }
 
@@ -101,6 +113,7 @@ TEST(checks_on_the_host_and_on_the_device) {
     expect_refusal(ax::errc::shape, "Stored.cpp:8",
                    [&] { m.launch("add", 1, ax::array<int, 2>(3, 2), y); });
     expect_same(m.launch<int>("at", x, std::vector{2}), 7);
-    expect_refusal(ax::errc::index, "Stored.cpp:30", [&] { m.launch<int>("at", x, std::vector{3}); });
+    expect_refusal(ax::errc::index, "Stored.cpp:30",
+                   [&] { m.launch<int>("at", x, std::vector{3}); });
   }
 }

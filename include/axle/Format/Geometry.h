@@ -11,7 +11,7 @@ namespace axle::format {
 
 enum GeometryWord : std::uint8_t {
   CountWord = FirstGeometryWord, // elements in all; along an axis, lines
-  TilesWord,       // tiles for each block of a reduction; steps for each part; groups of long lines
+  TilesWord,       // tiles for each block of a reduction; steps for each part; groups of lines
   LengthWord,      // the extent of the last axis, along an axis and in tiles
   TiledRowsWord,   // in tiles and groups: the extent of the axis before the last
   PartsWord,       // along an axis: blocks that share a line
@@ -19,7 +19,7 @@ enum GeometryWord : std::uint8_t {
   SpacingBitsWord, // along an axis: log2 of the distance between those threads
   AbreastWord,     // short and long lines: those in a block; the axis before the last counts such
                    // groups
-  AcrossWord,      // short and long lines: threads that copy side by side
+  AcrossWord,      // short and long lines, and columns: threads that load side by side
   BandWord,        // of a stencil: about how many warps it takes to cover a row
   PrefetchWord,    // how many bytes ahead of the loads to ask the cache for; it changes no result
   FirstDivisorWord,
@@ -50,7 +50,7 @@ inline std::uint32_t tileSide(const Variant &Tiled) {
 inline constexpr std::uint32_t PartialsPerThread = 16;
 
 /// The arena starts with counters, which each kernel leaves at zero. Tagged slots follow.
-inline constexpr std::uint32_t ArenaCounterBytes = 128;
+inline constexpr std::uint32_t ArenaCounters = 1024, ArenaCounterBytes = 4 * ArenaCounters;
 
 /// Each 64-bit word of a slot holds 32 bits of value and the epoch.
 constexpr std::uint32_t taggedBytes(std::uint32_t ValueBytes) { return 2 * ValueBytes; }

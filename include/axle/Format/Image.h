@@ -154,7 +154,8 @@ struct Operand {
   std::uint32_t Word = 0; // where the address goes in the parameter block
   std::uint32_t StrideWord = 0; // likewise the strides; operands with equal strides share these
   bool IsWritten = false;
-  bool IsVector = false; // the vector variant moves several neighbouring elements at once
+  bool IsVector = false;          // the vector variant moves several neighbouring elements at once
+  bool IsSameForAllLines = false; // along an axis: it changes only along that axis
 };
 
 /// A GPU kernel takes one block of 64-bit words, which starts with these.
@@ -190,6 +191,7 @@ enum class Layout : std::uint8_t {
   Resident, // along an axis: vectors, of lines that stay in registers from phase to phase
   Short,    // along an axis: each thread takes whole lines, of up to `Items` elements
   Long,     // along an axis: tiles of lines abreast, which learn what came before from a tree
+  Columns,  // along an axis: each thread reduces a vector of lines that lie side by side
   // Like the first two, but each block adds into bins of its own in shared memory.
   StridedBins,
   VectorBins,

@@ -37,7 +37,7 @@ BUDGETS = {
     "Matrices.cpp": {
         "stencil": Budget(1, "stage0_strided", 64, "prefetch.global.L2"),
         "add_transposed": Budget(1, "stage0_tiled", 48, "st.shared"),
-        "sums_0": Budget(1, "stage0_strided", 40, "ld.global.b32"),
+        "sums_0": Budget(1, "stage0_columns", 64, VECTOR),
         "sums_1": Budget(1, "stage0_vector", 40, VECTOR),
         "cumsums_0": Budget(1, "stage0_long", 40, "cp.async.ca.shared.global"),
         "cumsums_1": Budget(1, "stage0_vector", 64, VECTOR),

@@ -28,3 +28,5 @@ AXLE_KERNEL void farthest(ax::in<int> x, ax::in<int> y, ax::out<int> distances) 
 }
 
 AXLE_KERNEL int at(ax::in<int> x, ax::in<int> index) { return x(index(0)); }
+
+AXLE_KERNEL ax::expr<long> totals(ax::in<int, 2> x) { return ax::sum(x, axis<0>); }
