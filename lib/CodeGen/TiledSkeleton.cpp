@@ -63,11 +63,23 @@ public:
     }
 
     Code.hoist(Inputs, Shared);
-    for (auto [Item, F] : enumerate(Elements))
-      M.when(exists(slow(Item), Fast), [&] { Code.commit(Effects, F); });
+    // Whole tiles need no branch for each element, if the work is light enough to be written twice.
+    if (elementCost(Code.S) > 32) {
+      commit(Elements, /*IsWhole=*/false);
+      return;
+    }
+    M.choose(
+        exists(M.i32(Side - 1), M.i32(Side - 1)), [&] { return commit(Elements, true); },
+        [&] { return commit(Elements, false); });
   }
 
 private:
+  Values commit(Frames Elements, bool IsWhole) {
+    for (auto [Item, F] : enumerate(Elements))
+      M.when(IsWhole ? M.truth(true) : exists(slow(Item), Fast), [&] { Code.commit(Effects, F); });
+    return {};
+  }
+
   Int slow(unsigned Item) { return M.thread() / Side + Item * (M.Threads / Side); }
 
   Frame frameAt(Int Row, Int Column) {

@@ -91,7 +91,8 @@ private:
       add(Layout::Vector, Threads, itemsFor(16, Width, 16), Width);
     if (Result.Extents.size() > 1 && ReadBytes > 0 && Widest <= 32) {
       const bool IsLarge = Operands <= 3 && ReadBytes <= 8 && Cost <= 32;
-      Result.Variants.push_back({Layout::Tiled, {}, 256, 0, IsLarge ? 16u : 4u, 1, {}});
+      Result.Variants.push_back(
+          {Layout::Tiled, {}, IsLarge ? 512u : 256u, 0, IsLarge ? 8u : 4u, 1, {}});
     }
   }
 
