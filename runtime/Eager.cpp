@@ -6,6 +6,7 @@
 #include <axle/detail/eager.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 using namespace axle::runtime;
@@ -47,11 +48,31 @@ index_t checkedIndex(index_t Index, index_t Extent, source_line Where = {}) {
 
 } // namespace
 
+struct shared_storage::block {
+  std::shared_ptr<std::byte> Elements;
+  std::atomic<std::size_t> Owners = 1;
+};
+
+shared_storage::shared_storage(const shared_storage &Other) noexcept : block_(Other.block_) {
+  if (block_)
+    ++block_->Owners;
+}
+
+shared_storage &shared_storage::operator=(shared_storage Other) noexcept {
+  std::swap(block_, Other.block_);
+  return *this;
+}
+
+shared_storage::~shared_storage() {
+  if (block_ && --block_->Owners == 0)
+    delete block_;
+}
+
 node allocate_node(const region &Shape, int ElementSize) {
   HostBuffer Fresh(region::row_major(nullptr, ElementSize, Shape.rank, Shape.extents));
   std::memset(Fresh.Elements.data, 0, rangeOf(Fresh.Elements).size());
   Fresh.Elements.stretching = Shape.stretching;
-  return {Fresh.Elements, std::move(Fresh.Storage)};
+  return {Fresh.Elements, shared_storage(new shared_storage::block{std::move(Fresh.Storage)})};
 }
 
 region broadcast_together(std::initializer_list<region *> Operands) {
@@ -106,9 +127,8 @@ node gather_node(const node &X, std::initializer_list<region *> Indices) {
 }
 
 node reshape_node(const node &X, const region &Shape) {
-  node Copy = rowMajorCopy(X);
-  return {region::row_major(Copy.data, X.element_size, Shape.rank, Shape.extents),
-          std::move(Copy.storage)};
+  const node Copy = rowMajorCopy(X);
+  return {region::row_major(Copy.data, X.element_size, Shape.rank, Shape.extents), Copy.storage};
 }
 
 node select_node(node X, node Mask) {

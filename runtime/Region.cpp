@@ -46,6 +46,15 @@ region region::strided(const void *Data, int ElementSize, int Rank, const index_
   return Result;
 }
 
+std::byte *region::at(index_t Position) const {
+  index_t Offset = 0;
+  for (int Axis = rank - 1; Axis > 0; --Axis) {
+    Offset += Position % extents[Axis] * strides[Axis];
+    Position /= extents[Axis];
+  }
+  return data + (Offset + Position * strides[0]) * element_size;
+}
+
 int region::checked_axis(int Axis) const {
   if (Axis < -rank || Axis >= rank)
     throw error(errc::index, "an array of rank " + std::to_string(rank) + " has no axis " +

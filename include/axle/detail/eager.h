@@ -6,15 +6,30 @@
 #include <axle/detail/traits.h>
 
 #include <initializer_list>
-#include <memory>
 #include <utility>
 
 namespace axle::detail {
 
+/// Shares ownership of elements. A kernel copies many nodes, and with `std::shared_ptr` inlined at
+/// each the host compiler takes much longer.
+class shared_storage {
+public:
+  struct block;
+
+  shared_storage() = default;
+  explicit shared_storage(block *fresh) : block_(fresh) {}
+  shared_storage(const shared_storage &other) noexcept;
+  shared_storage &operator=(shared_storage other) noexcept;
+  ~shared_storage();
+
+private:
+  block *block_ = nullptr;
+};
+
 /// An array without its static type.
 struct node : region {
-  std::shared_ptr<std::byte> storage; // null for a kernel's argument
-  bool names_memory = false;          // a later store may change the elements
+  shared_storage storage;    // empty for a kernel's argument
+  bool names_memory = false; // a later store may change the elements
 };
 
 /// Zeroed, row-major storage with the extents of `shape`.

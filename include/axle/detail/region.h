@@ -40,14 +40,7 @@ struct region {
   }
 
   /// The element at a row-major position.
-  std::byte *at(index_t position) const {
-    index_t offset = 0;
-    for (int axis = rank - 1; axis > 0; --axis) {
-      offset += position % extents[axis] * strides[axis];
-      position /= extents[axis];
-    }
-    return data + (offset + position * strides[0]) * element_size;
-  }
+  std::byte *at(index_t position) const;
 
   void slice(int axis, index_t first, index_t step, index_t count);
   void pick(int axis, index_t index);
