@@ -7,6 +7,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 
@@ -168,8 +169,10 @@ private:
       O.Extents = D.Domain;
       return D.Gather ? gatheredIndex(O.Formula, D) : New.emit(O);
     }
-    if (O.Kind == OpKind::View || O.Kind == OpKind::Gather)
+    if (O.Kind == OpKind::View)
       return obtain(O.Operands[0], demandOn(Id, 0, Want));
+    if (O.Kind == OpKind::Gather)
+      return gather(Id, Want);
     if (O.Kind == OpKind::Table) {
       O.Operands[0] = inMemory(shaped(O.Operands[0], demandOn(Id, 0, Want), false));
       return New.emit(O);
@@ -177,6 +180,35 @@ private:
     for (auto [I, Operand] : enumerate(O.Operands))
       Operand = obtain(Operand, demandOn(Id, I, Want));
     return emitElementwise(O, D, 0);
+  }
+
+  /// A source that is the same along an axis needs no index there, but that is still checked.
+  ValueId gather(ValueId Id, DemandId Want) {
+    const Op &O = Old[Id];
+    ValueId Result = obtain(O.Operands[0], demandOn(Id, 0, Want));
+    for (auto [I, Index] : drop_begin(enumerate(O.Operands)))
+      if (const DemandId D = demandOn(Id, I, Want); isChecked(Index) && !Built.contains({Index, D}))
+        Result = emitElementwise({.Kind = OpKind::Map,
+                                  .Type = O.Type,
+                                  .Operands = {Result, obtain(Index, D)},
+                                  .Function = firstOfTwo(O.Type, Old[Index].Type),
+                                  .Where = O.Where},
+                                 *Demands[Want], 0);
+    return Result;
+  }
+
+  bool isChecked(ValueId Index) const {
+    while (Old[Index].Kind == OpKind::View)
+      Index = Old[Index].Operands[0];
+    return Old[Index].Kind == OpKind::Map && any_of(instructions(*Old[Index].Function),
+                                                    std::mem_fn(&Instruction::mayHaveSideEffects));
+  }
+
+  Function *firstOfTwo(Type *First, Type *Second) {
+    Function *F = Function::Create(FunctionType::get(First, {First, Second}, false),
+                                   GlobalValue::InternalLinkage, "axle.first", Scalars);
+    IRBuilder<>(BasicBlock::Create(First->getContext(), "", F)).CreateRet(F->getArg(0));
+    return F;
   }
 
   ValueId inMemory(ValueId Value) {

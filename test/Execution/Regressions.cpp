@@ -31,3 +31,23 @@ TEST(complex_reductions_compile_without_a_remark) {
   expect_near(sum.imag(), 6, 0);
   expect_near(variance, 2, 1e-6);
 }
+
+// None of these sources needs the index to find its value.
+AXLE_KERNEL auto from_full(index_t n, ax::in<int> at) { return ax::full(7, n)[at]; }
+AXLE_KERNEL auto from_one_row(ax::in<int> x, ax::in<int> at) { return ax::sum(x(newaxis)[at]); }
+AXLE_KERNEL auto from_broadcast(ax::in<int> x, index_t n, ax::in<int> at) {
+  return ax::sum((ax::full(1, n)(slice{}, newaxis) * x)[at]);
+}
+
+TEST(an_index_is_checked_though_all_rows_are_equal) {
+  const host<int> x{1, 2, 3};
+  expect_elements(ax::launch<from_full>(3, host<int>{2, 0}), {7, 7});
+  expect_same(ax::launch<from_one_row>(x, host<int>{0, 0}), 12L);
+  expect_same(ax::launch<from_broadcast>(x, 4, host<int>{3, 1, 0}), 18L);
+  for (const int wrong : {-1, 4}) {
+    const host<int> at{0, wrong};
+    expect_error(ax::errc::index, [&] { ax::launch<from_full>(4, at).to_vector(); });
+    expect_error(ax::errc::index, [&] { ax::launch<from_one_row>(x, at); });
+    expect_error(ax::errc::index, [&] { ax::launch<from_broadcast>(x, 4, at); });
+  }
+}
