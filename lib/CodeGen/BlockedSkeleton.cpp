@@ -40,41 +40,24 @@ public:
 
     // The chooser gives every lane an element in the first stretch.
     const Values Totals =
-        M.loop(M.i64(0), Length, M.i64(Stretch), blanks(), [&](Int Start, const Values &Sum) {
-          const Int Valid = min(Length - Start, Stretch).narrow();
-          park(Start, Valid);
-          return M.update(M.lane() < Valid, Sum, [&] {
-            const Values Next = foldStretch(Start, Valid);
-            return M.update(Start > 0, Next, [&] { return combine(Sum, Next); });
-          });
-        });
+        M.loop(M.i64(0), Length, M.i64(Stretch), Fold.blanks(Lines.size()),
+               [&](Int Start, const Values &Sum) {
+                 const Int Valid = min(Length - Start, Stretch).narrow();
+                 park(Start, Valid);
+                 return M.update(M.lane() < Valid, Sum, [&] {
+                   const Values Next = foldStretch(Start, Valid);
+                   return M.update(Start > 0, Next, [&] { return Fold.combineSets(Sum, Next); });
+                 });
+               });
 
     for (auto [Index, F] : enumerate(Lines)) {
-      Fold.bind(Fold.overWarp(ofLine(Totals, Index), M.i32(WarpSize)), F);
+      Fold.bind(Fold.overWarp(Fold.setOf(Totals, Index), M.i32(WarpSize)), F);
       M.when((M.lane() == 0) & (FirstLine + Index < Count),
              [&] { Code.commit(effectsOf(S, false), F); });
     }
   }
 
 private:
-  Values blanks() const {
-    Values All;
-    for (size_t Index = 0; Index < Lines.size(); ++Index)
-      append_range(All, Fold.blank());
-    return All;
-  }
-
-  Values ofLine(const Values &All, size_t Index) const {
-    return Values(ArrayRef(All).slice(Index * Fold.Nodes.size(), Fold.Nodes.size()));
-  }
-
-  Values combine(const Values &Left, const Values &Right) {
-    Values All;
-    for (size_t Index = 0; Index < Lines.size(); ++Index)
-      append_range(All, Fold.combine(ofLine(Left, Index), ofLine(Right, Index)));
-    return All;
-  }
-
   /// Holds barriers.
   void park(Int Start, Int Valid) {
     M.barrier();
@@ -112,9 +95,10 @@ private:
 
   /// The lane must have an element there.
   Values foldStretch(Int Start, Int Valid) {
-    return M.loop(
-        M.lane() + WarpSize, Valid, M.i32(WarpSize), elementsAt(Start, M.lane()),
-        [&](Int Place, const Values &Sum) { return combine(Sum, elementsAt(Start, Place)); });
+    return M.loop(M.lane() + WarpSize, Valid, M.i32(WarpSize), elementsAt(Start, M.lane()),
+                  [&](Int Place, const Values &Sum) {
+                    return Fold.combineSets(Sum, elementsAt(Start, Place));
+                  });
   }
 
   StageCode &Code;

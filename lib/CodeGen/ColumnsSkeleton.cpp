@@ -37,18 +37,16 @@ public:
                                Rows, [&](ArrayRef<Int> At) { return foldRows(At); });
     Totals = M.update(Parts > 1, joined(Totals, {M.truth(true)}), [&] {
       const Int IsLast = leavePartials(Totals);
-      return joined(M.update(IsLast, Totals,
-                             [&] {
-                               return foldInTeam(
-                                   min(TeamSize, Parts), M.i32(0), Parts, TeamSize, 4,
-                                   [&](ArrayRef<Int> At) { return foldPartials(At); });
-                             }),
-                    {IsLast});
+      const Values OfGroup = M.update(IsLast, Totals, [&] {
+        return foldInTeam(min(TeamSize, Parts), M.i32(0), Parts, TeamSize, 4,
+                          [&](ArrayRef<Int> At) { return foldPartials(At); });
+      });
+      return joined(OfGroup, {IsLast});
     });
 
     M.when(M.wrap(Totals.pop_back_val()) & HasLines & (Place == 0), [&] {
       for (auto [Lane, F] : enumerate(Lines)) {
-        Fold.bind(ofLine(Totals, Lane), F);
+        Fold.bind(Fold.setOf(Totals, Lane), F);
         Code.commit(effectsOf(S, false), F);
       }
     });
@@ -65,22 +63,13 @@ private:
     return All;
   }
 
-  Values ofLine(const Values &All, size_t Lane) const {
-    return Values(ArrayRef(All).slice(Lane * Fold.Nodes.size(), Fold.Nodes.size()));
-  }
-
-  Values combine(const Values &Left, const Values &Right) {
-    return forEachLine(
-        [&](unsigned Lane) { return Fold.combine(ofLine(Left, Lane), ofLine(Right, Lane)); });
-  }
-
   Values load(Value *Array, Int First) {
     return forEachLine([&](unsigned Lane) { return Fold.load(Array, First + Lane); });
   }
 
   void store(const Values &All, Value *Array, Int First) {
     for (unsigned Lane = 0; Lane < Width; ++Lane)
-      Fold.store(ofLine(All, Lane), Array, First + Lane);
+      Fold.store(Fold.setOf(All, Lane), Array, First + Lane);
   }
 
   Values loadAcrossLines(NodeId Id, Frame &First) {
@@ -111,7 +100,7 @@ private:
     }));
     Values Sum = Loaded.front();
     for (const Values &Next : drop_begin(Loaded))
-      Sum = combine(Sum, Next);
+      Sum = Fold.combineSets(Sum, Next);
     return Sum;
   }
 
@@ -123,22 +112,18 @@ private:
         for (unsigned Item = 0; Item < Together; ++Item)
           Indices.push_back(At + Step * Item);
         const Values Own = Next(Indices);
-        return M.update(At != First, Own, [&] { return combine(Sum, Own); });
+        return M.update(At != First, Own, [&] { return Fold.combineSets(Sum, Own); });
       });
     };
     const Int Rest = First + ceilDiv(End - First, Step) / Batch * Batch * Step;
-    const Values Sum = Add(First, Rest, Batch, blanks());
+    const Values Sum = Add(First, Rest, Batch, Fold.blanks(Width));
     return Batch > 1 ? Add(Rest, End, 1, Sum) : Sum;
-  }
-
-  Values blanks() const {
-    return forEachLine([&](unsigned) { return Fold.blank(); });
   }
 
   /// The first `Members` fold the indices from `Start` plus their place on, and the first of them
   /// gets the total. Holds barriers.
   Values foldInTeam(Int Members, Int Start, Int End, Int Step, unsigned Batch, Source Next) {
-    const Values Own = M.update(HasLines & (Place < Members), blanks(),
+    const Values Own = M.update(HasLines & (Place < Members), Fold.blanks(Width),
                                 [&] { return foldEvery(Start + Place, End, Step, Batch, Next); });
     auto IsShared = [&](const Values &State) { return M.wrap(State.back()) > 1; };
     // The upper half hands over to the lower. A member does so once, so one barrier is enough.
@@ -147,7 +132,7 @@ private:
       M.when((Place >= Half) & (Place < Left), [&] { store(Sum, Exchange, M.thread() * Width); });
       M.barrier();
       Sum = M.update(HasLines & (Place + Half < Left), Sum, [&] {
-        return combine(Sum, load(Exchange, (M.thread() + Half * Across) * Width));
+        return Fold.combineSets(Sum, load(Exchange, (M.thread() + Half * Across) * Width));
       });
       return joined(Sum, {Half});
     });

@@ -52,6 +52,24 @@ Values Folds::overFrames(MutableArrayRef<Frame> Items) {
   return combine(Left, overFrames(Items.drop_front(Items.size() / 2)));
 }
 
+Values Folds::blanks(size_t Sets) const {
+  Values All;
+  for (size_t Index = 0; Index < Sets; ++Index)
+    append_range(All, blank());
+  return All;
+}
+
+Values Folds::setOf(const Values &All, size_t Index) const {
+  return Values(ArrayRef(All).slice(Index * Nodes.size(), Nodes.size()));
+}
+
+Values Folds::combineSets(const Values &Left, const Values &Right) {
+  Values All;
+  for (size_t Index = 0; Index < Left.size() / Nodes.size(); ++Index)
+    append_range(All, combine(setOf(Left, Index), setOf(Right, Index)));
+  return All;
+}
+
 Values Folds::advance(Int HasRunning, const Values &Running, Frame &F) {
   const Values Next = append(HasRunning, Running, overFrames(F));
   for (auto [Id, Old, New] : zip_equal(Nodes, Running, Next))

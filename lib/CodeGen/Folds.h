@@ -28,6 +28,11 @@ public:
   /// Pairwise, which rounds better than a chain and has more instructions in flight.
   Values overFrames(llvm::MutableArrayRef<Frame> Items);
 
+  /// For a thread that holds several sets of accumulators, one after another in a list.
+  Values blanks(size_t Sets) const;
+  Values setOf(const Values &All, size_t Index) const;
+  Values combineSets(const Values &Left, const Values &Right);
+
   /// Takes a scan past one element, whose frame gets the results. Returns the new running value.
   Values advance(Int HasRunning, const Values &Running, Frame &F);
 

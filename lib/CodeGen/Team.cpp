@@ -17,10 +17,6 @@ Team::Team(Machine &M, bool AlongRows, unsigned Bytes)
       InWarpBits(min(SizeBits, max(M.i32(Log2_32(WarpSize)) - SpacingBits, 0))),
       PlaceInWarp(lowBits(Place, InWarpBits)), Exchange(M.allocateShared(M.Threads * Bytes)) {}
 
-static Values partOf(const Values &Whole, size_t Index, const Folds &Fold) {
-  return Values(ArrayRef(Whole).slice(Index * Fold.Nodes.size(), Fold.Nodes.size()));
-}
-
 Int Team::piecesIn(const Row &R) const {
   return (R.Valid + (M.i32(1) << InWarpBits) - 1) >> InWarpBits;
 }
@@ -37,7 +33,7 @@ void Team::scanInWarps(Folds &Fold, MutableArrayRef<Row> Rows) {
     Values Next;
     for (auto [Index, R] : enumerate(Rows))
       append_range(Next, Fold.append((PlaceInWarp >= Distance) & (Place < R.Valid),
-                                     partOf(Before, Index, Fold), partOf(Mine, Index, Fold)));
+                                     Fold.setOf(Before, Index), Fold.setOf(Mine, Index)));
     return Next;
   };
   Values All;
@@ -49,7 +45,7 @@ void Team::scanInWarps(Folds &Fold, MutableArrayRef<Row> Rows) {
   else
     All = M.loop(M.i32(0), InWarpBits, M.i32(1), All, Step);
   for (auto [Index, R] : enumerate(Rows))
-    R.Own = partOf(All, Index, Fold);
+    R.Own = Fold.setOf(All, Index);
 }
 
 Values Team::chainPieces(Folds &Fold, ArrayRef<Row> Rows, ArrayRef<Values> Totals, Int HasCarry,
@@ -130,12 +126,12 @@ Values Team::scan(Folds &Fold, MutableArrayRef<Row> Rows, Int HasCarry, const Va
 
   for (auto [Index, R] : enumerate(Rows)) {
     const Int HasEarlier = Index ? M.truth(true) : HasCarry | (piece() > 0);
-    const Values BeforePiece = partOf(Prefixes, Index, Fold);
+    const Values BeforePiece = Fold.setOf(Prefixes, Index);
     const Values BeforeLane = M.shuffleUp(R.Own, M.i32(1) << SpacingBits);
     R.Own = M.update((PlaceInWarp > 0) & (Place < R.Valid), BeforePiece,
                      [&] { return Fold.append(HasEarlier, BeforePiece, BeforeLane); });
   }
-  return partOf(Prefixes, Rows.size(), Fold);
+  return Fold.setOf(Prefixes, Rows.size());
 }
 
 } // namespace axlec
