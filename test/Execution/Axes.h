@@ -37,6 +37,10 @@ template <class T> matrix<T> random_matrix(shape s, int low = -9, int high = 9) 
   return {integers<T>(s.rows * s.columns, low, high), s.rows, s.columns};
 }
 
+template <class T> ax::array<T, 2> upload(const matrix<T> &from) {
+  return ax::array<T, 2>(from.elements, from.rows, from.columns);
+}
+
 template <class T> matrix<T> download(const ax::array<T, 2> &from) {
   matrix<T> to{host<T>(from.size()), from.extent(0), from.extent(1)};
   ax::copy(from, to.view());

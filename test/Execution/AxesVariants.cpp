@@ -13,10 +13,6 @@ template <auto Kernel, class... As> static auto launch_as(const std::string &var
   return ax::launch<Kernel>(all...);
 }
 
-template <class T> static ax::array<T, 2> upload(const matrix<T> &x) {
-  return ax::array<T, 2>(x.elements, x.rows, x.columns);
-}
-
 // A scan that does not commute, and a reduction of its results that does not either.
 template <int K> AXLE_KERNEL auto composed_twice(ax::in<chain8, 2> x) {
   auto running = ax::scan(x, compose{}, axis<K>);

@@ -12,16 +12,12 @@ namespace {
 
 auto stored() { return std::array{ax::module::load(data_path("stored-1.axm"))}; }
 
-ax::array<int, 2> on_device(const matrix<int> &x) {
-  return ax::array<int, 2>(x.elements, x.rows, x.columns);
-}
-
 } // namespace
 
 TEST(maps) {
   const shape s{100, 100};
   const auto x = random_matrix<int>(s);
-  const auto given = on_device(x);
+  const auto given = upload(x);
   for (const ax::module &m : stored()) {
     ax::array<int, 2> y(s.rows, s.columns);
     m.launch("add", 1, given, y);
@@ -36,7 +32,7 @@ TEST(a_stencil) {
   const auto x = random_matrix<int>({41, 2311});
   for (const ax::module &m : stored()) {
     ax::array<int, 2> y(40, 2310);
-    m.launch("slopes", on_device(x), y);
+    m.launch("slopes", upload(x), y);
     expect_matrix(y, {40, 2310}, [&](index_t i, index_t j) { return x(i + 1, j) - x(i, j + 1); });
   }
 }
@@ -71,7 +67,7 @@ TEST(rows_and_columns) {
     for (const shape s : {shape{77, 100}, {999, 5}, {3001, 32}, {2, 70000}, {2, 70001}}) {
       const auto x = random_matrix<int>(s, -99999, 99999);
       ax::array<int, 2> y(s.rows, s.columns);
-      m.launch("gaps", on_device(x), y);
+      m.launch("gaps", upload(x), y);
       int peak = 0;
       expect_matrix(y, s, [&](index_t i, index_t j) {
         if (j == 0)
@@ -79,7 +75,7 @@ TEST(rows_and_columns) {
         return peak - x(i, j);
       });
 
-      m.launch("peaks", on_device(x), y);
+      m.launch("peaks", upload(x), y);
       std::vector<int> peaks(s.columns, -99999);
       expect_matrix(y, s,
                     [&](index_t i, index_t j) { return peaks[j] = std::max(peaks[j], x(i, j)); });
@@ -90,7 +86,7 @@ TEST(reductions_of_columns) {
   for (const ax::module &m : stored())
     for (const shape s : {shape{3001, 200}, {3001, 3}}) {
       const auto x = random_matrix<int>(s);
-      expect_each(m.launch<ax::array<long>>("totals", on_device(x)), s.columns,
+      expect_each(m.launch<ax::array<long>>("totals", upload(x)), s.columns,
                   [&](index_t j) { return fold(s.rows, 0L, [&](index_t i) { return x(i, j); }); });
     }
 }
