@@ -22,6 +22,13 @@ std::uint64_t blocksWorthBins(const format::Stage &Stage, std::span<const std::i
   return std::min(Count / (LeastPerBin * Longest), MostBlocks);
 }
 
+/// More blocks even out a reduction's load, but the last folds all their results while the rest of
+/// the GPU idles.
+std::uint64_t mostPartials(const format::Variant &Code) {
+  constexpr std::uint64_t Most = 4096, MostPerThread = 16;
+  return std::min(Most, Code.Threads * MostPerThread);
+}
+
 StageCall chooseFlat(const format::Stage &Stage, IndexSpace &Space,
                      std::span<const std::int64_t> Sizes, std::span<std::uint64_t> Words) {
   const std::uint64_t BinBlocks = blocksWorthBins(Stage, Sizes, Space.count());
@@ -39,7 +46,7 @@ StageCall chooseFlat(const format::Stage &Stage, IndexSpace &Space,
   const std::uint64_t Tiles = divideCeil(Space.count(), Chosen->Threads * Chosen->Items);
   Call.Blocks = Tiles;
   if (Stage.Kind == format::Skeleton::Reduce && Tiles > 1) {
-    const std::uint64_t Each = divideCeil(Tiles, Chosen->Threads * format::PartialsPerThread);
+    const std::uint64_t Each = divideCeil(Tiles, mostPartials(*Chosen));
     Words[format::TilesWord] = Each;
     Call.Blocks = divideCeil(Tiles, Each);
     Call.ScratchBytes = Call.Blocks * Stage.AccumulatorBytes;

@@ -45,10 +45,6 @@ inline std::uint32_t tileSide(const Variant &Tiled) {
   return Tiled.Threads * Tiled.Items >= 64 * 64 ? 64 : 32;
 }
 
-/// The last block of a reduction folds the partial results of up to this many blocks for each
-/// thread.
-inline constexpr std::uint32_t PartialsPerThread = 16;
-
 /// The arena starts with counters, which each kernel leaves at zero. Tagged slots follow.
 inline constexpr std::uint32_t ArenaCounters = 1024, ArenaCounterBytes = 4 * ArenaCounters;
 
