@@ -1,6 +1,7 @@
 // Reads and writes at positions that depend on the data.
 #pragma once
 
+#include <axle/elementwise.h>
 #include <axle/parameters.h>
 #include <axle/sources.h>
 
@@ -68,11 +69,22 @@ void scatter_rows(const Y &y, const I &indices, const V &value, source_line wher
     const node rows = with_trailing_axes<Q, R - 1>(index_node(indices));
     auto inside = map_array([=](index_t i) { return check_index(i, n, where); },
                             make_expr<index_t, Q + R - 1>(rows));
-    const node &place = internals::node(y);
-    with_row_positions<R>(place, [&](const auto &...others) {
-      scatter_node<T, Adds>(place, converted_node<T>(value), internals::node(inside), rows,
-                            others...);
-    });
+    const auto terms = make_expr<T, rank_v<V>>(converted_node<T>(value));
+    auto write = [&]<class A>(const node &place) {
+      with_row_positions<R>(place, [&](const auto &...others) {
+        scatter_node<A, Adds>(place, converted_node<A>(terms), internals::node(inside), rows,
+                              others...);
+      });
+    };
+    if constexpr (Adds && sizeof(T) < 4) {
+      // Atomics this narrow would touch their neighbours, and round a 16-bit float at each term.
+      using A = std::conditional_t<narrow_float<T>, float, unsigned>;
+      const node sums = scratch_node(converted_node<A>(y));
+      write.template operator()<A>(sums);
+      y = axle::cast<T>(make_expr<A, R>(sums));
+    } else {
+      write.template operator()<T>(internals::node(y));
+    }
   }
 }
 
@@ -144,9 +156,11 @@ void scatter_add(const Y &y, const I &indices, const V &value,
                  detail::call_site where = detail::call_site()) {
   using T = detail::element_t<Y>;
   static_assert(detail::is_inout<Y>, "scatter_add reads its output too; declare it inout");
-  static_assert(std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8),
-                "scatter_add needs integers or floats of 32 or 64 bits");
-  detail::scatter_rows<true>(y, indices, value, where);
+  static_assert(detail::number<T>,
+                "scatter_add needs numbers; add a struct's members in arrays of their own");
+  static_assert(!std::same_as<T, bool>, "bools have no sum to add to; scatter true instead");
+  if constexpr (detail::number<T> && !std::same_as<T, bool>)
+    detail::scatter_rows<true>(y, indices, value, where);
 }
 
 /// Writes `x[mask]` to the front of `y`, and returns its length. Throws if `y` is too short.

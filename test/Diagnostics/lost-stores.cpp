@@ -45,3 +45,12 @@ AXLE_KERNEL void indexed(ax::in<int> at, ax::out<float> y) {
 AXLE_KERNEL void write_only(ax::in<int> at, ax::out<float> y) {
   ax::scatter_add(y, at, 1); // expected-error {{declare it inout}}
 }
+
+struct Pair {
+  float first, second;
+};
+
+AXLE_KERNEL void no_sum(ax::in<int> at, ax::inout<bool> seen, ax::inout<Pair> pairs) {
+  ax::scatter_add(seen, at, true);        // expected-error {{scatter true instead}}
+  ax::scatter_add(pairs, at, Pair{1, 2}); // expected-error {{scatter_add needs numbers}}
+}

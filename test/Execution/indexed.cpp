@@ -4,6 +4,7 @@
 #include "Check.h"
 
 #include <algorithm>
+#include <complex>
 #include <functional>
 
 using ax::slice;
@@ -88,6 +89,48 @@ TEST(rows) {
   for (index_t i = 0; i < n * width; ++i)
     want[to[i / width] * width + i % width] += x[from[i / width] * width + i % width];
   expect_elements(y, want);
+}
+
+template <class T> AXLE_KERNEL void add_to_odd(ax::in<int> at, ax::in<T> x, ax::inout<T> y) {
+  ax::scatter_add(y(slice{.start = 1, .step = 2}), at, x);
+}
+
+/// The exact sums, which start at 1, must be rounded or wrapped once.
+template <class T> static void check_sums(int bins, T unit = 1) {
+  constexpr index_t n = 20001;
+  const auto at = integers<int>(n, 0, bins - 1), counts = integers<int>(n, 0, 9);
+  auto times = [&](int count) { return static_cast<T>(unit * static_cast<T>(count)); };
+  std::vector<int> want(2 * index_t{bins}, 1);
+  for (index_t i = 0; i < n; ++i)
+    want[2 * at[i] + 1] += counts[i];
+  std::vector<T> y(want.size(), unit);
+  ax::launch<add_to_odd<T>>(at, generate(n, [&](index_t i) { return times(counts[i]); }), y);
+  expect(std::ranges::equal(y, want, {}, {}, times));
+}
+
+TEST(scatter_add_of_every_number) {
+  for (int bins : {3, 10007}) {
+    check_sums<std::int8_t>(bins);
+    check_sums<std::uint16_t>(bins);
+    check_sums<ax::half>(bins);
+    check_sums<ax::bfloat16>(bins);
+    check_sums<std::complex<float>>(bins, {1, -2});
+    check_sums<std::complex<double>>(bins, {0, 3});
+  }
+}
+
+AXLE_KERNEL void count_in_rows(ax::in<int> at, ax::inout<ax::half, 2> y, ax::out<float, 0> total) {
+  ax::scatter_add(y(slice{}, ax::newaxis), at, 1);
+  ax::scatter_add(y(slice{}, 0), at[at > 0], y(0, 1));
+  total = ax::sum(y);
+}
+
+TEST(narrow_scatter_add_keeps_statement_order) {
+  ax::array<ax::half, 2> y(2, 2);
+  ax::array<float, 0> total;
+  ax::launch<count_in_rows>(host<int>{0, 1, 0, 1, 1}, y, total);
+  expect(y.to_vector() == std::vector<ax::half>{2, 2, 9, 3});
+  expect_same(total.item(), 16.0f);
 }
 
 constexpr int tally_line = __LINE__ + 1;

@@ -5,13 +5,17 @@ from dataclasses import replace
 
 from expressions import Expressions
 from model import (
+    BF16,
+    C32,
     F32,
     F64,
     FLAT,
+    I8,
     I32,
     I64,
     MAX_ELEMENTS,
     STORED_BOUND,
+    U16,
     U32,
     U64,
     Shape,
@@ -23,7 +27,7 @@ from model import (
 from scope import Scope
 from views import part_of
 
-ADDABLE = [I32, U32, I64, U64, F32, F64]
+ADDABLE = [I32, U32, I64, U64, F32, F64, I8, U16, BF16, C32]  # a half would overflow
 # On both sides of what a block can count in bins of its own.
 BIN_COUNTS = [1, 3, 16, 16, 257, 3000, 20000]
 PRIME = 1000003  # above every extent, so that its multiples visit each remainder once
