@@ -1,6 +1,7 @@
 // The functions of <cmath>, on arrays and on scalars.
 #pragma once
 
+#include <axle/detail/special_functions.h>
 #include <axle/elementwise.h>
 
 #include <cmath>
@@ -159,7 +160,6 @@ AXLE_CMATH(tanh) AXLE_CMATH(tgamma) AXLE_CMATH(trunc)
 AXLE_CMATH_WITH_EXPONENT(ldexp, int) AXLE_CMATH_WITH_EXPONENT(scalbln, long)
 AXLE_CMATH_WITH_EXPONENT(scalbn, int)
 
-// expint and riemann_zeta are left out: libstdc++'s are recursive.
 #ifdef __cpp_lib_math_special_functions
 AXLE_CMATH(beta) AXLE_CMATH(comp_ellint_1) AXLE_CMATH(comp_ellint_2) AXLE_CMATH(comp_ellint_3)
 AXLE_CMATH(cyl_bessel_i) AXLE_CMATH(cyl_bessel_j) AXLE_CMATH(cyl_bessel_k) AXLE_CMATH(cyl_neumann)
@@ -169,6 +169,10 @@ AXLE_CMATH_WITH_ORDER(sph_bessel) AXLE_CMATH_WITH_ORDER(sph_neumann)
 AXLE_CMATH_WITH_ORDERS(assoc_laguerre) AXLE_CMATH_WITH_ORDERS(assoc_legendre)
 AXLE_CMATH_WITH_ORDERS(sph_legendre)
 #endif
+
+AXLE_MATH_FUNCTION(expint, axle::map, return detail::special::in_double<detail::special::expint>)
+AXLE_MATH_FUNCTION(riemann_zeta, axle::map,
+                   return detail::special::in_double<detail::special::riemann_zeta>)
 
 /// The absolute value, for integers and complex numbers too.
 AXLE_MATH_FUNCTION(abs, axle::map, return detail::magnitude)

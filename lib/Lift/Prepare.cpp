@@ -8,6 +8,7 @@
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -152,10 +153,28 @@ void dropAttributes(Function &F) {
     Each.removeAttr(Attribute::NoAlias);
 }
 
+/// Makes libstdc++'s recursive special functions call those of <axle/detail/special_functions.h>.
+void replaceSpecialFunctions(llvm::Module &Code) {
+  for (const StringRef Name : {"expint", "riemann_zeta"})
+    for (const char Precision : {'f', 'd'}) {
+      Function *Own = Code.getFunction(("__axle_std_" + Name).str());
+      Function *Theirs = Code.getFunction(
+          formatv("_ZNSt8__detail{0}__{1}I{2}EET_S1_", Name.size() + 2, Name, Precision).str());
+      if (!Own || !Theirs)
+        continue;
+      Theirs->deleteBody();
+      IRBuilder<> Builder(BasicBlock::Create(Code.getContext(), "", Theirs));
+      Value *Wide = Builder.CreateFPExt(Theirs->getArg(0), Builder.getDoubleTy());
+      Builder.CreateRet(
+          Builder.CreateFPTrunc(Builder.CreateCall(Own, Wide), Theirs->getReturnType()));
+    }
+}
+
 } // namespace
 
 void prepare(llvm::Module &Code) {
   retargetToDevice(Code);
+  replaceSpecialFunctions(Code);
   for (Function &F : Code) {
     if (markerOf(F) != Marker::None)
       makeOpaque(F);

@@ -116,4 +116,53 @@ TEST(special_functions) {
                    [&](index_t i) { return std::sin(x[i]) / std::sqrt(std::acos(0.0) * x[i]); });
   expect_each_near(elliptic, n, 1e-12, [&](index_t i) { return x[i]; });
 }
+
+AXLE_KERNEL auto recursive_in_the_library(ax::in<float> x) {
+  return std::tuple{ax::map([](float v) { return std::expintf(v); }, x),
+                    ax::map([](double v) { return std::expint(v); }, x),
+                    ax::map([](float v) { return std::riemann_zeta(v); }, x),
+                    ax::map([](float v) { return std::riemann_zeta(static_cast<int>(v)); }, x)};
+}
+
+TEST(expint_and_zeta_under_std) {
+  const auto x = uniform<float>(20, 2, 9);
+  auto [narrow_integral, integral, narrow_zeta, zeta] = ax::launch<recursive_in_the_library>(x);
+  expect_each_near(narrow_integral, 20, 1e-5, [&](index_t i) { return std::expint(x[i]); });
+  expect_each_near(integral, 20, 1e-12, [&](index_t i) { return std::expint(double{x[i]}); });
+  expect_each_near(narrow_zeta, 20, 1e-5, [&](index_t i) { return std::riemann_zeta(x[i]); });
+  expect_each_near(zeta, 20, 1e-12,
+                   [&](index_t i) { return std::riemann_zeta(static_cast<int>(x[i])); });
+}
 #endif
+
+AXLE_KERNEL double integral(double x) { return ax::expint(x); }
+
+AXLE_KERNEL double zeta(double s) { return ax::riemann_zeta(s); }
+
+// The finite values are from mpmath, and lie on both sides of each change of method.
+TEST(expint_and_zeta) {
+  using point = std::pair<double, double>;
+  auto check = [](double got, double want) {
+    if (want == 0 || !std::isfinite(want))
+      expect_same(got, want);
+    else
+      expect_near(got / want, 1, 1e-12);
+  };
+  // clang-format off
+  for (auto [x, want] : std::initializer_list<point>{
+           {-50, -3.783264029550459e-24}, {-3.5, -0.0069701398575483929},
+           {-1, -0.21938393439552027}, {0x1p-20, -13.28572699262283}, {1, 1.8951178163559368},
+           {40, 6039718263611241.6}, {41, 16006649143245041.0}, {712, 2.3216800841052113e306},
+           {-inf, -0.0}, {0, -inf}, {717, inf}, {inf, inf}, {not_a_number, not_a_number}})
+    check(ax::launch<integral>(x), want);
+  for (auto [s, want] : std::initializer_list<point>{
+           {-200.5, -2.3200006633528991e215}, {-25.5, -78486.148569217687}, {-3, 1.0 / 120},
+           {-0.75, -0.13364277443658456}, {-0.5, -0.20788622497735457}, {0, -0.5},
+           {0.5, -1.4603545088095868}, {2, 1.6449340668482264}, {30, 1.0000000009313274},
+           {-1e300, 0}, {-2, 0}, {1, inf}, {inf, 1}, {not_a_number, not_a_number}})
+    check(ax::launch<zeta>(s), want);
+  // clang-format on
+  static_assert(std::same_as<decltype(ax::expint(1.0f)), float> &&
+                std::same_as<decltype(ax::expint(ax::half(1))), ax::half> &&
+                std::same_as<decltype(ax::riemann_zeta(2)), double>);
+}
