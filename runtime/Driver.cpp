@@ -27,6 +27,8 @@ Driver Driver::open() {
 #undef AXLE_LOAD
   Api.cuFuncGetParamInfo =
       reinterpret_cast<decltype(Api.cuFuncGetParamInfo)>(dlsym(Library, "cuFuncGetParamInfo"));
+  Api.cuLaunchKernelEx =
+      reinterpret_cast<decltype(Api.cuLaunchKernelEx)>(dlsym(Library, "cuLaunchKernelEx"));
 
   // Without a GPU, the driver's age does not matter.
   const CUresult Started = Api.cuInit ? Api.cuInit(0) : CUDA_SUCCESS;

@@ -76,6 +76,7 @@ struct Driver {
   AXLE_DRIVER_FUNCTIONS(AXLE_DECLARE)
 #undef AXLE_DECLARE
   decltype(&::cuFuncGetParamInfo) cuFuncGetParamInfo = nullptr; // null before CUDA 12.4
+  decltype(&::cuLaunchKernelEx) cuLaunchKernelEx = nullptr;     // null before CUDA 11.8
 
   /// Opens the library that AXLE_DRIVER names, or libcuda.so.1, and initialises it. Throws
   /// `errc::no_device` if there is no driver or no GPU, and `errc::driver` if they do not work.

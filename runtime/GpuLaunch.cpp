@@ -271,7 +271,7 @@ private:
         Blocks = std::min<std::uint64_t>(End - First, Gpu.MaxBlocks);
         if (Slices)
           Blocks = Slices->begin(Blocks);
-        runGrid(Loaded->Function, V, Blocks, Words);
+        runGrid(*Loaded, V, Blocks, Words);
         if (Slices)
           Slices->end(Blocks);
       }
@@ -279,11 +279,21 @@ private:
     Queue.noteLaunch(Code.Source);
   }
 
-  void runGrid(CUfunction Function, const Variant &V, std::uint64_t Blocks, std::uint64_t *Words) {
+  void runGrid(const LoadedVariant &Loaded, const Variant &V, unsigned Blocks,
+               std::uint64_t *Words) {
     void *Parameters[] = {Words};
-    if (CUresult Result = Gpu.Api.cuLaunchKernel(Function, Blocks, 1, 1, V.Threads, 1, 1,
-                                                 V.SharedBytes, Queue.Handle, Parameters, nullptr))
-      failLaunch(Gpu, Result, Function, {V.Threads, V.SharedBytes});
+    CUlaunchAttribute Early{};
+    Early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    Early.value.programmaticStreamSerializationAllowed = 1;
+    const CUlaunchConfig Grid{Blocks,       1,      1, V.Threads, 1, 1, V.SharedBytes,
+                              Queue.Handle, &Early, 1};
+    const CUresult Result =
+        Loaded.StartsEarly
+            ? Gpu.Api.cuLaunchKernelEx(&Grid, Loaded.Function, Parameters, nullptr)
+            : Gpu.Api.cuLaunchKernel(Loaded.Function, Blocks, 1, 1, V.Threads, 1, 1, V.SharedBytes,
+                                     Queue.Handle, Parameters, nullptr);
+    if (Result != CUDA_SUCCESS)
+      failLaunch(Gpu, Result, Loaded.Function, {V.Threads, V.SharedBytes});
     ++Queue.Grids;
   }
 

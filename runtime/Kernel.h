@@ -18,6 +18,7 @@ struct LoadedVariant {
   CUfunction Function = nullptr;
   std::uint32_t Target = 0;
   bool IsCubin = false;
+  bool StartsEarly = false;      // it waits for the grid before it by itself
   LoadedVariant *Next = nullptr; // for another GPU
   Pace Speed{};
 };

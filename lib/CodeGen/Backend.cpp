@@ -1,4 +1,5 @@
 #include "Backend.h"
+#include "EarlyStart.h"
 #include "MathPeepholes.h"
 #include "axle/CodeGen/LibraryCalls.h"
 
@@ -94,7 +95,7 @@ Expected<std::string> Backend::emitPtx(llvm::Module &Code) {
   if (Machine->addPassesToEmitFile(Passes, Out, nullptr, CodeGenFileType::AssemblyFile))
     return createStringError("LLVM's NVPTX backend cannot emit assembly");
   Passes.run(Code);
-  return std::string(Ptx);
+  return Target >= format::FirstTargetToStartEarly ? waitingAtStart(Ptx) : std::string(Ptx);
 }
 
 } // namespace axlec

@@ -1,5 +1,7 @@
 #include "BackendPool.h"
 #include "Backend.h"
+#include "EarlyStart.h"
+#include "Machine.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -31,15 +33,17 @@ std::string bitcodeOf(const llvm::Module &Code, bool KeepsOrderOfUses) {
   return Bitcode;
 }
 
-/// Whether the target's PTX would differ from that of older ones, which runs there too. Before
-/// sm_90, all that the backend gains is 16-bit floats and extrema that pass on a NaN.
-bool gainsFromTarget(const llvm::Module &Code, uint32_t Target) {
-  auto Gains = [](const Instruction &I) {
+/// Whether the backend would write better code for `Target` than for `Older`, whose PTX runs there
+/// too. All it gains is `half` and extrema that pass on a NaN at sm_80, and `bfloat` up to sm_90.
+bool gainsFromTarget(const llvm::Module &Code, uint32_t Older, uint32_t Target) {
+  auto Gains = [&](const Instruction &I) {
     const auto *Call = dyn_cast<IntrinsicInst>(&I);
-    return I.getType()->getScalarType()->is16bitFPTy() ||
-           (Call && is_contained({Intrinsic::minimum, Intrinsic::maximum}, Call->getIntrinsicID()));
+    const Type *Number = I.getType()->getScalarType();
+    const bool IsExtremum =
+        Call && is_contained({Intrinsic::minimum, Intrinsic::maximum}, Call->getIntrinsicID());
+    return Number->isBFloatTy() || (Older < 80 && (Number->isHalfTy() || IsExtremum));
   };
-  return Target >= 90 ||
+  return Target > 90 ||
          any_of(Code, [&](const Function &F) { return any_of(instructions(F), Gains); });
 }
 
@@ -52,11 +56,13 @@ void BackendPool::start(format::Variant &Shape, unsigned Words, size_t Kernel, G
   Shape.Cubins.resize(Options.Targets.size());
   std::list<Job> Added;
   for (auto [Index, Target] : enumerate(Options.Targets)) {
-    const std::unique_ptr<llvm::Module> Code = Generate(Target);
-    std::string Bitcode = bitcodeOf(*Code, true);
-    if (Added.empty() || Added.back().Bitcode != Bitcode)
-      Added.push_back({Shape, Words, Kernel, Index, Index,
-                       Code->getInstructionCount() > LargeInstructions, std::move(Bitcode)});
+    if (Index == 0 || !Machine::areAlike(Options.Targets[Index - 1], Target)) {
+      const std::unique_ptr<llvm::Module> Code = Generate(Target);
+      std::string Bitcode = bitcodeOf(*Code, true);
+      if (Added.empty() || Added.back().Bitcode != Bitcode)
+        Added.push_back({Shape, Words, Kernel, Index, Index,
+                         Code->getInstructionCount() > LargeInstructions, std::move(Bitcode)});
+    }
     ++Added.back().EndTarget;
   }
 
@@ -87,8 +93,9 @@ Error BackendPool::compile(Job &Work) const {
   for (size_t Index = Work.FirstTarget; Index < Work.EndTarget; ++Index) {
     const uint32_t Target = Options.Targets[Index];
     std::string &Ptx = Work.Shape.Ptx[Index];
-    if (Index > Work.FirstTarget && !gainsFromTarget(*Code, Target)) {
-      Ptx = Work.Shape.Ptx[Index - 1];
+    if (Index > Work.FirstTarget && !gainsFromTarget(*Code, Options.Targets[Index - 1], Target)) {
+      const std::string &Older = Work.Shape.Ptx[Index - 1];
+      Ptx = Target == format::FirstTargetToStartEarly ? waitingAtStart(Older) : Older;
       continue;
     }
     if (Error Failed =

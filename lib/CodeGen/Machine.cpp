@@ -22,6 +22,10 @@ Machine::Machine(Function &Kernel, unsigned Target, unsigned Threads)
       Kernel(Kernel), Target(Target), Device(getContext().getOrInsertSyncScopeID("device")),
       Thread(wrap(threadIndex(*this, Threads))) {}
 
+bool Machine::areAlike(unsigned Target, unsigned Other) {
+  return (Target >= FirstTargetWithAsyncCopy) == (Other >= FirstTargetWithAsyncCopy);
+}
+
 Int Machine::block() {
   return word(axle::format::FirstBlockWord) +
          wrap(CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_ctaid_x, {}));

@@ -13,6 +13,9 @@ class Machine : public Emitter {
 public:
   Machine(llvm::Function &Kernel, unsigned Target, unsigned Threads);
 
+  /// Whether the two targets get the same code from here.
+  static bool areAlike(unsigned Target, unsigned Other);
+
   const unsigned Threads;
   unsigned warps() const { return Threads / WarpSize; }
 

@@ -4,6 +4,8 @@
 
 #include "Fields.h"
 
+#include <algorithm>
+
 namespace axle::format {
 
 /// 64-bit FNV-1a.
@@ -30,6 +32,18 @@ struct Writer {
     write(static_cast<std::uint32_t>(Items.size()));
     for (const T &Item : Items)
       write(Item);
+  }
+  /// Code for neighbouring targets mostly differs in its first lines. So each is stored without the
+  /// end that it shares with the one before, followed by the length of that.
+  void write(const std::vector<std::string> &Texts) {
+    write(static_cast<std::uint32_t>(Texts.size()));
+    std::string_view Before;
+    for (const std::string &Text : Texts) {
+      const auto Own = std::mismatch(Text.rbegin(), Text.rend(), Before.rbegin(), Before.rend());
+      write(std::string(Text.begin(), Own.first.base()));
+      write(static_cast<std::uint32_t>(Own.first - Text.rbegin()));
+      Before = Text;
+    }
   }
   template <typename T> void write(const T &Struct) {
     visitFields(Struct, [this](const auto &...Fields) { (this->write(Fields), ...); });
@@ -60,6 +74,17 @@ struct Reader {
     // Growing by one keeps a false length from reserving memory.
     for (auto Left = next<std::uint32_t>(); Left > 0 && !RanOut; --Left)
       read(Items.emplace_back());
+  }
+  void read(std::vector<std::string> &Texts) {
+    for (auto Left = next<std::uint32_t>(); Left > 0 && !RanOut; --Left) {
+      const std::string_view Before = Texts.empty() ? std::string_view() : Texts.back();
+      std::string Text;
+      read(Text);
+      const auto Shared = next<std::uint32_t>();
+      RanOut |= Shared > Before.size();
+      if (!RanOut)
+        Texts.push_back(std::move(Text.append(Before.substr(Before.size() - Shared))));
+    }
   }
   template <typename T> void read(T &Struct) {
     visitFields(Struct, [this](auto &...Fields) { (this->read(Fields), ...); });

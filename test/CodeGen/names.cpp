@@ -1,7 +1,7 @@
 // A profiler lists GPU kernels by these names, so each starts with that of the user's function.
 // RUN: %axlec --emit=ptx %s -o %t.ptx
 // RUN: FileCheck %s < %t.ptx
-// RUN: %ptxas -arch=sm_80 %t.ptx -o %t.cubin
+// RUN: %ptxas -arch=sm_90 %t.ptx -o %t.cubin
 
 #include <axle/axle.h>
 

@@ -2,6 +2,8 @@
 // RUN: %on-every-device execution-streams
 // RUN: %on-sm90 AXLE_SIM_DEVICES=2 execution-streams
 // RUN: %on-sm90 AXLE_SIM_DEVICES=3 AXLE_DEVICE=cuda:2 execution-streams gpus
+// RUN: %on-sm90 AXLE_SIM_DRIVER_VERSION=12020 execution-streams early
+// RUN: %on-sm90 AXLE_SIM_DRIVER_VERSION=11040 execution-streams early
 
 #include "Surroundings.h"
 
@@ -47,6 +49,27 @@ ax::graph global_graph;
 ax::event global_event;
 
 } // namespace
+
+TEST(grids_start_early_and_keep_their_order) {
+  auto early_starts = [] { return is_simulated() ? SIMULATOR(axleSimEarlyStarts)() : 0; };
+  const ax::stream s;
+  ax::array<long> x = filled(1), y(n);
+  auto twice = [&] {
+    s.launch<copy_slowly>(x, rounds() / 10, y);
+    s.launch<scale>(ax::flip(y), 2, x);
+  };
+  const std::uint64_t before = early_starts();
+  twice();
+  twice();
+  s.launch(s.capture(twice));
+  expect_all(x, 8);
+  if (!is_simulated())
+    return;
+  int driver = 0;
+  DRIVER(cuDriverGetVersion, &driver);
+  const bool can = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= 9 && driver >= 12030;
+  expect_same(early_starts() - before, std::uint64_t{can ? 6U : 0U});
+}
 
 TEST(a_stream_waits_for_an_event) {
   const ax::stream first, second;

@@ -42,7 +42,7 @@ if(AXLE_NVCC AND AXLE_CUDART AND AXLE_THRUST)
   # A plain command spares every configuration CMake's test of a CUDA compiler.
   add_custom_command(OUTPUT CudaCode.o
     COMMAND ${AXLE_NVCC} -std=c++20 -diag-suppress 1301,3189 -Xcompiler -fPIC
-            -gencode=arch=compute_75,code=compute_75 -gencode=arch=compute_75,code=sm_90
+            -gencode=arch=compute_75,code=compute_75 -gencode=arch=compute_90,code=sm_90
             -I ${PROJECT_SOURCE_DIR}/include -I ${PROJECT_SOURCE_DIR}/test/Execution
             -MD -MF CudaCode.d -c ${CMAKE_CURRENT_SOURCE_DIR}/CudaCode.cu
             -o ${CMAKE_CURRENT_BINARY_DIR}/CudaCode.o

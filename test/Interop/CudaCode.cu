@@ -18,8 +18,12 @@ void check(cudaError_t status, place at = place::current()) {
     fail(cudaGetErrorString(status), at);
 }
 
-/// Dawdles first, so that work which does not wait for it finds the old values.
+/// Lets the next grid start and then dawdles, so that work which does not wait for it finds the old
+/// values.
 __global__ void add_index(int *x) {
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
   for (const long long start = clock64(); clock64() - start < 2'000'000;) {
   }
   if (const int i = blockIdx.x * blockDim.x + threadIdx.x; i < n)
@@ -54,6 +58,19 @@ TEST(axle_memory_in_a_cuda_kernel) {
   launch_add_index(x.data(), nullptr);
   ax::launch<affine>(x, 2, 0, x);
   expect_each(fetch(x.data()), n, [](index_t i) { return 2 * (5 + int(i)); });
+}
+
+// With the code loaded and a grid that leaves room, nothing but its own wait holds Axle's back.
+TEST(after_a_kernel_that_lets_the_next_one_start) {
+  const ax::stream s;
+  ax::array<int> x(n), y(n);
+  s.launch<affine>(x, 0, 0, x);
+  for (int round = 1; round <= 5; ++round) {
+    add_index<<<1, threads, 0, s.native()>>>(x.data());
+    s.launch<affine>(x, 1, 0, y);
+    s.synchronize();
+    expect_each(fetch(y.data()), n, [=](index_t i) { return i < threads ? round * int(i) : 0; });
+  }
 }
 
 TEST(cuda_malloc) {

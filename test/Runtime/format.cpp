@@ -46,6 +46,22 @@ TEST(round_trip) {
   expect(image->Stages[0].Variants[0].Ptx[0].size() == 3);
 }
 
+TEST(code_for_several_targets_is_stored_once) {
+  const std::string body(1000, 'b');
+  Image image = example();
+  image.Targets = {75, 80, 86, 89, 90};
+  Variant &variant = image.Stages[0].Variants[0];
+  variant.Ptx = {"old" + body, "old" + body, "newer" + body, body, "other"};
+  variant.Cubins = {"", "x", "", "", "xx"};
+  const std::string bytes = encode(image);
+  expect(bytes.size() < encode(example()).size() + 2 * body.size());
+
+  std::string problem;
+  const std::optional<Image> read = decode(bytes, problem);
+  expect(read && read->Stages[0].Variants[0].Ptx == variant.Ptx &&
+         read->Stages[0].Variants[0].Cubins == variant.Cubins);
+}
+
 TEST(damage) {
   const std::string bytes = encode(example());
   for (std::size_t i = 0; i < bytes.size(); ++i) {

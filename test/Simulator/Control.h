@@ -1,5 +1,6 @@
 // What a test can ask of the simulated device beyond the driver's interface. Look these up with
-// dlsym in the library that AXLE_DRIVER names. A call's name may leave out its `_v2`.
+// dlsym in the library that AXLE_DRIVER names. A call's name may leave out its `_v2`, and
+// `cuLaunchKernelEx` counts as `cuLaunchKernel`.
 
 #pragma once
 
@@ -29,6 +30,9 @@ uint64_t axleSimLiveLinks(void);
 
 /// Modules that were loaded with CU_JIT_GENERATE_LINE_INFO.
 uint64_t axleSimLoadsWithLineInfo(void);
+
+/// Launches that were allowed to start before the grid before them had ended.
+uint64_t axleSimEarlyStarts(void);
 
 /// Replaces AXLE_SIM_BLOCK_NS for later launches.
 void axleSimSetBlockTime(uint64_t Nanoseconds);

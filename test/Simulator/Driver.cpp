@@ -136,6 +136,10 @@ uint64_t axleSimLoadsWithLineInfo() {
   return inspect([](Driver &D) { return D.LoadsWithLineInfo; });
 }
 
+uint64_t axleSimEarlyStarts() {
+  return inspect([](Driver &D) { return D.EarlyStarts; });
+}
+
 void axleSimSetBlockTime(uint64_t Nanoseconds) {
   inspect([&](Driver &D) { D.BlockNanoseconds = Nanoseconds; });
 }

@@ -134,6 +134,7 @@ struct Driver {
   uint64_t BlockNanoseconds = settings().BlockNanoseconds;
   uint64_t LongestLaunch = 0;
   uint64_t LoadsWithLineInfo = 0;
+  uint64_t EarlyStarts = 0;
 
   bool hasDevice(int Device) const { return 0 <= Device && Device < std::ssize(Contexts); }
 };

@@ -65,6 +65,22 @@ CUresult screenImage(std::string_view Image, std::string &Log) {
   return CUDA_ERROR_INVALID_PTX;
 }
 
+/// Grids never overlap here, so one that would race with the grid before it is refused instead.
+CUresult admit(const CUlaunchAttribute &Wish, const Kernel &Code, const Queue &Target) {
+  if (Wish.id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+    return CUDA_ERROR_NOT_SUPPORTED;
+  if (!Wish.value.programmaticStreamSerializationAllowed)
+    return CUDA_SUCCESS;
+  if (Target.Captured && settings().DriverVersion < 12030)
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  if (!Code.WaitsAtStart) {
+    std::fprintf(stderr, "axle-sim: %s: may start early, but does not wait\n", Code.Name.c_str());
+    return CUDA_ERROR_LAUNCH_FAILED;
+  }
+  ++driver().EarlyStarts;
+  return CUDA_SUCCESS;
+}
+
 CUresult run(Context &Current, const Launch &Work, uint64_t Nanoseconds) {
   if (settings().Watchdog && Nanoseconds > WatchdogNanoseconds) {
     std::fprintf(stderr, "axle-sim: %s: stopped by the watchdog\n", Work.Code->Name.c_str());
@@ -197,27 +213,30 @@ CUresult cuFuncGetParamInfo(CUfunction Handle, size_t Index, size_t *Offset, siz
   });
 }
 
-CUresult cuLaunchKernel(CUfunction Handle, unsigned Blocks, unsigned GridY, unsigned GridZ,
-                        unsigned Threads, unsigned BlockY, unsigned BlockZ, unsigned SharedBytes,
-                        CUstream Stream, void **Arguments, void **Extra) {
-  return callOnStream(__func__, Stream, [&](Context &Current, Queue &Target) {
+CUresult cuLaunchKernelEx(const CUlaunchConfig *Grid, CUfunction Handle, void **Arguments,
+                          void **Extra) {
+  return callOnStream("cuLaunchKernel", Grid->hStream, [&](Context &Current, Queue &Target) {
     Function *F = driver().Functions.find(Handle);
     if (!F || F->Owner != &Current)
       return CUDA_ERROR_INVALID_HANDLE;
     if (Extra)
       return CUDA_ERROR_NOT_SUPPORTED;
-    if (GridY != 1 || GridZ != 1 || BlockY != 1 || BlockZ != 1 ||
-        !fits(*F, Blocks, Threads, SharedBytes) || (!Arguments && !F->Code->Parameters.empty()))
+    if (Grid->gridDimY != 1 || Grid->gridDimZ != 1 || Grid->blockDimY != 1 ||
+        Grid->blockDimZ != 1 || !fits(*F, Grid->gridDimX, Grid->blockDimX, Grid->sharedMemBytes) ||
+        (!Arguments && !F->Code->Parameters.empty()))
       return CUDA_ERROR_INVALID_VALUE;
+    for (const CUlaunchAttribute &Wish : std::span(Grid->attrs, Grid->numAttrs))
+      if (const CUresult Refused = admit(Wish, *F->Code, Target))
+        return Refused;
 
     Launch Work{.Code = F->Code,
                 .Arguments = packArguments(*F->Code, Arguments),
-                .Blocks = Blocks,
-                .Threads = Threads,
-                .SharedBytes = SharedBytes,
+                .Blocks = Grid->gridDimX,
+                .Threads = Grid->blockDimX,
+                .SharedBytes = Grid->sharedMemBytes,
                 .Device = Current.Device,
                 .Seed = driver().Seeds.next()};
-    const uint64_t Rounds = (Blocks - 1) / settings().Multiprocessors + 1;
+    const uint64_t Rounds = (Work.Blocks - 1) / settings().Multiprocessors + 1;
     Current.Work.enqueue(Target, [&Current, Handle, IsCaptured = Target.Captured != nullptr,
                                   Nanoseconds = Rounds * driver().BlockNanoseconds,
                                   Work = std::move(Work)] {
@@ -228,4 +247,12 @@ CUresult cuLaunchKernel(CUfunction Handle, unsigned Blocks, unsigned GridY, unsi
     });
     return CUDA_SUCCESS;
   });
+}
+
+CUresult cuLaunchKernel(CUfunction Handle, unsigned Blocks, unsigned GridY, unsigned GridZ,
+                        unsigned Threads, unsigned BlockY, unsigned BlockZ, unsigned SharedBytes,
+                        CUstream Stream, void **Arguments, void **Extra) {
+  const CUlaunchConfig Grid{Blocks, GridY,       GridZ,  Threads, BlockY,
+                            BlockZ, SharedBytes, Stream, nullptr, 0};
+  return cuLaunchKernelEx(&Grid, Handle, Arguments, Extra);
 }

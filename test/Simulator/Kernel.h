@@ -24,6 +24,8 @@ struct Kernel {
   std::vector<Extent> Constants;
   unsigned MaxThreads = 0;
   unsigned RequiredThreads = 0; ///< 0 if any number will do.
+  /// Its first instruction waits for the grid before it.
+  bool WaitsAtStart = false;
 };
 
 struct Launch {

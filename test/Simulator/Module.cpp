@@ -115,6 +115,11 @@ CUresult HostModule::load(std::string_view Image, std::string &Log) {
     return Refuse(CUDA_ERROR_INVALID_PTX, "the simulated device runs LLVM IR, and this module has "
                                           "none: compile it with `axlec --embed-ir`");
   Log = compile(*Bitcode, Arch);
+  for (Kernel &K : Kernels) {
+    const StringRef Body =
+        StringRef(Image).split(".entry " + K.Name + "(").second.split('{').second;
+    K.WaitsAtStart = Body.ltrim().starts_with("griddepcontrol.wait;");
+  }
   return Log.empty() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_PTX;
 }
 

@@ -6,7 +6,7 @@
 namespace axlec {
 
 struct CodeGenOptions {
-  std::vector<uint32_t> Targets = {75, 80}; // ascending
+  std::vector<uint32_t> Targets = {75, 80, 90}; // ascending
   std::string LibdevicePath;
   bool FastMath = false;
   /// Puts the user's lines in the PTX, and changes no instruction.

@@ -197,6 +197,10 @@ enum class Layout : std::uint8_t {
   VectorBins,
 };
 
+/// Code for this target and later ones first waits for the grid before it in the stream, so it may
+/// be launched to start before that has ended.
+inline constexpr std::uint32_t FirstTargetToStartEarly = 90;
+
 /// One GPU kernel that can run a stage.
 struct Variant {
   Layout Suits = Layout::Strided;

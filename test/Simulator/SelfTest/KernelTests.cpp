@@ -139,10 +139,28 @@ void parameters() {
   CHECK(download(Block[0], 1) == Words{234});
 }
 
+void earlyStart() {
+  start();
+  auto Launch = [](const std::string &FirstInstruction) {
+    CUfunction Kernel = load(
+        image("", "", ".version 7.8\n.target sm_90\n.entry k() {\n" + FirstInstruction + "\n"));
+    CUlaunchAttribute Early{};
+    Early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    Early.value.programmaticStreamSerializationAllowed = 1;
+    const CUlaunchConfig Grid{1, 1, 1, 1, 1, 1, 0, nullptr, &Early, 1};
+    CUdeviceptr Unused = 0;
+    void *Arguments[] = {&Unused, &Unused};
+    return cuLaunchKernelEx(&Grid, Kernel, Arguments, nullptr);
+  };
+  CHECK_OK(Launch("griddepcontrol.wait;"));
+  CHECK(Launch("ret;") == CUDA_ERROR_LAUNCH_FAILED);
+}
+
 } // namespace
 
 std::vector<Test> kernelTests() {
   return {
+      {"an early start needs a wait", earlyStart, "does not wait"},
       {"sum of a million", sumMillion},
       {"chain by ticket", chainByTicket},
       {"order is shuffled", orderIsShuffled},
