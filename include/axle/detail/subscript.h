@@ -25,26 +25,29 @@ template <int R, class... Ss> constexpr int subscripted_rank() {
 }
 
 /// Clamps `first` only at the end it starts from: past the other end the slice is empty anyway, and
-/// a constant start then stays a constant for the compiler.
+/// a constant start then stays a constant for the compiler. It has no branches, since the time to
+/// compile a kernel grows with the square of its blocks.
 template <class Node> void subscript_axis(Node &x, int &axis, const slice &s) {
+  auto either = [](bool first, index_t a, index_t b) { return first ? a : b; };
   auto larger = [](index_t a, index_t b) { return a > b ? a : b; };
   auto smaller = [](index_t a, index_t b) { return a < b ? a : b; };
   const index_t n = x.extent(axis), start = s.start.value, stop = s.stop.value;
-  const index_t step = s.step.given ? larger(s.step.value, -INT64_MAX) : 1;
+  const index_t step = either(s.step.given, larger(s.step.value, -INT64_MAX), 1);
   Node::require(step != 0, fault::zero_step);
 
-  index_t first = 0, span = 0;
-  if (step > 0) {
-    first = start < 0 ? larger(start + n, 0) : start;
-    index_t last = !s.stop.given ? n : stop < 0 ? larger(stop + n, 0) : smaller(stop, n);
-    span = larger(last - first, 0);
-  } else {
-    first = !s.start.given ? n - 1 : start < 0 ? larger(start + n, -1) : smaller(start, n - 1);
-    index_t last = !s.stop.given ? -1 : stop < 0 ? larger(stop + n, -1) : smaller(stop, n);
-    span = larger(first - last, 0);
-  }
-  const index_t distance = step < 0 ? -step : step;
-  x.slice(axis++, first, step, distance <= 1 || span == 0 ? span : (span - 1) / distance + 1);
+  const bool forward = step > 0;
+  auto position = [&](index_t bound, index_t from_front) {
+    return either(bound < 0, larger(smaller(bound, 0) + n, either(forward, 0, -1)), from_front);
+  };
+  const index_t first =
+      either(forward | s.start.given,
+             position(start, either(forward, start, smaller(start, n - 1))), n - 1);
+  const index_t last =
+      either(s.stop.given, position(stop, smaller(stop, n)), either(forward, n, -1));
+  const index_t span = larger(either(forward, last - first, first - last), 0);
+  const index_t distance = larger(either(forward, step, -step), 1);
+  x.slice(axis++, first, step,
+          either((distance == 1) | (span == 0), span, (span - 1) / distance + 1));
 }
 
 template <class Node, std::integral I> void subscript_axis(Node &x, int &axis, I index) {

@@ -25,6 +25,12 @@ def taps(count: int, tap: Callable[[int], str]) -> str:
     return f"{SIGNATURE} {{\n  expr<float> v = {tap(0)};\n{lines}  y = v;\n}}"
 
 
+def branches(count: int) -> str:
+    """The helper divides, so its branches cannot become selects."""
+    helper = "float weight(index_t k, int i) { return k > i ? i / k : k < -i ? i % k : i; }\n"
+    return helper + updates(count, lambda i: f"v * weight(k, {i + 1})")
+
+
 def wide(count: int) -> str:
     lines = "".join(f"  v = map(Step{{{i}.5f}}, v);\n" for i in range(count))
     return f"""struct Wide {{ float f[64]; }};
@@ -55,6 +61,7 @@ FORMS: dict[str, Callable[[int], str]] = {
     ),
     "taps": lambda n: taps(n, lambda i: window(i, n)),
     "steps": lambda n: taps(n, lambda i: f"x(slice{{.start = {i}, .step = k}})"),
+    "branches": branches,
     "wide": wide,
 }
 
