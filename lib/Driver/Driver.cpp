@@ -80,6 +80,8 @@ public:
     if (Given.Wanted == Goal::Check)
       return forEachSource([&](const Input &Source) { return stageOf(Source).takeError(); });
     const std::string Output = Given.Output.empty() ? "-" : Given.Output;
+    if (Given.Wanted == Goal::Rule)
+      return writeRules(Given.Dependencies.File.empty() ? Output : Given.Dependencies.File);
     return producing(Output, [&] { return emit(Sources.front(), Output); });
   }
 
@@ -94,10 +96,12 @@ private:
         return createStringError("no such file: '" + Each.Text + "'");
       if (sys::fs::is_directory(Each.Text))
         return createStringError("'" + Each.Text + "' is a folder");
-      if (sys::fs::equivalent(Each.Text, Given.Output))
+      if (sys::fs::equivalent(Each.Text, Given.Output) ||
+          sys::fs::equivalent(Each.Text, Given.Dependencies.File))
         return createStringError("the output would overwrite the input '" + Each.Text + "'");
-      const bool Suits = Each.Kind == Input::Cpp || Given.Wanted == Goal::Program ||
-                         (Each.Kind == Input::C && Given.Wanted == Goal::Object);
+      const bool Suits =
+          Each.Kind == Input::Cpp || Given.Wanted == Goal::Program ||
+          (Each.Kind == Input::C && is_contained({Goal::Object, Goal::Rule}, Given.Wanted));
       if (!Suits)
         return createStringError("'" + Each.Text +
                                  "' is not a C++ source; if it is, put -x c++ first");
@@ -106,7 +110,7 @@ private:
       return createStringError("no input files; see axlec --help");
     if (Sources.size() > 1 && Given.Wanted == Goal::Object && !Given.Output.empty())
       return createStringError("-c with -o takes one source file");
-    if (Sources.size() > 1 && Given.Wanted > Goal::Check)
+    if (Sources.size() > 1 && Given.Wanted > Goal::Rule)
       return createStringError("--emit takes one source file");
     if (!Given.Simplify && Given.Wanted != Goal::IR)
       return createStringError("--no-simplify goes with --emit=ir");
@@ -148,6 +152,19 @@ private:
     if (!Text || !*Text)
       return Text.takeError();
     return writeText(Output, Head + **Text);
+  }
+
+  Error writeRules(StringRef Output) const {
+    return producing(Output, [&]() -> Error {
+      Expected<HostCompiler> Host = HostCompiler::find(Given, Files);
+      if (!Host)
+        return Host.takeError();
+      std::string Rules;
+      if (Error Failure =
+              forEachSource([&](const Input &Source) { return Host->appendRule(Source, Rules); }))
+        return Failure;
+      return writeText(Output, Rules);
+    });
   }
 
   Error buildObject(const Input &Source, StringRef Object, StringRef Target) const {

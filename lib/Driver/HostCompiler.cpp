@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 
 using namespace llvm;
@@ -50,17 +51,43 @@ Expected<HostCompiler> HostCompiler::find(const Options &Given, const Installati
   return HostCompiler(Given, Files, std::move(*Command));
 }
 
-Error HostCompiler::compile(const Input &Source, StringRef Bindings, StringRef Object,
-                            StringRef Target) const {
+Expected<std::vector<std::string>> HostCompiler::flagsFor(const Input &Source) const {
   Expected<std::string> Headers = Files.includeDirectory();
   if (!Headers)
     return Headers.takeError();
-  std::vector<std::string> Arguments = {"-c", "-o", Object.str(), "-I", *Headers};
+  std::vector<std::string> Flags = {"-I", *Headers};
   if (Source.Kind == Input::Cpp)
-    Arguments.push_back(Given.Standard);
-  append_range(Arguments, Given.CompileFlags);
+    Flags.push_back(Given.Standard);
+  append_range(Flags, Given.CompileFlags);
+  Flags.insert(Flags.end(), {"-x", Source.Kind == Input::Cpp ? "c++" : "c"});
+  return Flags;
+}
+
+Error HostCompiler::appendRule(const Input &Source, std::string &Rules) const {
+  std::vector<std::string> Arguments;
+  if (Error Missing = flagsFor(Source).moveInto(Arguments))
+    return Missing;
+  auto File = TemporaryFile::create("d");
+  if (!File)
+    return File.takeError();
+  append_range(Arguments, Given.Dependencies.Flags);
+  Arguments.insert(Arguments.end(), {"-MF", (*File)->path(), Source.Text});
+  if (Error Failure = run(Arguments))
+    return Failure;
+  const auto Rule = MemoryBuffer::getFile((*File)->path());
+  if (!Rule)
+    return createFileError((*File)->path(), Rule.getError());
+  Rules += (*Rule)->getBuffer();
+  return Error::success();
+}
+
+Error HostCompiler::compile(const Input &Source, StringRef Bindings, StringRef Object,
+                            StringRef Target) const {
+  std::vector<std::string> Arguments;
+  if (Error Missing = flagsFor(Source).moveInto(Arguments))
+    return Missing;
+  Arguments.insert(Arguments.begin(), {"-c", "-o", Object.str()});
   append_range(Arguments, dependencyFlags(Given, Source.Text, Target));
-  Arguments.insert(Arguments.end(), {"-x", Source.Kind == Input::Cpp ? "c++" : "c"});
   if (Bindings.empty()) {
     Arguments.push_back(Source.Text);
     return run(Arguments);

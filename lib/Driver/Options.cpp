@@ -37,6 +37,7 @@ Output:
   --no-simplify           With --emit=ir, write the IR as it was lifted
   -MD, -MMD, -MF <file>, -MT <target>, -MQ <target>, -MP
                           Also write a Makefile rule with the headers that were read
+  -M, -MM                 Write only that rule
 
 Kernels:
   --arch=<sm_XY>,...      Targets, from sm_75; the default runs on all of them
@@ -264,8 +265,10 @@ private:
 
   bool parseDependencyFlag() {
     DependencyOptions &Dependencies = Result.Dependencies;
-    if (Current == "-MD" || Current == "-MMD" || Current == "-MP") {
-      Dependencies.IsWanted |= Current != "-MP";
+    if (is_contained({"-M", "-MM", "-MD", "-MMD", "-MP"}, Current)) {
+      if (Current == "-M" || Current == "-MM")
+        want(Goal::Rule);
+      Dependencies.IsWanted |= Current.ends_with("D");
       Dependencies.Flags.emplace_back(Current);
       return true;
     }

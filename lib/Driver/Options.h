@@ -9,6 +9,7 @@ enum class Goal : uint8_t {
   Program,
   Object,
   Check,
+  Rule,
   IR,
   Plan,
   LLVM,
@@ -29,7 +30,7 @@ struct Input {
 };
 
 struct DependencyOptions {
-  /// Any of -MD, -MMD, -MP, -MT and -MQ.
+  /// Any of -M, -MM, -MD, -MMD, -MP, -MT and -MQ.
   std::vector<std::string> Flags;
   std::string File;
   bool IsWanted = false, HasTarget = false;
