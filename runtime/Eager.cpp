@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <cstring>
 
 using namespace axle::runtime;
@@ -48,31 +49,41 @@ index_t checkedIndex(index_t Index, index_t Extent, source_line Where = {}) {
 
 } // namespace
 
-struct shared_storage::block {
-  std::shared_ptr<std::byte> Elements;
+struct node::block {
+  std::unique_ptr<std::byte, void (*)(void *)> Elements;
   std::atomic<std::size_t> Owners = 1;
 };
 
-shared_storage::shared_storage(const shared_storage &Other) noexcept : block_(Other.block_) {
-  if (block_)
-    ++block_->Owners;
+node::node(const region &Elements, bool IsPlace) noexcept
+    : region(Elements), names_memory(IsPlace) {}
+
+node::node(const node &Other) noexcept
+    : region(Other), storage(Other.storage), names_memory(Other.names_memory) {
+  if (storage)
+    ++storage->Owners;
 }
 
-shared_storage &shared_storage::operator=(shared_storage Other) noexcept {
-  std::swap(block_, Other.block_);
+node &node::operator=(const node &Other) noexcept {
+  node Copy(Other);
+  std::swap(storage, Copy.storage);
+  region::operator=(Copy);
+  names_memory = Copy.names_memory;
   return *this;
 }
 
-shared_storage::~shared_storage() {
-  if (block_ && --block_->Owners == 0)
-    delete block_;
+node::~node() {
+  if (storage && --storage->Owners == 0)
+    delete storage;
 }
 
 node allocate_node(const region &Shape, int ElementSize) {
-  HostBuffer Fresh(region::row_major(nullptr, ElementSize, Shape.rank, Shape.extents));
-  std::memset(Fresh.Elements.data, 0, rangeOf(Fresh.Elements).size());
-  Fresh.Elements.stretching = Shape.stretching;
-  return {Fresh.Elements, shared_storage(new shared_storage::block{std::move(Fresh.Storage)})};
+  node Fresh(region::row_major(nullptr, ElementSize, Shape.rank, Shape.extents));
+  const std::uint64_t Bytes = rangeOf(Fresh).size();
+  Fresh.storage = new node::block{{allocateOnHost(Bytes, ElementSize), std::free}};
+  Fresh.data = Fresh.storage->Elements.get();
+  Fresh.stretching = Shape.stretching;
+  std::memset(Fresh.data, 0, Bytes);
+  return Fresh;
 }
 
 region broadcast_together(std::initializer_list<region *> Operands) {
@@ -127,8 +138,10 @@ node gather_node(const node &X, std::initializer_list<region *> Indices) {
 }
 
 node reshape_node(const node &X, const region &Shape) {
-  const node Copy = rowMajorCopy(X);
-  return {region::row_major(Copy.data, X.element_size, Shape.rank, Shape.extents), Copy.storage};
+  node Copy = rowMajorCopy(X);
+  static_cast<region &>(Copy) =
+      region::row_major(Copy.data, X.element_size, Shape.rank, Shape.extents);
+  return Copy;
 }
 
 node select_node(node X, node Mask) {

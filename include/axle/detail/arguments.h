@@ -49,7 +49,7 @@ template <array_operand P> struct passed<P> {
   template <class A> explicit passed(A &&given) : array(detail::memory_of(given)) {}
   argument describe() const { return {array, nullptr, alignof(element_t<P>)}; }
   static P receive(const argument &from) {
-    return internals::make<P>(node{from.array.elements, {}, parameter_access_v<P> != access::in});
+    return internals::make<P>(node(from.array.elements, parameter_access_v<P> != access::in));
   }
 
   memory array;

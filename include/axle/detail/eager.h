@@ -10,26 +10,17 @@
 
 namespace axle::detail {
 
-/// Shares ownership of elements. A kernel copies many nodes, and with `std::shared_ptr` inlined at
-/// each the host compiler takes much longer.
-class shared_storage {
-public:
-  struct block;
-
-  shared_storage() = default;
-  explicit shared_storage(block *fresh) : block_(fresh) {}
-  shared_storage(const shared_storage &other) noexcept;
-  shared_storage &operator=(shared_storage other) noexcept;
-  ~shared_storage();
-
-private:
-  block *block_ = nullptr;
-};
-
-/// An array without its static type.
+/// An array without its static type. A kernel copies many, and with these members inlined at each
+/// copy the host compiler takes much longer.
 struct node : region {
-  shared_storage storage;    // empty for a kernel's argument
-  bool names_memory = false; // a later store may change the elements
+  explicit node(const region &elements, bool is_place = false) noexcept;
+  node(const node &other) noexcept;
+  node &operator=(const node &other) noexcept;
+  ~node();
+
+  struct block;
+  block *storage = nullptr; // shared with the copies; null for a kernel's argument
+  bool names_memory;        // a later store may change the elements
 };
 
 /// Zeroed, row-major storage with the extents of `shape`.
@@ -115,7 +106,7 @@ template <class... Is> region shape_of(Is... extents) {
 }
 
 template <class... Is> node iota_node(Is... extents) {
-  return position_node({shape_of(extents...), {}}, all_axes);
+  return position_node(node(shape_of(extents...)), all_axes);
 }
 
 template <std::integral... Is> node reshape_node(const node &x, Is... extents) {
