@@ -18,7 +18,7 @@
 // WAITS: {{^}}{
 // WAITS-NEXT: griddepcontrol.wait;
 //
-// Beside older targets, sm_90 gets their code with the wait added. sm_80 has no PTX of its own here.
+// Beside older targets, sm_90 gets their code with the wait added, and sm_80 has no PTX of its own.
 // RUN: %axlec --emit=module --cubin %s | dump-module | FileCheck %s --check-prefix=DEFAULT
 // DEFAULT: sm_75: PTX all, cubins all
 // DEFAULT-NEXT: sm_80: PTX none, cubins all
