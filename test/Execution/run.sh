@@ -10,9 +10,11 @@ Usage: run.sh [--huge] [--memcheck] [--racecheck] [--all]
   --racecheck  the same with racecheck
   --all        all three
 The NIST test runs if \$AXLE_TEST_DATA/nist exists, and the PyTorch test if python3 has torch.
+A test fails if it takes more than $seconds_allowed seconds.
 END
 }
 
+seconds_allowed=600
 huge=false
 tools=()
 for option in "$@"; do
@@ -40,7 +42,7 @@ start() {
   (
     SECONDS=0
     status=0
-    "$@" >"$logs/$name.log" 2>&1 || status=$?
+    timeout --verbose --kill-after=10 "$seconds_allowed" "$@" >"$logs/$name.log" 2>&1 || status=$?
     if ((status == 77)); then
       touch "$logs/$name.skipped"
       rm "$logs/$name.log"
@@ -64,7 +66,12 @@ for program in "$here"/execution-*; do
   start "$name" "$program"
   [[ $name == huge || $name == torch ]] && continue
   for tool in "${tools[@]}"; do
-    start "$name.$tool" compute-sanitizer --tool "$tool" --error-exitcode 1 "$program" --few-sizes
+    # The racecheck of CUDA 13.0 deadlocks on threads that mix graphs and launches at the same time,
+    # also in programs without Axle. It looks for races within a block, which one thread shows too.
+    settings=()
+    [[ $tool == racecheck ]] && settings=(AXLE_TEST_ONE_THREAD=1)
+    start "$name.$tool" env "${settings[@]}" \
+      compute-sanitizer --tool "$tool" --error-exitcode 1 "$program" --few-sizes
   done
 done
 wait

@@ -8,6 +8,7 @@
 #include "Surroundings.h"
 
 #include <atomic>
+#include <cstdlib>
 #include <thread>
 
 AXLE_KERNEL void add(ax::in<long> x, long factor, ax::inout<long> y) { y += x * factor; }
@@ -22,8 +23,6 @@ AXLE_KERNEL void add_if_right(ax::in<long> sums, ax::inout<long> y) {
 AXLE_KERNEL long total(ax::in<long> x) { return ax::sum(x); }
 
 namespace {
-
-constexpr int thread_count = 8;
 
 struct shared_state {
   const index_t n = is_full_run() ? 50021 : 4500;
@@ -120,8 +119,9 @@ private:
 
 TEST(mixed_launches) {
   const int steps = is_full_run() ? 10000 : is_simulated() ? 10 : 100;
+  const int thread_count = std::getenv("AXLE_TEST_ONE_THREAD") ? 1 : 8; // see run.sh
   shared_state shared;
-  std::string failures[thread_count];
+  std::vector<std::string> failures(thread_count);
   {
     std::vector<std::jthread> threads;
     threads.reserve(thread_count);
