@@ -27,8 +27,8 @@ TWINS = {
         [*NVCC_FLAGS, str(SOURCES / "peers" / "Cub.cu")],
     ),
 }
-# A time is the median of so many runs, or of as many as fill so many seconds.
-REPEATS, ENOUGH_SECONDS = 5, 15
+# Commands that are compared take turns, since a shared machine's speed drifts within seconds.
+TURNS, SECONDS_PER_TURN = 3, 5
 
 
 def rows() -> list[Row]:
@@ -65,27 +65,40 @@ def compile_once(command: list[str], output: Path) -> tuple[float, int]:
     return seconds, usage.ru_maxrss * 1024
 
 
-def time_compiler(command: list[str], scratch: Path) -> Result:
-    repeats: list[tuple[float, int]] = []
-    try:
-        while len(repeats) < REPEATS and sum(seconds for seconds, _ in repeats) < ENOUGH_SECONDS:
-            repeats.append(compile_once(command, scratch / "output"))
-    except (OSError, RuntimeError) as error:
-        return Result(failed=str(error))
-    seconds = round(statistics.median(seconds for seconds, _ in repeats), 3)
-    return Result({"seconds": seconds, "peak_bytes": max(peak for _, peak in repeats)})
+def take_turn(command: list[str], output: Path) -> list[tuple[float, int]]:
+    runs: list[tuple[float, int]] = []
+    while sum(seconds for seconds, _ in runs) < SECONDS_PER_TURN:
+        runs.append(compile_once(command, output))
+    return runs
+
+
+def summary_of(runs: list[tuple[float, int]]) -> Result:
+    median = round(statistics.median(seconds for seconds, _ in runs), 3)
+    return Result({"seconds": median, "peak_bytes": max(peak for _, peak in runs)})
+
+
+def time_in_turns(commands: dict[str, list[str]], scratch: Path) -> dict[str, Result]:
+    runs: dict[str, list[tuple[float, int]]] = {name: [] for name in commands}
+    failures: dict[str, Result] = {}
+    for _ in range(TURNS):
+        for name in [name for name in commands if name not in failures]:
+            try:
+                runs[name] += take_turn(commands[name], scratch / "output")
+            except (OSError, RuntimeError) as error:
+                failures[name] = Result(failed=str(error))
+    return {name: failures.get(name) or summary_of(runs[name]) for name in commands}
 
 
 def time_growth(axlec: str, scratch: Path) -> Result:
-    def time_chain(operations: int) -> Result:
-        source = scratch / "chain.cpp"
+    def command_for(operations: int) -> list[str]:
+        source = scratch / f"chain{operations}.cpp"
         source.write_text(kernel_of(operations))
-        return time_compiler([axlec, "--emit=cpp", str(source)], scratch)
+        return [axlec, "--emit=cpp", str(source)]
 
-    small = time_chain(100)
+    commands = {"small": command_for(100), "large": command_for(1000)}
+    small, large = time_in_turns(commands, scratch).values()
     if small.failed:
         return small
-    large = time_chain(1000)
     if not large.failed:
         large.figures["small_seconds"] = small.figures["seconds"]
     return large
@@ -113,12 +126,12 @@ def measure(
                 yield row, AXLE
             else:
                 ours, theirs = TWINS[row.name]
-                row.results[AXLE] = time_compiler([axlec, *ours], scratch)
-                yield row, AXLE
-                if not with_nvcc or not nvcc:
+                commands = {AXLE: [axlec, *ours]}
+                if with_nvcc and nvcc:
+                    run.software["nvcc"] = version_of(nvcc)
+                    commands["nvcc"] = [nvcc, *theirs]
+                else:
                     reason = "nvcc is not on the PATH" if with_nvcc else "left out by --peers"
                     row.results["nvcc"] = Result(skipped=reason)
-                    continue
-                run.software["nvcc"] = version_of(nvcc)
-                row.results["nvcc"] = time_compiler([nvcc, *theirs], scratch)
-                yield row, "nvcc"
+                row.results.update(time_in_turns(commands, scratch))
+                yield from ((row, name) for name in commands)
