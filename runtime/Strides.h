@@ -83,9 +83,6 @@ void copyElements(const region &From, const region &To);
 /// `errc::out_of_memory`.
 std::byte *allocateOnHost(std::uint64_t Bytes, int ElementSize);
 
-/// Aligned for such elements, and for `std::free`.
-std::byte *allocateOnHost(std::uint64_t Bytes, int ElementSize);
-
 /// Host memory with the extents and strides of another region.
 struct HostBuffer {
   explicit HostBuffer(const region &Layout);
