@@ -48,8 +48,11 @@ config.available_features.update(
 )
 if config.dlpack:
     config.available_features.add("dlpack")
-if "AXLE_TEST_DATA" in os.environ and os.path.isdir(os.environ["AXLE_TEST_DATA"] + "/nist"):
-    config.available_features.add("nist-data")
+if Path(config.bin_dir, "execution-nested").exists():
+    config.available_features.add("child-kernels")
+for name in ["nist", "philox"]:
+    if "AXLE_TEST_DATA" in os.environ and Path(os.environ["AXLE_TEST_DATA"], name).is_dir():
+        config.available_features.add(f"{name}-data")
 
 examples = sorted(Path(config.project_root, "examples").glob("*.cpp"))
 simulator = quoted(config.lib_dir, "libaxle-simulator.so")

@@ -15,6 +15,10 @@ struct test {
   void (*body)();
 };
 
+struct skipping {
+  std::string reason;
+};
+
 std::vector<test> &tests() {
   static std::vector<test> all;
   return all;
@@ -38,6 +42,8 @@ bool register_test(const char *name, void (*body)()) {
 void fail(const std::string &message, place at) {
   throw std::logic_error(at.file_name() + (":" + std::to_string(at.line())) + ": " + message);
 }
+
+void skip(const std::string &reason) { throw skipping{reason}; }
 
 std::vector<index_t> sizes(index_t smallest) {
   if (few_sizes)
@@ -101,7 +107,7 @@ int main(int argc, char **argv) {
       filter = argv[i];
   }
 
-  int ran = 0, failed = 0;
+  int ran = 0, failed = 0, skipped = 0;
   for (const auto &[name, body] : tests()) {
     if (std::string_view(name).find(filter) == std::string_view::npos)
       continue;
@@ -109,12 +115,16 @@ int main(int argc, char **argv) {
     random_state = 0;
     try {
       body();
+    } catch (const skipping &why) {
+      --ran, ++skipped;
+      std::printf("SKIP %s: %s\n", name, why.reason.c_str());
     } catch (const std::exception &error) {
       ++failed;
       std::printf("FAIL %s: %s\n", name, error.what());
       std::fflush(stdout);
     }
   }
-  std::printf("%d of %d tests passed\n", ran - failed, ran);
-  return failed > 0 || ran == 0;
+  std::printf("%d of %d tests passed, %d skipped\n", ran - failed, ran, skipped);
+  constexpr int all_skipped = 77;
+  return ran == 0 && skipped > 0 ? all_skipped : failed > 0 || ran == 0;
 }

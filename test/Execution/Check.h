@@ -28,6 +28,10 @@ bool register_test(const char *name, void (*body)());
 /// Ends the running test as failed.
 [[noreturn]] void fail(const std::string &message, place at);
 
+/// Ends the running test as neither passed nor failed. If all are skipped, the program exits
+/// with 77.
+[[noreturn]] void skip(const std::string &reason);
+
 /// Sizes from `smallest` up, around the boundaries of vectors, warps and tiles.
 std::vector<index_t> sizes(index_t smallest = 0);
 /// A shorter list, for tests that vary something else as well.

@@ -7,13 +7,16 @@ endforeach()
 add_execution_test(profiling profiling.cpp --cubin -g --arch=sm_75,sm_80,sm_90)
 add_executable(execution-modules modules.cpp)
 add_executable(execution-stored stored.cpp)
-set(runtime_programs graphs modules profiling stored streams stress watchdog)
+add_executable(execution-stored-order StoredOrder.cpp)
+set(runtime_programs graphs modules profiling stored stored-order streams stress watchdog)
 
 set(data ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/test-data)
 set(inputs ${CMAKE_CURRENT_SOURCE_DIR}/Inputs)
 set(data_files ${data}/plugin.axm ${data}/foreign.ptx ${data}/foreign.cubin)
 file(MAKE_DIRECTORY ${data})
-file(ARCHIVE_EXTRACT INPUT ${inputs}/stored-1.tar.xz DESTINATION ${data})
+foreach(archive stored-1 stored-1-folds)
+  file(ARCHIVE_EXTRACT INPUT ${inputs}/${archive}.tar.xz DESTINATION ${data})
+endforeach()
 
 add_custom_command(OUTPUT ${data}/plugin.axm
   COMMAND Axle::axlec --emit=module --embed-ir -MD -MF plugin.d ${inputs}/Plugin.cpp
@@ -65,7 +68,7 @@ list(APPEND programs ${runtime_programs})
 # ThreadSanitizer needs its own build of the runtime, which is quickest as one file. The linker then
 # takes only the copy kernels and the format from the archive.
 get_target_property(runtime_sources axle-runtime SOURCES)
-list(FILTER runtime_sources INCLUDE REGEX "^[A-Za-z]+\\.cpp$")
+list(FILTER runtime_sources EXCLUDE REGEX "^[$/]") # those, which are objects or generated
 list(TRANSFORM runtime_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 add_library(runtime-tsan OBJECT ${runtime_sources})
 set_target_properties(runtime-tsan PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -81,6 +81,17 @@ void expect_refusal(ax::errc code, const std::string &part, F action, place at =
   expect_mention(expect_error(code, action, at), part, at);
 }
 
+/// Only the simulated device tells which GPU kernels ran. A real one gets the same, since the
+/// choice does not depend on the device.
+template <class F>
+void expect_entry(const std::string &entry, F action, place at = place::current()) {
+  if (is_simulated())
+    SIMULATOR(axleSimTakeEntries)();
+  action();
+  if (is_simulated())
+    expect_mention(std::string(" ") + SIMULATOR(axleSimTakeEntries)() + " ", " " + entry + " ", at);
+}
+
 /// One line of what AXLE_PROFILE prints.
 struct profile_row {
   profile_row(const std::string &report, const std::string &what, place at = place::current()) {

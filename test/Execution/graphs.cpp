@@ -120,7 +120,7 @@ TEST(host_data_is_read_when_it_is_recorded) {
 
 TEST(pinned_memory_is_copied_at_each_replay) {
   if (!on_gpu())
-    return;
+    skip("it needs a GPU");
   const context_scope context;
   void *pinned = nullptr;
   DRIVER(cuMemHostAlloc, &pinned, sizeof(long), 0);
@@ -250,7 +250,7 @@ TEST(a_fault_is_reported_by_the_stream_that_replays) {
 
 TEST(cuda_calls_are_captured_too) {
   if (!on_gpu())
-    return;
+    skip("it needs a GPU");
   const context_scope context;
   const ax::stream s;
   ax::array<long> x = filled(1), y = filled(9);
@@ -267,7 +267,7 @@ TEST(cuda_calls_are_captured_too) {
 
 TEST(a_capture_that_cuda_began_takes_only_launches_without_state) {
   if (!on_gpu())
-    return;
+    skip("it needs a GPU");
   const context_scope context;
   const ax::stream s;
   ax::array<long> x = filled(1, 8 * n), y(8 * n);

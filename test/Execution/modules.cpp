@@ -153,7 +153,7 @@ TEST(bad_files_are_refused) {
 
 TEST(foreign_ptx) {
   if (!driver_calls_may_fail())
-    return;
+    skip("it makes driver calls that fail");
   const ax::module m = ax::module::load(data_path("foreign.ptx"));
   for (int gpu = 0; gpu < std::min(ax::device_count(), 2); ++gpu) {
     const ax::device_scope scope(gpu);
@@ -170,7 +170,7 @@ TEST(foreign_ptx) {
 
 TEST(foreign_cubin) {
   if (!driver_calls_may_fail())
-    return;
+    skip("it makes driver calls that fail");
   auto load = [] { return ax::module::load(data_path("foreign.cubin")); };
   if (attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) == 9 && !is_simulated())
     check_axpy(load());
@@ -180,7 +180,7 @@ TEST(foreign_cubin) {
 
 TEST(foreign_launches_are_checked) {
   if (!driver_calls_may_fail())
-    return;
+    skip("it makes driver calls that fail");
   const ax::module m = ax::module::load(data_path("foreign.ptx"));
   ax::array<int> y(ints{1, 2, 3});
   const ax::grid one(1, 32);
@@ -205,7 +205,7 @@ TEST(foreign_launches_are_checked) {
 
 TEST(foreign_load_failures_are_explained) {
   if (!driver_calls_may_fail())
-    return;
+    skip("it makes driver calls that fail");
   const std::string ptx = contents_of("foreign.ptx");
   // The simulated driver reads the IR that follows the PTX.
   const std::string broken =

@@ -1,5 +1,6 @@
 // Code from nvcc that launches child kernels, which only a real GPU can run.
-// RUN: %if gpu %{ sh -c "! command -v execution-nested || %on-gpu execution-nested" %}
+// REQUIRES: gpu, child-kernels
+// RUN: %on-gpu execution-nested
 
 #include "Surroundings.h"
 
@@ -7,7 +8,7 @@ namespace {
 
 void check_rows(const std::string &file) {
   if (!driver_calls_may_fail())
-    return;
+    skip("it makes driver calls that fail");
   setenv("CUDA_HOME", data_path("").c_str(), 1);
   const ax::module m = ax::module::load(data_path(file));
   const int rows = 37, columns = 1000;
@@ -25,8 +26,9 @@ void check_rows(const std::string &file) {
 TEST(ptx) { check_rows("nested.ptx"); }
 
 TEST(relocatable_cubin) {
-  if (attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) == 9)
-    check_rows("nested.cubin");
+  if (attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) != 9)
+    skip("the cubin is for sm_90");
+  check_rows("nested.cubin");
 }
 
 TEST(missing_device_runtime) {

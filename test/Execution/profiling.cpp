@@ -59,7 +59,7 @@ TEST(describe_runs_nothing) {
 
 TEST(describe_follows_the_arguments) {
   if (!on_gpu())
-    return;
+    skip("it needs a GPU");
   ax::array<float> x(elements()), y(elements());
   const auto whole = ax::describe<saxpy>(2, x, y).stages.at(0);
   const auto shifted = ax::describe<saxpy>(2, x(slice{1}), y(slice{.stop = -1})).stages.at(0);
@@ -113,7 +113,7 @@ TEST(workload) {
 
 TEST(profile_at_exit) {
   if (!driver_calls_may_fail())
-    return;
+    skip("it makes driver calls that fail");
   const std::string report = output_of("workload", "AXLE_PROFILE=1");
   std::fputs(report.c_str(), stdout);
   const profile_row map(report, "kernel 'saxpy' ("), two_stages(report, "kernel 'center' (");
@@ -131,7 +131,7 @@ TEST(profile_at_exit) {
 #ifdef HAS_NVTX_TOOL
 TEST(launches_are_nvtx_ranges) {
   if (!driver_calls_may_fail())
-    return;
+    skip("it makes driver calls that fail");
   const std::string tool = "NVTX_INJECTION64_PATH='" + data_path("nvtx-tool.so") + "'";
   const std::string launches = "<saxpy><saxpy><saxpy><saxpy><running><saxpy>";
   expect_mention(output_of("workload", tool),

@@ -208,7 +208,7 @@ TEST(gpus_are_counted) {
 
 TEST(two_gpus_work_side_by_side) {
   if (ax::device_count() < 2)
-    return;
+    skip("it needs two GPUs");
   const int home = ax::current_device(), away = (home + 1) % ax::device_count();
   ax::array<long> here = filled(1), there;
   ax::stream near, far;

@@ -64,7 +64,7 @@ TEST(every_skeleton) {
 
 TEST(slices_give_the_same_bits) {
   if (!is_full_run() && !is_simulated())
-    return;
+    skip("it needs a GPU at its full speed, or the simulated one");
   auto digests = [](const std::string &text) {
     const std::size_t first = text.find("digests:");
     return text.substr(first, text.find("end\n", first) - first);
@@ -87,7 +87,7 @@ TEST(slices_give_the_same_bits) {
 
 TEST(launches_stay_within_the_limit) {
   if (!is_simulated() || !has_limit())
-    return;
+    skip("it needs the simulated device and a limit");
   constexpr std::uint64_t limit_ns = 8'000'000;
   const ax::stream s;
   ax::array<float> x(1 << 16);
@@ -125,7 +125,7 @@ TEST(launches_stay_within_the_limit) {
 
 TEST(a_long_stage_survives_the_watchdog) {
   if (!is_simulated())
-    return;
+    skip("it needs the simulated device");
   ax::array<float> x(std::vector<float>(1 << 16, 0.5f));
   SIMULATOR(axleSimSetBlockTime)(1'000'000'000);
   ax::launch<iterate>(x, 1, x);

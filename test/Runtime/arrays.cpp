@@ -205,7 +205,7 @@ TEST(out_of_memory) {
 
 TEST(nothing_is_left_behind) {
   if (!is_simulated())
-    return;
+    skip("it needs the simulated device");
   SIMULATOR(axleSimFail)("cuMemsetD8Async", CUDA_ERROR_UNKNOWN, 0, 1);
   expect(mentions(expect_error(errc::driver, [] { ax::array<int>(1).size(); }), "cuMemsetD8Async"));
   expect(SIMULATOR(axleSimLiveAllocations)() == 0);

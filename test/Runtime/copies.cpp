@@ -120,7 +120,7 @@ TEST(overlap) {
 
 TEST(stays_on_the_device) {
   if (!is_simulated())
-    return;
+    skip("it needs the simulated device");
   auto calls = SIMULATOR(axleSimCallCount);
   ax::array<float, 2> a(100, 60), b(60, 100);
   const auto waits = calls("cuStreamSynchronize"), launches = calls("cuLaunchKernel");

@@ -92,7 +92,7 @@ TEST(shapes_are_checked_first) {
 
 TEST(warm_launch_only_launches) {
   if (!is_simulated())
-    return;
+    skip("it needs the simulated device");
   auto other_calls = [] {
     std::uint64_t count = 0;
     for (const char *call :

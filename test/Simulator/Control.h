@@ -34,6 +34,10 @@ uint64_t axleSimLoadsWithLineInfo(void);
 /// Launches that were allowed to start before the grid before them had ended.
 uint64_t axleSimEarlyStarts(void);
 
+/// The entries that were launched since the last call, each once, sorted, and parted by spaces. The
+/// text lasts until the next call.
+const char *axleSimTakeEntries(void);
+
 /// Replaces AXLE_SIM_BLOCK_NS for later launches.
 void axleSimSetBlockTime(uint64_t Nanoseconds);
 

@@ -136,6 +136,15 @@ uint64_t axleSimLoadsWithLineInfo() {
   return inspect([](Driver &D) { return D.LoadsWithLineInfo; });
 }
 
+const char *axleSimTakeEntries() {
+  return inspect([](Driver &D) {
+    D.TakenEntries.clear();
+    for (const std::string &Name : std::exchange(D.LaunchedEntries, {}))
+      D.TakenEntries.append(D.TakenEntries.empty() ? "" : " ").append(Name);
+    return D.TakenEntries.c_str();
+  });
+}
+
 uint64_t axleSimEarlyStarts() {
   return inspect([](Driver &D) { return D.EarlyStarts; });
 }

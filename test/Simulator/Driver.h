@@ -10,6 +10,7 @@
 
 #include <array>
 #include <mutex>
+#include <set>
 #include <span>
 
 namespace axle::sim {
@@ -135,6 +136,8 @@ struct Driver {
   uint64_t LongestLaunch = 0;
   uint64_t LoadsWithLineInfo = 0;
   uint64_t EarlyStarts = 0;
+  std::set<std::string> LaunchedEntries;
+  std::string TakenEntries;
 
   bool hasDevice(int Device) const { return 0 <= Device && Device < std::ssize(Contexts); }
 };

@@ -229,6 +229,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *Grid, CUfunction Handle, void **
       if (const CUresult Refused = admit(Wish, *F->Code, Target))
         return Refused;
 
+    driver().LaunchedEntries.insert(F->Code->Name);
     Launch Work{.Code = F->Code,
                 .Arguments = packArguments(*F->Code, Arguments),
                 .Blocks = Grid->gridDimX,
