@@ -1,20 +1,31 @@
+# For the runtime's own sources, and the tests and tools that look inside it.
+add_library(axle-runtime-headers INTERFACE)
+target_include_directories(axle-runtime-headers INTERFACE . ../lib)
+target_include_directories(axle-runtime-headers SYSTEM INTERFACE ${AXLE_CUDA_INCLUDE_DIR})
+
 # Programs link this one archive, so it holds the format's code too, and no LLVM.
 add_library(axle-runtime STATIC
-  Allocations.cpp ArrayEntries.cpp Capture.cpp Chooser.cpp ChooserAlongAxis.cpp CpuGraph.cpp
-  CpuLaunch.cpp Describe.cpp Device.cpp DeviceCopy.cpp DeviceEntries.cpp Driver.cpp Eager.cpp
-  EventEntries.cpp Faults.cpp ForeignFile.cpp ForeignModule.cpp GpuLaunch.cpp Graph.cpp
-  HostArrays.cpp IndexSpace.cpp Kernel.cpp LaunchEntry.cpp Loader.cpp ModuleEntries.cpp Nvtx.cpp
-  Origin.cpp Overlap.cpp Preconditions.cpp Profile.cpp Region.cpp Resources.cpp Session.cpp
-  Signature.cpp Stream.cpp StreamEntries.cpp Strides.cpp Transfer.cpp Watchdog.cpp
-  $<TARGET_OBJECTS:axle-format-objects>)
+    Api/ArrayEntries.cpp Api/Describe.cpp Api/DeviceEntries.cpp Api/EventEntries.cpp
+    Api/LaunchEntry.cpp Api/ModuleEntries.cpp Api/StreamEntries.cpp
+    Cuda/Allocations.cpp Cuda/CudaApi.cpp Cuda/Device.cpp Cuda/Graph.cpp Cuda/Loader.cpp
+    Cuda/Resources.cpp Cuda/Session.cpp Cuda/Stream.cpp
+    Errors/Faults.cpp Errors/Origin.cpp
+    Format1/Chooser.cpp Format1/ChooserAlongAxis.cpp Format1/IndexSpace.cpp
+    Launch/DeviceCopy.cpp Launch/ForeignFile.cpp Launch/ForeignModule.cpp Launch/GpuLaunch.cpp
+    Launch/Kernel.cpp Launch/Transfer.cpp Launch/Watchdog.cpp
+    Memory/HostArrays.cpp Memory/Overlap.cpp Memory/Region.cpp Memory/Strides.cpp
+    Profile/Nvtx.cpp Profile/Profile.cpp
+    Reference/CpuGraph.cpp Reference/CpuLaunch.cpp Reference/Eager.cpp
+    Rules/Capture.cpp Rules/Preconditions.cpp Rules/Signature.cpp
+    $<TARGET_OBJECTS:axle-format-objects>)
 set_target_properties(axle-runtime PROPERTIES OUTPUT_NAME axle EXPORT_NAME static_runtime)
 # With its symbols visible, shared libraries that each hold a copy all end up using the first.
 target_compile_options(axle-runtime PRIVATE -O2 -fno-semantic-interposition -fvisibility=default)
 set_target_properties(axle-runtime PROPERTIES CXX_VISIBILITY_PRESET default)
-target_include_directories(axle-runtime SYSTEM PRIVATE ${AXLE_CUDA_INCLUDE_DIR})
+target_link_libraries(axle-runtime PRIVATE $<BUILD_INTERFACE:axle-runtime-headers>)
 
 # The simulated device runs a kernel's IR.
-_axle_compile_kernels(axle-runtime CopyKernels.cpp $<$<BOOL:${AXLE_BUILD_TESTS}>:--embed-ir>)
+_axle_compile_kernels(axle-runtime Launch/CopyKernels.cpp $<$<BOOL:${AXLE_BUILD_TESTS}>:--embed-ir>)
 
 # For plug-ins, which cannot see each other's symbols. Its state is never torn down, so it stays
 # loaded. Any minor release may change the entry points in axle::detail.

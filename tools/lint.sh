@@ -66,6 +66,6 @@ fi
 tidy built -p "$build" || status=1
 cuda_include=$(sed -n 's/^AXLE_CUDA_INCLUDE_DIR:PATH=//p' "$build/CMakeCache.txt")
 find_dlpack
-tidy standalone -- -std=c++20 -I"$root"/{include,runtime,test/Execution,test/Runtime} \
+tidy standalone -- -std=c++20 -I"$root"/{include,lib,runtime,test/Execution,test/Runtime} \
   -isystem "$cuda_include" -isystem "$dlpack" || status=1
 exit $status

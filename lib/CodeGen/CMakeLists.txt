@@ -1,9 +1,13 @@
 axle_compiler_library(axle-codegen
-  SOURCES AxisSkeleton.cpp Backend.cpp BackendPool.cpp
-          BlockedSkeleton.cpp CodeGen.cpp ColumnsSkeleton.cpp Compact.cpp EarlyStart.cpp Emitter.cpp
-          Folds.cpp KernelModule.cpp Libdevice.cpp LibraryCalls.cpp LineTable.cpp LongSkeleton.cpp
-          Machine.cpp MapSkeleton.cpp MathPeepholes.cpp Packing.cpp ParkedBox.cpp ParkedTile.cpp
-          Parking.cpp PrivateBins.cpp ReduceSkeleton.cpp Runs.cpp ScanSkeleton.cpp Scatter.cpp
-          ShortSkeleton.cpp StageCode.cpp Sweeps.cpp Team.cpp TileTree.cpp TiledSkeleton.cpp
-          TreeNodes.cpp Variants.cpp
+  SOURCES
+    Emitter.cpp LineTable.cpp Packing.cpp StageCode.cpp Sweeps.cpp
+    Gpu/Images.cpp Gpu/KernelModule.cpp Gpu/Machine.cpp Gpu/Variants.cpp
+    Gpu/Parts/Compact.cpp Gpu/Parts/Folds.cpp Gpu/Parts/ParkedBox.cpp Gpu/Parts/ParkedTile.cpp
+    Gpu/Parts/Parking.cpp Gpu/Parts/Runs.cpp Gpu/Parts/Scatter.cpp Gpu/Parts/Team.cpp
+    Gpu/Parts/TileTree.cpp Gpu/Parts/TreeNodes.cpp
+    Gpu/Ptx/CompilerPool.cpp Gpu/Ptx/EarlyStart.cpp Gpu/Ptx/Libdevice.cpp
+    Gpu/Ptx/LowerLibraryCalls.cpp Gpu/Ptx/MathPeepholes.cpp Gpu/Ptx/PtxCompiler.cpp
+    Gpu/Skeletons/Blocked.cpp Gpu/Skeletons/Columns.cpp Gpu/Skeletons/Long.cpp Gpu/Skeletons/Map.cpp
+    Gpu/Skeletons/PrivateBins.cpp Gpu/Skeletons/Reduce.cpp Gpu/Skeletons/Scan.cpp
+    Gpu/Skeletons/Short.cpp Gpu/Skeletons/Teams.cpp Gpu/Skeletons/Tiled.cpp
   LINK axle-plan)

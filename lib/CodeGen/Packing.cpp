@@ -1,5 +1,5 @@
 #include "Packing.h"
-#include "axle/Format/Geometry.h"
+#include "Format/Geometry.h"
 
 using namespace llvm;
 

@@ -1,7 +1,7 @@
 #include "StageCode.h"
 #include "LineTable.h"
-#include "Scatter.h"
-#include "axle/Format/Geometry.h"
+#include "CodeGen/Gpu/Parts/Scatter.h"
+#include "Format/Geometry.h"
 
 using namespace llvm;
 

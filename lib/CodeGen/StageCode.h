@@ -2,8 +2,8 @@
 // The skeletons decide which thread does so for which element, and when.
 #pragma once
 
-#include "Machine.h"
-#include "axle/Plan/Plan.h"
+#include "CodeGen/Gpu/Machine.h"
+#include "Plan/Plan.h"
 
 namespace axlec {
 

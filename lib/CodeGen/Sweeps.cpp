@@ -1,5 +1,5 @@
 #include "Sweeps.h"
-#include "Folds.h"
+#include "CodeGen/Gpu/Parts/Folds.h"
 
 using namespace llvm;
 

@@ -1,7 +1,7 @@
 // Runs ptxas, which turns PTX into machine code.
 #pragma once
 
-#include "axle/Format/Image.h"
+#include "Format/Image.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"

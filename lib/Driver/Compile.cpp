@@ -3,8 +3,8 @@
 #include "Assembler.h"
 #include "EmitCpp.h"
 
-#include "axle/Format/ModuleFile.h"
-#include "axle/Transforms/Passes.h"
+#include "Format/ModuleFile.h"
+#include "Transforms/Passes.h"
 
 using namespace llvm;
 

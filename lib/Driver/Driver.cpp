@@ -1,5 +1,5 @@
 // Decides which steps the command line asks for, and leaves no output behind if one fails.
-#include "axle/Driver/Driver.h"
+#include "Driver.h"
 
 #include "Compile.h"
 #include "Configuration.h"

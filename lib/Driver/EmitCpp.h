@@ -1,7 +1,7 @@
 // The C++ that is compiled with a source file, and attaches the images to its kernels.
 #pragma once
 
-#include "axle/Frontend/Frontend.h"
+#include "Frontend/Frontend.h"
 
 namespace axlec {
 

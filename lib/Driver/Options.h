@@ -1,7 +1,7 @@
 // The command line, sorted by who needs each part of it.
 #pragma once
 
-#include "axle/CodeGen/CodeGen.h"
+#include "CodeGen/CodeGen.h"
 
 namespace axlec {
 

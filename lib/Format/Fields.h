@@ -1,7 +1,7 @@
 // The fields of each struct in an image, in the order in which they are encoded.
 #pragma once
 
-#include <axle/Format/Image.h>
+#include "Image.h"
 
 #include <concepts>
 #include <type_traits>

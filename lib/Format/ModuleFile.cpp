@@ -1,7 +1,7 @@
 #include "Bytes.h"
 #include "Validate.h"
 
-#include <axle/Format/ModuleFile.h>
+#include "ModuleFile.h"
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "Validate.h"
 
-#include <axle/Format/Geometry.h>
+#include "Geometry.h"
 #include <axle/index.h>
 
 #include <algorithm>

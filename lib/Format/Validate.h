@@ -1,7 +1,7 @@
 // What the runtime may assume of a decoded image.
 #pragma once
 
-#include <axle/Format/Image.h>
+#include "Image.h"
 
 namespace axle::format {
 

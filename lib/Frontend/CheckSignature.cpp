@@ -1,6 +1,6 @@
 #include "Kernels.h"
 
-#include "axle/Lift/Limits.h"
+#include "IR/Limits.h"
 
 #include "clang/Sema/Sema.h"
 #include "llvm/ADT/SmallVectorExtras.h"

@@ -1,7 +1,7 @@
 // The frontend's steps, in their order. Each has a file of its name.
 #pragma once
 
-#include "axle/Frontend/Frontend.h"
+#include "Frontend.h"
 
 #include "clang/AST/DeclTemplate.h"
 

@@ -1,4 +1,4 @@
-#include "axle/Frontend/Reporter.h"
+#include "Reporter.h"
 
 #include "clang/Basic/Diagnostic.h"
 #include "clang/Basic/SourceManager.h"
@@ -15,12 +15,12 @@ struct Wording {
 
 constexpr Wording Refusals[] = {
 #define AXLE_FRONTEND_DIAGNOSTIC(Id, Message, Hint) {Message, Hint},
-#include "axle/Frontend/Diagnostics.def"
+#include "Diagnostics.def"
 };
 
 constexpr Wording Problems[] = {
 #define AXLE_LIFT_DIAGNOSTIC(Id, Message, Hint) {Message, Hint},
-#include "axle/Lift/Diagnostics.def"
+#include "Lift/Diagnostics.def"
 };
 
 std::string substitute(StringRef Message, ArrayRef<std::string> Arguments) {

@@ -1,4 +1,4 @@
-#include "axle/IR/IR.h"
+#include "IR.h"
 
 namespace axlec {
 

@@ -1,5 +1,5 @@
 #include "Spelling.h"
-#include "axle/IR/IR.h"
+#include "IR.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constant.h"

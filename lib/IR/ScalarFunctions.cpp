@@ -1,5 +1,5 @@
 // What all stages of the compiler need in order to handle the scalar functions.
-#include "axle/IR/IR.h"
+#include "IR.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"

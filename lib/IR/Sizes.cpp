@@ -1,4 +1,4 @@
-#include "axle/IR/Sizes.h"
+#include "Sizes.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -2,7 +2,7 @@
 // may have different ids.
 #include "llvm/IR/Verifier.h"
 #include "Spelling.h"
-#include "axle/IR/IR.h"
+#include "IR.h"
 #include "axle/index.h"
 
 #include "llvm/ADT/DenseSet.h"

@@ -1,7 +1,7 @@
 // Turns debug locations into the user's lines, and keeps a kernel's first problem.
 #pragma once
 
-#include "axle/Lift/Lift.h"
+#include "Lift.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Instructions.h"

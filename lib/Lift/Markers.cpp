@@ -18,7 +18,7 @@ struct MarkerInfo {
 constexpr MarkerInfo Markers[] = {
     {"", Free},
 #define AXLE_MARKER(Id, Name, Placement) {Name, Placement},
-#include "axle/Lift/Markers.def"
+#include "Markers.def"
 };
 
 } // namespace
@@ -28,7 +28,7 @@ Marker markerOf(const Function &Callee) {
     return Marker::None;
   return StringSwitch<Marker>(Callee.getName().split('.').first)
 #define AXLE_MARKER(Id, Name, Placement) .Case(Name, Marker::Id)
-#include "axle/Lift/Markers.def"
+#include "Markers.def"
       .Default(Marker::None);
 }
 

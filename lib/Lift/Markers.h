@@ -8,7 +8,7 @@ namespace axlec {
 enum class Marker : uint8_t {
   None,
 #define AXLE_MARKER(Id, Name, Placement) Id,
-#include "axle/Lift/Markers.def"
+#include "Markers.def"
 };
 
 Marker markerOf(const llvm::Function &Callee);

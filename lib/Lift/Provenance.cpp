@@ -1,6 +1,6 @@
 #include "Provenance.h"
 
-#include "axle/CodeGen/LibraryCalls.h"
+#include "CodeGen/Gpu/Ptx/LowerLibraryCalls.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"

@@ -2,7 +2,7 @@
 // writer or a Guard. All else is computed on the way to the roots that use it.
 #pragma once
 
-#include "axle/IR/IR.h"
+#include "IR/IR.h"
 
 namespace axlec {
 

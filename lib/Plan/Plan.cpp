@@ -1,6 +1,6 @@
 #include "StageBuilder.h"
-#include "axle/Format/Geometry.h"
-#include "axle/Lift/Limits.h"
+#include "Format/Geometry.h"
+#include "IR/Limits.h"
 
 using namespace llvm;
 

@@ -1,5 +1,5 @@
 // The plan as people read it: for each stage, its shape and the memory it moves.
-#include "axle/Plan/Plan.h"
+#include "Plan.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"

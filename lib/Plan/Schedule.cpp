@@ -1,7 +1,7 @@
 // List scheduling. Roots are taken once all they read is placed, those with the fewest reductions
 // behind them first, and each joins the earliest stage in which it is legal.
 #include "Schedule.h"
-#include "axle/Lift/Limits.h"
+#include "IR/Limits.h"
 
 using namespace llvm;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "Dependences.h"
-#include "axle/Plan/Plan.h"
+#include "Plan.h"
 
 namespace axlec {
 

@@ -1,5 +1,5 @@
 #include "StageBuilder.h"
-#include "axle/Format/Geometry.h"
+#include "Format/Geometry.h"
 
 #include "llvm/IR/InstIterator.h"
 

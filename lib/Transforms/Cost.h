@@ -2,7 +2,7 @@
 // again against keeping it in memory.
 #pragma once
 
-#include "axle/IR/IR.h"
+#include "IR/IR.h"
 
 namespace axlec {
 

@@ -2,7 +2,7 @@
 // repeat the k - 1 steps before it.
 #include "Cost.h"
 #include "Rewriter.h"
-#include "axle/Transforms/Passes.h"
+#include "Passes.h"
 
 using namespace llvm;
 

@@ -1,4 +1,4 @@
-#include "axle/Transforms/Passes.h"
+#include "Passes.h"
 
 using namespace llvm;
 

@@ -1,7 +1,7 @@
 // How passes change a kernel: they build its operations again, in order.
 #pragma once
 
-#include "axle/IR/IR.h"
+#include "IR/IR.h"
 
 #include <unordered_map>
 

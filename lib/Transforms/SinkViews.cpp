@@ -3,7 +3,7 @@
 // much. Working forwards, it then builds each value once for each arrangement.
 #include "Cost.h"
 #include "Rewriter.h"
-#include "axle/Transforms/Passes.h"
+#include "Passes.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"

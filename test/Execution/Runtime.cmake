@@ -75,6 +75,6 @@ set_target_properties(runtime-tsan PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_S
 target_include_directories(runtime-tsan PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(runtime-tsan PUBLIC -fsanitize=thread -O0 -g1)
 target_link_options(runtime-tsan PUBLIC -fsanitize=thread)
-target_link_libraries(runtime-tsan PUBLIC axle-cuda-header)
+target_link_libraries(runtime-tsan PRIVATE axle-runtime-headers)
 add_execution_test(stress-tsan stress.cpp)
-target_link_libraries(execution-stress-tsan PRIVATE runtime-tsan)
+target_link_libraries(execution-stress-tsan PRIVATE runtime-tsan axle-cuda-header)

@@ -3,8 +3,8 @@
 function(add_runtime_test name)
   add_executable(runtime-${name} ${ARGN})
   target_include_directories(runtime-${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}
-    ${PROJECT_SOURCE_DIR}/test/Execution ${PROJECT_SOURCE_DIR}/runtime)
-  target_link_libraries(runtime-${name} PRIVATE execution-check axle-cuda-header)
+    ${PROJECT_SOURCE_DIR}/test/Execution)
+  target_link_libraries(runtime-${name} PRIVATE execution-check axle-runtime-headers)
 endfunction()
 
 foreach(name arrays copies devices failures format overlap plans)

@@ -4,7 +4,7 @@
 #include "Check.h"
 #include "Simulated.h"
 
-#include <axle/Format/Image.h>
+#include "Format/Image.h"
 
 using namespace axle::format;
 

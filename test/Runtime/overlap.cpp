@@ -1,7 +1,7 @@
 // The overlap tests agree with marking every byte, and stay fast on huge regions.
 // RUN: runtime-overlap
 
-#include "Overlap.h"
+#include "Memory/Overlap.h"
 #include "Check.h"
 
 #include <algorithm>

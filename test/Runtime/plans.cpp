@@ -5,7 +5,7 @@
 // RUN: %on-sm90 AXLE_SIM_MAX_GRID=3 AXLE_SIM_DRIVER_VERSION=12000 PROBE_IR=%t.ir runtime-plans
 
 #include "Check.h"
-#include "Session.h"
+#include "Cuda/Session.h"
 #include "Simulated.h"
 
 #include <array>

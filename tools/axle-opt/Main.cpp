@@ -1,6 +1,6 @@
 // Runs passes over textual array IR, in the order of their flags, and prints the result.
-#include "axle/Plan/Plan.h"
-#include "axle/Transforms/Passes.h"
+#include "Plan/Plan.h"
+#include "Transforms/Passes.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"

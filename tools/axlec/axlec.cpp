@@ -1,4 +1,4 @@
-#include "axle/Driver/Driver.h"
+#include "Driver/Driver.h"
 
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"

@@ -7,8 +7,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Axle)
 # Files for axlec alone. lib/Driver/Installation.cpp knows this folder's layout.
 set(private_dir ${CMAKE_INSTALL_LIBDIR}/axle)
 
-# The folders with capital names hold the compiler's own headers.
-install(DIRECTORY include/axle TYPE INCLUDE REGEX "/include/axle/[A-Z][^/]*$" EXCLUDE)
+install(DIRECTORY include/axle TYPE INCLUDE)
 
 install(TARGETS axle-runtime axle-shared-runtime EXPORT AxleRuntime
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

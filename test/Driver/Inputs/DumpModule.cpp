@@ -1,6 +1,6 @@
 // Prints what a module file holds, or why it is refused.
 
-#include <axle/Format/ModuleFile.h>
+#include "Format/ModuleFile.h"
 
 #include <iostream>
 #include <sstream>

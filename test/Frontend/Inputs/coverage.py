@@ -38,7 +38,7 @@ def is_tested(message: str, others: list[str], expected: list[str]) -> bool:
 def main(root: pathlib.Path) -> int:
     entries = []
     problems = []
-    for path in sorted(root.glob("include/axle/*/Diagnostics.def")):
+    for path in sorted(root.glob("lib/*/Diagnostics.def")):
         source = path.read_text(encoding="utf-8")
         found = ENTRY.findall(source)
         if len(found) != len(re.findall(r"^AXLE_", source, re.M)):

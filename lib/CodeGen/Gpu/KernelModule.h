@@ -1,0 +1,34 @@
+// An LLVM module of GPU kernels, with the scalar code that they call inlined.
+#pragma once
+
+#include "CodeGen/LineTable.h"
+
+#include "llvm/Transforms/Utils/ValueMapper.h"
+
+namespace axlec {
+
+class KernelModule : llvm::ValueMaterializer {
+public:
+  KernelModule(llvm::LLVMContext &Context, unsigned Target, const CodeGenOptions &Options);
+  virtual ~KernelModule() = default;
+
+  /// Writes the kernel that `Shape` names, and fills in how much shared memory it needs.
+  void add(const Stage &S, const format::Stage &Layout, format::Variant &Shape);
+
+  std::unique_ptr<llvm::Module> finish();
+
+private:
+  /// Copies a scalar function, or a constant that one uses, from the array IR's module.
+  llvm::Value *materialize(llvm::Value *Foreign) override;
+  llvm::Function *import(llvm::Function *Foreign);
+
+  std::unique_ptr<llvm::Module> Code;
+  const unsigned Target;
+  const CodeGenOptions &Options;
+  std::optional<LineTable> Lines;
+  llvm::ValueToValueMapTy Imported;
+  llvm::SmallVector<const llvm::GlobalObject *> Unfinished;
+  llvm::SmallVector<std::pair<llvm::Function *, std::vector<format::ValueWords>>> Kernels;
+};
+
+} // namespace axlec

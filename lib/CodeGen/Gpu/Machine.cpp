@@ -1,0 +1,171 @@
+#include "Machine.h"
+#include "Format/Image.h"
+
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+static constexpr unsigned FirstTargetWithAsyncCopy = 80;
+
+static Value *threadIndex(IRBuilderBase &Builder, unsigned Threads) {
+  CallInst *Index = Builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_tid_x, {});
+  Index->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, Threads)));
+  return Index;
+}
+
+Machine::Machine(Function &Kernel, unsigned Target, unsigned Threads)
+    : Emitter(BasicBlock::Create(Kernel.getContext(), "", &Kernel)), Threads(Threads),
+      Kernel(Kernel), Target(Target), Device(getContext().getOrInsertSyncScopeID("device")),
+      Thread(wrap(threadIndex(*this, Threads))) {}
+
+bool Machine::areAlike(unsigned Target, unsigned Other) {
+  return (Target >= FirstTargetWithAsyncCopy) == (Other >= FirstTargetWithAsyncCopy);
+}
+
+Int Machine::block() {
+  return word(axle::format::FirstBlockWord) +
+         wrap(CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_ctaid_x, {}));
+}
+
+Value *Machine::parameterAddress(unsigned Word) { return offset(Kernel.getArg(0), 8 * Word); }
+
+Int Machine::word(unsigned Index) {
+  return wrap(CreateLoad(getInt64Ty(), parameterAddress(Index)));
+}
+
+Value *Machine::pointerWord(unsigned Index) {
+  return CreateLoad(getPtrTy(NVPTXAS::ADDRESS_SPACE_GLOBAL), parameterAddress(Index));
+}
+
+Value *Machine::allocateShared(unsigned Bytes) {
+  constexpr StringLiteral Name = "axle_shared";
+  Module &Code = *Kernel.getParent();
+  GlobalVariable *Base = Code.getGlobalVariable(Name);
+  if (!Base) {
+    Base = new GlobalVariable(Code, ArrayType::get(getInt8Ty(), 0), false,
+                              GlobalValue::ExternalLinkage, nullptr, Name, nullptr,
+                              GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_SHARED);
+    Base->setAlignment(Align(16));
+  }
+  return offset(Base, std::exchange(SharedBytes, SharedBytes + alignTo(Bytes, 16)));
+}
+
+void Machine::barrier() {
+  CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {getInt32(0)});
+}
+
+void Machine::syncWarp() { CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {getInt32(~0u)}); }
+
+Values Machine::shuffle(Intrinsic::ID Kind, const Values &Elements, Int Operand, int Clamp) {
+  Values Words = toWords(*this, Elements);
+  for (Value *&Word : Words)
+    Word = CreateIntrinsic(Kind, {getInt32(~0u), Word, Operand, getInt32(Clamp)});
+  return fromWords(*this, Words, Elements);
+}
+
+Values Machine::shuffleFrom(const Values &Elements, Int Lane) {
+  return shuffle(Intrinsic::nvvm_shfl_sync_idx_i32, Elements, Lane, WarpSize - 1);
+}
+
+Values Machine::shuffleUp(const Values &Elements, Int Distance) {
+  return shuffle(Intrinsic::nvvm_shfl_sync_up_i32, Elements, Distance, 0);
+}
+
+Values Machine::shuffleDown(const Values &Elements, Int Distance) {
+  return shuffle(Intrinsic::nvvm_shfl_sync_down_i32, Elements, Distance, WarpSize - 1);
+}
+
+Int Machine::ballot(Int Condition) {
+  return wrap(CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync, {getInt32(~0u), Condition}));
+}
+
+Int Machine::countBits(Int Word) { return wrap(CreateUnaryIntrinsic(Intrinsic::ctpop, Word)); }
+
+bool Machine::hasAsyncCopy() const { return Target >= FirstTargetWithAsyncCopy; }
+
+void Machine::startCopy(Value *To, Value *From, unsigned Bytes) {
+  if (hasAsyncCopy())
+    CreateIntrinsic(Bytes == 4   ? Intrinsic::nvvm_cp_async_ca_shared_global_4
+                    : Bytes == 8 ? Intrinsic::nvvm_cp_async_ca_shared_global_8
+                                 : Intrinsic::nvvm_cp_async_cg_shared_global_16,
+                    {To, From});
+  else
+    CopiesInRegisters.emplace_back(To,
+                                   CreateLoad(FixedVectorType::get(getInt32Ty(), Bytes / 4), From));
+}
+
+void Machine::awaitCopies() {
+  if (hasAsyncCopy())
+    CreateIntrinsic(Intrinsic::nvvm_cp_async_wait_all, {});
+  for (auto [To, Bytes] : std::exchange(CopiesInRegisters, {}))
+    CreateStore(Bytes, To);
+}
+
+void Machine::prefetch(Value *Address) {
+  // LLVM offers its intrinsic for this only from sm_90 on.
+  CreateCall(InlineAsm::get(FunctionType::get(getVoidTy(), {Address->getType()}, false),
+                            "prefetch.global.L2 [$0];", "l", /*hasSideEffects=*/true),
+             {Address});
+}
+
+void Machine::fence() { CreateFence(AtomicOrdering::AcquireRelease, Device); }
+
+Int Machine::takeTicket(Value *Counter, Int Count) {
+  return wrap(CreateAtomicRMW(AtomicRMWInst::UIncWrap, Counter, (Count - 1).narrow(), Align(4),
+                              AtomicOrdering::Monotonic, Device));
+}
+
+Int Machine::arrivesLast(Value *Counter, Int Blocks) {
+  Value *Ticket = allocateShared(4);
+  when(thread() == 0, [&] {
+    fence();
+    CreateStore(takeTicket(Counter, Blocks), Ticket);
+    fence();
+  });
+  barrier();
+  return wrap(CreateLoad(getInt32Ty(), Ticket)) == Blocks - 1;
+}
+
+void Machine::addAtomically(Value *Term, Value *Address) {
+  Type *Number = Term->getType();
+  auto Add = [&] {
+    CreateAtomicRMW(Number->isIntegerTy() ? AtomicRMWInst::Add : AtomicRMWInst::FAdd, Address, Term,
+                    MaybeAlign(), AtomicOrdering::Monotonic, Device);
+  };
+  if (!Number->isFloatTy() ||
+      Address->getType()->getPointerAddressSpace() != NVPTXAS::ADDRESS_SPACE_GLOBAL)
+    return Add();
+
+  // This one instruction flushes denormals, which shows only if the term is tiny too.
+  const Int IsTiny = wrap(CreateFCmpOLT(CreateUnaryIntrinsic(Intrinsic::fabs, Term),
+                                        ConstantFP::get(Number, 0x1p-100)));
+  when(!IsTiny, Add);
+  const Int Matters = IsTiny & wrap(CreateFCmpONE(Term, ConstantFP::getZero(Number)));
+  repeat(
+      {Matters, i32(0)}, [&](const Values &State) { return wrap(State[0]); },
+      [&](const Values &State) {
+        Value *Sum = CreateFAdd(CreateBitCast(State[1], Number), Term);
+        Value *Try =
+            CreateAtomicCmpXchg(Address, State[1], CreateBitCast(Sum, getInt32Ty()), Align(4),
+                                AtomicOrdering::Monotonic, AtomicOrdering::Monotonic, Device);
+        return Values{!wrap(CreateExtractValue(Try, 1)), CreateExtractValue(Try, 0)};
+      });
+}
+
+Int Machine::loadRelaxed(Value *Address) {
+  LoadInst *Load = CreateLoad(getInt64Ty(), Address);
+  Load->setAtomic(AtomicOrdering::Monotonic, Device);
+  return wrap(Load);
+}
+
+void Machine::storeRelaxed(Int Word, Value *Address) {
+  CreateStore(Word, Address)->setAtomic(AtomicOrdering::Monotonic, Device);
+}
+
+void Machine::pause() { CreateIntrinsic(Intrinsic::nvvm_nanosleep, {getInt32(100)}); }
+
+} // namespace axlec

@@ -1,0 +1,76 @@
+// The GPU's primitives. Nothing else in the skeletons names an NVVM intrinsic, so these are all
+// that a simulated device has to provide.
+#pragma once
+
+#include "CodeGen/Packing.h"
+
+namespace axlec {
+
+inline constexpr unsigned WarpSize = 32;
+
+/// Writes the body of one GPU kernel, whose one argument is the parameter block.
+class Machine : public Emitter {
+public:
+  Machine(llvm::Function &Kernel, unsigned Target, unsigned Threads);
+
+  /// Whether the two targets get the same code from here.
+  static bool areAlike(unsigned Target, unsigned Other);
+
+  const unsigned Threads;
+  unsigned warps() const { return Threads / WarpSize; }
+
+  Int thread() { return Thread; }
+  Int lane() { return Thread % WarpSize; }
+  Int warp() { return Thread / WarpSize; }
+  /// The logical block, which counts on across the slices of a stage.
+  Int block();
+
+  llvm::Value *parameterAddress(unsigned Word);
+  Int word(unsigned Index);
+  llvm::Value *pointerWord(unsigned Index);
+
+  /// Each call yields memory of its own, aligned to 16 bytes.
+  llvm::Value *allocateShared(unsigned Bytes);
+  unsigned sharedBytes() const { return SharedBytes; }
+
+  void barrier();
+  void syncWarp();
+  Values shuffleFrom(const Values &Elements, Int Lane);
+  Values shuffleUp(const Values &Elements, Int Distance);
+  Values shuffleDown(const Values &Elements, Int Distance);
+  /// A bit for each lane in which the condition holds.
+  Int ballot(Int Condition);
+  Int countBits(Int Word);
+
+  /// Copies 4, 8 or 16 bytes to shared memory. They have arrived after `awaitCopies`. A GPU without
+  /// asynchronous copies holds them in registers until then, so no branch may part the two.
+  void startCopy(llvm::Value *To, llvm::Value *From, unsigned Bytes);
+  void awaitCopies();
+  bool hasAsyncCopy() const;
+  /// Asks for the cache line to be brought into L2.
+  void prefetch(llvm::Value *Address);
+
+  void fence();
+  /// Counts 0, 1, ... `Count - 1` and leaves the counter at 0 again. Orders nothing.
+  Int takeTicket(llvm::Value *Counter, Int Count);
+  /// Tells the whole block whether it is the last of some to get here. If so, it sees all that the
+  /// others' first threads wrote or had seen.
+  Int arrivesLast(llvm::Value *Counter, Int Blocks);
+  /// Of an integer or a float, in global or shared memory. Orders nothing.
+  void addAtomically(llvm::Value *Term, llvm::Value *Address);
+  Int loadRelaxed(llvm::Value *Address);
+  void storeRelaxed(Int Word, llvm::Value *Address);
+  void pause();
+
+private:
+  Values shuffle(llvm::Intrinsic::ID Kind, const Values &Elements, Int Operand, int Clamp);
+
+  llvm::Function &Kernel;
+  const unsigned Target;
+  const llvm::SyncScope::ID Device;
+  Int Thread;
+  unsigned SharedBytes = 0;
+  llvm::SmallVector<std::pair<llvm::Value *, llvm::Value *>> CopiesInRegisters;
+};
+
+} // namespace axlec

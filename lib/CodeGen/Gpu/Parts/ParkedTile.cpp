@@ -1,0 +1,159 @@
+#include "ParkedTile.h"
+#include "Format/Geometry.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+static constexpr unsigned ChunkBytes = 16;
+
+ParkedTile::ParkedTile(StageCode &Code, unsigned Items, Int First, Int Valid)
+    : Code(Code), M(Code.M), Places(Code.S), Items(Items), First(First), Valid(Valid),
+      WarpStart(M.warp() * (WarpSize * Items)),
+      Memory(M.allocateShared(M.Threads * Items * Places.BytesPerElement)) {}
+
+Value *ParkedTile::sharedAddress(NodeId Id, Int Byte) {
+  // Eight lanes at a time must reach eight different chunks of a row of banks, whether they read
+  // neighbouring chunks or one from each of their runs. Chunks move only within a row.
+  const unsigned RunBytes = Items * Code.operandOf(Id).ElementBytes;
+  if (RunBytes % (2 * ChunkBytes) == 0) {
+    const unsigned Period = std::max(8 * ChunkBytes, 1u << countr_zero(RunBytes));
+    Byte = Byte ^ (Byte / Period % 8 * ChunkBytes);
+  }
+  return M.offset(M.offset(Memory, M.Threads * Items * Places.start(Id)), Byte);
+}
+
+Values ParkedTile::loadShared(NodeId Id, Int Element, unsigned Width) {
+  const Int Byte = Element * Code.operandOf(Id).ElementBytes;
+  return loadVector(M, Code.S.Nodes[Id].Type, Width,
+                    [&](unsigned At) { return sharedAddress(Id, Byte + At); });
+}
+
+void ParkedTile::storeShared(NodeId Id, Int Element, const Values &Elements) {
+  const Int Byte = Element * Code.operandOf(Id).ElementBytes;
+  storeVector(M, Elements, [&](unsigned At) { return sharedAddress(Id, Byte + At); });
+}
+
+Int ParkedTile::isWarpDense() { return Code.Dense ? isWarpWhole() : M.truth(false); }
+
+void ParkedTile::forEachChunk(NodeId Id, function_ref<void(Value *, Value *)> Move) {
+  const unsigned Bytes = Code.operandOf(Id).ElementBytes, PartBytes = WarpSize * Items * Bytes;
+  Value *Global = Code.addressOf(Id, frameOf(WarpStart));
+  for (unsigned Row = 0; Row < PartBytes; Row += WarpSize * ChunkBytes) {
+    const Int Byte = M.lane() * ChunkBytes + Row;
+    Move(sharedAddress(Id, WarpStart * Bytes + Byte), M.offset(Global, Byte));
+  }
+}
+
+/// Whether every lane of a warp has the same number of chunks to move.
+static bool movesInChunks(const format::Operand &O, unsigned Items) {
+  return Items * O.ElementBytes % ChunkBytes == 0;
+}
+
+void ParkedTile::prefetch() {
+  constexpr unsigned LineBytes = 128;
+  if (Places.Loads.empty())
+    return;
+  const unsigned Tile = M.Threads * Items;
+  const Int Ahead =
+      First + M.word(format::PrefetchWord).narrow() / (Tile * Places.BytesPerElement) * Tile;
+  M.when(Ahead + Tile <= M.word(format::CountWord), [&] {
+    for (NodeId Id : make_first_range(Places.Loads)) {
+      Value *Start = Code.addressOf(Id, {nullptr, {Ahead + WarpStart}});
+      const unsigned PartBytes = WarpSize * Items * Code.operandOf(Id).ElementBytes;
+      for (unsigned Row = 0; Row < PartBytes; Row += WarpSize * LineBytes)
+        M.when(M.lane() * LineBytes + Row < PartBytes,
+               [&] { M.prefetch(M.offset(Start, M.lane() * LineBytes + Row)); });
+    }
+  });
+}
+
+void ParkedTile::copyIn() {
+  auto ByElement = [&](ArrayRef<NodeId> Loads) {
+    // Lanes past the end load the warp's first element, so that no branch parts the loads.
+    std::vector<std::pair<Int, Frame>> Loaded;
+    for (unsigned Item = 0; Item < Items; ++Item) {
+      const Int Element = WarpStart + M.lane() + Item * WarpSize;
+      const Frame At = frameOf(select(Element < Valid, Element, WarpStart));
+      Loaded.emplace_back(Element, Code.fetch(Loads, At, 1).front());
+    }
+    for (auto &[Element, F] : Loaded)
+      for (NodeId Id : Loads)
+        storeShared(Id, Element, {F.Known.at(Id)});
+  };
+
+  const NodeIds Loads(make_first_range(Places.Loads));
+  const Int IsDense = isWarpDense();
+  M.when(IsDense, [&] {
+    NodeIds Narrow;
+    for (NodeId Id : Loads)
+      if (movesInChunks(Code.operandOf(Id), Items))
+        forEachChunk(
+            Id, [&](Value *Shared, Value *Global) { M.startCopy(Shared, Global, ChunkBytes); });
+      else
+        Narrow.push_back(Id);
+    ByElement(Narrow);
+    prefetch();
+    M.awaitCopies();
+  });
+  M.when((!IsDense) & (WarpStart < Valid), [&] { ByElement(Loads); });
+  M.syncWarp();
+}
+
+void ParkedTile::copyOut() {
+  M.syncWarp();
+  for (NodeId Id : make_first_range(Places.Stores)) {
+    const Int InChunks = movesInChunks(Code.operandOf(Id), Items) ? isWarpDense() : M.truth(false);
+    M.when(InChunks, [&] {
+      forEachChunk(Id, [&](Value *Shared, Value *Global) {
+        M.CreateStore(M.CreateLoad(FixedVectorType::get(M.getInt32Ty(), 4), Shared), Global);
+      });
+    });
+    M.when(!InChunks, [&] {
+      M.loop(WarpStart + M.lane(), min(Valid, WarpStart + WarpSize * Items), M.i32(WarpSize), {},
+             [&](Int Element, const Values &) {
+               M.CreateStore(loadShared(Id, Element, 1).front(),
+                             Code.addressOf(Id, frameOf(Element)));
+               return Values{};
+             });
+    });
+  }
+}
+
+Frames ParkedTile::read(ArrayRef<NodeId> Inputs, const Frame &Shared, Int Item, unsigned Width) {
+  const Int Element = M.thread() * Items + Item;
+  Frames Vector;
+  for (unsigned Lane = 0; Lane < Width; ++Lane)
+    Vector.push_back({&Shared, positionOf(First + Element + Lane)});
+  for (NodeId Id : Inputs)
+    if (Places.Loads.contains(Id))
+      for (auto [F, Loaded] : zip_equal(Vector, loadShared(Id, Element, Width)))
+        F.Known[Id] = Loaded;
+  return Vector;
+}
+
+Frame ParkedTile::readAcross(ArrayRef<NodeId> Inputs, const Frame &Shared, Int Row) {
+  const Int Element = across(Row);
+  Frame F{&Shared, positionOf(First + Element)};
+  for (NodeId Id : Inputs)
+    if (Places.Loads.contains(Id))
+      F.Known[Id] = loadShared(Id, Element, 1).front();
+  return F;
+}
+
+void ParkedTile::write(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector, Int Item) {
+  for (Frame &F : Vector)
+    Code.subjects(Effects, F); // every load comes before any store
+  for (NodeId Id : Effects) {
+    Values Elements;
+    for (Frame &F : Vector)
+      if (Places.Stores.contains(Id))
+        Elements.push_back(Code.subjects(Id, F).front());
+      else
+        Code.commit(Id, F);
+    if (!Elements.empty())
+      storeShared(Id, M.thread() * Items + Item, Elements);
+  }
+}
+
+} // namespace axlec

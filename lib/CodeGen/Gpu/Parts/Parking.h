@@ -1,0 +1,24 @@
+// Which of a stage's loads and stores go through shared memory, and where they lie there.
+#pragma once
+
+#include "CodeGen/StageCode.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace axlec {
+
+/// An output takes over the place of an input of its size. Those that do not fit go straight to
+/// global memory. So do all, if every line reads the same elements, which the cache then holds.
+struct Parking {
+  explicit Parking(const Stage &S);
+
+  /// Where the node's array starts: this many bytes for each element of the tile.
+  unsigned start(NodeId Id) const {
+    return Loads.contains(Id) ? Loads.lookup(Id) : Stores.lookup(Id);
+  }
+
+  llvm::MapVector<NodeId, unsigned> Loads, Stores;
+  unsigned BytesPerElement = 0;
+};
+
+} // namespace axlec

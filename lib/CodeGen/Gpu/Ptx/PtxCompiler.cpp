@@ -1,0 +1,101 @@
+#include "PtxCompiler.h"
+#include "EarlyStart.h"
+#include "MathPeepholes.h"
+#include "LowerLibraryCalls.h"
+
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+static const Triple &deviceTriple() {
+  static const Triple Device("nvptx64-nvidia-cuda");
+  return Device;
+}
+
+static const Target &nvptx() {
+  static const Target *Found = [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    std::string Unused;
+    return TargetRegistry::lookupTarget(deviceTriple(), Unused);
+  }();
+  return *Found;
+}
+
+bool isSupportedTarget(uint32_t Target) {
+  const std::unique_ptr<MCSubtargetInfo> Known(
+      nvptx().createMCSubtargetInfo(deviceTriple(), "", ""));
+  return Target >= 75 && Known->isCPUStringValid("sm_" + std::to_string(Target));
+}
+
+/// LLVM picks the target's lowest PTX version, which the oldest drivers load. Parameters beyond 4
+/// KiB need 8.1, and targets from sm_100 on start above that.
+static StringRef ptxFeature(unsigned Target, unsigned Words) {
+  return Words * 8 > 4096 && Target < 100 ? "+ptx81" : "";
+}
+
+Backend::Backend(unsigned Target, unsigned Words, const CodeGenOptions &Options)
+    : Target(Target), Options(Options) {
+  TargetOptions Settings;
+  Settings.AllowFPOpFusion = FPOpFusion::Strict; // every fma was decided in the array IR
+  Machine.reset(nvptx().createTargetMachine(deviceTriple(), "sm_" + std::to_string(Target),
+                                            ptxFeature(Target, Words), Settings, std::nullopt,
+                                            std::nullopt, CodeGenOptLevel::Default));
+}
+
+void Backend::runPasses(llvm::Module &Code, StringRef Pipeline) {
+  LoopAnalysisManager Loops;
+  FunctionAnalysisManager Functions;
+  CGSCCAnalysisManager Components;
+  ModuleAnalysisManager Modules;
+  PassBuilder Builder(Machine.get());
+  Builder.registerModuleAnalyses(Modules);
+  Builder.registerCGSCCAnalyses(Components);
+  Builder.registerFunctionAnalyses(Functions);
+  Builder.registerLoopAnalyses(Loops);
+  Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
+  ModulePassManager Passes;
+  cantFail(Builder.parsePassPipeline(Passes, Pipeline));
+  Passes.run(Code, Modules);
+}
+
+Error Backend::optimize(llvm::Module &Code) {
+  std::string Problem;
+  if (raw_string_ostream Out(Problem); verifyModule(Code, &Out))
+    return createStringError("a skeleton wrote invalid LLVM IR: " + Problem);
+  // The scalar functions come optimised and the skeletons unrolled, so a short pipeline is enough.
+  runPasses(Code, "globaldce,function(sroa,early-cse<memssa>,simplifycfg,"
+                  "instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,early-cse,"
+                  "instcombine<no-verify-fixpoint>,adce),globaldce");
+  return Error::success();
+}
+
+Expected<std::string> Backend::emitPtx(llvm::Module &Code) {
+  if (any_of(Code, [](const Function &F) { return F.isDeclaration() && !F.isIntrinsic(); })) {
+    if (Error Failed = linkLibdevice(Code, Options.LibdevicePath, Target, Options.FastMath))
+      return Failed;
+    runPasses(Code, "always-inline,globaldce,function(sroa,early-cse,simplifycfg,"
+                    "instcombine<no-verify-fixpoint>,simplifycfg)");
+    simplifyMath(Code);
+  }
+  SmallString<0> Ptx;
+  raw_svector_ostream Out(Ptx);
+  legacy::PassManager Passes;
+  Passes.add(new TargetLibraryInfoWrapperPass(deviceTriple()));
+  if (Machine->addPassesToEmitFile(Passes, Out, nullptr, CodeGenFileType::AssemblyFile))
+    return createStringError("LLVM's NVPTX backend cannot emit assembly");
+  Passes.run(Code);
+  return Target >= format::FirstTargetToStartEarly ? waitingAtStart(Ptx) : std::string(Ptx);
+}
+
+} // namespace axlec

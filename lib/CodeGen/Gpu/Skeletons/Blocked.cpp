@@ -1,0 +1,119 @@
+// Reductions along an axis whose operands are the same for all lines, as in an all-pairs sum. A
+// block brings those into shared memory, a stretch at a time. Each warp takes several lines, so
+// that one load from there serves them all from a register.
+#include "Skeletons.h"
+#include "Format/Geometry.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+unsigned stretchOfSharedLoads(const Stage &S) {
+  constexpr unsigned ParkedBytes = 16 << 10, MostElements = 2048;
+  unsigned Bytes = 0;
+  for (const Node &N : S.Nodes)
+    Bytes += isSameForAllLines(S, N) ? S.Layout.Operands[N.Index].ElementBytes : 0;
+  return Bytes ? std::min(bit_floor(ParkedBytes / Bytes), MostElements) : 0;
+}
+
+namespace {
+
+class BlockedSkeleton {
+public:
+  explicit BlockedSkeleton(const KernelRequest &Request)
+      : Code(Request.Code), M(Code.M), S(Code.S), Fold(Code, foldGroups(S).front(), Uniform),
+        Inputs(inputsOf(S, Fold.Nodes)), Lines(Request.Shape.Items, Frame{&Uniform}),
+        FirstLine((M.block() * M.warps() + M.warp()) * Lines.size()),
+        Count(M.word(format::CountWord)), Length(M.word(format::LengthWord)) {}
+
+  void emit() {
+    // Past the last line a warp repeats that one, and stores nothing.
+    for (auto [Index, F] : enumerate(Lines)) {
+      F.Position = Code.unravel(min(FirstLine + Index, Count - 1), S.Layout.Extents.size() - 1);
+      Code.hoist(Inputs, F);
+    }
+
+    const unsigned Stretch = stretchOfSharedLoads(S);
+    for (NodeId Id : Inputs)
+      if (isSameForAllLines(S, S.Nodes[Id]))
+        Parked.emplace_back(Id, M.allocateShared(Stretch * Code.operandOf(Id).ElementBytes));
+
+    // The chooser gives every lane an element in the first stretch.
+    const Values Totals =
+        M.loop(M.i64(0), Length, M.i64(Stretch), Fold.blanks(Lines.size()),
+               [&](Int Start, const Values &Sum) {
+                 const Int Valid = min(Length - Start, Stretch).narrow();
+                 park(Start, Valid);
+                 return M.update(M.lane() < Valid, Sum, [&] {
+                   const Values Next = foldStretch(Start, Valid);
+                   return M.update(Start > 0, Next, [&] { return Fold.combineSets(Sum, Next); });
+                 });
+               });
+
+    for (auto [Index, F] : enumerate(Lines)) {
+      Fold.bind(Fold.overWarp(Fold.setOf(Totals, Index), M.i32(WarpSize)), F);
+      M.when((M.lane() == 0) & (FirstLine + Index < Count),
+             [&] { Code.commit(effectsOf(S, false), F); });
+    }
+  }
+
+private:
+  /// Holds barriers.
+  void park(Int Start, Int Valid) {
+    M.barrier();
+    constexpr unsigned Batch = 4;
+    M.loop(M.thread(), Valid, M.i32(Batch * M.Threads), {}, [&](Int First, const Values &) {
+      // Past the end a thread takes its first element again, so that no branch parts the loads.
+      std::vector<std::pair<Int, Frame>> Loaded;
+      for (unsigned Item = 0; Item < Batch; ++Item) {
+        const Int Place = select(First + Item * M.Threads < Valid, First + Item * M.Threads, First);
+        Frame F{nullptr, SmallVector<Int, 3>(S.Layout.Extents.size(), M.i64(0))};
+        F.Position.back() = Start + Place;
+        Loaded.emplace_back(Place, Code.fetch(NodeIds(make_first_range(Parked)), F, 1).front());
+      }
+      for (auto &[Place, F] : Loaded)
+        for (auto [Id, Array] : Parked)
+          M.CreateStore(F.Known.at(Id), M.CreateGEP(S.Nodes[Id].Type, Array, {Place}));
+      return Values{};
+    });
+    M.barrier();
+  }
+
+  Values elementsAt(Int Start, Int Place) {
+    Frame Common;
+    for (auto [Id, Array] : Parked)
+      Common.Known[Id] =
+          M.CreateLoad(S.Nodes[Id].Type, M.CreateGEP(S.Nodes[Id].Type, Array, {Place}));
+    Values All;
+    for (const Frame &Line : Lines) {
+      Frame F{&Line, Line.Position, Common.Known};
+      F.Position.push_back(Start + Place);
+      append_range(All, Fold.overFrames(F));
+    }
+    return All;
+  }
+
+  /// The lane must have an element there.
+  Values foldStretch(Int Start, Int Valid) {
+    return M.loop(M.lane() + WarpSize, Valid, M.i32(WarpSize), elementsAt(Start, M.lane()),
+                  [&](Int Place, const Values &Sum) {
+                    return Fold.combineSets(Sum, elementsAt(Start, Place));
+                  });
+  }
+
+  StageCode &Code;
+  Machine &M;
+  const Stage &S;
+  Frame Uniform;
+  Folds Fold;
+  const NodeIds Inputs;
+  Frames Lines;
+  SmallVector<std::pair<NodeId, Value *>> Parked;
+  const Int FirstLine, Count, Length;
+};
+
+} // namespace
+
+void emitBlocked(const KernelRequest &Request) { BlockedSkeleton(Request).emit(); }
+
+} // namespace axlec

@@ -1,0 +1,199 @@
+// Scans and reductions of columns, or of a few long rows, in one pass.
+//
+// A tile is a stretch of some neighbouring lines. It is parked, and each thread takes a run of one
+// line. As in a vector's scan, the runs are swept twice, and in between each line learns from a
+// tree what came before the tile.
+#include "CodeGen/Gpu/Parts/ParkedBox.h"
+#include "CodeGen/Gpu/Parts/Runs.h"
+#include "Skeletons.h"
+#include "CodeGen/Gpu/Parts/TreeNodes.h"
+#include "Format/Geometry.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+bool foldsInOnePass(const Stage &S) {
+  std::vector<bool> NeedsTotal(S.Nodes.size());
+  for (auto [Id, N] : enumerate(S.Nodes)) {
+    const bool Uses = any_of(N.Operands, [&](NodeId Operand) { return NeedsTotal[Operand]; });
+    if (Uses && (N.Varies == Scope::Element || N.Kind == NodeKind::Reduce))
+      return false;
+    if (N.Kind == NodeKind::Scan && N.Depth > 1)
+      return false;
+    NeedsTotal[Id] = Uses || N.Kind == NodeKind::Reduce;
+  }
+  return true;
+}
+
+namespace {
+
+NodeIds nodesOf(const Stage &S, NodeKind Kind) {
+  return selectNodes(S, [&](const Node &N) { return N.Kind == Kind; });
+}
+
+class LongSkeleton {
+public:
+  explicit LongSkeleton(const KernelRequest &Request)
+      : Code(Request.Code), M(Code.M), S(Code.S), Layout(Request.Layout),
+        Items(Request.Shape.Items), Inner(S.Layout.Extents.size() - 2), Effects(effectsOf(S, true)),
+        Abreast(M.word(format::AbreastWord).narrow()), MostRuns(M.i32(M.Threads) / Abreast),
+        Run(M.thread() / Abreast), Line(M.thread() - Run * Abreast),
+        Parts(M.word(format::PartsWord).narrow()), Groups(M.word(format::TilesWord).narrow()),
+        Tile(takeTile(M, Parts > 1)), Part(Tile / Groups), Group(Tile - Part * Groups),
+        Corner(cornerOfLines(Code, Group.wide(), Part.wide() * (MostRuns * Items))),
+        Lines(linesFrom(M, Corner[Inner])),
+        Length(min(M.word(format::LengthWord) - Corner.back(), MostRuns * Items).narrow()),
+        HasLine(Line < Lines), BusyRuns(ceilDiv(Length, Items)), IsBusy(HasLine & (Run < BusyRuns)),
+        Parked(Code, M.Threads * Items, Corner, {Inner + 1, Length}, {Inner, Lines}, Abreast),
+        OfLine(frameOfLine()), Scans(Code, nodesOf(S, NodeKind::Scan), OfLine),
+        Totals(Code, nodesOf(S, NodeKind::Reduce), OfLine),
+        Members(M, HasLine, Run, Abreast, std::max(Scans.bytes(), Totals.bytes())) {}
+
+  void emit() {
+    Parked.copyIn();
+    const NodeIds All =
+        inputsOf(S, to_vector(concat<const NodeId>(Scans.Nodes, Totals.Nodes, Effects)));
+    Code.hoist(All, OfLine);
+    const Values Prefix = Scans.Nodes.empty() ? Values{} : prefixOfRun();
+    const Values Last =
+        sweep(All, joined(Prefix, Totals.blank()), [&](Int Item, Frame &F, const Values &Carried) {
+          ArrayRef<Value *> Rest = Carried;
+          const Values Running =
+              Scans.advance((Item | Run | Part) != 0, take(Rest, Prefix.size()), F);
+          const Values Sum = Totals.append(Item > 0, Values(Rest), Totals.overFrames(F));
+          Parked.write(Effects, F, slotOf(Item));
+          return joined(Running, Sum);
+        });
+    Parked.copyOut();
+    finishLine(Values(drop_begin(Last, Prefix.size())));
+  }
+
+private:
+  /// Threads past the last line repeat its shared values, and do nothing with them.
+  Frame frameOfLine() {
+    Frame F{nullptr, {Corner.begin(), Corner.end() - 1}};
+    F.Position[Inner] = Corner[Inner] + min(Line, Lines - 1);
+    return F;
+  }
+
+  /// Runs are of odd length, so a warp's lanes read different banks.
+  Int slotOf(Int Item) { return (Run * Items + Item) * Abreast + Line; }
+
+  Values sweep(ArrayRef<NodeId> Inputs, const Values &Initial,
+               function_ref<Values(Int, Frame &, const Values &)> Visit) {
+    auto InBatchesOf = [&](unsigned Batch) {
+      return [&, Batch](Int First, Values Carried) {
+        Frames Elements(Batch, Frame{&OfLine, OfLine.Position});
+        for (auto [Index, F] : enumerate(Elements)) {
+          F.Position.push_back(Corner.back() + (Run * Items + First + Index));
+          Parked.read(Inputs, F, slotOf(First + Index));
+        }
+        for (auto [Index, F] : enumerate(Elements))
+          Carried = Visit(First + Index, F, Carried);
+        return Carried;
+      };
+    };
+    constexpr unsigned Batch = 3, MostBatchedCost = 64;
+    const Int Own = select(IsBusy, min(Length - Run * Items, Items), M.i32(0));
+    return M.choose(
+        Items % Batch == 0 && elementCost(S) <= MostBatchedCost ? Own == Items : M.truth(false),
+        [&] { return M.loop(M.i32(0), M.i32(Items), M.i32(Batch), Initial, InBatchesOf(Batch)); },
+        [&] { return M.loop(M.i32(0), Own, M.i32(1), Initial, InBatchesOf(1)); });
+  }
+
+  /// The fold of the `Count` older siblings on the levels below `End`, from the oldest on. Each of
+  /// a line's threads waits for a few of them.
+  Values olderSiblings(Folds &Fold, TreeNodes &Nodes, Int End, Int Count) {
+    const Int Each = ceilDiv(Count, MostRuns), First = Run * Each;
+    const Int Last = select(HasLine, min(First + Each, Count), First);
+    const Values Own =
+        M.loop(First, Last, M.i32(1), Fold.blank(), [&](Int Index, const Values &Sum) {
+          const Values Found = M.repeat(
+              {End - 1, Index},
+              [&](const Values &At) { return M.wrap(At[1]) >= Nodes.digit(M.wrap(At[0])); },
+              [&](const Values &At) {
+                return Values{M.wrap(At[0]) - 1, M.wrap(At[1]) - Nodes.digit(M.wrap(At[0]))};
+              });
+          return Fold.append(Index > First, Sum, Nodes.await(M.wrap(Found[0]), M.wrap(Found[1])));
+        });
+    return Members.total(Fold, Own, ceilDiv(Count, Each));
+  }
+
+  /// Publishes the tile's total, and those of the groups that it completes. Then, if it is
+  /// `Wanted` and there are older tiles, returns their fold.
+  Values olderTiles(Folds &Fold, unsigned SlotOffset, const Values &Total, Int Wanted) {
+    const Int NodeBytes = ((Abreast * Layout.LineSlotBytes + 31) & -32).wide();
+    TreeNodes Nodes(M, Fold, Layout.TreeRadixBits, Part, Parts,
+                    Group * NodeBytes + (Line * Layout.LineSlotBytes + SlotOffset),
+                    Groups * NodeBytes);
+    const Int Leads = HasLine & (Run == 0), Completed = Nodes.completedLevels();
+    M.when(Leads, [&] { Nodes.publish(M.i32(0), Total); });
+
+    // A level that the tile completes goes by itself, so that its total waits for nothing above.
+    const Int Rounds = Completed + (Wanted & (Completed < Nodes.levels()));
+    return M.loop(M.i32(0), Rounds, M.i32(1), Fold.blank(), [&](Int Level, const Values &Below) {
+      const Int End = select(Level < Completed, Level + 1, Nodes.levels());
+      const Values Count = M.loop(Level, End, M.i32(1), {M.i32(0)}, [&](Int On, const Values &Sum) {
+        return Values{M.wrap(Sum[0]) + Nodes.digit(On)};
+      });
+      const Values Above = olderSiblings(Fold, Nodes, End, M.wrap(Count[0]));
+      const Values Older =
+          M.update(HasLine & (Level > 0), Above, [&] { return Fold.combine(Above, Below); });
+      M.when(Leads & (Level < Completed),
+             [&] { Nodes.publish(Level + 1, Fold.combine(Older, Total)); });
+      return Older;
+    });
+  }
+
+  /// The fold of all that comes before this thread's run, if it has one and there is any.
+  Values prefixOfRun() {
+    const Values OfRun =
+        sweep(inputsOf(S, Scans.Nodes), Scans.blank(), [&](Int Item, Frame &F, const Values &Sum) {
+          return Scans.append(Item > 0, Sum, Scans.overFrames(F));
+        });
+    const Values OfTile = Members.total(Scans, OfRun, BusyRuns);
+    const Values Before = Members.before(Scans);
+    const Values Older = M.update(Parts > 1, Scans.blank(),
+                                  [&] { return olderTiles(Scans, 0, OfTile, M.truth(true)); });
+    return M.update(IsBusy & (Run > 0), Older,
+                    [&] { return Scans.append(Part > 0, Older, Before); });
+  }
+
+  void finishLine(const Values &OfRun) {
+    const Int IsLast = Part == Parts - 1;
+    Values OfTile, Older;
+    if (!OfRun.empty()) {
+      OfTile = Members.total(Totals, OfRun, BusyRuns);
+      Older = M.update(Parts > 1, Totals.blank(), [&] {
+        return olderTiles(Totals, format::taggedBytes(Scans.bytes()), OfTile, IsLast);
+      });
+    }
+    M.when(IsLast & HasLine & (Run == 0), [&] {
+      Totals.bind(Totals.append(Part > 0, Older, OfTile), OfLine);
+      Code.commit(effectsOf(S, false), OfLine);
+    });
+  }
+
+  StageCode &Code;
+  Machine &M;
+  const Stage &S;
+  const format::Stage &Layout;
+  const unsigned Items;
+  const size_t Inner; // the axis along which the tile's lines are neighbours
+  const NodeIds Effects;
+  const Int Abreast, MostRuns, Run, Line;
+  const Int Parts, Groups, Tile, Part, Group; // neighbouring tiles have neighbouring lines
+  const SmallVector<Int, 3> Corner;
+  const Int Lines, Length, HasLine, BusyRuns, IsBusy; // within the tile
+  ParkedBox Parked;
+  Frame OfLine;
+  Folds Scans, Totals;
+  Runs Members;
+};
+
+} // namespace
+
+void emitLong(const KernelRequest &Request) { LongSkeleton(Request).emit(); }
+
+} // namespace axlec

@@ -1,0 +1,134 @@
+// Any number of reductions over all elements, in one launch. Each block leaves a partial result,
+// and the last to finish folds them in index order, so the outcome does not depend on which one
+// that is.
+#include "Skeletons.h"
+#include "Format/Geometry.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+class ReduceSkeleton {
+public:
+  ReduceSkeleton(const KernelRequest &Request, const NodeIds &Reductions)
+      : Code(Request.Code), M(Code.M), Items(Request.Shape.Items), Width(Request.Shape.VectorWidth),
+        KeepsOrder(Request.Layout.KeepsOrder), Effects(effectsOf(Code.S, true)),
+        Inputs(inputsOf(Code.S, to_vector(concat<const NodeId>(Reductions, Effects)))),
+        Fold(Code, Reductions, Shared), Count(M.word(format::CountWord)),
+        Blocks(M.word(format::BlocksWord)) {}
+
+  Values emit() {
+    Code.hoist(Inputs, Shared);
+    const Values Partial = KeepsOrder ? foldBlockInOrder() : foldBlockInAnyOrder();
+    const Int IsFirstThread = M.thread() == 0;
+    return M.update(Blocks > 1, joined(Partial, {IsFirstThread}), [&] {
+      M.when(IsFirstThread,
+             [&] { Fold.store(Partial, M.pointerWord(format::ScratchWord), M.block()); });
+      const Int IsLast = M.arrivesLast(M.pointerWord(format::ArenaWord), Blocks);
+      const Values Total = M.update(IsLast, Partial, [&] { return foldPartials(); });
+      return joined(Total, {IsLast & IsFirstThread});
+    });
+  }
+
+private:
+  /// This thread's vectors, which start at `First` and lie `Step` elements apart.
+  Values foldItems(Int First, unsigned Step) {
+    Frames All;
+    for (unsigned Vector = 0; Vector < Items / Width; ++Vector)
+      append_range(All, Code.fetch(Inputs, Code.frameAt(First, Vector * Step, Shared), Width));
+    const Values Total = Fold.overFrames(All);
+    Code.commitVectors(Effects, All, Width);
+    return Total;
+  }
+
+  Values foldElement(Frame &F) {
+    const Values Own = Fold.overFrames(F);
+    Code.commit(Effects, F);
+    return Own;
+  }
+
+  /// Blocks take tiles in turn, and each thread keeps its own total until the end.
+  Values foldBlockInAnyOrder() {
+    const unsigned Tile = M.Threads * Items;
+    const Int WholeTiles = Count / Tile, Block = M.block(), HasWholeTile = Block < WholeTiles;
+    Values Own = M.loop(Block, WholeTiles, Blocks, Fold.blank(), [&](Int Index, const Values &Sum) {
+      return Fold.append(Index != Block, Sum,
+                         foldItems(Index * Tile + M.thread() * Width, M.Threads * Width));
+    });
+
+    const Int Rest = WholeTiles * Tile + M.thread();
+    Own = Code.forEachElement(Inputs, Shared, select(Block == Blocks - 1, Rest, Count), Count,
+                              M.Threads, Own, [&](Int Index, Frame &F, const Values &Sum) {
+                                return Fold.append(HasWholeTile | (Index != Rest), Sum,
+                                                   foldElement(F));
+                              });
+    return Fold.overBlock(
+        Own, select(HasWholeTile, M.i32(M.Threads), clampedCount(Count % Tile, M.Threads)));
+  }
+
+  /// Each warp takes one stretch of the input, and each lane neighbouring elements of each step.
+  Values foldBlockInOrder() {
+    const unsigned Step = WarpSize * Items;
+    const Int Stretch = M.word(format::TilesWord) * Step;
+    const Int BlockStart = M.block() * M.warps() * Stretch, Start = BlockStart + M.warp() * Stretch;
+    const Int End = max(min(Start + Stretch, Count), Start), Rest = End - (End - Start) % Step;
+    auto Append = [&](Int At, const Values &Sum, const Values &Own, Int Valid) {
+      const Values Next = Fold.overWarp(Own, Valid);
+      return Fold.append((At != Start) & (M.lane() == 0), Sum, Next);
+    };
+
+    Values Own = M.loop(Start, Rest, M.i64(Step), Fold.blank(), [&](Int At, const Values &Sum) {
+      return Append(At, Sum, foldItems(At + M.lane() * Items, Width), M.i32(WarpSize));
+    });
+    Own = M.loop(Rest, End, M.i64(WarpSize), Own, [&](Int At, const Values &Sum) {
+      const Values Element = M.update(At + M.lane() < End, Fold.blank(), [&] {
+        Frame F = Code.frameAt(At + M.lane(), Shared);
+        return foldElement(F);
+      });
+      return Append(At, Sum, Element, clampedCount(End - At, WarpSize));
+    });
+
+    Int BusyWarps = M.i32(0);
+    for (unsigned Warp = 0; Warp < M.warps(); ++Warp)
+      BusyWarps = BusyWarps + (BlockStart + Stretch * Warp < Count);
+    return Fold.overWarps(Own, BusyWarps);
+  }
+
+  /// Each thread takes a run of them, with a batch of loads in flight.
+  Values foldPartials() {
+    constexpr unsigned Batch = 4;
+    const Int Count = Blocks.narrow(), Each = ceilDiv(Count, M.Threads * Batch) * Batch;
+    const Int First = M.thread() * Each, End = min(First + Each, Count);
+    const Values Own = M.loop(First, End, M.i32(Batch), Fold.blank(), [&](Int At, Values Sum) {
+      SmallVector<Values, Batch> Partials;
+      for (unsigned I = 0; I < Batch; ++I)
+        Partials.push_back(Fold.load(M.pointerWord(format::ScratchWord), min(At + I, End - 1)));
+      Sum = Fold.append(At != First, Sum, Partials.front());
+      for (unsigned I = 1; I < Batch; ++I)
+        Sum = M.update(At + I < End, Sum, [&] { return Fold.combine(Sum, Partials[I]); });
+      return Sum;
+    });
+    return Fold.overBlock(Own, ceilDiv(Count, Each));
+  }
+
+  StageCode &Code;
+  Machine &M;
+  const unsigned Items, Width;
+  const bool KeepsOrder;
+  const NodeIds Effects, Inputs;
+  Frame Shared;
+  Folds Fold;
+  const Int Count, Blocks;
+};
+
+} // namespace
+
+void emitReduce(const KernelRequest &Request) {
+  const NodeIds Reductions =
+      selectNodes(Request.Code.S, [](const Node &N) { return N.Kind == NodeKind::Reduce; });
+  finishReductions(Request.Code, Reductions,
+                   [&] { return ReduceSkeleton(Request, Reductions).emit(); });
+}
+
+} // namespace axlec

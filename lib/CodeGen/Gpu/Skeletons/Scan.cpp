@@ -1,0 +1,184 @@
+// Scans of a vector, with the maps and reductions around them, in one launch and a fixed order.
+// A thread sweeps its run twice: for the run's total, and once the prefix is known, for all else.
+#include "CodeGen/Gpu/Parts/Compact.h"
+#include "CodeGen/Gpu/Parts/ParkedTile.h"
+#include "Skeletons.h"
+#include "CodeGen/Gpu/Parts/TileTree.h"
+#include "Format/Geometry.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+class ScanSkeleton {
+public:
+  ScanSkeleton(const KernelRequest &Request, const NodeIds &Reductions)
+      : Request(Request), Code(Request.Code), M(Code.M), Items(Request.Shape.Items),
+        Effects(effectsInThreadOrder(Code.S)), Tile(takeTile(M, M.word(format::BlocksWord) > 1)),
+        First(Tile.wide() * (M.Threads * Items)),
+        Valid(clampedCount(M.word(format::CountWord) - First, M.Threads * Items)),
+        BusyThreads(ceilDiv(Valid, Items)), Parked(copyIn()),
+        Scans(Code, selectNodes(Code.S, [](const Node &N) { return N.Kind == NodeKind::Scan; }),
+              Shared),
+        Totals(Code, Reductions, Shared) {
+    Scans.SwapsOperands = Request.Options.Sabotage == "swap-scan-operands";
+  }
+
+  Values emit() {
+    const NodeIds Before = inputsOf(Code.S, Scans.Nodes);
+    const NodeIds All =
+        inputsOf(Code.S, to_vector(concat<const NodeId>(Scans.Nodes, Totals.Nodes, Effects)));
+    Code.hoist(All, Shared);
+    if (Effects.empty() &&
+        all_of(Totals.Nodes, [&](NodeId Id) { return Code.S.Nodes[Id].Depth == 1; }))
+      return onlyCompact(All);
+
+    const Values RunTotal =
+        sweep(Before, Scans.blank(), [&](Int Item, Frames &Vector, const Values &Sum) {
+          return Scans.append(Item > 0, Sum, Scans.overFrames(Vector));
+        });
+    const Values Prefix = prefixOfThread(RunTotal);
+    compact(Prefix);
+    const Values Last = sweep(All, joined(Prefix, Totals.blank()),
+                              [&](Int Item, Frames &Vector, const Values &Carried) {
+                                return finishVector(Item, Vector, Carried);
+                              });
+    Parked.copyOut();
+    return foldTotals(Values(drop_begin(Last, Prefix.size())));
+  }
+
+private:
+  void compact(const Values &Prefix) {
+    compactInLaneOrder(Code, Parked, Items, Shared, [&](NodeId Scan) {
+      const Int Before = M.wrap(Prefix[find(Scans.Nodes, Scan) - Scans.Nodes.begin()]);
+      return select((Tile | M.thread()) != 0, Before, M.i64(0));
+    });
+  }
+
+  /// If nothing else needs the prefix, the reductions join the first sweep and there is no second.
+  Values onlyCompact(ArrayRef<NodeId> Inputs) {
+    Folds Both(Code, to_vector<8>(concat<const NodeId>(Scans.Nodes, Totals.Nodes)), Shared);
+    const Values OfRun =
+        sweep(Inputs, Both.blank(), [&](Int Item, Frames &Vector, const Values &Sum) {
+          return Both.append(Item > 0, Sum, Both.overFrames(Vector));
+        });
+    const Values Counts(OfRun.begin(), OfRun.begin() + Scans.Nodes.size());
+    const Values Prefix = prefixOfThread(Counts);
+    compact(Prefix);
+    if (!mayFinishEarly(Code.S) ||
+        !all_of(Totals.Nodes, [&](NodeId Id) { return scanOfSameCount(Code.S, Id); }))
+      return foldTotals(Values(drop_begin(OfRun, Scans.Nodes.size())));
+
+    // The last thread knows the counts of the masks, so they need no tree of their own.
+    const Values Through = Scans.append((Tile | M.thread()) != 0, Prefix, Counts);
+    const Values Known(map_range(Totals.Nodes, [&](NodeId Id) {
+      return Through[find(Scans.Nodes, *scanOfSameCount(Code.S, Id)) - Scans.Nodes.begin()];
+    }));
+    const Int IsLastTile = Tile == M.word(format::BlocksWord) - 1;
+    return joined(Known, {IsLastTile & (M.thread() == BusyThreads - 1)});
+  }
+
+  ParkedTile copyIn() {
+    ParkedTile Fresh(Code, Items, First, Valid);
+    Fresh.copyIn();
+    return Fresh;
+  }
+
+  /// Goes through this thread's run in order: by vectors if it is whole, else element by element.
+  Values sweep(ArrayRef<NodeId> Inputs, const Values &Initial,
+               function_ref<Values(Int, Frames &, const Values &)> Visit) {
+    auto Step = [&](unsigned Width) {
+      return [&, Width](Int Item, const Values &Carried) {
+        Frames Vector = Parked.read(Inputs, Shared, Item, Width);
+        return Visit(Item, Vector, Carried);
+      };
+    };
+    constexpr unsigned MostUnrolledCost = 512;
+    const unsigned Cost = elementCost(Code.S);
+    const unsigned Width = std::min(Items, Cost * 4 <= MostUnrolledCost ? 4u : 1u);
+    const Int Own = min(Valid - M.thread() * Items, Items);
+    return M.choose(
+        Width > 1 ? Own == Items : M.truth(false),
+        [&] {
+          if (!Code.Dense || Cost * Items > MostUnrolledCost)
+            return M.loop(M.i32(0), M.i32(Items), M.i32(Width), Initial, Step(Width));
+          Values Carried = Initial;
+          for (unsigned Item = 0; Item < Items; Item += Width)
+            Carried = Step(Width)(M.i32(Item), Carried);
+          return Carried;
+        },
+        [&] { return M.loop(M.i32(0), Own, M.i32(1), Initial, Step(1)); });
+  }
+
+  /// The fold of all elements before this thread's run, if it has one and there are any.
+  Values prefixOfThread(const Values &RunTotal) {
+    const Int BusyLanes = min(BusyThreads - M.warp() * WarpSize, WarpSize);
+    const Int BusyWarps = ceilDiv(BusyThreads, WarpSize), IsBusy = M.thread() < BusyThreads;
+    const Values InWarp = Scans.scanWarp(RunTotal, BusyLanes);
+    const Values BeforeLane = M.shuffleUp(InWarp, M.i32(1));
+    Value *WarpTotals = M.allocateShared(M.warps() * Scans.bytes());
+    M.when(M.lane() == max(BusyLanes - 1, 0), [&] { Scans.store(InWarp, WarpTotals, M.warp()); });
+    if (Request.Options.Sabotage != "drop-barrier")
+      M.barrier();
+
+    const Values InTile =
+        Scans.scanWarp(Scans.load(WarpTotals, M.lane() % M.warps()), BusyWarps, M.warps());
+    const Values BeforeWarp = M.shuffleFrom(InTile, max(M.warp() - 1, 0));
+    Values Prefix = M.update(M.word(format::BlocksWord) > 1, Scans.blank(), [&] {
+      return TileTree(M, Scans, Request.Layout, 0, Tile)
+          .prefix(M.shuffleFrom(InTile, BusyWarps - 1));
+    });
+    Prefix = M.update(IsBusy & (M.warp() > 0), Prefix,
+                      [&] { return Scans.append(Tile != 0, Prefix, BeforeWarp); });
+    return M.update(IsBusy & (M.lane() > 0), Prefix,
+                    [&] { return Scans.append((Tile | M.warp()) != 0, Prefix, BeforeLane); });
+  }
+
+  /// Carries the scans' running values, and then the reductions' totals over this run.
+  Values finishVector(Int Item, Frames &Vector, const Values &Carried) {
+    Values Running(Carried.begin(), Carried.begin() + Scans.Nodes.size());
+    for (auto [Lane, F] : enumerate(Vector)) {
+      const Int HasPrefix = Lane > 0 ? M.truth(true) : (Item > 0) | ((Tile | M.thread()) != 0);
+      Running = Scans.advance(HasPrefix, Running, F);
+    }
+    const Values Sum = Totals.append(Item > 0, Values(drop_begin(Carried, Running.size())),
+                                     Totals.overFrames(Vector));
+    Parked.write(Effects, Vector, Item);
+    return joined(Running, Sum);
+  }
+
+  /// The reductions climb a tree of their own, so that only one tile in 32 waits for others.
+  Values foldTotals(const Values &Own) {
+    if (Own.empty())
+      return {M.truth(false)};
+    const Int Blocks = M.word(format::BlocksWord);
+    const Values OfTile = Totals.overBlock(Own, BusyThreads);
+    const Values OfAll = M.update((Blocks > 1) & (M.warp() == 0), OfTile, [&] {
+      return TileTree(M, Totals, Request.Layout, format::slotBytes(Scans.bytes()), Tile)
+          .grandTotal(OfTile);
+    });
+    return joined(OfAll, {(Tile == Blocks - 1) & (M.thread() == 0)});
+  }
+
+  const KernelRequest &Request;
+  StageCode &Code;
+  Machine &M;
+  const unsigned Items;
+  const NodeIds Effects;
+  const Int Tile, First, Valid, BusyThreads;
+  ParkedTile Parked;
+  Frame Shared;
+  Folds Scans, Totals;
+};
+
+} // namespace
+
+void emitScan(const KernelRequest &Request) {
+  const NodeIds Reductions =
+      selectNodes(Request.Code.S, [](const Node &N) { return N.Kind == NodeKind::Reduce; });
+  finishReductions(Request.Code, Reductions,
+                   [&] { return ScanSkeleton(Request, Reductions).emit(); });
+}
+
+} // namespace axlec

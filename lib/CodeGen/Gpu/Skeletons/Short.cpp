@@ -1,0 +1,136 @@
+// Lines that fit in shared memory, and are too short or too ragged for vectors. A block parks some,
+// and each thread goes through a whole line, or through a run of one, once for each phase.
+#include "CodeGen/Gpu/Parts/ParkedBox.h"
+#include "CodeGen/Gpu/Parts/Runs.h"
+#include "Skeletons.h"
+#include "Format/Geometry.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+struct FoldGroup {
+  Folds Fold;
+  unsigned Depth;
+  bool IsScan;
+  Values BeforeRun; // of scans
+};
+
+class ShortSkeleton {
+public:
+  explicit ShortSkeleton(const KernelRequest &Request)
+      : Code(Request.Code), M(Code.M), S(Code.S), Inner(S.Layout.Extents.size() - 2),
+        Corner(cornerOfLines(Code, M.block(), M.i64(0))), Lines(linesFrom(M, Corner[Inner])),
+        Length(M.word(format::LengthWord).narrow()), Parts(M.word(format::PartsWord).narrow()),
+        RunLength(M.word(format::TilesWord).narrow()), Teams(M.i32(M.Threads) / Parts),
+        Team(M.thread() / Parts), Run(M.thread() - Team * Parts), Pitch(Parts * RunLength),
+        Parked(Code, M.Threads * Request.Shape.Items, Corner, {Inner, Lines}, {Inner + 1, Length},
+               Pitch) {}
+
+  void emit() {
+    Parked.copyIn();
+    M.loop(M.i32(0), Lines, Teams, {}, [&](Int First, const Values &) {
+      finishLine(min(First + Team, Lines - 1), (Team < Teams) & (First + Team < Lines));
+      return Values{};
+    });
+    Parked.copyOut();
+  }
+
+private:
+  void finishLine(Int Line, Int HasLine) {
+    Frame OfLine{nullptr, {Corner.begin(), Corner.end() - 1}};
+    OfLine.Position[Inner] = Corner[Inner] + Line;
+    for (const NodeIds &Nodes : foldGroups(S)) {
+      const Node &First = S.Nodes[Nodes.front()];
+      Groups.push_back({Folds(Code, Nodes, OfLine), First.Depth, First.Kind == NodeKind::Scan, {}});
+    }
+    Runs Members(M, HasLine, Run, M.i32(1), largestFoldGroup(S));
+
+    for (unsigned Phase = 0; Phase < S.Layout.Phases; ++Phase) {
+      SmallVector<FoldGroup *> Folded;
+      Values Totals;
+      for (FoldGroup &G : Groups)
+        if (G.Depth == Phase + 1) {
+          Folded.push_back(&G);
+          append_range(Totals, G.Fold.blank());
+        }
+      // A scan needs the totals of its runs only if there are several.
+      const Int IsNeeded = Folded.front()->IsScan ? HasLine & (Parts > 1) : HasLine;
+      Totals = M.update(IsNeeded, Totals, [&] { return sweep(Phase, Folded, {}, OfLine, Line); });
+
+      ArrayRef<Value *> Rest = Totals;
+      for (FoldGroup *G : Folded) {
+        const Values Own = take(Rest, G->Fold.Nodes.size());
+        const Values Result = M.update(Parts > 1, Own, [&] {
+          const Values Total = Members.total(G->Fold, Own, Parts);
+          return G->IsScan ? Members.before(G->Fold) : Total;
+        });
+        if (G->IsScan)
+          G->BeforeRun = Result;
+        else
+          G->Fold.bind(Result, OfLine);
+      }
+    }
+
+    if (const NodeIds Effects = effectsOf(S, true); !Effects.empty())
+      M.when(HasLine, [&] { sweep(S.Layout.Phases, {}, Effects, OfLine, Line); });
+    M.when(HasLine & (Run == 0), [&] { Code.commit(effectsOf(S, false), OfLine); });
+  }
+
+  /// Runs the scans of earlier phases again, and returns the totals of `Folded` over the run.
+  Values sweep(unsigned Phase, ArrayRef<FoldGroup *> Folded, const NodeIds &Effects,
+               const Frame &OfLine, Int Line) {
+    SmallVector<FoldGroup *> Scanned;
+    NodeIds Consumers = Effects;
+    Values Initial;
+    for (FoldGroup &G : Groups)
+      if (G.IsScan && G.Depth <= Phase) {
+        Scanned.push_back(&G);
+        append_range(Initial, G.BeforeRun);
+        append_range(Consumers, G.Fold.Nodes);
+      }
+    const size_t RunningValues = Initial.size();
+    for (FoldGroup *G : Folded) {
+      append_range(Initial, G->Fold.blank());
+      append_range(Consumers, G->Fold.Nodes);
+    }
+    const NodeIds Inputs = inputsOf(S, Consumers);
+    Frame Shared{&OfLine, OfLine.Position};
+    Code.hoist(Inputs, Shared);
+
+    const Int Start = Run * RunLength, End = min(Start + RunLength, Length);
+    const Values Last = M.loop(Start, End, M.i32(1), Initial, [&](Int Place, const Values &Sums) {
+      Frame F{&Shared, Shared.Position};
+      F.Position.push_back(Place.wide());
+      Parked.read(Inputs, F, Line * Pitch + Place);
+      ArrayRef<Value *> Rest = Sums;
+      Values Next;
+      for (FoldGroup *G : Scanned)
+        append_range(Next, G->Fold.advance(Place > 0, take(Rest, G->Fold.Nodes.size()), F));
+      for (FoldGroup *G : Folded)
+        append_range(Next, G->Fold.append(Place > Start, take(Rest, G->Fold.Nodes.size()),
+                                          G->Fold.overFrames(F)));
+      Parked.write(Effects, F, Line * Pitch + Place);
+      return Next;
+    });
+    return Values(drop_begin(Last, RunningValues));
+  }
+
+  StageCode &Code;
+  Machine &M;
+  const Stage &S;
+  const size_t Inner; // the axis along which the block's lines are neighbours
+  const SmallVector<Int, 3> Corner;
+  const Int Lines, Length, Parts;
+  const Int RunLength; // odd, so that a warp's lanes read different banks
+  const Int Teams, Team, Run, Pitch;
+  ParkedBox Parked;
+  std::vector<FoldGroup> Groups;
+};
+
+} // namespace
+
+void emitShort(const KernelRequest &Request) { ShortSkeleton(Request).emit(); }
+
+} // namespace axlec

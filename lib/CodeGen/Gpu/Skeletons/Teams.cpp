@@ -1,0 +1,344 @@
+// Reductions and scans along one axis, and the maps between them, for any shape.
+//
+// A team of threads sweeps each line once for every phase: softmax takes its maximum, then its sum,
+// then stores. A line that fits in the team's registers is loaded only once. When there are too few
+// lines to fill a GPU, the chooser cuts them into parts; each sweep is then a launch of its own,
+// which leaves the parts' totals in scratch memory for the later ones.
+#include "Skeletons.h"
+#include "CodeGen/Gpu/Parts/Team.h"
+#include "Format/Geometry.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+namespace {
+
+/// The reductions, or the scans, of one phase.
+struct FoldGroup {
+  Folds Fold;
+  unsigned Depth;
+  bool IsScan, InAnyOrder;
+  unsigned ScratchOffset;
+  Values BeforePart{}; // of scans: the fold of the line's earlier parts
+};
+
+/// A thread's share of one row of a step: a vector, which exists if its place is below `Valid`.
+struct Item {
+  Frames Elements;
+  Int Valid;
+};
+
+class AxisSkeleton {
+public:
+  explicit AxisSkeleton(const KernelRequest &Request)
+      : Code(Request.Code), M(Code.M), S(Code.S), Width(Request.Shape.VectorWidth),
+        Rows(Request.Shape.Items / Width),
+        IsResident(Request.Shape.Suits == format::Layout::Resident), Effects(effectsOf(S, true)),
+        Sweeps(planSweeps(S, Request.Shape.Suits != format::Layout::Vector)),
+        Members(M, Code.Dense, Rows * largestFoldGroup(S)), Lines(M.word(format::CountWord)),
+        Parts(IsResident ? M.i32(1) : M.word(format::PartsWord).narrow()),
+        Pass(M.word(format::PassWord).narrow()), IsSplit(Parts > 1),
+        Steps(IsResident ? M.i32(1) : M.word(format::TilesWord).narrow()), Part(M.i32(0)),
+        Line(Lines), Start(Lines), Length(Lines) {
+    // Neighbouring blocks take neighbouring lines, which matters when those are columns.
+    const Values Where = M.update(IsSplit, {M.block(), Part}, [&] {
+      const Int Each = M.word(format::BlocksWord).narrow() / Parts, Block = M.block().narrow();
+      return Values{(Block % Each).wide(), Block / Each};
+    });
+    Part = M.wrap(Where[1]);
+    Line = M.wrap(Where[0]) * (M.i32(M.Threads) >> M.word(format::TeamBitsWord).narrow()) +
+           Members.lineInBlock();
+    const Int PartLength = Steps * Members.size() * Request.Shape.Items;
+    Start = Part.wide() * PartLength;
+    Length = select(Line < Lines, min(M.word(format::LengthWord) - Start, PartLength), M.i64(0))
+                 .narrow();
+    Shared.Position = Code.unravel(Line, S.Layout.Extents.size() - 1);
+  }
+
+  void emit() {
+    unsigned Offset = 0;
+    for (const NodeIds &Nodes : foldGroups(S)) {
+      const Node &First = S.Nodes[Nodes.front()];
+      const bool Commutes = all_of(Nodes, [&](NodeId Id) { return S.Nodes[Id].Commutative; });
+      Groups.push_back({Folds(Code, Nodes, Shared), First.Depth, First.Kind == NodeKind::Scan,
+                        Commutes, Offset});
+      Offset += alignTo(Groups.back().Fold.bytes(), 16);
+    }
+
+    const unsigned Phases = S.Layout.Phases;
+    for (unsigned Phase = 0; Phase < Phases; ++Phase)
+      foldPhase(Phase);
+    const Int IsLastPass = select(IsSplit, Pass == Phases, M.truth(true));
+    if (!Effects.empty())
+      sweep(Phases, {}, IsLastPass);
+    M.when(IsLastPass & (Line < Lines) & ((Part | Members.place()) == 0),
+           [&] { Code.commit(effectsOf(S, false), Shared); });
+  }
+
+private:
+  Values blanks(ArrayRef<NodeId> Nodes, unsigned Copies) const {
+    Values Zeros;
+    for (NodeId Id : Nodes)
+      Zeros.append(Copies, Constant::getNullValue(S.Nodes[Id].Type));
+    return Zeros;
+  }
+
+  /// Computes what the line's elements share, but not for a thread that has no elements.
+  Frame lineValues(ArrayRef<NodeId> Inputs) {
+    const NodeIds Own(
+        make_filter_range(Inputs, [&](NodeId Id) { return S.Nodes[Id].Varies != Scope::Element; }));
+    const Values Computed = M.update(Length > 0, blanks(Own, 1), [&] {
+      Frame Guarded{&Shared, Shared.Position};
+      return Values(map_range(Own, [&](NodeId Id) { return Code.evaluate(Id, Guarded); }));
+    });
+    Frame Result{&Shared, Shared.Position};
+    for (auto [Id, Value] : zip_equal(Own, Computed))
+      Result.Known[Id] = Value;
+    return Result;
+  }
+
+  Values valuesOf(ArrayRef<NodeId> Nodes, Frames &Elements) {
+    Values All;
+    for (NodeId Id : Nodes)
+      for (Frame &F : Elements)
+        All.push_back(Code.evaluate(Id, F));
+    return All;
+  }
+
+  /// The inverse of `valuesOf`.
+  void define(ArrayRef<NodeId> Nodes, ArrayRef<Value *> All, Item &It) const {
+    for (auto [Index, Value] : enumerate(All))
+      It.Elements[Index % Width].Known[Nodes[Index / Width]] = Value;
+  }
+
+  /// Gives the items these nodes' values, and returns them item by item. All loads go first, those
+  /// of `More` too.
+  Values compute(ArrayRef<NodeId> Nodes, ArrayRef<NodeId> More, ArrayRef<NodeId> Given,
+                 MutableArrayRef<Item> Items, bool DefersShared = false) {
+    NodeIds Loads = loadsFor(S, to_vector(concat<const NodeId>(Nodes, More)), Given);
+    // What all lines share comes from the cache, and is not worth its registers until it is used.
+    if (DefersShared)
+      erase_if(Loads, [&](NodeId Id) { return isSameForAllLines(S, S.Nodes[Id]); });
+    for (Item &It : Items)
+      define(Loads,
+             whereItExists(It, blanks(Loads, Width),
+                           [&](Frames &Elements) {
+                             Frames Loaded = Code.fetch(Loads, Elements.front(), Width);
+                             return valuesOf(Loads, Loaded);
+                           }),
+             It);
+    Values All;
+    for (Item &It : Items) {
+      const bool AreAtHand =
+          all_of(Nodes, [&](NodeId Id) { return It.Elements.front().Known.contains(Id); });
+      const Values Own = AreAtHand ? valuesOf(Nodes, It.Elements)
+                                   : whereItExists(It, blanks(Nodes, Width), [&](Frames &Elements) {
+                                       return valuesOf(Nodes, Elements);
+                                     });
+      define(Nodes, Own, It);
+      append_range(All, Own);
+    }
+    return All;
+  }
+
+  Int exists(const Item &It) const { return Members.place() < It.Valid; }
+
+  /// Runs `Work` on a copy of the item's frames, where the item exists.
+  Values whereItExists(const Item &It, const Values &Otherwise,
+                       function_ref<Values(Frames &)> Work) {
+    return M.update(exists(It), Otherwise, [&] {
+      Frames Elements = It.Elements;
+      return Work(Elements);
+    });
+  }
+
+  std::vector<Team::Row> rowTotals(Folds &Fold, ArrayRef<Item> Items) {
+    std::vector<Team::Row> Totals;
+    for (const Item &It : Items)
+      Totals.push_back(
+          {whereItExists(It, Fold.blank(), [&](Frames &F) { return Fold.overFrames(F); }),
+           It.Valid});
+    return Totals;
+  }
+
+  /// Gives the items' frames the scans' results, and returns the carry for the next step.
+  Values scanItems(Folds &Fold, MutableArrayRef<Item> Items, Int HasCarry, const Values &Carry) {
+    std::vector<Team::Row> Before = rowTotals(Fold, Items);
+    const Values Next = Members.scan(Fold, Before, HasCarry, Carry);
+    for (auto [Row, It] : enumerate(Items)) {
+      const Values Results = whereItExists(It, blanks(Fold.Nodes, Width), [&](Frames &Elements) {
+        Values Running = Before[Row].Own;
+        for (auto [Lane, F] : enumerate(Elements))
+          Running = Fold.advance(Row || Lane ? M.truth(true) : HasCarry | (Members.place() > 0),
+                                 Running, F);
+        return valuesOf(Fold.Nodes, Elements);
+      });
+      define(Fold.Nodes, Results, It);
+    }
+    return Next;
+  }
+
+  /// Adds a step to a total: the thread's own if the order is free, else the team's.
+  Values foldItems(FoldGroup &G, ArrayRef<Item> Items, Int HasSum, const Values &Sum) {
+    std::vector<Team::Row> Totals = rowTotals(G.Fold, Items);
+    if (!G.InAnyOrder)
+      return Members.scan(G.Fold, Totals, HasSum, Sum);
+    Values OfStep = Totals.front().Own;
+    for (auto [It, Row] : drop_begin(zip_equal(Items, Totals)))
+      OfStep = M.update(exists(It), OfStep, [&] { return G.Fold.combine(OfStep, Row.Own); });
+    return M.update(exists(Items.front()), Sum, [&] { return G.Fold.append(HasSum, Sum, OfStep); });
+  }
+
+  /// A step's items, with the values that the sweep is given: those at hand if the line is
+  /// resident, else computed again.
+  std::vector<Item> beginStep(Int Step, const Frame &OfLine, const Sweep &Plan,
+                              const Values &AtHand) {
+    std::vector<Item> Items;
+    for (unsigned Row = 0; Row < Rows; ++Row) {
+      const Int First = (Step * Rows + Row) * Members.size();
+      Item &It = Items.emplace_back(Item{Frames(Width, Frame{&OfLine, OfLine.Position}),
+                                         min(max(Length / Width - First, 0), Members.size())});
+      for (auto [Lane, F] : enumerate(It.Elements))
+        F.Position.push_back(Start + (First + Members.place()) * Width + Lane);
+    }
+    const Values Given = M.update(IsSplit | (Steps > 1), AtHand, [&] {
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): compute changes it
+      std::vector<Item> Again = Items;
+      return compute(Plan.Given, {}, {}, Again);
+    });
+    ArrayRef<Value *> Rest = Given;
+    for (Item &It : Items)
+      define(Plan.Given, take(Rest, Plan.Given.size() * Width), It);
+    return Items;
+  }
+
+  /// If `Runs` holds, goes through the thread's part once, and returns each of `Folded`'s totals.
+  std::vector<Values> sweep(unsigned Phase, ArrayRef<FoldGroup *> Folded, Int Runs) {
+    const Sweep &Plan = Sweeps[Phase];
+    const NodeIds Subjects(
+        map_range(Plan.Consumers, [&](NodeId Id) { return S.Nodes[Id].Operands[0]; }));
+    const Values AtHand = Plan.RunsOnWholeLines ? Resident : Values{};
+    const Values NothingKept = blanks(Plan.Kept, Width);
+    SmallVector<FoldGroup *> Scanned;
+    Values State = AtHand;
+    for (unsigned Row = 0; Row < Rows; ++Row)
+      append_range(State, NothingKept);
+    for (FoldGroup &G : Groups)
+      if (G.IsScan && G.Depth <= Phase) {
+        Scanned.push_back(&G);
+        append_range(State, G.BeforePart);
+      }
+    for (FoldGroup *G : Folded)
+      append_range(State, G->Fold.blank());
+
+    State = M.update(Runs, State, [&] {
+      const Frame OfLine = lineValues(Plan.Inputs);
+      return M.loop(M.i32(0), Steps, M.i32(1), State, [&](Int Step, const Values &Carried) {
+        ArrayRef<Value *> Rest = Carried;
+        std::vector<Item> Items = beginStep(Step, OfLine, Plan, take(Rest, AtHand.size()));
+        // A second step never uses what is at hand, so its registers are free from here on.
+        Values Next(map_range(AtHand, [](Value *V) { return UndefValue::get(V->getType()); }));
+        take(Rest, Rows * NothingKept.size());
+        append_range(Next, compute(Plan.Kept, Subjects, Plan.Given, Items,
+                                   Phase == S.Layout.Phases && Scanned.empty()));
+        for (FoldGroup *G : Scanned)
+          append_range(
+              Next, scanItems(G->Fold, Items, (Step | Part) > 0, take(Rest, G->Fold.Nodes.size())));
+        for (FoldGroup *G : Folded)
+          append_range(Next, foldItems(*G, Items, Step > 0, take(Rest, G->Fold.Nodes.size())));
+        for (const Item &It : Phase == S.Layout.Phases ? ArrayRef(Items) : ArrayRef<Item>())
+          whereItExists(It, {}, [&](Frames &Elements) {
+            const NodeIds Late(make_filter_range(loadsFor(S, Subjects, Plan.Given), [&](NodeId Id) {
+              return !Elements.front().Known.contains(Id);
+            }));
+            for (auto [F, Loaded] : zip_equal(Elements, Code.fetch(Late, Elements.front(), Width)))
+              for (NodeId Id : Late)
+                F.Known[Id] = Loaded.Known.at(Id);
+            Code.commit(Effects, Elements);
+            return Values{};
+          });
+        return Next;
+      });
+    });
+
+    ArrayRef<Value *> Rest = ArrayRef(State).drop_front(AtHand.size());
+    if (Plan.RunsOnWholeLines)
+      Resident = take(Rest, Rows * NothingKept.size());
+    for (FoldGroup *G : Scanned)
+      take(Rest, G->Fold.Nodes.size());
+    std::vector<Values> Totals;
+    for (FoldGroup *G : Folded)
+      Totals.push_back(take(Rest, G->Fold.Nodes.size()));
+    return Totals;
+  }
+
+  void foldPhase(unsigned Phase) {
+    SmallVector<FoldGroup *> Folded;
+    for (FoldGroup &G : Groups)
+      if (G.Depth == Phase + 1)
+        Folded.push_back(&G);
+    const Int Runs = select(IsSplit, Pass == Phase, M.truth(Sweeps[Phase].RunsOnWholeLines));
+    std::vector<Values> Totals = sweep(Phase, Folded, Runs);
+
+    for (auto [G, Total] : zip_equal(Folded, Totals)) {
+      if (G->InAnyOrder) {
+        Team::Row Each{Total, min(Length / Width, Members.size())};
+        Total = M.update(Runs, Total, [&] {
+          return Members.scan(G->Fold, Each, M.truth(false), G->Fold.blank());
+        });
+      }
+      Total = M.update(IsSplit, G->IsScan ? G->Fold.blank() : Total,
+                       [&] { return exchangeParts(*G, Total, Phase); });
+      if (G->IsScan)
+        G->BeforePart = Total;
+      else
+        G->Fold.bind(Total, Shared);
+    }
+  }
+
+  /// In its own pass a part leaves its total. In later ones it folds the totals that it needs.
+  Values exchangeParts(FoldGroup &G, const Values &Total, unsigned Phase) {
+    Value *Totals = M.offset(M.pointerWord(format::ScratchWord), Lines * Parts * G.ScratchOffset);
+    M.when((Pass == Phase) & (Line < Lines) & (Members.place() == 0),
+           [&] { G.Fold.store(Total, Totals, Lines * Part + Line); });
+
+    const Int Count = select(Pass > Phase, G.IsScan ? Part : Parts, M.i32(0));
+    const unsigned Batch = std::min(Rows, 4u);
+    return M.loop(
+        M.i32(0), Count, Members.size() * Batch, G.Fold.blank(), [&](Int First, const Values &Sum) {
+          std::vector<Team::Row> Batched;
+          for (unsigned Row = 0; Row < Batch; ++Row) {
+            const Int From = First + Members.size() * Row;
+            const Int Valid =
+                select(Line < Lines, min(max(Count - From, 0), Members.size()), M.i32(0));
+            Batched.push_back(
+                {M.update(
+                     Members.place() < Valid, G.Fold.blank(),
+                     [&] { return G.Fold.load(Totals, Lines * (From + Members.place()) + Line); }),
+                 Valid});
+          }
+          return Members.scan(G.Fold, Batched, First > 0, Sum);
+        });
+  }
+
+  StageCode &Code;
+  Machine &M;
+  const Stage &S;
+  const unsigned Width, Rows;
+  const bool IsResident; // only for lines that take one step, so that no loop is left
+  const NodeIds Effects;
+  const std::vector<Sweep> Sweeps;
+  Team Members;
+  const Int Lines, Parts, Pass, IsSplit, Steps;
+  Int Part, Line, Start, Length; // this thread's part of its line; empty past the last line
+  Frame Shared;
+  std::vector<FoldGroup> Groups;
+  Values Resident; // what the last sweep kept, if it took one step
+};
+
+} // namespace
+
+void emitAxis(const KernelRequest &Request) { AxisSkeleton(Request).emit(); }
+
+} // namespace axlec

@@ -1,0 +1,164 @@
+// The array IR: straight-line SSA over arrays, whose scalar code is LLVM functions.
+#pragma once
+
+#include "Sizes.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBufferRef.h"
+
+#include <memory>
+
+namespace axlec {
+
+/// An index into `Kernel::Ops`, and the value which that operation yields.
+using ValueId = uint32_t;
+
+/// The innermost place in the user's own code.
+struct Location {
+  std::string File;
+  unsigned Line = 0, Column = 0;
+
+  format::SourceLine line() const { return {File, Line}; }
+};
+
+/// A scalar is an array of rank 0. Nothing broadcasts except where it says so here.
+///
+/// Memory is in SSA form too. Parameter, Result, Scratch and the writers each yield a *version*: a
+/// buffer's whole contents at one point of the program, usable as any other value. A buffer's
+/// versions form a chain.
+enum class OpKind : uint8_t {
+  Constant,  // Value. Rank 0.
+  Argument,  // The bytes at Offset in value parameter Index. Rank 0.
+  Size,      // Formula.Offset, as an i64. Rank 0.
+  Parameter, // Array parameter Index, at launch.
+  Result,    // The unwritten buffer of result Index.
+  Scratch,   // An unwritten temporary buffer.
+  Iota,      // Formula of the element's own indices, as an i64.
+  /// (source) The element at i is the source's at Map(i).
+  View,
+  /// (source, an i64 index for each of its axes) Indices have the result's shape or rank 0, and are
+  /// in range.
+  Gather,
+  /// (source) Rank 0, of `tableType`: lets a scalar function load any of the source's elements.
+  Table,
+  /// (operands...) Function of each element. An operand has the result's shape or rank 0.
+  Map,
+  /// (source, rank-0 captures...) Folds Axis, or all axes, with Function(a, b, captures...), which
+  /// is associative. Where there is nothing to fold the result is unspecified.
+  Reduce,
+  /// The same operands. If Exclusive, the first element of each line is unspecified.
+  Scan,
+  /// (value) The same value, computed in one stage and kept in memory for any others.
+  Materialize,
+  /// (version, value) The next version, with the value's element i written at Map(i).
+  Store,
+  /// (version, value, i8 mask, an i64 index for each axis of the buffer) The next version, with
+  /// each element whose mask is not 0 written at its indices or, if Adds, added there, in any
+  /// order. Mask and indices have the value's shape or rank 0. Indices are in range where the mask
+  /// is set.
+  Scatter,
+  /// (version, value, i8 mask) The next version, which has rank 1, with the elements whose mask is
+  /// not 0 at its front in row-major order. Those that do not fit are dropped. The mask has the
+  /// value's shape or rank 0.
+  Compact,
+  /// (rank-0 value) Has its operand computed for the traps and faults in it. Its type is void.
+  Guard,
+};
+
+inline constexpr int AllAxes = axle::detail::all_axes;
+
+struct Op {
+  OpKind Kind = OpKind::Constant;
+  /// Of one element. What lives in memory is an integer, a float, or a literal struct of those with
+  /// no implicit padding; `bool` is i8. Values of rank 0 may have any sized first-class type.
+  llvm::Type *Type = nullptr;
+  Shape Extents{};
+  llvm::SmallVector<ValueId, 3> Operands{};
+
+  llvm::Function *Function = nullptr;
+  llvm::Constant *Value = nullptr;
+  unsigned Index = 0, Offset = 0;
+  Affine Formula{};
+  IndexMap Map{};
+  int Axis = AllAxes;
+  bool Commutative = false, Exclusive = false, Adds = false;
+  /// Why a Materialize is there, for remarks.
+  std::string Reason{};
+  Location Where{};
+
+  size_t rank() const { return Extents.size(); }
+  /// Writes at positions that depend on the data.
+  bool isIndexedWriter() const { return Kind == OpKind::Scatter || Kind == OpKind::Compact; }
+  /// Turns a version, its first operand, into the next.
+  bool isWriter() const { return Kind == OpKind::Store || isIndexedWriter(); }
+  bool isVersion() const {
+    return (Kind >= OpKind::Parameter && Kind <= OpKind::Scratch) || isWriter();
+  }
+  bool isFold() const { return Kind == OpKind::Reduce || Kind == OpKind::Scan; }
+  /// Computed wherever it is needed. All else has one place in the plan, or is memory.
+  bool isLazy() const { return Kind <= OpKind::Map && !isVersion(); }
+};
+
+/// Whether a store of this value writes every element. Its map is one-to-one, so counting is
+/// enough.
+bool coversBuffer(const Op &Store, const Op &Value);
+
+struct Kernel {
+  std::string Name;   // as C++ spells it
+  std::string Symbol; // unique in the module; letters, digits and underscores
+  Location Where;
+  std::vector<format::Parameter> Parameters;
+  /// For each result, ArrayResult or ValueResult.
+  std::vector<format::BufferKind> Results;
+  SizeTable Sizes;
+  /// Every operation may assume that these hold. Two extents that must agree stay different ids,
+  /// with a `shape_mismatch` check whose Holds is their Equal, until `unifyExtents` has run.
+  std::vector<format::Check> Checks;
+  std::vector<format::FaultSite> Sites;
+  /// Each after its operands. The outcome is each Guard, and the last version of each buffer that
+  /// is not a Scratch.
+  std::vector<Op> Ops;
+
+  ValueId append(Op New) {
+    Ops.push_back(std::move(New));
+    return Ops.size() - 1;
+  }
+  const Op &operator[](ValueId Id) const { return Ops[Id]; }
+};
+
+struct Module {
+  /// The scalar functions, with nvptx64's triple and data layout. Each takes and returns plain SSA
+  /// values, writes only its own allocas, and calls only what `lowerLibraryCalls` accepts.
+  std::unique_ptr<llvm::Module> Scalars;
+  std::vector<Kernel> Kernels;
+};
+
+/// Scalar functions read value parameter N of the running kernel from the external constant with
+/// this name followed by N. It is aligned to 16 bytes.
+inline constexpr llvm::StringLiteral ArgumentGlobalPrefix = "axle.argument.";
+
+/// `void (i32 site, i64 a, i64 b)`: reports that the rule at `Kernel::Sites[site]` is broken.
+inline constexpr llvm::StringLiteral FaultFunction = "axle.fault";
+
+/// `{ptr addrspace(1) first element, i64 stride in elements...}`.
+llvm::StructType *tableType(llvm::LLVMContext &Context, size_t Rank);
+
+/// Whether values of the type can be elements in memory, as `Op::Type` describes them.
+bool isStorable(llvm::Type *Type);
+
+/// A rough count of the GPU instructions in one call.
+unsigned estimateCost(const llvm::Function &Function);
+
+/// Gives a module nvptx64's triple and data layout.
+void retargetToDevice(llvm::Module &Scalars);
+
+/// Runs LLVM's scalar optimisations, loop unrolling included, on a function that calls no other
+/// defined one. It is cheap for tiny functions, and keeps no state between calls that shows.
+void optimizeScalarFunction(llvm::Function &Function);
+
+llvm::Error verify(const Module &Program);
+void print(const Module &Program, llvm::raw_ostream &Out);
+llvm::Expected<Module> parse(llvm::MemoryBufferRef Text, llvm::LLVMContext &Context);
+
+} // namespace axlec

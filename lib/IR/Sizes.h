@@ -1,0 +1,66 @@
+// Integer expressions over a kernel's arguments, which the host evaluates at each launch.
+#pragma once
+
+#include "Format/Image.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
+
+#include <map>
+#include <tuple>
+
+namespace axlec {
+
+namespace format = axle::format;
+using format::Shape;
+using format::SizeId;
+using format::SizeOp;
+
+/// Holds each expression once, folded, and after its operands, so that equal ids mean equal values.
+class SizeTable {
+public:
+  static constexpr SizeId Zero = 0, One = 1;
+
+  SizeTable();
+
+  SizeId constant(int64_t Value);
+  /// An Argument, Extent or Stride.
+  SizeId leaf(SizeOp Op, unsigned Parameter, unsigned B, unsigned C = 0);
+  SizeId apply(SizeOp Op, SizeId A, SizeId B, SizeId C = Zero);
+
+  SizeId add(SizeId A, SizeId B) { return apply(SizeOp::Add, A, B); }
+  SizeId mul(SizeId A, SizeId B) { return apply(SizeOp::Mul, A, B); }
+  SizeId product(llvm::ArrayRef<SizeId> Factors);
+  Shape rowMajorStrides(llvm::ArrayRef<SizeId> Extents);
+
+  std::optional<int64_t> asConstant(SizeId Id) const;
+  llvm::SmallVector<SizeId, 3> operands(SizeId Id) const;
+  const format::Size &operator[](SizeId Id) const { return Entries[Id]; }
+  size_t size() const { return Entries.size(); }
+
+private:
+  SizeId intern(format::Size Entry);
+  std::optional<SizeId> fold(SizeOp Op, SizeId A, SizeId B, SizeId C);
+  bool isNonNegative(SizeId Id) const;
+
+  std::vector<format::Size> Entries;
+  std::map<std::tuple<SizeOp, int64_t, int64_t, int64_t>, SizeId> Ids;
+};
+
+/// One index as a function of others: `Offset + sum of Steps[k] * index[k]`.
+struct Affine {
+  SizeId Offset = SizeTable::Zero;
+  Shape Steps;
+  auto operator<=>(const Affine &) const = default;
+};
+
+/// For each axis of a source, its index as a function of a result's indices.
+using IndexMap = std::vector<Affine>;
+
+IndexMap identityMap(size_t Rank);
+
+/// Rewrites a function of some indices as one of the `Rank` indices that `Map` computes them from.
+Affine compose(SizeTable &Sizes, const Affine &Outer, const IndexMap &Map, size_t Rank);
+IndexMap compose(SizeTable &Sizes, const IndexMap &Outer, const IndexMap &Map, size_t Rank);
+
+} // namespace axlec

@@ -1,0 +1,119 @@
+// The language's rules for shapes, views and memory, as operations and checks of the array IR.
+#pragma once
+
+#include "Lift/Outline/FunctionPool.h"
+
+namespace axlec {
+
+/// What a handle names: a view of a value, or of an output's memory.
+struct Array {
+  /// A value; for a place, its parameter's first version.
+  ValueId Base = 0;
+  bool IsPlace = false;
+  /// For each axis of `Base`.
+  IndexMap Map{};
+  Shape Extents{};
+  /// One bit for each axis that broadcasts. Its extent is 1.
+  unsigned Stretching = 0;
+  /// Of a selection, whose `Base` has the full length. Only `Selections` heeds it.
+  std::optional<ValueId> Mask{};
+
+  size_t rank() const { return Extents.size(); }
+  bool stretches(size_t Axis) const { return Stretching >> Axis & 1; }
+};
+
+/// An index that is known on the host, or a rank-0 i64 on the device.
+struct Subscript {
+  std::optional<SizeId> OnHost;
+  ValueId OnDevice = 0;
+};
+
+/// An element function and the rank-0 values that follow its elements.
+struct Closure {
+  llvm::Function *Function = nullptr;
+  llvm::SmallVector<ValueId, 3> Captures{};
+};
+
+/// Adds a site to the kernel, and calls FaultFunction with it.
+void emitFault(llvm::IRBuilderBase &B, Kernel &K, format::FaultSite Site, llvm::Value *First,
+               llvm::Value *Second);
+
+/// Markers.def says what each operation means. Axes must be in range.
+class ArrayBuilder {
+public:
+  ArrayBuilder(Kernel &K, FunctionPool &Pool, llvm::LLVMContext &Context)
+      : K(K), Sizes(K.Sizes), Pool(Pool), IndexType(llvm::Type::getInt64Ty(Context)) {}
+
+  /// Where what follows comes from.
+  void setLocation(Location Next) { Where = std::move(Next); }
+
+  ValueId append(Op New);
+  ValueId sizeValue(SizeId Size);
+  /// Of rank 0.
+  ValueId call(llvm::Function *Function, llvm::ArrayRef<ValueId> Operands);
+  llvm::Type *typeOf(ValueId Id) const { return K[Id].Type; }
+
+  Array whole(ValueId Id, unsigned Stretching = 0) const;
+  bool isWhole(const Array &X) const;
+  llvm::SmallVector<Array> broadcastTogether(llvm::ArrayRef<Array> Xs);
+  /// The array's elements now.
+  ValueId value(const Array &X);
+  Array snapshot(Array X) const;
+
+  Array parameter(unsigned Index, format::Access Use, unsigned Rank, llvm::Type *Element);
+  /// The place of the kernel's next result, with the type and extents of `X`.
+  Array result(const Array &X, bool IsArray);
+  Array scratch(const Array &X);
+  void addResult(const Array &X, bool IsArray);
+  void store(const Array &Place, const Array &X);
+  void require(SizeId Holds, format::Fault What, Shape First = {}, Shape Second = {});
+  /// The same for rank-0 values, which the device checks.
+  void requireOnDevice(ValueId Holds, format::Fault What, ValueId First, ValueId Second);
+  void scatter(const Array &Place, const Array &X, const Array &Mask, llvm::ArrayRef<Array> Indices,
+               bool Adds);
+  /// The place must be whole.
+  void compact(const Array &Place, ValueId Elements, ValueId Mask);
+
+  SizeId extent(const Array &X, SizeId Axis);
+  Array slice(const Array &X, unsigned Axis, SizeId First, SizeId Step, SizeId Count);
+  Array pick(const Array &X, unsigned Axis, SizeId Index);
+  Array insertAxis(const Array &X, unsigned Axis);
+  Array permute(const Array &X, llvm::ArrayRef<unsigned> Order);
+  Array reshape(const Array &X, const Shape &Extents);
+
+  Array iota(const Shape &Extents);
+  Array position(const Array &X, int Axis);
+  Array map(const Closure &F, llvm::ArrayRef<Array> Xs);
+  Array gather(const Array &X, llvm::ArrayRef<Array> Indices);
+  Array read(Array X, llvm::ArrayRef<Subscript> Indices);
+  Array reduce(const Closure &F, const Array &X, int Axis, bool Commutative);
+  Array scan(const Closure &F, const Array &X, int Axis, bool Exclusive);
+  ValueId table(const Array &X);
+
+private:
+  /// `Inner` gives the indices of `X` from those of the result.
+  Array view(const Array &X, const IndexMap &Inner, Shape Extents, unsigned Stretching);
+  /// Appends the next version of the place's buffer. `New` lacks the old one as its first operand.
+  void write(const Array &Place, Op New);
+  /// Only the extents and the stretching axes are set.
+  Array commonShape(llvm::ArrayRef<Array> Xs);
+  Array broadcast(const Array &X, const Shape &Extents);
+  Array elementwise(Op New, llvm::ArrayRef<Array> Xs, llvm::ArrayRef<ValueId> Trailing);
+  Op fold(OpKind Kind, const Closure &F, const Array &X, int Axis);
+  void requireAgreement(const Array &A, const Array &B, size_t FromEnd);
+  void requireValid(const Shape &Extents);
+  SizeId checkedIndex(SizeId Index, SizeId Extent);
+  ValueId checkedOnDevice(ValueId Index, SizeId Extent);
+
+  Kernel &K;
+  SizeTable &Sizes;
+  FunctionPool &Pool;
+  llvm::Type *IndexType;
+  Location Where;
+  /// From each output's first version to its latest.
+  llvm::DenseMap<ValueId, ValueId> Versions;
+  llvm::DenseSet<SizeId> Required;
+  llvm::DenseSet<std::pair<SizeId, SizeId>> Agreeing;
+};
+
+} // namespace axlec

@@ -1,0 +1,370 @@
+#include "Translate.h"
+
+#include "Lift/Markers.h"
+#include "ScalarLifter.h"
+#include "Selections.h"
+#include "SizeLifter.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+/// One marker's operands. Each accessor records a problem if it must, and then gives a harmless
+/// value.
+class Operands {
+public:
+  Operands(CallInst &Call, const DenseMap<Value *, Array> &Handles, SizeLifter &Sizes,
+           Diagnoser &Problems)
+      : Call(Call), Handles(Handles), Sizes(Sizes), Problems(Problems) {}
+
+  Array array(unsigned Index) {
+    auto Known = Handles.find(Call.getArgOperand(Index));
+    if (Known != Handles.end())
+      return Known->second;
+    Problems.refuse(DiagId::UnknownArray, &Call);
+    return {};
+  }
+
+  SizeId size(unsigned Index) {
+    std::optional<SizeId> Size = Sizes.lift(Call.getArgOperand(Index));
+    if (!Size)
+      Problems.refuse(DiagId::DeviceExtent, &Call);
+    return Size.value_or(SizeTable::Zero);
+  }
+
+  /// A constant from `Least` up to but not including `End`.
+  int number(unsigned Index, int64_t Least, int64_t End) {
+    auto *Number = dyn_cast<ConstantInt>(Call.getArgOperand(Index));
+    if (Number && Number->getSExtValue() >= Least && Number->getSExtValue() < End)
+      return Number->getSExtValue();
+    Problems.refuse(DiagId::Internal, &Call, {"a marker's operand is not a constant in range"});
+    return 0;
+  }
+  bool flag(unsigned Index) { return number(Index, 0, 2); }
+
+  SmallVector<Array> arraysFrom(unsigned First) {
+    return map_to_vector(seq(First, Call.arg_size()), [&](unsigned Index) { return array(Index); });
+  }
+  Shape sizesFrom(unsigned First) {
+    Shape All;
+    for (unsigned Index : seq(First, Call.arg_size()))
+      All.push_back(size(Index));
+    return All;
+  }
+
+private:
+  CallInst &Call;
+  const DenseMap<Value *, Array> &Handles;
+  SizeLifter &Sizes;
+  Diagnoser &Problems;
+};
+
+class Translator {
+public:
+  Translator(Function &Entry, ArrayRef<Function *> ElementFunctions, FunctionPool &Pool, Kernel &K,
+             Diagnoser &Problems)
+      : Entry(Entry), ElementFunctions(ElementFunctions), K(K), Problems(Problems),
+        Regions(formScalarRegions(Entry)), Control(Entry), Sizes(K.Sizes, Control),
+        Arrays(K, Pool, Entry.getContext()), Selected(Arrays, K, Pool, Entry.getContext()),
+        Scalars(Arrays, Pool, Problems) {}
+
+  bool run() {
+    for (BasicBlock *Block = &Entry.front(); Block && !Problems.failed();
+         Block = Block->getSingleSuccessor()) {
+      auto Found = Regions.find(Block);
+      if (Found == Regions.end()) {
+        liftBlock(*Block, true);
+        continue;
+      }
+      for (BasicBlock *Each : Found->second.Blocks)
+        liftBlock(*Each, false);
+      if (!Problems.failed())
+        Scalars.lift(Found->second);
+      Block = Found->second.Last;
+    }
+    if (!Problems.failed())
+      Selected.addLengths();
+    return !Problems.failed();
+  }
+
+private:
+  void liftBlock(BasicBlock &Block, bool WithScalars) {
+    for (Instruction &I : Block) {
+      if (Problems.failed())
+        return;
+      if (Marker Kind = markerOf(&I); Kind != Marker::None)
+        liftMarker(cast<CallInst>(I), Kind);
+      else if (WithScalars)
+        Scalars.lift(I);
+    }
+  }
+
+  void liftMarker(CallInst &Call, Marker Kind) {
+    Operands In(Call, Handles, Sizes, Problems);
+    Arrays.setLocation(Problems.locate(Call));
+    std::optional<Array> Result;
+    switch (Kind) {
+    case Marker::Put:
+      Result = Arrays.whole(Scalars.valueOf(Call.getArgOperand(0)));
+      break;
+    case Marker::Parameter:
+      Result = liftParameter(In);
+      break;
+    case Marker::Iota:
+      Result = Arrays.iota(In.sizesFrom(1));
+      break;
+    case Marker::Function:
+      liftFunction(Call, In);
+      break;
+    case Marker::Map:
+    case Marker::Reduce:
+    case Marker::Scan:
+      Result = liftApplication(Call, Kind, In);
+      break;
+    case Marker::Require:
+      liftRequire(Call, In);
+      break;
+    default:
+      Result = liftOnArray(Call, Kind, In);
+    }
+    if (Result)
+      Handles[&Call] = std::move(*Result);
+  }
+
+  std::optional<Array> liftParameter(Operands &In) {
+    unsigned Index = In.number(0, 0, K.Parameters.size());
+    auto Use = static_cast<format::Access>(In.number(1, 1, 4));
+    unsigned Rank = In.number(2, 0, 7);
+    Array Prototype = In.array(3);
+    if (Problems.failed())
+      return std::nullopt;
+    return Arrays.parameter(Index, Use, Rank, Arrays.typeOf(Prototype.Base));
+  }
+
+  void liftFunction(CallInst &Call, Operands &In) {
+    Closure &F = Closures[&Call];
+    F.Function = ElementFunctions[In.number(0, 0, ElementFunctions.size())];
+    for (Value *Capture : drop_begin(Call.args()))
+      F.Captures.push_back(Scalars.valueOf(Capture));
+  }
+
+  void liftRequire(CallInst &Call, Operands &In) {
+    auto What = static_cast<format::Fault>(In.number(1, 0, UINT8_MAX));
+    Value *Holds = Call.getArgOperand(0), *A = Call.getArgOperand(2), *B = Call.getArgOperand(3);
+    if (Sizes.lift(Holds) && Sizes.lift(A) && Sizes.lift(B)) {
+      Arrays.require(In.size(0), What, {In.size(2)}, {In.size(3)});
+      return;
+    }
+    ValueId Condition = Scalars.valueOf(Holds), First = Scalars.valueOf(A);
+    Arrays.requireOnDevice(Condition, What, First, Scalars.valueOf(B));
+  }
+
+  /// Operands that meet element by element.
+  SmallVector<Array> combined(CallInst &Call, Operands &In, unsigned First) {
+    SmallVector<Array> Xs = In.arraysFrom(First);
+    if (!Problems.failed() && !Selected.compatible(Xs))
+      Problems.refuse(DiagId::MixedSelection, &Call);
+    return Xs;
+  }
+
+  /// What the marker would do to a selection as its first operand; null if it may.
+  static const char *misuseOfSelection(Marker Kind) {
+    switch (Kind) {
+    case Marker::Slice:
+    case Marker::Permute:
+    case Marker::Reshape:
+      return "sliced or rearranged";
+    case Marker::InsertAxis:
+      return "given another axis";
+    case Marker::Pick:
+    case Marker::Read:
+    case Marker::Table:
+      return "indexed";
+    case Marker::Gather:
+      return "indexed or rolled";
+    default:
+      return nullptr;
+    }
+  }
+
+  std::optional<Array> liftApplication(CallInst &Call, Marker Kind, Operands &In) {
+    Closure F = Closures.lookup(Call.getArgOperand(0));
+    if (!F.Function)
+      Problems.refuse(DiagId::UnknownArray, &Call);
+    if (Kind == Marker::Map) {
+      SmallVector<Array> Xs = combined(Call, In, 1);
+      return Problems.failed() ? Array{} : Selected.map(F, Xs);
+    }
+    Array X = In.array(1);
+    int Axis = In.number(2, AllAxes, X.rank());
+    bool Flag = In.flag(3);
+    if (Problems.failed())
+      return std::nullopt;
+    return Kind == Marker::Reduce ? Selected.reduce(F, X, Axis, Flag)
+                                  : Selected.scan(F, X, Axis, Flag);
+  }
+
+  /// For the markers whose first operand is an array.
+  std::optional<Array> liftOnArray(CallInst &Call, Marker Kind, Operands &In) {
+    Array X = Call.arg_empty() ? Array{} : In.array(0);
+    if (const char *Misuse = X.Mask ? misuseOfSelection(Kind) : nullptr)
+      Problems.refuse(DiagId::SelectionUse, &Call, {Misuse});
+    if (Problems.failed())
+      return std::nullopt;
+    switch (Kind) {
+    case Marker::Get:
+      if (Call.getType() != Arrays.typeOf(X.Base) || X.rank() != 0)
+        Problems.refuse(DiagId::UnknownArray, &Call);
+      else
+        Scalars.define(&Call, Arrays.value(X));
+      return std::nullopt;
+    case Marker::Extent:
+      defineLength(Call, X, Arrays.extent(X, In.size(1)));
+      return std::nullopt;
+    case Marker::Size:
+      defineLength(Call, X, K.Sizes.product(X.Extents));
+      return std::nullopt;
+    case Marker::Capacity:
+      defineSize(Call, K.Sizes.product(X.Extents));
+      return std::nullopt;
+    case Marker::Table:
+      Scalars.define(&Call, Arrays.table(X));
+      return std::nullopt;
+    case Marker::Return:
+      Selected.addResult(X, In.flag(1));
+      return std::nullopt;
+    case Marker::Store:
+      if (Array Stored = In.array(1); Stored.Mask)
+        Problems.refuse(DiagId::SelectionUse, &Call, {"assigned to an array"});
+      else if (!Problems.failed())
+        Arrays.store(X, Stored);
+      return std::nullopt;
+    case Marker::Snapshot:
+      return Arrays.snapshot(X);
+    case Marker::Read:
+      return Arrays.read(X, subscripts(Call));
+    case Marker::Reshape:
+      return Arrays.reshape(X, In.sizesFrom(1));
+    case Marker::Gather:
+    case Marker::Select:
+    case Marker::Compact:
+    case Marker::Scatter:
+      return liftIndexed(Call, Kind, In, X);
+    case Marker::Scratch:
+      return Arrays.scratch(X);
+    case Marker::Position:
+      return Selected.position(X, In.number(1, AllAxes, X.rank()));
+    default:
+      return liftView(Call, Kind, In, X);
+    }
+  }
+
+  std::optional<Array> liftIndexed(CallInst &Call, Marker Kind, Operands &In, const Array &X) {
+    bool Adds = Kind == Marker::Scatter && In.flag(1);
+    SmallVector<Array> Xs = combined(Call, In,
+                                     Kind == Marker::Select    ? 0
+                                     : Kind == Marker::Scatter ? 2
+                                                               : 1);
+    if (Kind == Marker::Compact && !Xs[0].Mask)
+      Problems.refuse(DiagId::UnknownArray, &Call);
+    if (Problems.failed())
+      return std::nullopt;
+    if (Kind == Marker::Gather)
+      return Selected.gather(X, Xs);
+    if (Kind == Marker::Select)
+      return Selected.select(X, Xs[1]);
+    if (Kind == Marker::Compact)
+      Selected.compact(X, Xs[0]);
+    else
+      Selected.scatter(X, Xs, Adds);
+    return std::nullopt;
+  }
+
+  std::optional<Array> liftView(CallInst &Call, Marker Kind, Operands &In, const Array &X) {
+    if (Kind == Marker::InsertAxis)
+      return Arrays.insertAxis(X, In.number(1, 0, X.rank() + 1));
+    if (Kind == Marker::Permute)
+      return Arrays.permute(
+          X, map_to_vector(seq(1U, Call.arg_size()), [&](unsigned Index) -> unsigned {
+            return In.number(Index, 0, X.rank());
+          }));
+    if (Kind != Marker::Slice && Kind != Marker::Pick) {
+      Problems.refuse(DiagId::UnsupportedConstruct, &Call, {"Axle's markers directly"});
+      return std::nullopt;
+    }
+    unsigned Axis = In.number(1, 0, X.rank());
+    Shape Bounds = In.sizesFrom(2);
+    if (Problems.failed())
+      return std::nullopt;
+    return Kind == Marker::Pick ? Arrays.pick(X, Axis, Bounds[0])
+                                : Arrays.slice(X, Axis, Bounds[0], Bounds[1], Bounds[2]);
+  }
+
+  SmallVector<Subscript> subscripts(CallInst &Read) {
+    SmallVector<Subscript> All;
+    for (Value *Index : drop_begin(Read.args())) {
+      std::optional<SizeId> OnHost = Sizes.lift(Index);
+      All.push_back({OnHost, OnHost ? 0 : Scalars.valueOf(Index)});
+    }
+    return All;
+  }
+
+  void defineLength(CallInst &Call, const Array &X, SizeId Full) {
+    if (X.Mask)
+      Scalars.define(&Call, Selected.count(X));
+    else
+      defineSize(Call, Full);
+  }
+
+  void defineSize(CallInst &Call, SizeId Size) {
+    Sizes.define(&Call, Size);
+    Scalars.define(&Call, Arrays.sizeValue(Size));
+  }
+
+  Function &Entry;
+  ArrayRef<Function *> ElementFunctions;
+  Kernel &K;
+  Diagnoser &Problems;
+  DenseMap<BasicBlock *, Region> Regions;
+  Spine Control;
+  SizeLifter Sizes;
+  ArrayBuilder Arrays;
+  Selections Selected;
+  ScalarLifter Scalars;
+  DenseMap<Value *, Array> Handles;
+  DenseMap<Value *, Closure> Closures;
+};
+
+/// All scalar code has been lifted, also what only served for extents.
+void dropUnusedOps(Kernel &K) {
+  std::vector<bool> IsLive(K.Ops.size());
+  for (size_t Id = K.Ops.size(); Id-- > 0;)
+    if (IsLive[Id] || K[Id].isVersion() || K[Id].Kind == OpKind::Guard) {
+      IsLive[Id] = true;
+      for (ValueId Operand : K[Id].Operands)
+        IsLive[Operand] = true;
+    }
+  std::vector<Op> Old = std::exchange(K.Ops, {});
+  std::vector<ValueId> NewIds(Old.size());
+  for (auto [Id, Each] : enumerate(Old))
+    if (IsLive[Id]) {
+      for (ValueId &Operand : Each.Operands)
+        Operand = NewIds[Operand];
+      NewIds[Id] = K.append(std::move(Each));
+    }
+}
+
+} // namespace
+
+bool translate(Function &Entry, ArrayRef<Function *> ElementFunctions, FunctionPool &Pool,
+               Kernel &K, Diagnoser &Problems) {
+  if (!Translator(Entry, ElementFunctions, Pool, K, Problems).run())
+    return false;
+  dropUnusedOps(K);
+  return true;
+}
+
+} // namespace axlec

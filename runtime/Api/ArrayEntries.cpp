@@ -1,0 +1,183 @@
+// The entry points of `array`, the views and `copy`.
+
+#include "Cuda/Allocations.h"
+#include "Reference/CpuLaunch.h"
+#include "Errors/Faults.h"
+#include "Memory/HostArrays.h"
+#include "Memory/Overlap.h"
+#include "StreamState.h"
+#include "Launch/Transfer.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace axle::runtime;
+
+namespace axle::detail {
+namespace {
+
+/// Allocates row-major memory and has \p Initialise fill it, unless it is empty.
+template <typename Action> region makeArray(region Array, Action Initialise) {
+  Session *Owner = Session::get();
+  const std::uint64_t Bytes = rangeOf(Array).size();
+  if (Bytes == 0)
+    return Array;
+  if (!Owner) {
+    Array.data = allocateHostArray(Array);
+    Initialise(nullptr, Array);
+    return Array;
+  }
+
+  // The default stream is never retired, and none of its own memory is used, so this needs no turn.
+  ContextScope Scope(Owner->Gpu);
+  Array.data = pointerTo(allocations().allocate(Bytes, *Owner->DefaultStream));
+  try {
+    Initialise(Owner->DefaultStream.get(), Array);
+  } catch (...) {
+    free_array(Array.data);
+    throw;
+  }
+  return Array;
+}
+
+region arrayOf(const region &OnHost) {
+  return makeArray(region::row_major(nullptr, OnHost.element_size, OnHost.rank, OnHost.extents),
+                   [&](Stream *Queue, const region &Array) {
+                     if (Queue)
+                       upload(*Queue, OnHost, Array);
+                     else
+                       copyElements(OnHost, Array);
+                   });
+}
+
+void checkCopy(const region &From, const region &To) {
+  if (!std::ranges::equal(extentsOf(From), extentsOf(To)))
+    throw error(errc::shape, "cannot copy shape " + formatShape(extentsOf(From)) + " to shape " +
+                                 formatShape(extentsOf(To)));
+  if (To.size() > 0 && (!From.data || !To.data))
+    throw error(errc::argument, "cannot copy through a null pointer");
+  if (overlapsItself(To))
+    throw error(errc::overlap, "cannot copy to a view that names an element twice");
+}
+
+void checkNotCaptured(stream_state *State) {
+  bool IsCaptured = cpuGraphOf(State) != nullptr;
+  if (State && State->Queue) {
+    Stream::Turn Turn(*State->Queue);
+    IsCaptured = State->Queue->graph() != nullptr;
+  }
+  if (IsCaptured)
+    refuseInCapture("copying to the host");
+}
+
+/// Waits for the other streams that wrote the elements' array, and throws their faults.
+void joinWriters(const region &Elements, const Stream &Reader) {
+  for (const auto &Writer : allocations().usersOf(addressOf(Elements.data), /*OnlyWriters=*/true)) {
+    if (Writer.get() == &Reader)
+      continue;
+    ContextScope Scope(Writer->Gpu);
+    Writer->join();
+  }
+}
+
+/// With \p KeepsOrder, the copy also takes its place in the default stream of its source.
+void copyFromPeer(Stream &Queue, Session &Peer, const region &From, const region &To,
+                  bool KeepsOrder) {
+  Stream::Turn Turn(Queue);
+  if (Queue.graph())
+    throw error(errc::argument, "a copy between two GPUs cannot be captured");
+  allocations().use(From, Peer.Gpu, Queue, /*Writes=*/false);
+  Queue.use(To, /*Writes=*/true);
+  if (KeepsOrder)
+    Peer.DefaultStream->precede(Queue.Handle);
+  fetch(Queue, Peer.Gpu, From, To);
+  if (KeepsOrder) {
+    ContextScope Scope(Peer.Gpu);
+    Queue.precede(Peer.DefaultStream->Handle);
+  }
+}
+
+} // namespace
+
+region allocate_array(int ElementSize, int Rank, const index_t *Extents, bool Zeroed) {
+  return makeArray(region::row_major(nullptr, ElementSize, Rank, Extents),
+                   [&](Stream *Queue, const region &Array) {
+                     const ByteRange Range = rangeOf(Array);
+                     if (Zeroed && Queue)
+                       AXLE_CHECKED(Queue->Gpu.Api, cuMemsetD8Async, Range.Begin, 0, Range.size(),
+                                    Queue->Handle);
+                     else if (Zeroed)
+                       std::memset(Array.data, 0, Range.size());
+                   });
+}
+
+region upload_array(int ElementSize, int Rank, const index_t *Extents, const void *From,
+                    std::size_t Count) {
+  const region Source = region::row_major(From, ElementSize, Rank, Extents);
+  if (static_cast<std::size_t>(Source.size()) != Count)
+    throw error(errc::shape, "cannot fill shape " + formatShape(extentsOf(Source)) + " with " +
+                                 std::to_string(Count) + " elements");
+  return arrayOf(Source);
+}
+
+region keep_array(const region &Value) { return arrayOf(Value); }
+
+void free_array(void *Data) noexcept {
+  if (!Data)
+    return;
+  if (Session::count() > 0)
+    allocations().free(addressOf(Data));
+  else
+    freeHostArray(Data);
+}
+
+void copy_memory(stream_state *State, const memory &From, const memory &To) {
+  checkCopy(From.elements, To.elements);
+  if (To.on_host) {
+    checkNotCaptured(State);
+    Capture::checkReadable(From.elements);
+  }
+  if ((From.on_host && To.on_host) || !Session::get()) {
+    if (const std::shared_ptr<CpuGraph> Into = cpuGraphOf(State))
+      return Into->addCopy(From, To.elements);
+    return copyOnHost(From.elements, To.elements);
+  }
+
+  Stream &Queue = State ? *State->Queue
+                        : *Session::holding((To.on_host ? From : To).elements.data)->DefaultStream;
+  if (To.on_host && !State)
+    joinWriters(From.elements, Queue);
+  if (!From.on_host && !To.on_host && To.elements.size() > 0)
+    if (Session *Source = Session::holding(From.elements.data); &Source->Gpu != &Queue.Gpu)
+      return copyFromPeer(Queue, *Source, From.elements, To.elements, /*KeepsOrder=*/!State);
+
+  Stream::Turn Turn(Queue);
+  if (!From.on_host)
+    Queue.use(From.elements, /*Writes=*/false);
+  if (!To.on_host)
+    Queue.use(To.elements, /*Writes=*/true);
+
+  if (From.on_host) {
+    upload(Queue, From.elements, To.elements, /*MayReadLater=*/true);
+  } else if (To.on_host) {
+    Queue.wait();
+    download(Queue, From.elements, To.elements);
+  } else {
+    copyOnDevice(Queue, From.elements, To.elements);
+  }
+}
+
+void read_memory(const memory &From, void *To) {
+  const region &Source = From.elements;
+  copy_memory(nullptr, From,
+              {region::row_major(To, Source.element_size, Source.rank, Source.extents), true});
+}
+
+void read_item(const memory &From, void *To) {
+  if (From.elements.size() != 1)
+    throw error(errc::shape, "item() needs exactly one element, not shape " +
+                                 formatShape(extentsOf(From.elements)));
+  read_memory(From, To);
+}
+
+} // namespace axle::detail

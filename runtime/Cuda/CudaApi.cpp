@@ -1,0 +1,69 @@
+#include "CudaApi.h"
+
+#include <cstdlib>
+#include <dlfcn.h>
+
+namespace axle::runtime {
+
+std::string nameOfCuda(int Version) {
+  return "CUDA " + std::to_string(Version / 1000) + "." + std::to_string(Version % 1000 / 10);
+}
+
+Driver Driver::open() {
+  const char *Path = std::getenv("AXLE_DRIVER");
+  if (!Path || !*Path)
+    Path = "libcuda.so.1";
+  // Never closed, since static destructors may still call it.
+  void *Library = dlopen(Path, RTLD_NOW | RTLD_LOCAL);
+  if (!Library)
+    throw error(errc::no_device, std::string("no NVIDIA driver (") + dlerror() + ")");
+
+  Driver Api;
+  const char *Missing = nullptr;
+#define AXLE_LOAD(Name)                                                                            \
+  Api.Name = reinterpret_cast<decltype(Api.Name)>(dlsym(Library, #Name));                          \
+  Missing = Api.Name ? Missing : #Name;
+  AXLE_DRIVER_FUNCTIONS(AXLE_LOAD)
+#undef AXLE_LOAD
+  Api.cuFuncGetParamInfo =
+      reinterpret_cast<decltype(Api.cuFuncGetParamInfo)>(dlsym(Library, "cuFuncGetParamInfo"));
+  Api.cuLaunchKernelEx =
+      reinterpret_cast<decltype(Api.cuLaunchKernelEx)>(dlsym(Library, "cuLaunchKernelEx"));
+
+  // Without a GPU, the driver's age does not matter.
+  const CUresult Started = Api.cuInit ? Api.cuInit(0) : CUDA_SUCCESS;
+  if (Started == CUDA_ERROR_STUB_LIBRARY)
+    throw error(errc::no_device, std::string("no NVIDIA driver (") + Path + " is a stub)");
+  if (Started == CUDA_ERROR_NO_DEVICE)
+    throw error(errc::no_device, "no GPU");
+  if (Missing) {
+    int Version = 0;
+    const bool IsKnown = Api.cuDriverGetVersion && Api.cuDriverGetVersion(&Version) == CUDA_SUCCESS;
+    throw error(errc::driver, std::string(Path) + " lacks " + Missing +
+                                  (IsKnown ? ", being for " + nameOfCuda(Version) : "") +
+                                  "; Axle needs a driver for CUDA 11.4 or later");
+  }
+  Api.check(Started, "cuInit");
+  return Api;
+}
+
+std::string Driver::explain(CUresult Result, const char *Call) const {
+  const char *Name = nullptr, *Meaning = nullptr;
+  std::string Text = std::string(Call) + " failed: ";
+  if (cuGetErrorName(Result, &Name) == CUDA_SUCCESS && Name)
+    Text += Name;
+  else
+    Text += "error " + std::to_string(Result);
+  if (cuGetErrorString(Result, &Meaning) == CUDA_SUCCESS && Meaning)
+    Text += std::string(" (") + Meaning + ")";
+  return Text;
+}
+
+void Driver::fail(CUresult Result, const char *Call) const {
+  const errc Code = Result == CUDA_ERROR_OUT_OF_MEMORY             ? errc::out_of_memory
+                    : Result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ? errc::out_of_resources
+                                                                   : errc::driver;
+  throw error(Code, explain(Result, Call));
+}
+
+} // namespace axle::runtime

@@ -1,0 +1,115 @@
+// One GPU: its context, its limits and its memory.
+#pragma once
+
+#include "CudaApi.h"
+
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace axle::runtime {
+
+/// Methods that call the driver need a `ContextScope`.
+class Device {
+public:
+  static constexpr std::size_t PinnedPageBytes = 4096;
+
+  Device(const Driver &Api, int Ordinal);
+
+  /// Exactly \p Bytes, usable in the order of \p Stream, or 0 for none. If memory runs out, waits
+  /// for the device, trims the pool and tries once more.
+  CUdeviceptr allocate(std::uint64_t Bytes, CUstream Stream);
+
+  /// Frees in the order of \p Stream. It can only fail once the context is lost, and the memory
+  /// with it.
+  void free(CUdeviceptr Address, CUstream Stream) noexcept;
+
+  /// Frees memory that work on any stream may still use, once the whole device is idle.
+  void freeWhenIdle(CUdeviceptr Address) noexcept;
+
+  /// Frees what several streams used, so that none of them has to wait for the others.
+  CUstream reclaimer();
+
+  /// Waiting for the whole device would ruin a capture, so nothing does between these two calls.
+  void enterCapture();
+  void leaveCapture() noexcept;
+
+  std::uint32_t attribute(CUdevice_attribute Which) const;
+
+  /// As in "NVIDIA H100 PCIe (cuda:0, sm_90)".
+  std::string title() const;
+
+  /// Host memory that kernels can write, at the same address.
+  std::byte *takePinnedPage();
+
+  /// Takes over \p Done, and reuses the page once that event has happened.
+  void returnPinnedPage(std::byte *Page, CUevent Done);
+
+  const Driver Api;
+  const int Ordinal;
+  CUcontext Context = nullptr;
+  int DriverVersion = 0;
+  std::uint32_t Arch = 0; // as in 90 for sm_90
+  std::uint32_t MaxBlocks = 0;
+  std::uint32_t MaxSharedBytes = 0;
+  std::uint32_t Multiprocessors = 0;
+  std::uint32_t PrefetchBytes = 0;
+  std::uint32_t ThreadsPerMultiprocessor = 0;
+  double MaxLaunchMs = 0; // 0 if a launch may take any time
+
+private:
+  struct SparePage {
+    std::byte *Page;
+    CUevent Done;
+  };
+
+  void freeLentMemory() noexcept;
+
+  CUdevice Handle = 0;
+  CUmemoryPool Pool = nullptr; // null if the device has none
+  std::mutex ReclaimerLock;
+  CUstream Reclaimer = nullptr;
+  std::mutex CapturesLock;
+  int Captures = 0;
+  std::vector<CUdeviceptr> Lent; // to be freed when there are no captures
+  // Pinning takes a millisecond and unpinning waits for the device, so pages are kept.
+  std::mutex PagesLock;
+  std::vector<SparePage> SparePages;
+};
+
+/// Makes the device's context current, and leaves the caller's as it was.
+class ContextScope {
+public:
+  explicit ContextScope(const Device &Gpu) : ContextScope(Gpu.Api, Gpu.Context) {}
+  ContextScope(const Driver &Api, CUcontext Wanted) : Api(Api) {
+    CUcontext Current = nullptr;
+    AXLE_CHECKED(Api, cuCtxGetCurrent, &Current);
+    Pushed = Current != Wanted;
+    if (Pushed)
+      AXLE_CHECKED(Api, cuCtxPushCurrent_v2, Wanted);
+  }
+  ~ContextScope() {
+    CUcontext Popped = nullptr;
+    if (Pushed)
+      Api.cuCtxPopCurrent_v2(&Popped);
+  }
+  ContextScope(const ContextScope &) = delete;
+  ContextScope &operator=(const ContextScope &) = delete;
+
+private:
+  const Driver &Api;
+  bool Pushed = false;
+};
+
+/// For destructors. An error there means that the driver is shutting down, or has a lasting error
+/// that the next call will report.
+template <typename Action> void cleanUp(const Device &Gpu, Action Run) noexcept {
+  try {
+    ContextScope Scope(Gpu);
+    Run();
+  } catch (const error &) { // NOLINT(bugprone-empty-catch)
+  }
+}
+
+} // namespace axle::runtime

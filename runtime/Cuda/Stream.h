@@ -1,0 +1,199 @@
+// A CUDA stream, with the memory that the launches on it share.
+#pragma once
+
+#include "Format1/Chooser.h"
+#include "Device.h"
+
+#include <axle/detail/runtime.h>
+
+#include <atomic>
+#include <memory>
+
+namespace axle::runtime {
+
+class Graph;
+struct LoadedVariant;
+class Origin;
+
+/// What a launch computes on the host. It is kept so that a warm launch allocates nothing.
+struct LaunchSpace {
+  struct ChosenStage {
+    StageCall Call;
+    LoadedVariant *Code; // null if there is nothing to do
+  };
+
+  std::vector<detail::region> Arrays; // as the kernel gets them, by parameter
+  std::vector<std::int64_t> Sizes;
+  std::vector<std::uint64_t> Bytes, Addresses; // by buffer
+  std::vector<std::uint64_t> Words;            // all stages' parameter blocks
+  std::vector<ChosenStage> Stages;
+  std::vector<CUdeviceptr> Owned; // freed when the launch ends
+};
+
+/// Lives on after `retire` for as long as an allocation remembers it. Methods need a
+/// `ContextScope`.
+///
+/// While it is captured, all the memory that it hands out is the graph's, and the rest of the
+/// runtime sees the stream as ending where the capture began.
+class Stream : public std::enable_shared_from_this<Stream> {
+public:
+  /// Room in pinned memory for a launch's returned values.
+  static constexpr std::size_t ValueBytes = Device::PinnedPageBytes - 256;
+
+  /// With a null \p Borrowed, creates a stream.
+  Stream(Device &Gpu, CUstream Borrowed);
+  ~Stream();
+  Stream(const Stream &) = delete;
+  Stream &operator=(const Stream &) = delete;
+
+  /// One thread's exclusive use of a stream, with the context current.
+  class Turn {
+  public:
+    explicit Turn(Stream &Taken) : Taken(Taken), Scope(Taken.Gpu), Guard(Taken.Lock) {}
+    ~Turn() {
+      if (Taken.Handle == CU_STREAM_PER_THREAD && !Taken.Capturing)
+        Taken.Gpu.Api.cuEventRecord(Taken.End, Taken.Handle);
+    }
+    Turn(const Turn &) = delete;
+    Turn &operator=(const Turn &) = delete;
+
+  private:
+    Stream &Taken;
+    ContextScope Scope;
+    std::lock_guard<std::mutex> Guard;
+  };
+
+  // Within a turn:
+
+  /// Waits for all work so far, then throws for the first rule that it broke.
+  void wait();
+
+  /// Call before queuing work on the elements. Throws if they leave their array or this GPU.
+  void use(const detail::region &Elements, bool Writes);
+
+  /// Memory for the work that is queued between these two calls.
+  CUdeviceptr allocate(std::uint64_t Bytes);
+  void free(CUdeviceptr Address) noexcept;
+
+  /// The memory of a new `array`.
+  CUdeviceptr allocateArray(const detail::region &Layout);
+
+  /// At least \p Bytes that only this stream's launches use, with any contents.
+  CUdeviceptr scratch(std::uint64_t Bytes) { return reserve(Kept.Scratch, Bytes); }
+
+  /// Likewise, for temporaries that last through several stages.
+  CUdeviceptr smallArea(std::uint64_t Bytes) { return reserve(Kept.Small, Bytes); }
+
+  /// At least \p Bytes that hold zeros, and tags of epochs that are over.
+  CUdeviceptr arena(std::uint64_t Bytes);
+  std::uint32_t nextEpoch();
+
+  /// For when a stage stopped half way, and may have left counters in the arena.
+  void discardArena() noexcept { release(Kept.Arena); }
+
+  /// Where kernels that are queued now record a fault.
+  format::FaultRecord *faultRecord() const;
+  std::byte *values() const { return Page + (Device::PinnedPageBytes - ValueBytes); }
+
+  /// Makes the next wait also report the faults in \p Other's record.
+  void watch(const std::shared_ptr<Stream> &Other);
+
+  /// Call once the code has been queued.
+  void noteLaunch(const Origin &Code);
+
+  /// The graph that work goes to, if any.
+  Graph *graph() const { return Capturing; }
+
+  /// Whether CUDA's own interface has begun a capture here, in which Axle has no part.
+  bool isCapturedElsewhere() const;
+
+  /// Call before the driver's capture begins here, and after it has ended.
+  void enterCapture(Graph &Into);
+  void leaveCapture() noexcept;
+
+  // From any thread, outside a turn on this stream:
+
+  /// Gives up the handle, once any capture is over. Pending work still runs.
+  void retire() noexcept;
+
+  /// Like `wait`, also after `retire`.
+  void join();
+
+  /// Waits, and leaves any fault for another call to report.
+  void drain() noexcept;
+
+  /// Like `wait`, but for an event that was recorded here.
+  void await(CUevent Recorded);
+
+  /// Makes later work on \p Other, a stream of the current context, wait for this stream's work so
+  /// far.
+  void precede(CUstream Other);
+
+  /// Frees memory in this stream's order, unless the handle cannot be used for that.
+  bool tryFree(CUdeviceptr Address);
+
+  /// Whether it is retired, and has neither work left nor a fault to report.
+  bool isSpent();
+
+  /// The handle, for code that is not Axle's.
+  CUstream expose();
+
+  Device &Gpu;
+  CUstream Handle;
+  LaunchSpace Space;
+  LaunchSpace CopySpace;   // apart, since a launch may copy its arguments
+  std::uint64_t Grids = 0; // launched so far
+  std::uint32_t Epoch = 0; // the last one used
+
+private:
+  struct Area {
+    CUdeviceptr Address = 0;
+    std::uint64_t Bytes = 0;
+  };
+  struct KeptAreas {
+    Area Scratch, Small, Arena;
+  };
+
+  /// Whether `End` is kept at the end of the work, because other threads cannot use the handle.
+  bool endIsRecorded() const { return Retired || Capturing || Handle == CU_STREAM_PER_THREAD; }
+
+  format::FaultRecord *ownRecord() const { return reinterpret_cast<format::FaultRecord *>(Page); }
+  CUdeviceptr reserve(Area &Old, std::uint64_t Bytes);
+  void release(Area &Old) noexcept;
+  void retireNow() noexcept;
+  void waitForEnd();
+  void checkWait(CUresult Result, const char *Call) const;
+  bool hasFault() const;
+  void throwFault();
+
+  std::mutex Lock;
+  /// Guards `End`. `Retired` and `Capturing` change under both locks. No other lock is taken under
+  /// this one, so streams can wait for each other from within their turns.
+  std::mutex EndLock;
+  CUevent End = nullptr;
+  bool Retired = false;
+  const bool OwnsHandle;
+  std::atomic<bool> IsExposed;
+  std::byte *Page = nullptr; // pinned: the fault record, then the values
+  std::vector<std::shared_ptr<Stream>> Watched;
+  const Origin *LastLaunch = nullptr;
+  KeptAreas Kept;
+
+  Graph *Capturing = nullptr;
+  KeptAreas KeptBeforeCapture;
+  std::uint32_t EpochBeforeCapture = 0;
+  bool RetiresAfterCapture = false;
+};
+
+/// The streams that have run some code, which cannot go away before their work is done.
+class StreamSet {
+public:
+  void add(Stream &User);
+  std::vector<std::shared_ptr<Stream>> take();
+
+private:
+  std::mutex Lock;
+  std::vector<std::shared_ptr<Stream>> Members;
+};
+
+} // namespace axle::runtime

@@ -1,0 +1,59 @@
+// A decoded image, and its code on each GPU.
+#pragma once
+
+#include "Cuda/Device.h"
+#include "Errors/Origin.h"
+#include "Watchdog.h"
+
+#include <axle/detail/binding.h>
+
+#include <atomic>
+
+namespace axle::runtime {
+
+/// One variant of a stage, on one GPU.
+struct LoadedVariant {
+  const Device *Gpu = nullptr;
+  CUmodule Module = nullptr;
+  CUfunction Function = nullptr;
+  std::uint32_t Target = 0;
+  bool IsCubin = false;
+  bool StartsEarly = false;      // it waits for the grid before it by itself
+  LoadedVariant *Next = nullptr; // for another GPU
+  Pace Speed{};
+};
+
+class Kernel {
+public:
+  /// Decodes the image on first use. The result lives as long as the process.
+  static Kernel &of(const detail::image &Encoded);
+
+  explicit Kernel(format::Image Decoded);
+  /// Unloads the code, which must not be running.
+  ~Kernel();
+  Kernel(const Kernel &) = delete;
+  Kernel &operator=(const Kernel &) = delete;
+
+  /// Loads a variant on first use. Needs a `ContextScope`.
+  LoadedVariant &variant(const Device &Gpu, std::size_t Stage, std::size_t Variant) {
+    LoadedVariant *Known = find(Gpu, Stage, Variant);
+    return Known ? *Known : load(Gpu, Stage, Variant);
+  }
+
+  const format::Image Plan;
+  const Origin &Source;
+
+private:
+  LoadedVariant *find(const Device &Gpu, std::size_t Stage, std::size_t Variant) const {
+    LoadedVariant *Known = Loaded[Stage][Variant].load(std::memory_order_acquire);
+    while (Known && Known->Gpu != &Gpu)
+      Known = Known->Next;
+    return Known;
+  }
+  LoadedVariant &load(const Device &Gpu, std::size_t Stage, std::size_t Variant);
+
+  std::mutex LoadLock;
+  std::vector<std::vector<std::atomic<LoadedVariant *>>> Loaded;
+};
+
+} // namespace axle::runtime

@@ -1,0 +1,32 @@
+// A graph on the CPU: launches and copies, with the arguments that they were recorded with.
+#pragma once
+
+#include "Rules/Capture.h"
+#include "Launch/Kernel.h"
+
+#include <functional>
+#include <set>
+
+namespace axle::runtime {
+
+class CpuGraph : public Capture {
+public:
+  using Capture::record;
+
+  /// Allocates the arrays among \p Results, which each replay fills.
+  void addLaunch(const Kernel &Code, detail::cpu_call Call, Arguments Given,
+                 std::span<detail::result> Results);
+  void addCopy(const detail::memory &From, const region &To);
+
+  void replay();
+
+private:
+  /// Where a replay finds the elements: host data is read now, and arrays are kept alive.
+  region keep(const detail::memory &Array, bool Writes);
+
+  std::mutex Lock;
+  std::vector<std::function<void()>> Steps;
+  std::set<std::shared_ptr<std::byte>> Memory;
+};
+
+} // namespace axle::runtime

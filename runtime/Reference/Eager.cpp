@@ -1,0 +1,199 @@
+// The CPU path's primitives that do not depend on an element type.
+
+#include "Errors/Faults.h"
+#include "Memory/Strides.h"
+
+#include <axle/detail/eager.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+
+using namespace axle::runtime;
+
+namespace axle::detail {
+namespace {
+
+thread_local int ElementScopes = 0;
+
+bool stretches(const region &X, int Axis) { return (X.stretching >> Axis & 1) != 0; }
+
+/// Stretches \p X to \p Shape, which has at least its rank. Fails if another extent differs.
+bool stretchTo(region &X, const region &Shape) {
+  while (X.rank < Shape.rank)
+    X.insert_axis(0);
+  for (int Axis = 0; Axis < Shape.rank; ++Axis) {
+    if (stretches(X, Axis)) {
+      X.extents[Axis] = Shape.extents[Axis];
+      X.strides[Axis] = 0;
+    } else if (X.extents[Axis] != Shape.extents[Axis]) {
+      return false;
+    }
+  }
+  X.stretching = Shape.stretching;
+  return true;
+}
+
+node rowMajorCopy(const region &X) {
+  node Copy = allocate_node(X, X.element_size);
+  copyElements(X, Copy);
+  return Copy;
+}
+
+index_t checkedIndex(index_t Index, index_t Extent, source_line Where = {}) {
+  if (Index < 0 || Index >= Extent)
+    raise(fault::element_index, Index, Extent, Where);
+  return Index;
+}
+
+} // namespace
+
+struct node::block {
+  std::unique_ptr<std::byte, void (*)(void *)> Elements;
+  std::atomic<std::size_t> Owners = 1;
+};
+
+node::node(const region &Elements, bool IsPlace) noexcept
+    : region(Elements), names_memory(IsPlace) {}
+
+node::node(const node &Other) noexcept
+    : region(Other), storage(Other.storage), names_memory(Other.names_memory) {
+  if (storage)
+    ++storage->Owners;
+}
+
+node &node::operator=(const node &Other) noexcept {
+  node Copy(Other);
+  std::swap(storage, Copy.storage);
+  region::operator=(Copy);
+  names_memory = Copy.names_memory;
+  return *this;
+}
+
+node::~node() {
+  if (storage && --storage->Owners == 0)
+    delete storage;
+}
+
+node allocate_node(const region &Shape, int ElementSize) {
+  node Fresh(region::row_major(nullptr, ElementSize, Shape.rank, Shape.extents));
+  const std::uint64_t Bytes = rangeOf(Fresh).size();
+  Fresh.storage = new node::block{{allocateOnHost(Bytes, ElementSize), std::free}};
+  Fresh.data = Fresh.storage->Elements.get();
+  Fresh.stretching = Shape.stretching;
+  std::memset(Fresh.data, 0, Bytes);
+  return Fresh;
+}
+
+region broadcast_together(std::initializer_list<region *> Operands) {
+  region Common;
+  for (const region *X : Operands) {
+    region Wider = Common;
+    while (Wider.rank < X->rank)
+      Wider.insert_axis(0);
+    for (int Own = 0, Axis = Wider.rank - X->rank; Own < X->rank; ++Own, ++Axis) {
+      if (stretches(*X, Own))
+        continue;
+      if (!stretches(Wider, Axis) && Wider.extents[Axis] != X->extents[Own])
+        throw makeFault(fault::shape_mismatch, extentsOf(Common), extentsOf(*X));
+      Wider.extents[Axis] = X->extents[Own];
+      Wider.stretching &= ~(1U << Axis);
+    }
+    Common = Wider;
+  }
+  for (region *X : Operands)
+    stretchTo(*X, Common);
+  return Common;
+}
+
+node snapshot(const node &X) { return X.names_memory ? rowMajorCopy(X) : X; }
+
+node position_node(const node &X, int Axis) {
+  node Result = allocate_node(X, sizeof(index_t));
+  for (index_t I = 0, Size = Result.size(); I < Size; ++I)
+    put<index_t>(Result.data + I * index_t{sizeof(index_t)},
+                 Axis == all_axes ? I : I / Result.strides[Axis] % Result.extents[Axis]);
+  return Result;
+}
+
+void store_node(const node &Place, const node &Value) {
+  node Whole = snapshot(Value);
+  if (!stretchTo(Whole, Place))
+    throw makeFault(fault::shape_mismatch, extentsOf(Place), extentsOf(Value));
+  copyElements(Whole, Place);
+}
+
+node gather_node(const node &X, std::initializer_list<region *> Indices) {
+  node Result = allocate_node(broadcast_together(Indices), X.element_size);
+  for (index_t I = 0, Size = Result.size(); I < Size; ++I) {
+    index_t Offset = 0;
+    for (int Axis = 0; const region *Along : Indices) {
+      Offset += checkedIndex(load<index_t>(Along->at(I)), X.extents[Axis]) * X.strides[Axis];
+      ++Axis;
+    }
+    std::memcpy(Result.data + I * X.element_size, X.data + Offset * X.element_size, X.element_size);
+  }
+  return Result;
+}
+
+node reshape_node(const node &X, const region &Shape) {
+  node Copy = rowMajorCopy(X);
+  static_cast<region &>(Copy) =
+      region::row_major(Copy.data, X.element_size, Shape.rank, Shape.extents);
+  return Copy;
+}
+
+node select_node(node X, node Mask) {
+  const index_t Size = broadcast_together({&X, &Mask}).size();
+  node Result = allocate_node(shape_of(Size), X.element_size);
+  index_t Count = 0;
+  for (index_t I = 0; I < Size; ++I)
+    if (load<bool>(Mask.at(I)))
+      std::memcpy(Result.at(Count++), X.at(I), X.element_size);
+  Result.extents[0] = Count;
+  return Result;
+}
+
+void compact_node(node Place, const node &Selection) {
+  Place.extents[0] = Selection.size();
+  copyElements(Selection, Place);
+}
+
+node scratch_node(const node &X) {
+  node Copy = rowMajorCopy(X);
+  Copy.names_memory = true;
+  return Copy;
+}
+
+const std::byte *element_address(const region &X, std::initializer_list<index_t> Indices,
+                                 source_line Where) {
+  index_t Offset = 0;
+  for (int Axis = 0; index_t Index : Indices) {
+    const index_t Extent = X.extents[Axis];
+    if (ElementScopes == 0 && -Extent <= Index && Index < 0)
+      Index += Extent;
+    Offset += checkedIndex(Index, Extent, Where) * X.strides[Axis++];
+  }
+  return X.data + Offset * X.element_size;
+}
+
+element_scope::element_scope() { ++ElementScopes; }
+element_scope::~element_scope() { --ElementScopes; }
+
+lines::lines(const region &X, int Axis) : ordered(X), count(1), length(X.size()) {
+  if (Axis == all_axes)
+    return;
+  int Order[max_rank] = {};
+  for (int K = 0; K + 1 < X.rank; ++K)
+    Order[K] = K < Axis ? K : K + 1;
+  Order[X.rank - 1] = Axis;
+  ordered.permute(Order);
+
+  others = ordered;
+  others.stretching &= ~(1U << --others.rank);
+  count = others.size();
+  length = X.extents[Axis];
+}
+
+} // namespace axle::detail

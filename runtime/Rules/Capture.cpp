@@ -1,0 +1,66 @@
+#include "Capture.h"
+
+#include "Memory/Overlap.h"
+
+#include <axle/error.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace axle::runtime {
+namespace {
+
+constinit thread_local Capture *Innermost = nullptr;
+
+} // namespace
+
+void Capture::record(Recorder Work) {
+  Outer = std::exchange(Innermost, this);
+  auto Close = [&] {
+    Innermost = Outer;
+    IsOpen = false;
+    std::lock_guard Guard(WritesLock);
+    Writes = {};
+  };
+  try {
+    Work.Call(Work.Closure);
+  } catch (...) {
+    Close();
+    throw;
+  }
+  Close();
+}
+
+void Capture::noteWrite(const region &Elements) {
+  std::lock_guard Guard(WritesLock);
+  Writes.push_back(Elements);
+}
+
+void Capture::checkReadable(const region &Elements) {
+  for (Capture *Open = Innermost; Open; Open = Open->Outer) {
+    std::lock_guard Guard(Open->WritesLock);
+    if (std::ranges::any_of(Open->Writes, [&](const region &W) { return overlap(W, Elements); }))
+      refuseInCapture("reading an array that the captured work writes");
+  }
+}
+
+void refuseInCapture(const std::string &What) {
+  throw error(errc::argument, What + " is not possible during a capture, where nothing runs yet");
+}
+
+void checkCapturable(const format::Image &Plan, Arguments Given) {
+  auto Refuse = [](const std::string &Why) {
+    throw error(errc::argument,
+                "this launch cannot be captured, since it waits to hand back " + Why);
+  };
+  for (std::size_t I = 0; I < Given.size(); ++I)
+    if (isWritten(Plan.Parameters[I]) && Given[I].array.on_host)
+      Refuse(nameOfArgument(Plan, I) + ", which is on the host; pass an array");
+  const bool ReturnsValue = std::ranges::any_of(Plan.Results, [](auto &R) { return !R.IsArray; });
+  for (const format::Buffer &B : Plan.Buffers)
+    if (B.Kind == format::BufferKind::ValueResult)
+      Refuse(ReturnsValue ? "a value; write that to an out<T, 0>"
+                          : "the length of a selection; use copy_if");
+}
+
+} // namespace axle::runtime
