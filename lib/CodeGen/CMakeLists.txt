@@ -1,10 +1,10 @@
 axle_compiler_library(axle-codegen
   SOURCES
-    Emitter.cpp LineTable.cpp Packing.cpp StageCode.cpp Sweeps.cpp
-    Gpu/Images.cpp Gpu/KernelModule.cpp Gpu/Machine.cpp Gpu/Variants.cpp
-    Gpu/Parts/Compact.cpp Gpu/Parts/Folds.cpp Gpu/Parts/ParkedBox.cpp Gpu/Parts/ParkedTile.cpp
-    Gpu/Parts/Parking.cpp Gpu/Parts/Runs.cpp Gpu/Parts/Scatter.cpp Gpu/Parts/Team.cpp
-    Gpu/Parts/TileTree.cpp Gpu/Parts/TreeNodes.cpp
+    Accumulators.cpp ElementCode.cpp Emitter.cpp LineTable.cpp Nodes.cpp Packing.cpp Sweeps.cpp
+    Gpu/Images.cpp Gpu/KernelModule.cpp Gpu/Variants.cpp
+    Gpu/Parts/Compact.cpp Gpu/Parts/Folds.cpp Gpu/Parts/Machine.cpp Gpu/Parts/ParkedBox.cpp
+    Gpu/Parts/ParkedTile.cpp Gpu/Parts/Parking.cpp Gpu/Parts/Runs.cpp Gpu/Parts/Scatter.cpp
+    Gpu/Parts/StageCode.cpp Gpu/Parts/Team.cpp Gpu/Parts/TileTree.cpp Gpu/Parts/TreeNodes.cpp
     Gpu/Ptx/CompilerPool.cpp Gpu/Ptx/EarlyStart.cpp Gpu/Ptx/Libdevice.cpp
     Gpu/Ptx/LowerLibraryCalls.cpp Gpu/Ptx/MathPeepholes.cpp Gpu/Ptx/PtxCompiler.cpp
     Gpu/Skeletons/Blocked.cpp Gpu/Skeletons/Columns.cpp Gpu/Skeletons/Long.cpp Gpu/Skeletons/Map.cpp

@@ -58,9 +58,8 @@ DIFile *LineTable::absolute(const DIFile &File) {
 }
 
 void LineTable::add(Function &Kernel, const Stage &S, const format::SourceLine &Where) {
-  const auto Fold = find_if(S.Nodes, [](const Node &N) {
-    return (N.Kind == NodeKind::Reduce || N.Kind == NodeKind::Scan) && N.Where.Line;
-  });
+  const auto Fold =
+      find_if(S.Nodes, [](const Node &N) { return (N.is(node::Fold)) && N.Where.Line; });
   const auto [Name, Line] = Fold == S.Nodes.end() ? Where : Fold->Where.line();
   DIFile *File = Builder.createFile(Name, "");
   // Anything more than directives marks the PTX as `debug`, which ptxas will not optimise.

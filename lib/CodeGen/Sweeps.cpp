@@ -1,5 +1,4 @@
 #include "Sweeps.h"
-#include "CodeGen/Gpu/Parts/Folds.h"
 
 using namespace llvm;
 

@@ -1,7 +1,7 @@
 // What each sweep of a stage along an axis computes, and what it hands on to the next in registers.
 #pragma once
 
-#include "StageCode.h"
+#include "Nodes.h"
 
 namespace axlec {
 

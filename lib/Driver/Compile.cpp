@@ -15,9 +15,9 @@ char AlreadyReported::ID;
 namespace {
 
 /// Everything after the frontend. Its errors go to the reporter.
-class Backend {
+class Pipeline {
 public:
-  Backend(const Options &Given, const CodeGenOptions &CodeGen, Unit &Lifted, Reporter &Report)
+  Pipeline(const Options &Given, const CodeGenOptions &CodeGen, Unit &Lifted, Reporter &Report)
       : Given(Given), CodeGen(CodeGen), Lifted(Lifted), Program(Lifted.Program), Report(Report) {}
 
   void run(raw_ostream &Out) {
@@ -138,7 +138,7 @@ Expected<std::optional<std::string>> compileKernels(const Options &Given, const 
   const bool Succeeded = runFrontend(Frontend, [&](Unit &Lifted, Reporter &Report) {
     std::string Text;
     raw_string_ostream Out(Text);
-    Backend Stages(Given, CodeGen, Lifted, Report);
+    Pipeline Stages(Given, CodeGen, Lifted, Report);
     Stages.run(Out);
     Images = std::move(Stages.Images);
     Bindings = std::move(Lifted.Bindings);

@@ -28,43 +28,30 @@ struct Location {
 /// buffer's whole contents at one point of the program, usable as any other value. A buffer's
 /// versions form a chain.
 enum class OpKind : uint8_t {
-  Constant,  // Value. Rank 0.
-  Argument,  // The bytes at Offset in value parameter Index. Rank 0.
-  Size,      // Formula.Offset, as an i64. Rank 0.
-  Parameter, // Array parameter Index, at launch.
-  Result,    // The unwritten buffer of result Index.
-  Scratch,   // An unwritten temporary buffer.
-  Iota,      // Formula of the element's own indices, as an i64.
-  /// (source) The element at i is the source's at Map(i).
-  View,
-  /// (source, an i64 index for each of its axes) Indices have the result's shape or rank 0, and are
-  /// in range.
-  Gather,
-  /// (source) Rank 0, of `tableType`: lets a scalar function load any of the source's elements.
-  Table,
-  /// (operands...) Function of each element. An operand has the result's shape or rank 0.
-  Map,
-  /// (source, rank-0 captures...) Folds Axis, or all axes, with Function(a, b, captures...), which
-  /// is associative. Where there is nothing to fold the result is unspecified.
-  Reduce,
-  /// The same operands. If Exclusive, the first element of each line is unspecified.
-  Scan,
-  /// (value) The same value, computed in one stage and kept in memory for any others.
-  Materialize,
-  /// (version, value) The next version, with the value's element i written at Map(i).
-  Store,
-  /// (version, value, i8 mask, an i64 index for each axis of the buffer) The next version, with
-  /// each element whose mask is not 0 written at its indices or, if Adds, added there, in any
-  /// order. Mask and indices have the value's shape or rank 0. Indices are in range where the mask
-  /// is set.
-  Scatter,
-  /// (version, value, i8 mask) The next version, which has rank 1, with the elements whose mask is
-  /// not 0 at its front in row-major order. Those that do not fit are dropped. The mask has the
-  /// value's shape or rank 0.
-  Compact,
-  /// (rank-0 value) Has its operand computed for the traps and faults in it. Its type is void.
-  Guard,
+#define AXLE_OP(Kind, Word, Traits) Kind,
+#include "Ops.def"
 };
+
+namespace op {
+
+enum Trait : uint16_t {
+  Leaf = 1 << 0,       // takes no operands
+  HostScalar = 1 << 1, // of rank 0, and known at the launch
+  Lazy = 1 << 2,       // computed wherever it is needed
+  Rearranges = 1 << 3, // reads its first operand at other positions than its own
+  Root = 1 << 4,       // has one place in the plan
+  Fold = 1 << 5,
+  Version = 1 << 6,
+  Writer = 1 << 7,  // turns a version, its first operand, into the next
+  Indexed = 1 << 8, // writes at positions that depend on the data
+};
+
+inline constexpr unsigned TraitsOfKind[] = {
+#define AXLE_OP(Kind, Word, Traits) (Traits),
+#include "Ops.def"
+};
+
+} // namespace op
 
 inline constexpr int AllAxes = axle::detail::all_axes;
 
@@ -88,16 +75,7 @@ struct Op {
   Location Where{};
 
   size_t rank() const { return Extents.size(); }
-  /// Writes at positions that depend on the data.
-  bool isIndexedWriter() const { return Kind == OpKind::Scatter || Kind == OpKind::Compact; }
-  /// Turns a version, its first operand, into the next.
-  bool isWriter() const { return Kind == OpKind::Store || isIndexedWriter(); }
-  bool isVersion() const {
-    return (Kind >= OpKind::Parameter && Kind <= OpKind::Scratch) || isWriter();
-  }
-  bool isFold() const { return Kind == OpKind::Reduce || Kind == OpKind::Scan; }
-  /// Computed wherever it is needed. All else has one place in the plan, or is memory.
-  bool isLazy() const { return Kind <= OpKind::Map && !isVersion(); }
+  bool is(op::Trait Wanted) const { return op::TraitsOfKind[size_t(Kind)] & Wanted; }
 };
 
 /// Whether a store of this value writes every element. Its map is one-to-one, so counting is

@@ -6,9 +6,9 @@
 namespace axlec {
 
 inline constexpr llvm::StringLiteral OpNames[] = {
-    "constant", "argument",    "size",   "parameter", "result",  "scratch",
-    "iota",     "view",        "gather", "table",     "map",     "reduce",
-    "scan",     "materialize", "store",  "scatter",   "compact", "guard"};
+#define AXLE_OP(Kind, Word, Traits) Word,
+#include "Ops.def"
+};
 
 inline constexpr llvm::StringLiteral SizeOpNames[] = {
     "constant", "argument", "extent", "stride", "add",   "sub",   "mul",   "sdiv",

@@ -1,8 +1,8 @@
 // Checks what IR.h promises. Extents are compared only by rank: before `unifyExtents`, equal ones
 // may have different ids.
 #include "llvm/IR/Verifier.h"
-#include "Spelling.h"
 #include "IR.h"
+#include "Spelling.h"
 #include "axle/index.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -26,11 +26,11 @@ public:
       return "must be void exactly if it is a guard";
     if (O.rank() > axle::detail::max_rank)
       return "has too many axes";
-    if ((O.Kind <= OpKind::Iota) != O.Operands.empty() && O.Kind != OpKind::Map)
+    if (O.is(op::Leaf) != O.Operands.empty() && O.Kind != OpKind::Map)
       return "has the wrong number of operands";
-    if ((O.Function != nullptr) != (O.Kind == OpKind::Map || O.isFold()))
+    if ((O.Function != nullptr) != (O.Kind == OpKind::Map || O.is(op::Fold)))
       return "must have a function exactly if it maps or folds";
-    return O.Kind <= OpKind::Iota ? leaf(O) : O.Function ? call(O) : rearrangement(O);
+    return O.is(op::Leaf) ? leaf(O) : O.Function ? call(O) : rearrangement(O);
   }
 
 private:
@@ -50,7 +50,7 @@ private:
     const format::Parameter *P = O.Index < K.Parameters.size() ? &K.Parameters[O.Index] : nullptr;
     if (!O.Type->isSized())
       return "has a type with no size";
-    if (O.Kind < OpKind::Parameter && O.rank() != 0)
+    if (O.is(op::HostScalar) && O.rank() != 0)
       return "must have rank 0";
     switch (O.Kind) {
     case OpKind::Constant:
@@ -80,14 +80,14 @@ private:
 
   const char *call(const Op &O) const {
     SmallVector<Type *> Arguments;
-    if (O.isFold())
+    if (O.is(op::Fold))
       Arguments.push_back(O.Type);
     for (ValueId Id : O.Operands)
       Arguments.push_back(K[Id].Type);
     if (O.Function->isDeclaration() || O.Function->getReturnType() != O.Type ||
         O.Function->getFunctionType()->params() != ArrayRef(Arguments))
       return "does not match its function";
-    if (!O.isFold())
+    if (!O.is(op::Fold))
       return followsShape(O, O.Operands) ? nullptr : "has an operand of another rank";
 
     const int Rank = operand(O, 0).rank();
@@ -105,14 +105,14 @@ private:
 
   const char *store(const Op &O) {
     const Op &Old = operand(O, 0), &Value = operand(O, 1);
-    if (!Old.isVersion() || !Overwritten.insert(O.Operands[0]).second)
+    if (!Old.is(op::Version) || !Overwritten.insert(O.Operands[0]).second)
       return "must follow the latest version of a buffer";
     if (Old.Kind == OpKind::Parameter && K.Parameters[Old.Index].Use == format::Access::in)
       return "writes an input";
     if (Value.Type != O.Type || Old.rank() != O.rank() ||
         (O.Kind == OpKind::Store && !mapsRanks(O.Map, Value.rank(), O.rank())))
       return "does not match its value or its buffer";
-    return O.isIndexedWriter() ? selection(O) : nullptr;
+    return O.is(op::Indexed) ? selection(O) : nullptr;
   }
 
   const char *selection(const Op &O) const {

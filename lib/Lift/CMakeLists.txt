@@ -1,10 +1,10 @@
 axle_compiler_library(axle-lift
   SOURCES
-    Diagnoser.cpp ElementType.cpp Lift.cpp Markers.cpp Provenance.cpp SideEffects.cpp
+    Diagnoser.cpp ElementType.cpp FaultSites.cpp Lift.cpp Markers.cpp Provenance.cpp SideEffects.cpp
     Check/Checks.cpp Check/Spine.cpp
     Flatten/Copies.cpp Flatten/Inliner.cpp Flatten/Prepare.cpp Flatten/Prune.cpp
     Flatten/Simplifier.cpp Flatten/Unroll.cpp
     Outline/ElementFunctions.cpp Outline/FunctionPool.cpp Outline/Outliner.cpp
     Translate/ArrayBuilder.cpp Translate/ScalarLifter.cpp Translate/Selections.cpp
     Translate/SizeLifter.cpp Translate/Translate.cpp
-  LINK axle-ir axle-codegen)
+  LINK axle-ir)

@@ -1,6 +1,6 @@
 #include "Provenance.h"
 
-#include "CodeGen/Gpu/Ptx/LowerLibraryCalls.h"
+#include "IR/LibraryCalls.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"

@@ -10,7 +10,7 @@ namespace axlec {
 
 Read readAt(const Kernel &K, ValueId Id) {
   const Op &O = K[Id];
-  if (!O.isLazy())
+  if (!O.is(op::Lazy))
     return {Id, {O.Extents, identityMap(O.rank())}, O.Where};
   if (O.Kind == OpKind::View)
     return {O.Operands[0], {O.Extents, O.Map}, O.Where};
@@ -19,7 +19,7 @@ Read readAt(const Kernel &K, ValueId Id) {
 }
 
 std::vector<Read> readsOf(const Kernel &K, ValueId Root) {
-  return readsBehind(K, ArrayRef(K[Root].Operands).drop_front(K[Root].isWriter()));
+  return readsBehind(K, ArrayRef(K[Root].Operands).drop_front(K[Root].is(op::Writer)));
 }
 
 std::vector<Read> readsBehind(const Kernel &K, ArrayRef<ValueId> Values) {
@@ -34,7 +34,7 @@ std::vector<Read> readsBehind(const Kernel &K, ArrayRef<ValueId> Values) {
     const bool IsBroadcast = O.Kind == OpKind::View && O.Map.empty();
     if (O.Kind == OpKind::Map || IsBroadcast) {
       append_range(Pending, O.Operands);
-    } else if (!O.isLazy() || O.Kind >= OpKind::View) {
+    } else if (!O.is(op::Lazy) || O.is(op::Rearranges)) {
       Reads.push_back(readAt(K, Id));
       if (O.Kind == OpKind::Gather)
         append_range(Pending, drop_begin(O.Operands));
@@ -45,7 +45,7 @@ std::vector<Read> readsBehind(const Kernel &K, ArrayRef<ValueId> Values) {
 
 Footprint writtenBy(const Kernel &K, ValueId Store) {
   const Op &O = K[Store];
-  return {K[subjectOf(O)].Extents, O.isIndexedWriter() ? std::nullopt : std::optional(O.Map)};
+  return {K[subjectOf(O)].Extents, O.is(op::Indexed) ? std::nullopt : std::optional(O.Map)};
 }
 
 /// The GCD test: two indices with constant coefficients never meet if the distance between their

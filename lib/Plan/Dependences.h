@@ -6,10 +6,8 @@
 
 namespace axlec {
 
-inline bool isRoot(const Op &O) { return O.Kind >= OpKind::Reduce; }
-
 /// The operand over whose elements a root runs.
-inline ValueId subjectOf(const Op &Root) { return Root.Operands[Root.isWriter()]; }
+inline ValueId subjectOf(const Op &Root) { return Root.Operands[Root.is(op::Writer)]; }
 
 /// Some elements of a root or a version: `Map` of each position in `Domain`.
 struct Footprint {

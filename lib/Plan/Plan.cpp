@@ -1,6 +1,6 @@
-#include "StageBuilder.h"
 #include "Format/Geometry.h"
 #include "IR/Limits.h"
+#include "StageBuilder.h"
 
 using namespace llvm;
 
@@ -67,15 +67,15 @@ private:
 
   void houseVersions() {
     for (auto [Id, O] : enumerate(K.Ops)) {
-      if (!O.isVersion())
+      if (!O.is(op::Version))
         continue;
-      const Home Found = O.isWriter()                ? Memory.at(O.Operands[0])
+      const Home Found = O.is(op::Writer)            ? Memory.at(O.Operands[0])
                          : O.Kind == OpKind::Scratch ? addBuffer(format::BufferKind::Temporary, O)
                          : O.Kind == OpKind::Result  ? addBuffer(K.Results[O.Index], O)
                                                      : addBuffer(format::BufferKind::Parameter, O);
       Memory[Id] = Found;
       Stores.resize(Result.Outline.Buffers.size());
-      if (O.isWriter())
+      if (O.is(op::Writer))
         Stores[Found.Buffer].push_back(Id);
     }
   }
@@ -95,7 +95,7 @@ private:
       for (ValueId Reader : G.Roots)
         for (const Read &R : S.Reads.at(Reader)) {
           const Op &Source = K[R.Source];
-          if (Source.isVersion() || S.Places.at(R.Source).Group == Index)
+          if (Source.is(op::Version) || S.Places.at(R.Source).Group == Index)
             continue;
           if (!Memory.contains(R.Source))
             house(R.Source);
@@ -122,7 +122,7 @@ private:
   void forEachRead(uint32_t Buffer, function_ref<void(ValueId, const Read &)> Visit) const {
     for (const auto &[Reader, Reads] : S.Reads)
       for (const Read &R : Reads)
-        if (K[R.Source].isVersion() && Memory.at(R.Source).Buffer == Buffer)
+        if (K[R.Source].is(op::Version) && Memory.at(R.Source).Buffer == Buffer)
           Visit(Reader, R);
   }
 

@@ -9,22 +9,26 @@ namespace axlec {
 enum class Scope : uint8_t { Uniform, Line, Element };
 
 enum class NodeKind : uint8_t {
-  Constant, // Value
-  Argument, // the bytes at Offset in value parameter Index
-  Size,     // the stage's size word Index
-  Index,    // the number that operand Index computes
-  Load,     // from operand Index
-  Table,    // (strides...) of operand Index
-  Gather,   // (a stride and an index for each axis) from operand Index
-  Call,     // (arguments...) Function
-  Flag,     // (mask) 1 if it is set, else 0
-  Reduce,   // (value, captures...) Function
-  Scan,     // (value, captures...) Function, or without one a sum of integers
-  Store,    // (value) to operand Index
-  Guard,    // (value)
-  Scatter,  // (value, mask, length, a stride and an index for each axis) to operand Index
-  Compact,  // (value, mask, length, stride, the scan of the mask's flags) to operand Index
+#define AXLE_NODE(Kind, Traits) Kind,
+#include "Nodes.def"
 };
+
+namespace node {
+
+enum Trait : uint8_t {
+  Pure = 1 << 0, // any thread can compute it from its operands
+  Fold = 1 << 1,
+  Effect = 1 << 2, // yields nothing, and is what a stage runs for
+  Writer = 1 << 3,
+  Indexed = 1 << 4, // its operands are as in `IndexedOperand`
+};
+
+inline constexpr unsigned TraitsOfKind[] = {
+#define AXLE_NODE(Kind, Traits) (Traits),
+#include "Nodes.def"
+};
+
+} // namespace node
 
 /// Where the operands of a Scatter or a Compact lie. The length is that of the target's first axis.
 enum IndexedOperand : uint8_t {
@@ -50,6 +54,8 @@ struct Node {
   /// How many folds, one after another, it takes to compute this.
   unsigned Depth = 0;
   Location Where{};
+
+  bool is(node::Trait Wanted) const { return node::TraitsOfKind[size_t(Kind)] & Wanted; }
 };
 
 /// Whether the node adds each element into a vector. Those are the stage's `Bins`, in order.

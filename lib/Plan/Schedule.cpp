@@ -33,7 +33,7 @@ bool Schedule::readsBeforeStore(const Kernel &K, ValueId Root, const Read &R, Va
     return true; // one thread stores it, after all others are done
   // All threads of a line may evaluate what is per line, but only one evaluates a store.
   return R.Where == Written && ReadAt.PerLine == StoreAt.PerLine &&
-         (!StoreAt.PerLine || K[Root].isWriter());
+         (!StoreAt.PerLine || K[Root].is(op::Writer));
 }
 
 namespace {
@@ -90,10 +90,10 @@ private:
   int axisOf(ValueId Fold) const { return domainOf(Fold).size() == 1 ? AllAxes : K[Fold].Axis; }
 
   /// A Compact scans its mask, to count the elements before each.
-  static bool accumulates(const Op &O) { return O.isFold() || O.Kind == OpKind::Compact; }
+  static bool accumulates(const Op &O) { return O.is(op::Fold) || O.Kind == OpKind::Compact; }
 
   unsigned accumulatorBytes(const Op &O) const {
-    return O.isFold() ? Layout.getTypeAllocSize(O.Type).getFixedValue() : sizeof(int64_t);
+    return O.is(op::Fold) ? Layout.getTypeAllocSize(O.Type).getFixedValue() : sizeof(int64_t);
   }
 
   bool masksBy(const Op &O, const Read &R) const {
@@ -106,22 +106,22 @@ private:
     DenseMap<ValueId, ValueId> NextVersion;
     SmallVector<ValueId> Roots;
     for (auto [Id, O] : enumerate(K.Ops)) {
-      if (O.isWriter())
+      if (O.is(op::Writer))
         NextVersion[O.Operands[0]] = Id;
-      if (isRoot(O)) {
+      if (O.is(op::Root)) {
         Roots.push_back(Id);
         S.Reads[Id] = readsOf(K, Id);
       }
     }
     auto Need = [&](ValueId Root, ValueId Other) {
-      if (!isRoot(K[Other]))
+      if (!K[Other].is(op::Root))
         return;
       Graph[Root].Needs.push_back(Other);
       ++Graph[Root].UnplacedNeeds;
       Graph[Other].Successors.push_back(Root);
     };
     for (ValueId Root : Roots) {
-      if (K[Root].isWriter())
+      if (K[Root].is(op::Writer))
         Need(Root, K[Root].Operands[0]);
       for (const Read &R : S.Reads[Root]) {
         Need(Root, producerOf(K, R));
@@ -233,7 +233,7 @@ private:
       return Obstacle{"the stage before has no room for more accumulators", Start};
     if (auto Found = unavailableValue(Root, At))
       return Found;
-    return O.isWriter() ? conflictingAccess(Root, At) : std::nullopt;
+    return O.is(op::Writer) ? conflictingAccess(Root, At) : std::nullopt;
   }
 
   /// A value of the same stage is at hand only to the thread that has just computed it.
@@ -242,25 +242,25 @@ private:
     for (const Read &R : S.Reads.at(Root)) {
       const ValueId Producer = producerOf(K, R);
       const Op &P = K[Producer];
-      if (!isRoot(P) || S.Places.at(Producer).Group != At.Group)
+      if (!P.is(op::Root) || S.Places.at(Producer).Group != At.Group)
         continue;
       const Placement From = S.Places.at(Producer);
       const bool IsPerLine = From.PerLine || P.Kind == OpKind::Reduce;
-      Footprint Own = P.isWriter() ? writtenBy(K, Producer) : readAt(K, Producer).Where;
+      Footprint Own = P.is(op::Writer) ? writtenBy(K, Producer) : readAt(K, Producer).Where;
       if (IsPerLine && !At.PerLine) {
-        if (G.Axis == AllAxes || P.isWriter())
+        if (G.Axis == AllAxes || P.is(op::Writer))
           return Obstacle{"it needs the finished result of a reduction", P.Where};
         Own = {G.Domain, identityMap(G.Domain.size())};
         Own.Map->erase(Own.Map->begin() + *G.Axis);
       }
       if (R.Where != Own || (At.PerLine && !IsPerLine))
         return Obstacle{"it reads other elements than the one just computed", P.Where};
-      At.FoldsBefore = std::max(At.FoldsBefore, From.FoldsBefore + P.isFold());
-      if (K[Root].isFold() && At.FoldsBefore >= MaxPhases)
+      At.FoldsBefore = std::max(At.FoldsBefore, From.FoldsBefore + P.is(op::Fold));
+      if (K[Root].is(op::Fold) && At.FoldsBefore >= MaxPhases)
         return Obstacle{"the stage before already sweeps each line several times", P.Where};
       if (At.FoldsBefore > 0 && K[Root].Kind == OpKind::Scan && axisOf(Root) == AllAxes)
         return Obstacle{"it scans the result of another scan", P.Where};
-      if ((From.FoldsBefore > 0 || P.isFold()) && masksBy(K[Root], R))
+      if ((From.FoldsBefore > 0 || P.is(op::Fold)) && masksBy(K[Root], R))
         return Obstacle{"its mask needs the result of a scan", P.Where};
     }
     return std::nullopt;
@@ -274,7 +274,7 @@ private:
 
     const Footprint Written = writtenBy(K, Store);
     for (ValueId Earlier = K[Store].Operands[0];
-         K[Earlier].isWriter() && S.Places.at(Earlier).Group == At.Group;
+         K[Earlier].is(op::Writer) && S.Places.at(Earlier).Group == At.Group;
          Earlier = K[Earlier].Operands[0]) {
       const Footprint Other = writtenBy(K, Earlier);
       const bool SameThread = Other == Written || (Other.Domain.empty() && Written.Domain.empty());
@@ -294,7 +294,7 @@ private:
       K.Ops[H.Store].Operands[1] = Copy;
     else
       for (Op &User : K.Ops)
-        std::replace(User.Operands.begin() + User.isWriter(), User.Operands.end(), Kept, Copy);
+        std::replace(User.Operands.begin() + User.is(op::Writer), User.Operands.end(), Kept, Copy);
     K.append({.Kind = OpKind::Materialize,
               .Type = K[Kept].Type,
               .Extents = K[Kept].Extents,

@@ -31,7 +31,7 @@ private:
       N.Varies = std::max(N.Varies, Input.Varies);
       N.Depth = std::max(N.Depth, Input.Depth);
     }
-    if (N.Kind == NodeKind::Reduce || N.Kind == NodeKind::Scan) {
+    if (N.is(node::Fold)) {
       N.Varies = N.Kind == NodeKind::Scan ? Scope::Element : Scope::Line;
       ++N.Depth;
     }
@@ -61,7 +61,7 @@ private:
           isAlongAxis() && Strides[*G.Axis] == SizeTable::Zero ? Scope::Line : Scope::Element;
 
     auto &Operands = Result.Layout.Operands;
-    const bool IsWritten = N.Kind >= NodeKind::Store;
+    const bool IsWritten = N.is(node::Writer);
     auto [It, IsNew] = OperandIds.try_emplace({Buffer, Formula, IsWritten}, Operands.size());
     N.Index = It->second;
     if (IsNew) {
@@ -175,7 +175,7 @@ private:
 
   void lowerRoot(ValueId Root) {
     const Op &O = K[Root];
-    if (O.isIndexedWriter())
+    if (O.is(op::Indexed))
       return lowerIndexedWriter(Root);
     const NodeId Value = O.Kind == OpKind::Reduce ? call(NodeKind::Reduce, O)
                          : O.Kind == OpKind::Scan ? call(NodeKind::Scan, O)
@@ -207,7 +207,7 @@ private:
     bool HasScan = false;
     for (const Node &N : Result.Nodes) {
       HasScan |= N.Kind == NodeKind::Scan;
-      if (N.Kind != NodeKind::Scan && N.Kind != NodeKind::Reduce)
+      if (!N.is(node::Fold))
         continue;
       Out.KeepsOrder |= !N.Commutative;
       Out.Phases = std::max(Out.Phases, N.Depth);

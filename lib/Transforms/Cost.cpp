@@ -6,9 +6,9 @@ namespace axlec {
 
 unsigned costToCompute(const Op &O, ArrayRef<Op> Ops, ArrayRef<unsigned> Costs) {
   constexpr unsigned LoadCost = 4, Saturated = 1 << 20;
-  if (O.Kind <= OpKind::Size)
+  if (O.is(op::HostScalar))
     return 0;
-  if (!O.isLazy())
+  if (!O.is(op::Lazy))
     return LoadCost;
   unsigned Cost = O.Function ? estimateCost(*O.Function) : 0;
   for (ValueId Operand : O.Operands)

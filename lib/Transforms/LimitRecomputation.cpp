@@ -1,8 +1,8 @@
 // A map is computed in every stage that needs it. Left alone, step k of an unrolled iteration would
 // repeat the k - 1 steps before it.
 #include "Cost.h"
-#include "Rewriter.h"
 #include "Passes.h"
+#include "Rewriter.h"
 
 using namespace llvm;
 
@@ -28,21 +28,20 @@ static std::vector<Usage> analyzeUsage(ArrayRef<Op> Ops) {
   for (auto [Id, O] : enumerate(Ops))
     for (ValueId Operand : O.Operands) {
       const Op &Source = Ops[Operand];
-      const bool Rearranges = O.isLazy() && O.Kind != OpKind::Map;
-      const bool Waits = Source.isFold() || Source.isIndexedWriter() ||
-                         (Rearranges && Source.Kind >= OpKind::Materialize);
+      const bool Waits = Source.is(op::Fold) || Source.is(op::Indexed) ||
+                         (O.is(op::Rearranges) && Source.is(op::Root));
       Round[Id] = std::max(Round[Id], Round[Operand] + Waits);
     }
 
   std::vector<Usage> Usages(Ops.size());
   for (ValueId Id = Ops.size(); Id-- > 0;) {
     const Op &O = Ops[Id];
-    const Rounds Own = O.isLazy() ? Usages[Id].All : Rounds{Round[Id], Round[Id]};
+    const Rounds Own = O.is(op::Lazy) ? Usages[Id].All : Rounds{Round[Id], Round[Id]};
     for (ValueId Operand : O.Operands) {
       Usage &U = Usages[Operand];
       U.IsFork |= U.All != Rounds{} && U.All != Own;
       U.All = {std::min(U.All.First, Own.First), std::max(U.All.Last, Own.Last)};
-      U.FeedsArray |= (O.rank() > 0 && O.Kind != OpKind::Store) || O.isFold();
+      U.FeedsArray |= (O.rank() > 0 && O.Kind != OpKind::Store) || O.is(op::Fold);
     }
   }
   return Usages;

@@ -76,10 +76,10 @@ ValueId Rewriter::materialize(ValueId Value, std::string Reason) {
 void removeDeadCode(Kernel &K) {
   std::vector<bool> Live(K.Ops.size()), IsScratch(K.Ops.size());
   for (auto [Id, O] : enumerate(K.Ops))
-    IsScratch[Id] = O.isWriter() ? IsScratch[O.Operands[0]] : O.Kind == OpKind::Scratch;
+    IsScratch[Id] = O.is(op::Writer) ? IsScratch[O.Operands[0]] : O.Kind == OpKind::Scratch;
   for (ValueId Id = K.Ops.size(); Id-- > 0;) {
-    if (K[Id].isWriter() ? !IsScratch[Id]
-                         : is_contained({OpKind::Guard, OpKind::Result}, K[Id].Kind))
+    if (K[Id].is(op::Writer) ? !IsScratch[Id]
+                             : is_contained({OpKind::Guard, OpKind::Result}, K[Id].Kind))
       Live[Id] = true;
     if (Live[Id])
       for (ValueId Operand : K[Id].Operands)

@@ -2,8 +2,8 @@
 // each value is wanted, and keeps the value in memory if computing it in all of them costs too
 // much. Working forwards, it then builds each value once for each arrangement.
 #include "Cost.h"
-#include "Rewriter.h"
 #include "Passes.h"
+#include "Rewriter.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
@@ -45,7 +45,7 @@ public:
     for (ValueId Id = 0; Id < Old.size(); ++Id)
       if (Reasons[Id])
         Homes[Id] = New.materialize(shaped(Id, whole(Id, true), true), Reasons[Id]);
-      else if (!Old[Id].isLazy())
+      else if (!Old[Id].is(op::Lazy))
         Homes[Id] = rebuildRoot(Id);
     removeDeadCode(K);
   }
@@ -76,9 +76,9 @@ private:
   DemandId demandOn(ValueId Id, size_t Operand, DemandId Outer) {
     const Op &O = Old[Id];
     const ValueId Source = O.Operands[Operand];
-    if (O.isIndexedWriter() && Operand > 0 && Old[Source].rank() > 0)
+    if (O.is(op::Indexed) && Operand > 0 && Old[Source].rank() > 0)
       return whole(O.Operands[1], O.Kind == OpKind::Scatter);
-    if (Old[Source].rank() == 0 || O.Kind == OpKind::Table || !O.isLazy())
+    if (Old[Source].rank() == 0 || O.Kind == OpKind::Table || !O.is(op::Lazy))
       return whole(Source, O.Kind == OpKind::Store);
     const Demand &D = *Demands[Outer];
     if (O.Kind == OpKind::View)
@@ -111,7 +111,7 @@ private:
   void passDemands(ValueId Id, unsigned Cost) {
     const Op &O = Old[Id];
     Reasons[Id] = reasonToKeep(Id, Cost);
-    if (Reasons[Id] || !O.isLazy())
+    if (Reasons[Id] || !O.is(op::Lazy))
       Wanted[Id] = SetVector<DemandId>(from_range, ArrayRef(whole(Id, true)));
     for (DemandId Outer : Wanted[Id])
       for (auto [I, Operand] : enumerate(O.Operands))
@@ -121,7 +121,7 @@ private:
   ValueId rebuildRoot(ValueId Id) {
     Op O = Old[Id];
     for (auto [I, Operand] : enumerate(O.Operands)) {
-      if (O.isWriter() && I == 0) {
+      if (O.is(op::Writer) && I == 0) {
         Operand = Homes[Operand];
         continue;
       }
@@ -141,7 +141,7 @@ private:
   ValueId obtain(ValueId Id, DemandId D) {
     if (auto Known = Built.find({Id, D}); Known != Built.end())
       return Known->second;
-    const ValueId Result = Old[Id].isLazy() && !Reasons[Id] ? compute(Id, D) : read(Id, D);
+    const ValueId Result = Old[Id].is(op::Lazy) && !Reasons[Id] ? compute(Id, D) : read(Id, D);
     return Built[{Id, D}] = Result;
   }
 
@@ -213,8 +213,8 @@ private:
 
   ValueId inMemory(ValueId Value) {
     const Op &Behind = K[Value].Kind == OpKind::View ? K[K[Value].Operands[0]] : K[Value];
-    return Behind.isLazy() ? New.materialize(Value, "a function reads its elements by index")
-                           : Value;
+    return Behind.is(op::Lazy) ? New.materialize(Value, "a function reads its elements by index")
+                               : Value;
   }
 
   ValueId emitElementwise(Op O, const Demand &D, size_t First) {

@@ -90,7 +90,7 @@ Kernel &resolve(LoadedFile &File, std::string_view Name, TaggedArguments Given,
   std::vector<std::size_t> Exact, Converting;
   std::vector<std::string> Verdicts;
   for (const std::size_t I : Named) {
-    const Binding Trial(File.Kernels[I].Plan, Given, Results);
+    const BoundArguments Trial(File.Kernels[I].Plan, Given, Results);
     if (Trial.problem().empty())
       (Trial.convertsNumbers() ? Converting : Exact).push_back(I);
     Verdicts.push_back(File.Signatures[I] +
@@ -159,7 +159,7 @@ void run_named_kernel(module_state *State, stream_state *On, std::string_view Na
   const TaggedArguments Given(Passed, ArgumentCount);
   const std::span Expected(Types, ResultCount);
   Kernel &Code = resolve(File, Name, Given, Expected);
-  const Binding Bound(Code.Plan, Given, Expected);
+  const BoundArguments Bound(Code.Plan, Given, Expected);
   if (!Bound.problem().empty())
     throw Code.Source.blame({errc::argument, Bound.problem()});
   const NvtxRange Range(Code.Source);

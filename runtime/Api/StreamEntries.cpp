@@ -22,7 +22,7 @@ stream_state *openStream(Session *Owner, CUstream Borrowed) {
 }
 
 Session &ownerOf(CUstream Handle, Session &Current) {
-  const Driver &Api = Current.Gpu.Api;
+  const CudaApi &Api = Current.Gpu.Api;
   ContextScope Scope(Current.Gpu); // which the per-thread stream then belongs to
   CUcontext Context = nullptr;
   AXLE_CHECKED(Api, cuStreamGetCtx, Handle, &Context);

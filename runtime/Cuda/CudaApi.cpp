@@ -9,7 +9,7 @@ std::string nameOfCuda(int Version) {
   return "CUDA " + std::to_string(Version / 1000) + "." + std::to_string(Version % 1000 / 10);
 }
 
-Driver Driver::open() {
+CudaApi CudaApi::open() {
   const char *Path = std::getenv("AXLE_DRIVER");
   if (!Path || !*Path)
     Path = "libcuda.so.1";
@@ -18,7 +18,7 @@ Driver Driver::open() {
   if (!Library)
     throw error(errc::no_device, std::string("no NVIDIA driver (") + dlerror() + ")");
 
-  Driver Api;
+  CudaApi Api;
   const char *Missing = nullptr;
 #define AXLE_LOAD(Name)                                                                            \
   Api.Name = reinterpret_cast<decltype(Api.Name)>(dlsym(Library, #Name));                          \
@@ -47,7 +47,7 @@ Driver Driver::open() {
   return Api;
 }
 
-std::string Driver::explain(CUresult Result, const char *Call) const {
+std::string CudaApi::explain(CUresult Result, const char *Call) const {
   const char *Name = nullptr, *Meaning = nullptr;
   std::string Text = std::string(Call) + " failed: ";
   if (cuGetErrorName(Result, &Name) == CUDA_SUCCESS && Name)
@@ -59,7 +59,7 @@ std::string Driver::explain(CUresult Result, const char *Call) const {
   return Text;
 }
 
-void Driver::fail(CUresult Result, const char *Call) const {
+void CudaApi::fail(CUresult Result, const char *Call) const {
   const errc Code = Result == CUDA_ERROR_OUT_OF_MEMORY             ? errc::out_of_memory
                     : Result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ? errc::out_of_resources
                                                                    : errc::driver;

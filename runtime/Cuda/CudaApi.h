@@ -70,7 +70,7 @@ namespace axle::runtime {
   ENTRY(cuStreamSynchronize)                                                                       \
   ENTRY(cuStreamWaitEvent)
 
-struct Driver {
+struct CudaApi {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define AXLE_DECLARE(Name) decltype(&::Name) Name = nullptr;
   AXLE_DRIVER_FUNCTIONS(AXLE_DECLARE)
@@ -80,7 +80,7 @@ struct Driver {
 
   /// Opens the library that AXLE_DRIVER names, or libcuda.so.1, and initialises it. Throws
   /// `errc::no_device` if there is no driver or no GPU, and `errc::driver` if they do not work.
-  static Driver open();
+  static CudaApi open();
 
   /// As in "cuInit failed: CUDA_ERROR_NO_DEVICE (no CUDA-capable device is detected)".
   std::string explain(CUresult Result, const char *Call) const;

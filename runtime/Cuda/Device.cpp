@@ -25,7 +25,7 @@ double launchLimit(bool HasWatchdog) {
 
 } // namespace
 
-Device::Device(const Driver &Api, int Ordinal) : Api(Api), Ordinal(Ordinal) {
+Device::Device(const CudaApi &Api, int Ordinal) : Api(Api), Ordinal(Ordinal) {
   AXLE_CHECKED(Api, cuDeviceGet, &Handle, Ordinal);
   AXLE_CHECKED(Api, cuDriverGetVersion, &DriverVersion);
   Arch = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +

@@ -15,7 +15,7 @@ class Device {
 public:
   static constexpr std::size_t PinnedPageBytes = 4096;
 
-  Device(const Driver &Api, int Ordinal);
+  Device(const CudaApi &Api, int Ordinal);
 
   /// Exactly \p Bytes, usable in the order of \p Stream, or 0 for none. If memory runs out, waits
   /// for the device, trims the pool and tries once more.
@@ -46,7 +46,7 @@ public:
   /// Takes over \p Done, and reuses the page once that event has happened.
   void returnPinnedPage(std::byte *Page, CUevent Done);
 
-  const Driver Api;
+  const CudaApi Api;
   const int Ordinal;
   CUcontext Context = nullptr;
   int DriverVersion = 0;
@@ -82,7 +82,7 @@ private:
 class ContextScope {
 public:
   explicit ContextScope(const Device &Gpu) : ContextScope(Gpu.Api, Gpu.Context) {}
-  ContextScope(const Driver &Api, CUcontext Wanted) : Api(Api) {
+  ContextScope(const CudaApi &Api, CUcontext Wanted) : Api(Api) {
     CUcontext Current = nullptr;
     AXLE_CHECKED(Api, cuCtxGetCurrent, &Current);
     Pushed = Current != Wanted;
@@ -98,7 +98,7 @@ public:
   ContextScope &operator=(const ContextScope &) = delete;
 
 private:
-  const Driver &Api;
+  const CudaApi &Api;
   bool Pushed = false;
 };
 

@@ -64,7 +64,7 @@ CUmodule Loader::load(const std::string &Image) { return loadBytes(Image.c_str()
 
 CUmodule Loader::link(const std::string &Image, CUjitInputType Kind,
                       const std::string &LibraryPath) {
-  const Driver &Api = Gpu.Api;
+  const CudaApi &Api = Gpu.Api;
   CUlinkState State = nullptr;
   const unsigned Count = resetOptions();
   if (!succeeds(Api.cuLinkCreate_v2(Count, Options, Values, &State), "cuLinkCreate"))

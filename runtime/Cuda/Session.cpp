@@ -26,9 +26,9 @@ int parseOrdinal(std::string_view Choice) {
 }
 
 /// The driver and its GPUs.
-class Machine {
+class Gpus {
 public:
-  explicit Machine(int Ordinal) : Api(Driver::open()) {
+  explicit Gpus(int Ordinal) : Api(CudaApi::open()) {
     AXLE_CHECKED(Api, cuDeviceGetCount, &Count);
     if (Count == 0)
       throw error(errc::no_device, "no GPU");
@@ -46,7 +46,7 @@ public:
     return *Sessions[Ordinal];
   }
 
-  const Driver Api;
+  const CudaApi Api;
   int Count = 0;
   Session *Default = nullptr;
 
@@ -55,15 +55,15 @@ private:
   std::vector<Session *> Sessions;
 };
 
-Machine *openSelected() {
+Gpus *openSelected() {
   const char *Setting = std::getenv("AXLE_DEVICE");
   const std::string_view Choice = Setting ? Setting : "";
   if (Choice == "cpu")
     return nullptr;
   if (!Choice.empty())
-    return new Machine(parseOrdinal(Choice));
+    return new Gpus(parseOrdinal(Choice));
   try {
-    return new Machine(0);
+    return new Gpus(0);
   } catch (const error &Failure) {
     if (Failure.code() != errc::no_device)
       throw;
@@ -73,8 +73,8 @@ Machine *openSelected() {
 }
 
 /// Null on the CPU.
-Machine *machine() {
-  static Machine *const Selected = openSelected();
+Gpus *gpus() {
+  static Gpus *const Selected = openSelected();
   return Selected;
 }
 
@@ -82,7 +82,7 @@ constinit thread_local Session *OfThisThread = nullptr;
 
 } // namespace
 
-Session::Session(const Driver &Api, int Ordinal) : Gpu(Api, Ordinal) {
+Session::Session(const CudaApi &Api, int Ordinal) : Gpu(Api, Ordinal) {
   ContextScope Scope(Gpu);
   DefaultStream = std::make_shared<Stream>(Gpu, CU_STREAM_LEGACY);
 }
@@ -90,16 +90,16 @@ Session::Session(const Driver &Api, int Ordinal) : Gpu(Api, Ordinal) {
 Session *Session::get() {
   if (OfThisThread)
     return OfThisThread;
-  return machine() ? machine()->Default : nullptr;
+  return gpus() ? gpus()->Default : nullptr;
 }
 
 Session *Session::select(Session *Chosen) noexcept { return std::exchange(OfThisThread, Chosen); }
 
 Session &Session::of(int Ordinal) {
-  if (!machine())
+  if (!gpus())
     throw error(errc::no_device,
                 "no GPU cuda:" + std::to_string(Ordinal) + "; this program runs on the CPU");
-  return machine()->open(Ordinal);
+  return gpus()->open(Ordinal);
 }
 
 Session *Session::holding(const void *Data) {
@@ -114,10 +114,10 @@ Session *Session::holding(const void *Data) {
   unsigned Type = 0;
   int Ordinal = -1;
   void *Answers[] = {&Type, &Ordinal};
-  AXLE_CHECKED(machine()->Api, cuPointerGetAttributes, 2, Which, Answers, addressOf(Data));
+  AXLE_CHECKED(gpus()->Api, cuPointerGetAttributes, 2, Which, Answers, addressOf(Data));
   return Type == CU_MEMORYTYPE_DEVICE && Ordinal >= 0 ? &of(Ordinal) : get();
 }
 
-int Session::count() { return machine() ? machine()->Count : 0; }
+int Session::count() { return gpus() ? gpus()->Count : 0; }
 
 } // namespace axle::runtime

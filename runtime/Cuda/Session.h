@@ -7,7 +7,7 @@ namespace axle::runtime {
 
 /// An open GPU. It is never closed, since global arrays may outlive any static object.
 struct Session {
-  Session(const Driver &Api, int Ordinal);
+  Session(const CudaApi &Api, int Ordinal);
 
   /// The calling thread's GPU, or null for the CPU. The first call decides between the two; if it
   /// throws, the next tries again.

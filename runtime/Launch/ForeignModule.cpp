@@ -1,8 +1,8 @@
 #include "ForeignModule.h"
 
 #include "Errors/Faults.h"
-#include "Profile/Profile.h"
 #include "Memory/Strides.h"
+#include "Profile/Profile.h"
 
 struct axle::detail::grid_access {
   explicit grid_access(const grid &Shape)
@@ -17,7 +17,7 @@ struct axle::detail::grid_access {
 namespace axle::runtime {
 namespace {
 
-std::optional<std::vector<std::size_t>> parametersOf(const Driver &Api, CUfunction Function) {
+std::optional<std::vector<std::size_t>> parametersOf(const CudaApi &Api, CUfunction Function) {
   if (!Api.cuFuncGetParamInfo)
     return std::nullopt;
   // The only way to learn their number is to ask for one too many.

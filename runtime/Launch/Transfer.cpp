@@ -3,8 +3,8 @@
 
 #include "Transfer.h"
 
-#include "DeviceCopy.h"
 #include "Cuda/Graph.h"
+#include "DeviceCopy.h"
 #include "Memory/Overlap.h"
 
 namespace axle::runtime {
@@ -30,7 +30,7 @@ bool isOneRun(const region &From, const region &To) { return Runs(From, To).Rank
 void finish(Stream &Queue) { AXLE_CHECKED(Queue.Gpu.Api, cuStreamSynchronize, Queue.Handle); }
 
 /// The driver has read pageable memory when a copy returns, but reads any other in stream order.
-bool isPageable(const Driver &Api, const region &OnHost) {
+bool isPageable(const CudaApi &Api, const region &OnHost) {
   CUpointer_attribute Which = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
   unsigned Type = 0;
   void *Answer = &Type;

@@ -129,8 +129,8 @@ std::string nameOfType(type_tag Type) {
   return std::to_string(Type.size) + "-byte struct or enum";
 }
 
-Binding::Binding(const format::Image &Plan, TaggedArguments Given,
-                 std::span<const detail::result_type> Results)
+BoundArguments::BoundArguments(const format::Image &Plan, TaggedArguments Given,
+                               std::span<const detail::result_type> Results)
     : Converted(Given.size()) {
   if (Given.size() != Plan.Parameters.size()) {
     Problem = "it takes " + std::to_string(Plan.Parameters.size()) + " arguments, not " +
@@ -149,7 +149,8 @@ Binding::Binding(const format::Image &Plan, TaggedArguments Given,
   Problem = checkResults(Plan, Results);
 }
 
-std::string Binding::bindValue(const format::Parameter &P, const detail::tagged_argument &Given) {
+std::string BoundArguments::bindValue(const format::Parameter &P,
+                                      const detail::tagged_argument &Given) {
   const type_tag From = Given.value_type, To = tagOf(P.Type, P.Bytes);
   const void *Value = Given.passed.value;
   if (!Value || Given.is_pointer)
@@ -167,7 +168,8 @@ std::string Binding::bindValue(const format::Parameter &P, const detail::tagged_
   return "";
 }
 
-std::string Binding::bindArray(const format::Parameter &P, const detail::tagged_argument &Given) {
+std::string BoundArguments::bindArray(const format::Parameter &P,
+                                      const detail::tagged_argument &Given) {
   const detail::memory &Array = Given.passed.array;
   if (Given.element_type.size == 0)
     return "must be an array of " + P.Type +

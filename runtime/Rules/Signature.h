@@ -13,13 +13,13 @@ using TaggedArguments = std::span<const detail::tagged_argument>;
 std::string nameOfType(detail::type_tag Type);
 
 /// The arguments of one launch, as a kernel takes them.
-class Binding {
+class BoundArguments {
 public:
   /// An integer converts to any integer type that holds it, and any number to a floating type.
-  Binding(const format::Image &Plan, TaggedArguments Given,
-          std::span<const detail::result_type> Results);
-  Binding(const Binding &) = delete;
-  Binding &operator=(const Binding &) = delete;
+  BoundArguments(const format::Image &Plan, TaggedArguments Given,
+                 std::span<const detail::result_type> Results);
+  BoundArguments(const BoundArguments &) = delete;
+  BoundArguments &operator=(const BoundArguments &) = delete;
 
   /// Why the kernel cannot take them, or nothing.
   const std::string &problem() const { return Problem; }

@@ -1,7 +1,7 @@
-#include "CodeGen/Gpu/Ptx/PtxCompiler.h"
 #include "CodeGen/Gpu/Ptx/CompilerPool.h"
-#include "KernelModule.h"
+#include "CodeGen/Gpu/Ptx/PtxCompiler.h"
 #include "CodeGen/Gpu/Skeletons/Skeletons.h"
+#include "KernelModule.h"
 
 using namespace llvm;
 
@@ -24,7 +24,7 @@ std::optional<CodeGenFailure> buildImages(ArrayRef<Plan> Plans, const Module &Pr
                                           const CodeGenOptions &Options,
                                           std::vector<format::Image> &Images) {
   Images.resize(Plans.size());
-  BackendPool Pool(Options);
+  CompilerPool Pool(Options);
   for (auto [Kernel, P, Image] : enumerate(Plans, Images)) {
     Image = P.Outline;
     Image.Targets = Options.Targets;
@@ -55,7 +55,7 @@ Error printListing(ArrayRef<Plan> Plans, const Module &Program, const CodeGenOpt
     }
 
   const std::unique_ptr<llvm::Module> Code = Kernels.finish();
-  Backend LLVM(Options.Targets.back(), Words, Options);
+  PtxCompiler LLVM(Options.Targets.back(), Words, Options);
   if (Error Failed = LLVM.optimize(*Code))
     return Failed;
   if (What == Listing::LLVM) {

@@ -193,9 +193,7 @@ unsigned blocksToFit(const Stage &S, const format::Variant &Shape) {
     return HasBins && S.Layout.Kind == format::Skeleton::Map && Shape.Threads == 1024 ? 2 : 1;
   }
   const unsigned Folded =
-      accumulatorBytes(S, selectNodes(S, [](const Node &N) {
-                         return N.Kind == NodeKind::Scan || N.Kind == NodeKind::Reduce;
-                       }));
+      accumulatorBytes(S, selectNodes(S, [](const Node &N) { return N.is(node::Fold); }));
   // It cannot see the dynamic shared memory, which decides how many parked tiles there are. Light
   // work fits in the registers that they leave.
   if (Shape.Suits == Layout::Long ||

@@ -1,11 +1,11 @@
 #include "Checks.h"
 
-#include "Lift/Markers.h"
 #include "Lift/Flatten/Prepare.h"
+#include "Lift/Markers.h"
 #include "Lift/Provenance.h"
 #include "Lift/SideEffects.h"
 
-#include "CodeGen/Gpu/Ptx/LowerLibraryCalls.h"
+#include "IR/LibraryCalls.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"

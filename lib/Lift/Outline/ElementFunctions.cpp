@@ -1,9 +1,9 @@
 #include "ElementFunctions.h"
 
-#include "Lift/Translate/ArrayBuilder.h"
+#include "Lift/FaultSites.h"
 #include "Lift/Markers.h"
-#include "Outliner.h"
 #include "Lift/Provenance.h"
+#include "Outliner.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"

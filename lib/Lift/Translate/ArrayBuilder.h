@@ -1,6 +1,7 @@
 // The language's rules for shapes, views and memory, as operations and checks of the array IR.
 #pragma once
 
+#include "Lift/FaultSites.h"
 #include "Lift/Outline/FunctionPool.h"
 
 namespace axlec {
@@ -33,10 +34,6 @@ struct Closure {
   llvm::Function *Function = nullptr;
   llvm::SmallVector<ValueId, 3> Captures{};
 };
-
-/// Adds a site to the kernel, and calls FaultFunction with it.
-void emitFault(llvm::IRBuilderBase &B, Kernel &K, format::FaultSite Site, llvm::Value *First,
-               llvm::Value *Second);
 
 /// Markers.def says what each operation means. Axes must be in range.
 class ArrayBuilder {

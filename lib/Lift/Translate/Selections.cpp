@@ -82,7 +82,7 @@ bool Selections::isSameValue(ValueId A, ValueId B) {
     return std::tie(O.Kind, O.Type, O.Extents, O.Function, O.Value, O.Index, O.Offset, O.Formula,
                     O.Map, O.Axis, O.Commutative, O.Exclusive);
   };
-  if (K[A].isVersion() || Traits(K[A]) != Traits(K[B]) ||
+  if (K[A].is(op::Version) || Traits(K[A]) != Traits(K[B]) ||
       !equal(K[A].Operands, K[B].Operands, [&](ValueId X, ValueId Y) { return isSameValue(X, Y); }))
     return false;
   Same.insert({A, B});

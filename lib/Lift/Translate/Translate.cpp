@@ -342,7 +342,7 @@ private:
 void dropUnusedOps(Kernel &K) {
   std::vector<bool> IsLive(K.Ops.size());
   for (size_t Id = K.Ops.size(); Id-- > 0;)
-    if (IsLive[Id] || K[Id].isVersion() || K[Id].Kind == OpKind::Guard) {
+    if (IsLive[Id] || K[Id].is(op::Version) || K[Id].Kind == OpKind::Guard) {
       IsLive[Id] = true;
       for (ValueId Operand : K[Id].Operands)
         IsLive[Operand] = true;

@@ -1,7 +1,7 @@
 // Which of a stage's loads and stores go through shared memory, and where they lie there.
 #pragma once
 
-#include "CodeGen/StageCode.h"
+#include "StageCode.h"
 
 #include "llvm/ADT/MapVector.h"
 

@@ -1,7 +1,7 @@
 // Writes at positions that depend on the data: masked stores and atomic additions.
 #pragma once
 
-#include "CodeGen/StageCode.h"
+#include "StageCode.h"
 
 namespace axlec {
 

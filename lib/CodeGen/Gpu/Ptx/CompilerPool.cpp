@@ -1,7 +1,7 @@
 #include "CompilerPool.h"
-#include "PtxCompiler.h"
+#include "CodeGen/Gpu/Parts/Machine.h"
 #include "EarlyStart.h"
-#include "CodeGen/Gpu/Machine.h"
+#include "PtxCompiler.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -49,9 +49,11 @@ bool gainsFromTarget(const llvm::Module &Code, uint32_t Older, uint32_t Target) 
 
 } // namespace
 
-BackendPool::BackendPool(const CodeGenOptions &Options) : Options(Options), Threads(fewThreads()) {}
+CompilerPool::CompilerPool(const CodeGenOptions &Options)
+    : Options(Options), Threads(fewThreads()) {}
 
-void BackendPool::start(format::Variant &Shape, unsigned Words, size_t Kernel, Generator Generate) {
+void CompilerPool::start(format::Variant &Shape, unsigned Words, size_t Kernel,
+                         Generator Generate) {
   Shape.Ptx.resize(Options.Targets.size());
   Shape.Cubins.resize(Options.Targets.size());
   std::list<Job> Added;
@@ -76,7 +78,7 @@ void BackendPool::start(format::Variant &Shape, unsigned Words, size_t Kernel, G
   Jobs.splice(Jobs.end(), Added);
 }
 
-Error BackendPool::compile(Job &Work) const {
+Error CompilerPool::compile(Job &Work) const {
   LLVMContext Context;
   Context.setDiscardValueNames(true);
   std::unique_ptr<llvm::Module> Code;
@@ -84,7 +86,7 @@ Error BackendPool::compile(Job &Work) const {
   if (Error Invalid = parseBitcodeFile({Bitcode, "axle"}, Context).moveInto(Code))
     return Invalid;
   if (Error Failed =
-          Backend(Options.Targets[Work.FirstTarget], Work.Words, Options).optimize(*Code))
+          PtxCompiler(Options.Targets[Work.FirstTarget], Work.Words, Options).optimize(*Code))
     return Failed;
   // A real driver ignores this comment.
   const std::string Comment =
@@ -99,14 +101,14 @@ Error BackendPool::compile(Job &Work) const {
       continue;
     }
     if (Error Failed =
-            Backend(Target, Work.Words, Options).emitPtx(*CloneModule(*Code)).moveInto(Ptx))
+            PtxCompiler(Target, Work.Words, Options).emitPtx(*CloneModule(*Code)).moveInto(Ptx))
       return Failed;
     Ptx += Comment;
   }
   return Error::success();
 }
 
-std::optional<CodeGenFailure> BackendPool::finish() {
+std::optional<CodeGenFailure> CompilerPool::finish() {
   Threads.wait();
   for (const Job &Done : Jobs)
     if (!Done.Problem.empty())

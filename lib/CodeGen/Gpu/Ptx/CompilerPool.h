@@ -10,12 +10,12 @@
 
 namespace axlec {
 
-class BackendPool {
+class CompilerPool {
 public:
   /// Makes a variant's code for one target.
   using Generator = llvm::function_ref<std::unique_ptr<llvm::Module>(uint32_t Target)>;
 
-  explicit BackendPool(const CodeGenOptions &Options);
+  explicit CompilerPool(const CodeGenOptions &Options);
 
   /// Will fill in the PTX of `Shape`, which must stay where it is until `finish` returns.
   void start(format::Variant &Shape, unsigned Words, size_t Kernel, Generator Generate);

@@ -1,13 +1,10 @@
-// Which external functions and intrinsics scalar code may call, and what they become on the GPU.
+// What the calls in IR/LibraryCalls.h become on the GPU.
 #pragma once
 
 #include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 
 namespace axlec {
-
-/// Whether a call to a declared function can be compiled: NVPTX has it, or libdevice does.
-bool isSupportedLibraryCall(const llvm::CallBase &Call);
 
 /// Rewrites supported calls, and `frem`, into what NVPTX lowers exactly or into `__nv_*` calls.
 /// With `FastMath`, float division, roots and the common functions become approximate.

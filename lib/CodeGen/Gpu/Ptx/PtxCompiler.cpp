@@ -1,7 +1,7 @@
 #include "PtxCompiler.h"
 #include "EarlyStart.h"
-#include "MathPeepholes.h"
 #include "LowerLibraryCalls.h"
+#include "MathPeepholes.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -44,7 +44,7 @@ static StringRef ptxFeature(unsigned Target, unsigned Words) {
   return Words * 8 > 4096 && Target < 100 ? "+ptx81" : "";
 }
 
-Backend::Backend(unsigned Target, unsigned Words, const CodeGenOptions &Options)
+PtxCompiler::PtxCompiler(unsigned Target, unsigned Words, const CodeGenOptions &Options)
     : Target(Target), Options(Options) {
   TargetOptions Settings;
   Settings.AllowFPOpFusion = FPOpFusion::Strict; // every fma was decided in the array IR
@@ -53,7 +53,7 @@ Backend::Backend(unsigned Target, unsigned Words, const CodeGenOptions &Options)
                                             std::nullopt, CodeGenOptLevel::Default));
 }
 
-void Backend::runPasses(llvm::Module &Code, StringRef Pipeline) {
+void PtxCompiler::runPasses(llvm::Module &Code, StringRef Pipeline) {
   LoopAnalysisManager Loops;
   FunctionAnalysisManager Functions;
   CGSCCAnalysisManager Components;
@@ -69,7 +69,7 @@ void Backend::runPasses(llvm::Module &Code, StringRef Pipeline) {
   Passes.run(Code, Modules);
 }
 
-Error Backend::optimize(llvm::Module &Code) {
+Error PtxCompiler::optimize(llvm::Module &Code) {
   std::string Problem;
   if (raw_string_ostream Out(Problem); verifyModule(Code, &Out))
     return createStringError("a skeleton wrote invalid LLVM IR: " + Problem);
@@ -80,7 +80,7 @@ Error Backend::optimize(llvm::Module &Code) {
   return Error::success();
 }
 
-Expected<std::string> Backend::emitPtx(llvm::Module &Code) {
+Expected<std::string> PtxCompiler::emitPtx(llvm::Module &Code) {
   if (any_of(Code, [](const Function &F) { return F.isDeclaration() && !F.isIntrinsic(); })) {
     if (Error Failed = linkLibdevice(Code, Options.LibdevicePath, Target, Options.FastMath))
       return Failed;

@@ -7,10 +7,10 @@
 
 namespace axlec {
 
-class Backend {
+class PtxCompiler {
 public:
   /// The target must be supported. Kernels may have parameter blocks of up to `Words` words.
-  Backend(unsigned Target, unsigned Words, const CodeGenOptions &Options);
+  PtxCompiler(unsigned Target, unsigned Words, const CodeGenOptions &Options);
 
   /// Leaves what a simulated device can run: libdevice is not linked yet.
   llvm::Error optimize(llvm::Module &Code);

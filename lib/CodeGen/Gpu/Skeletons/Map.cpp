@@ -1,7 +1,7 @@
 // One tile for each block and no loop: the hardware's block scheduler balances the load better than
 // a grid-stride loop does.
-#include "Skeletons.h"
 #include "Format/Geometry.h"
+#include "Skeletons.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -12,8 +12,7 @@ namespace axlec {
 void emitScalar(const KernelRequest &Request) {
   const Stage &S = Request.Code.S;
   Frame Only;
-  Request.Code.commit(selectNodes(S, [](const Node &N) { return N.Kind >= NodeKind::Store; }),
-                      Only);
+  Request.Code.commit(selectNodes(S, [](const Node &N) { return N.is(node::Effect); }), Only);
 }
 
 void emitMap(const KernelRequest &Request) {

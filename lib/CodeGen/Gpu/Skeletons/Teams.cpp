@@ -4,9 +4,9 @@
 // then stores. A line that fits in the team's registers is loaded only once. When there are too few
 // lines to fill a GPU, the chooser cuts them into parts; each sweep is then a launch of its own,
 // which leaves the parts' totals in scratch memory for the later ones.
-#include "Skeletons.h"
 #include "CodeGen/Gpu/Parts/Team.h"
 #include "Format/Geometry.h"
+#include "Skeletons.h"
 
 using namespace llvm;
 
@@ -27,6 +27,31 @@ struct FoldGroup {
 struct Item {
   Frames Elements;
   Int Valid;
+};
+
+/// What a sweep carries from one step to the next.
+struct SweepState {
+  Values AtHand;               // what the sweep before kept, for the first step
+  Values Kept;                 // for the next sweep, item by item
+  std::vector<Values> Running; // of each group that is scanned again
+  std::vector<Values> Totals;  // of each group that is folded
+
+  Values flattened() const {
+    Values All = joined(AtHand, Kept);
+    for (const Values &Each : concat<const Values>(Running, Totals))
+      append_range(All, Each);
+    return All;
+  }
+
+  /// A state of the same form, from what `flattened` gave for one.
+  SweepState refilled(ArrayRef<Value *> All) const {
+    SweepState New = *this;
+    New.AtHand = take(All, AtHand.size());
+    New.Kept = take(All, Kept.size());
+    for (Values &Each : concat<Values>(New.Running, New.Totals))
+      Each = take(All, Each.size());
+    return New;
+  }
 };
 
 class AxisSkeleton {
@@ -213,64 +238,61 @@ private:
     return Items;
   }
 
+  /// Loads what the stores still lack, and carries them out.
+  void commitItems(ArrayRef<Item> Items, ArrayRef<NodeId> Subjects, ArrayRef<NodeId> Given) {
+    for (const Item &It : Items)
+      whereItExists(It, {}, [&](Frames &Elements) {
+        const NodeIds Late(make_filter_range(loadsFor(S, Subjects, Given), [&](NodeId Id) {
+          return !Elements.front().Known.contains(Id);
+        }));
+        for (auto [F, Loaded] : zip_equal(Elements, Code.fetch(Late, Elements.front(), Width)))
+          for (NodeId Id : Late)
+            F.Known[Id] = Loaded.Known.at(Id);
+        Code.commit(Effects, Elements);
+        return Values{};
+      });
+  }
+
   /// If `Runs` holds, goes through the thread's part once, and returns each of `Folded`'s totals.
   std::vector<Values> sweep(unsigned Phase, ArrayRef<FoldGroup *> Folded, Int Runs) {
     const Sweep &Plan = Sweeps[Phase];
+    const bool IsLast = Phase == S.Layout.Phases;
     const NodeIds Subjects(
         map_range(Plan.Consumers, [&](NodeId Id) { return S.Nodes[Id].Operands[0]; }));
-    const Values AtHand = Plan.RunsOnWholeLines ? Resident : Values{};
-    const Values NothingKept = blanks(Plan.Kept, Width);
     SmallVector<FoldGroup *> Scanned;
-    Values State = AtHand;
+    SweepState First;
+    First.AtHand = Plan.RunsOnWholeLines ? Resident : Values{};
     for (unsigned Row = 0; Row < Rows; ++Row)
-      append_range(State, NothingKept);
+      append_range(First.Kept, blanks(Plan.Kept, Width));
     for (FoldGroup &G : Groups)
       if (G.IsScan && G.Depth <= Phase) {
         Scanned.push_back(&G);
-        append_range(State, G.BeforePart);
+        First.Running.push_back(G.BeforePart);
       }
     for (FoldGroup *G : Folded)
-      append_range(State, G->Fold.blank());
+      First.Totals.push_back(G->Fold.blank());
 
-    State = M.update(Runs, State, [&] {
+    SweepState Last = First.refilled(M.update(Runs, First.flattened(), [&] {
       const Frame OfLine = lineValues(Plan.Inputs);
-      return M.loop(M.i32(0), Steps, M.i32(1), State, [&](Int Step, const Values &Carried) {
-        ArrayRef<Value *> Rest = Carried;
-        std::vector<Item> Items = beginStep(Step, OfLine, Plan, take(Rest, AtHand.size()));
+      return M.loop(M.i32(0), Steps, M.i32(1), First.flattened(), [&](Int Step, const Values &All) {
+        SweepState State = First.refilled(All);
+        std::vector<Item> Items = beginStep(Step, OfLine, Plan, State.AtHand);
         // A second step never uses what is at hand, so its registers are free from here on.
-        Values Next(map_range(AtHand, [](Value *V) { return UndefValue::get(V->getType()); }));
-        take(Rest, Rows * NothingKept.size());
-        append_range(Next, compute(Plan.Kept, Subjects, Plan.Given, Items,
-                                   Phase == S.Layout.Phases && Scanned.empty()));
-        for (FoldGroup *G : Scanned)
-          append_range(
-              Next, scanItems(G->Fold, Items, (Step | Part) > 0, take(Rest, G->Fold.Nodes.size())));
-        for (FoldGroup *G : Folded)
-          append_range(Next, foldItems(*G, Items, Step > 0, take(Rest, G->Fold.Nodes.size())));
-        for (const Item &It : Phase == S.Layout.Phases ? ArrayRef(Items) : ArrayRef<Item>())
-          whereItExists(It, {}, [&](Frames &Elements) {
-            const NodeIds Late(make_filter_range(loadsFor(S, Subjects, Plan.Given), [&](NodeId Id) {
-              return !Elements.front().Known.contains(Id);
-            }));
-            for (auto [F, Loaded] : zip_equal(Elements, Code.fetch(Late, Elements.front(), Width)))
-              for (NodeId Id : Late)
-                F.Known[Id] = Loaded.Known.at(Id);
-            Code.commit(Effects, Elements);
-            return Values{};
-          });
-        return Next;
+        for (Value *&Each : State.AtHand)
+          Each = UndefValue::get(Each->getType());
+        State.Kept = compute(Plan.Kept, Subjects, Plan.Given, Items, IsLast && Scanned.empty());
+        for (auto [G, Running] : zip_equal(Scanned, State.Running))
+          Running = scanItems(G->Fold, Items, (Step | Part) > 0, Running);
+        for (auto [G, Total] : zip_equal(Folded, State.Totals))
+          Total = foldItems(*G, Items, Step > 0, Total);
+        if (IsLast)
+          commitItems(Items, Subjects, Plan.Given);
+        return State.flattened();
       });
-    });
-
-    ArrayRef<Value *> Rest = ArrayRef(State).drop_front(AtHand.size());
+    }));
     if (Plan.RunsOnWholeLines)
-      Resident = take(Rest, Rows * NothingKept.size());
-    for (FoldGroup *G : Scanned)
-      take(Rest, G->Fold.Nodes.size());
-    std::vector<Values> Totals;
-    for (FoldGroup *G : Folded)
-      Totals.push_back(take(Rest, G->Fold.Nodes.size()));
-    return Totals;
+      Resident = Last.Kept;
+    return std::move(Last.Totals);
   }
 
   void foldPhase(unsigned Phase) {

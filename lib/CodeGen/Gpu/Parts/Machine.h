@@ -2,14 +2,15 @@
 // that a simulated device has to provide.
 #pragma once
 
+#include "CodeGen/KernelWriter.h"
 #include "CodeGen/Packing.h"
 
 namespace axlec {
 
 inline constexpr unsigned WarpSize = 32;
 
-/// Writes the body of one GPU kernel, whose one argument is the parameter block.
-class Machine : public Emitter {
+/// Writes the body of one GPU kernel.
+class Machine : public KernelWriter {
 public:
   Machine(llvm::Function &Kernel, unsigned Target, unsigned Threads);
 
@@ -24,10 +25,6 @@ public:
   Int warp() { return Thread / WarpSize; }
   /// The logical block, which counts on across the slices of a stage.
   Int block();
-
-  llvm::Value *parameterAddress(unsigned Word);
-  Int word(unsigned Index);
-  llvm::Value *pointerWord(unsigned Index);
 
   /// Each call yields memory of its own, aligned to 16 bytes.
   llvm::Value *allocateShared(unsigned Bytes);
@@ -65,7 +62,6 @@ public:
 private:
   Values shuffle(llvm::Intrinsic::ID Kind, const Values &Elements, Int Operand, int Clamp);
 
-  llvm::Function &Kernel;
   const unsigned Target;
   const llvm::SyncScope::ID Device;
   Int Thread;

@@ -18,8 +18,8 @@ static Value *threadIndex(IRBuilderBase &Builder, unsigned Threads) {
 }
 
 Machine::Machine(Function &Kernel, unsigned Target, unsigned Threads)
-    : Emitter(BasicBlock::Create(Kernel.getContext(), "", &Kernel)), Threads(Threads),
-      Kernel(Kernel), Target(Target), Device(getContext().getOrInsertSyncScopeID("device")),
+    : KernelWriter(Kernel, NVPTXAS::ADDRESS_SPACE_GLOBAL), Threads(Threads), Target(Target),
+      Device(getContext().getOrInsertSyncScopeID("device")),
       Thread(wrap(threadIndex(*this, Threads))) {}
 
 bool Machine::areAlike(unsigned Target, unsigned Other) {
@@ -29,16 +29,6 @@ bool Machine::areAlike(unsigned Target, unsigned Other) {
 Int Machine::block() {
   return word(axle::format::FirstBlockWord) +
          wrap(CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_ctaid_x, {}));
-}
-
-Value *Machine::parameterAddress(unsigned Word) { return offset(Kernel.getArg(0), 8 * Word); }
-
-Int Machine::word(unsigned Index) {
-  return wrap(CreateLoad(getInt64Ty(), parameterAddress(Index)));
-}
-
-Value *Machine::pointerWord(unsigned Index) {
-  return CreateLoad(getPtrTy(NVPTXAS::ADDRESS_SPACE_GLOBAL), parameterAddress(Index));
 }
 
 Value *Machine::allocateShared(unsigned Bytes) {

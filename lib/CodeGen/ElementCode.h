@@ -2,12 +2,10 @@
 // The skeletons decide which thread does so for which element, and when.
 #pragma once
 
-#include "CodeGen/Gpu/Machine.h"
-#include "Plan/Plan.h"
+#include "KernelWriter.h"
+#include "Nodes.h"
 
 namespace axlec {
-
-using NodeIds = llvm::SmallVector<NodeId, 8>;
 
 /// The values of one element, or those that many share. The code that computed a frame's values
 /// must dominate wherever the frame is used.
@@ -23,33 +21,18 @@ struct Frame {
 
 using Frames = std::vector<Frame>;
 
-NodeIds selectNodes(const Stage &S, llvm::function_ref<bool(const Node &)> Wanted);
-
-/// The stores and guards that run for each element, or else those that run once for each line.
-NodeIds effectsOf(const Stage &S, bool PerElement);
-
-/// All that must be computed for these nodes' operands, in order. It stops at folds.
-NodeIds inputsOf(const Stage &S, llvm::ArrayRef<NodeId> Consumers);
-
-/// Whether the node is a load that, in a stage along an axis, changes only along that axis.
-bool isSameForAllLines(const Stage &S, const Node &N);
-
-/// A rough count of instructions for each element.
-unsigned elementCost(const Stage &S);
-
-class StageCode {
+class ElementCode {
 public:
   using FunctionImporter = llvm::function_ref<llvm::Function *(llvm::Function *)>;
 
   /// In a `Dense` kernel every vector operand has stride 1 along the last axis.
-  StageCode(Machine &M, const Stage &S, bool Dense, FunctionImporter Import)
+  ElementCode(KernelWriter &M, const Stage &S, bool Dense, FunctionImporter Import)
       : M(M), S(S), Dense(Dense), Import(Import) {}
+  virtual ~ElementCode() = default;
 
-  Machine &M;
+  KernelWriter &M;
   const Stage &S;
   const bool Dense;
-  /// Shared memory that stands in for the targets of some scatters.
-  llvm::DenseMap<NodeId, llvm::Value *> Bins;
 
   const format::Operand &operandOf(NodeId Id) const { return S.Layout.Operands[S.Nodes[Id].Index]; }
 
@@ -76,17 +59,10 @@ public:
   /// Computes every value and then stores them, as vectors if there are several frames.
   void commit(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> Vector);
 
-  /// The same for several vectors, with all lanes. Terms for one element are summed across them.
-  void commitVectors(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> All,
-                     unsigned Width);
-
-  /// Visits the elements `First`, `First + Step`, ... before `End` in order, one by one, but with
-  /// the loads of several in flight. `First` may be past the end.
-  Values forEachElement(llvm::ArrayRef<NodeId> Inputs, const Frame &Shared, Int First, Int End,
-                        unsigned Step, const Values &Initial,
-                        llvm::function_ref<Values(Int, Frame &, const Values &)> Visit);
-
 private:
+  /// Carries out a Scatter or a Compact for each frame.
+  virtual void commitIndexed(NodeId Id, llvm::MutableArrayRef<Frame> Vector) = 0;
+
   Int strideOf(const format::Operand &O, size_t Axis);
   Int offsetOf(const format::Operand &O, const Frame &At);
   Int offsetAhead(const format::Operand &O, const Frame &At);

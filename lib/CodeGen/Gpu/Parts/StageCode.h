@@ -1,0 +1,32 @@
+// A stage's own work as a GPU's threads do it.
+#pragma once
+
+#include "CodeGen/ElementCode.h"
+#include "Machine.h"
+
+namespace axlec {
+
+class StageCode final : public ElementCode {
+public:
+  StageCode(Machine &M, const Stage &S, bool Dense, FunctionImporter Import)
+      : ElementCode(M, S, Dense, Import), M(M) {}
+
+  Machine &M;
+  /// Shared memory that stands in for the targets of some scatters.
+  llvm::DenseMap<NodeId, llvm::Value *> Bins;
+
+  /// `commit` for several vectors, by all lanes. Terms for one element are summed across them.
+  void commitVectors(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> All,
+                     unsigned Width);
+
+  /// Visits the elements `First`, `First + Step`, ... before `End` in order, one by one, but with
+  /// the loads of several in flight. `First` may be past the end.
+  Values forEachElement(llvm::ArrayRef<NodeId> Inputs, const Frame &Shared, Int First, Int End,
+                        unsigned Step, const Values &Initial,
+                        llvm::function_ref<Values(Int, Frame &, const Values &)> Visit);
+
+private:
+  void commitIndexed(NodeId Id, llvm::MutableArrayRef<Frame> Vector) override;
+};
+
+} // namespace axlec

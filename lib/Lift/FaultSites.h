@@ -1,0 +1,14 @@
+// The rules that scalar code tests on the device.
+#pragma once
+
+#include "IR/IR.h"
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace axlec {
+
+/// Adds a site to the kernel, and calls FaultFunction with it.
+void emitFault(llvm::IRBuilderBase &B, Kernel &K, format::FaultSite Site, llvm::Value *First,
+               llvm::Value *Second);
+
+} // namespace axlec
