@@ -1,6 +1,6 @@
 // Reads what Printer.cpp writes. The text is line-based, and `;` starts a comment line.
-#include "Spelling.h"
 #include "IR.h"
+#include "Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"

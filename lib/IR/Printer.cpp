@@ -1,5 +1,5 @@
-#include "Spelling.h"
 #include "IR.h"
+#include "Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constant.h"

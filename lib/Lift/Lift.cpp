@@ -1,15 +1,15 @@
 #include "Lift.h"
 
 #include "Lift/Check/Checks.h"
+#include "Lift/Check/Spine.h"
 #include "Lift/Flatten/Copies.h"
-#include "Lift/Outline/ElementFunctions.h"
 #include "Lift/Flatten/Inliner.h"
-#include "Markers.h"
 #include "Lift/Flatten/Prepare.h"
 #include "Lift/Flatten/Prune.h"
-#include "Lift/Check/Spine.h"
-#include "Lift/Translate/Translate.h"
 #include "Lift/Flatten/Unroll.h"
+#include "Lift/Outline/ElementFunctions.h"
+#include "Lift/Translate/Translate.h"
+#include "Markers.h"
 
 #include "IR/Limits.h"
 

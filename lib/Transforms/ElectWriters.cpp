@@ -1,7 +1,7 @@
 // An element that takes several store instructions could end up as a mixture when an index repeats.
 // So the elements first scatter their own positions, and only those that find theirs there write.
-#include "Rewriter.h"
 #include "Passes.h"
+#include "Rewriter.h"
 
 #include "llvm/IR/IRBuilder.h"
 

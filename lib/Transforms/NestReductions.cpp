@@ -1,7 +1,7 @@
 // The distances from n points to k centres take n * k elements, far more than points or centres do.
 // If all that becomes of them is another reduction, each is computed by a loop where it is needed.
-#include "Rewriter.h"
 #include "Passes.h"
+#include "Rewriter.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"

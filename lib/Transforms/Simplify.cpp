@@ -1,5 +1,5 @@
-#include "Rewriter.h"
 #include "Passes.h"
+#include "Rewriter.h"
 
 #include "llvm/IR/Instructions.h"
 #include "llvm/Transforms/Utils/Cloning.h"

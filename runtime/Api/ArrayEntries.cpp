@@ -1,12 +1,12 @@
 // The entry points of `array`, the views and `copy`.
 
 #include "Cuda/Allocations.h"
-#include "Reference/CpuLaunch.h"
 #include "Errors/Faults.h"
+#include "Launch/Transfer.h"
 #include "Memory/HostArrays.h"
 #include "Memory/Overlap.h"
+#include "Reference/CpuLaunch.h"
 #include "StreamState.h"
-#include "Launch/Transfer.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,8 +1,8 @@
 // `describe`: the choices of a launch, made for addresses that nothing is written to.
 
-#include "Launch/Kernel.h"
 #include "Cuda/Resources.h"
 #include "Cuda/Session.h"
+#include "Launch/Kernel.h"
 #include "Launch/Transfer.h"
 
 #include <axle/describe.h>

@@ -1,8 +1,8 @@
 // The entry point of `launch`.
 
-#include "Reference/CpuLaunch.h"
 #include "Launch/GpuLaunch.h"
 #include "Profile/Profile.h"
+#include "Reference/CpuLaunch.h"
 #include "StreamState.h"
 
 using namespace axle::runtime;

@@ -1,8 +1,8 @@
 // What an `axle::stream` points to.
 #pragma once
 
-#include "Reference/CpuGraph.h"
 #include "Cuda/Session.h"
+#include "Reference/CpuGraph.h"
 
 struct axle::detail::stream_state {
   std::shared_ptr<runtime::Stream> Queue; // null on the CPU

@@ -1,8 +1,8 @@
 // The memory of arrays on all GPUs, and which streams have used each.
 #pragma once
 
-#include "Stream.h"
 #include "Memory/Strides.h"
+#include "Stream.h"
 
 #include <map>
 

@@ -1,8 +1,8 @@
 #include "Graph.h"
 
 #include "Allocations.h"
-#include "Event.h"
 #include "Errors/Origin.h"
+#include "Event.h"
 #include "Profile/Profile.h"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 #include "Stream.h"
 
 #include "Allocations.h"
-#include "Graph.h"
 #include "Errors/Origin.h"
+#include "Graph.h"
 
 #include <algorithm>
 #include <utility>

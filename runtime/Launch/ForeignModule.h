@@ -1,11 +1,11 @@
 // The entries of code from another compiler, and launching them on a grid.
 #pragma once
 
-#include "ForeignFile.h"
-#include "Errors/Origin.h"
 #include "Cuda/Resources.h"
-#include "Rules/Signature.h"
 #include "Cuda/Stream.h"
+#include "Errors/Origin.h"
+#include "ForeignFile.h"
+#include "Rules/Signature.h"
 
 #include <axle/module.h>
 

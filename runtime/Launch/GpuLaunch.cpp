@@ -5,8 +5,8 @@
 #include "Format/Geometry.h"
 
 #include "Cuda/Graph.h"
-#include "Profile/Profile.h"
 #include "Cuda/Resources.h"
+#include "Profile/Profile.h"
 #include "Transfer.h"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
 // Running a kernel's stages on the GPU.
 #pragma once
 
+#include "Cuda/Stream.h"
 #include "Kernel.h"
 #include "Rules/Preconditions.h"
-#include "Cuda/Stream.h"
 
 namespace axle::runtime {
 

@@ -1,8 +1,8 @@
 // A graph on the CPU: launches and copies, with the arguments that they were recorded with.
 #pragma once
 
-#include "Rules/Capture.h"
 #include "Launch/Kernel.h"
+#include "Rules/Capture.h"
 
 #include <functional>
 #include <set>

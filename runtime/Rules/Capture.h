@@ -1,8 +1,8 @@
 // The rules of `stream::capture`, on the CPU and the GPU alike.
 #pragma once
 
-#include "Preconditions.h"
 #include "Memory/Strides.h"
+#include "Preconditions.h"
 
 #include <atomic>
 #include <mutex>

@@ -1,6 +1,6 @@
 #include "KernelModule.h"
-#include "CodeGen/Gpu/Skeletons/Skeletons.h"
 #include "CodeGen/Gpu/Ptx/LowerLibraryCalls.h"
+#include "CodeGen/Gpu/Skeletons/Skeletons.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/ReplaceConstant.h"

@@ -1,8 +1,8 @@
 #include "Outliner.h"
 
 #include "Lift/ElementType.h"
-#include "Lift/Markers.h"
 #include "Lift/Flatten/Prepare.h"
+#include "Lift/Markers.h"
 
 #include "IR/Limits.h"
 

@@ -1,9 +1,9 @@
 #include "ScalarLifter.h"
 
-#include "Lift/Markers.h"
-#include "Lift/Flatten/Prepare.h"
-#include "Lift/Provenance.h"
 #include "Lift/Check/Spine.h"
+#include "Lift/Flatten/Prepare.h"
+#include "Lift/Markers.h"
+#include "Lift/Provenance.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"

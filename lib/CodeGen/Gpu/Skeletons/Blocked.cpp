@@ -1,8 +1,8 @@
 // Reductions along an axis whose operands are the same for all lines, as in an all-pairs sum. A
 // block brings those into shared memory, a stretch at a time. Each warp takes several lines, so
 // that one load from there serves them all from a register.
-#include "Skeletons.h"
 #include "Format/Geometry.h"
+#include "Skeletons.h"
 
 using namespace llvm;
 

@@ -2,8 +2,8 @@
 // a vector of neighbouring lines. A group of vectors is shared by several blocks, which take rows
 // in turn; the last of them to finish folds what they left, in index order.
 #include "CodeGen/LineTable.h"
-#include "Skeletons.h"
 #include "Format/Geometry.h"
+#include "Skeletons.h"
 
 using namespace llvm;
 

@@ -5,9 +5,9 @@
 // tree what came before the tile.
 #include "CodeGen/Gpu/Parts/ParkedBox.h"
 #include "CodeGen/Gpu/Parts/Runs.h"
-#include "Skeletons.h"
 #include "CodeGen/Gpu/Parts/TreeNodes.h"
 #include "Format/Geometry.h"
+#include "Skeletons.h"
 
 using namespace llvm;
 

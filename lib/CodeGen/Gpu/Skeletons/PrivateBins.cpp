@@ -1,8 +1,8 @@
 // A map or a reduction that adds into short vectors. Each block adds into a copy in shared memory,
 // and adds that to the target once at the end, so there must be few blocks with many tiles each.
 #include "CodeGen/Gpu/Parts/Scatter.h"
-#include "Skeletons.h"
 #include "Format/Geometry.h"
+#include "Skeletons.h"
 
 using namespace llvm;
 

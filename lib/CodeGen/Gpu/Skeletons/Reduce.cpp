@@ -1,8 +1,8 @@
 // Any number of reductions over all elements, in one launch. Each block leaves a partial result,
 // and the last to finish folds them in index order, so the outcome does not depend on which one
 // that is.
-#include "Skeletons.h"
 #include "Format/Geometry.h"
+#include "Skeletons.h"
 
 using namespace llvm;
 

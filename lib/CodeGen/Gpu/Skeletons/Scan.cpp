@@ -2,9 +2,9 @@
 // A thread sweeps its run twice: for the run's total, and once the prefix is known, for all else.
 #include "CodeGen/Gpu/Parts/Compact.h"
 #include "CodeGen/Gpu/Parts/ParkedTile.h"
-#include "Skeletons.h"
 #include "CodeGen/Gpu/Parts/TileTree.h"
 #include "Format/Geometry.h"
+#include "Skeletons.h"
 
 using namespace llvm;
 

@@ -2,8 +2,8 @@
 // and each thread goes through a whole line, or through a run of one, once for each phase.
 #include "CodeGen/Gpu/Parts/ParkedBox.h"
 #include "CodeGen/Gpu/Parts/Runs.h"
-#include "Skeletons.h"
 #include "Format/Geometry.h"
+#include "Skeletons.h"
 
 using namespace llvm;
 

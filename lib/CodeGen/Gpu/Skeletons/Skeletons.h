@@ -1,9 +1,9 @@
 // The GPU algorithms. `chooseVariants` says which a stage gets, and each `emit` writes one's body.
 #pragma once
 
+#include "CodeGen/CodeGen.h"
 #include "CodeGen/Gpu/Parts/Folds.h"
 #include "CodeGen/Sweeps.h"
-#include "CodeGen/CodeGen.h"
 
 namespace axlec {
 

@@ -1,7 +1,7 @@
 // A map over square tiles of the last two axes, for operands that disagree about which is faster.
 // One that runs along the outer of the two is loaded that way, and turned in shared memory.
-#include "Skeletons.h"
 #include "Format/Geometry.h"
+#include "Skeletons.h"
 
 using namespace llvm;
 
