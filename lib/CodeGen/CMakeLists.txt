@@ -1,6 +1,7 @@
 axle_compiler_library(axle-codegen
   SOURCES
-    Accumulators.cpp ElementCode.cpp Emitter.cpp LineTable.cpp Nodes.cpp Packing.cpp Sweeps.cpp
+    Accumulators.cpp ElementCode.cpp Emitter.cpp IndexSpace.cpp LineTable.cpp Nodes.cpp Packing.cpp
+    Sweeps.cpp
     Gpu/Images.cpp Gpu/KernelModule.cpp Gpu/Variants.cpp
     Gpu/Parts/Compact.cpp Gpu/Parts/Folds.cpp Gpu/Parts/Machine.cpp Gpu/Parts/ParkedBox.cpp
     Gpu/Parts/ParkedTile.cpp Gpu/Parts/Parking.cpp Gpu/Parts/Runs.cpp Gpu/Parts/Scatter.cpp

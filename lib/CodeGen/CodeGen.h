@@ -1,6 +1,7 @@
 // From optimised array IR to what the runtime loads.
 #pragma once
 
+#include "Gpu/Tuning.h"
 #include "Plan/Plan.h"
 
 namespace axlec {
@@ -13,6 +14,7 @@ struct CodeGenOptions {
   bool LineInfo = false;
   /// Prefixes to replace in the paths of those lines. The last that matches wins.
   std::vector<std::pair<std::string, std::string>> PrefixMap;
+  Tuning Tuned;
   /// For tests: appends each kernel's LLVM IR to its PTX, for the simulated device.
   bool EmbedIR = false;
   /// For tests: shrinks tiles and the scan's tree, so that small inputs reach every level.

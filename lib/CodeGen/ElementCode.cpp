@@ -1,5 +1,4 @@
 #include "ElementCode.h"
-#include "Format/Geometry.h"
 #include "LineTable.h"
 #include "Packing.h"
 
@@ -10,37 +9,35 @@ namespace axlec {
 SmallVector<Int, 3> ElementCode::unravel(Int Index, size_t Rank) {
   SmallVector<Int, 3> Position(Rank, Index);
   for (size_t Axis = Rank; Axis-- > 1;) {
-    const unsigned Word = format::divisorWord(Axis);
-    Type *Wide = M.getInt128Ty();
-    const Int Product =
-        M.wrap(M.CreateZExt(Index << 1, Wide)) * M.wrap(M.CreateZExt(M.word(Word + 1), Wide));
-    const Int Quotient = M.wrap(M.CreateTrunc(Product >> 64, M.getInt64Ty())) >> M.word(Word + 2);
-    Position[Axis] = Index - Quotient * M.word(Word);
+    // The quotient is the high word of twice the index times a reciprocal, shifted right.
+    const HostInt Divisor = max(Space.extent(Axis), 1), Shift = bitWidth(Divisor - 1);
+    auto Wide = [&](Int Value) { return M.wrap(M.CreateZExt(Value, M.getInt128Ty())); };
+    const Int Product = Wide(Index << 1) * Wide(M.fromHost(reciprocal(Divisor, Shift + 63)));
+    const Int Quotient = M.wrap(M.CreateTrunc(Product >> 64, M.getInt64Ty())) >> M.fromHost(Shift);
+    Position[Axis] = Index - Quotient * M.fromHost(Divisor);
     Position[Axis - 1] = Index = Quotient;
   }
   return Position;
 }
 
 Frame ElementCode::frameAt(Int Index, unsigned Ahead, const Frame &Shared) {
-  if (S.Layout.Extents.size() > 1)
+  if (S.Extents.size() > 1)
     return frameAt(Index + Ahead, Shared);
   return {.Shared = &Shared, .Position = {Index}, .Ahead = Ahead};
 }
 
-Int ElementCode::strideOf(const format::Operand &O, size_t Axis) {
-  if (Dense && Axis + 1 == O.Strides.size() && O.Buffer != format::NoBuffer)
+Int ElementCode::strideOf(const Operand &O, size_t Axis) {
+  if (Dense && Axis + 1 == O.Strides.size() && O.isInMemory())
     return M.i64(O.IsVector);
-  if (O.Strides.size() == 1 && O.Strides.front() == SizeTable::One)
-    return M.i64(1); // one axis alone cannot be reordered
-  return M.word(O.StrideWord + Axis);
+  return M.fromHost(Space.stride(O, Axis));
 }
 
 Int ElementCode::strideBytes(NodeId Id, size_t Axis) {
-  const format::Operand &O = operandOf(Id);
+  const Operand &O = operandOf(Id);
   return O.Strides.empty() ? M.i64(0) : strideOf(O, Axis) * O.ElementBytes;
 }
 
-Int ElementCode::offsetOf(const format::Operand &O, const Frame &At) {
+Int ElementCode::offsetOf(const Operand &O, const Frame &At) {
   Int Offset = M.i64(0);
   // A line's frame has no position along the last axis, where its operands have stride 0.
   for (size_t Axis = 0; Axis < std::min(O.Strides.size(), At.Position.size()); ++Axis)
@@ -48,13 +45,14 @@ Int ElementCode::offsetOf(const format::Operand &O, const Frame &At) {
   return Offset;
 }
 
-Int ElementCode::offsetAhead(const format::Operand &O, const Frame &At) {
+Int ElementCode::offsetAhead(const Operand &O, const Frame &At) {
   return At.Ahead && !O.Strides.empty() ? strideOf(O, O.Strides.size() - 1) * At.Ahead : M.i64(0);
 }
 
 Value *ElementCode::addressOf(NodeId Id, const Frame &At) {
-  const format::Operand &O = operandOf(Id);
-  return M.offset(M.offset(M.pointerWord(O.Word), offsetOf(O, At) * O.ElementBytes),
+  const Operand &O = operandOf(Id);
+  return M.offset(M.offset(M.pointerWord(M.Parameters.Addresses[S.Nodes[Id].Index].Word),
+                           offsetOf(O, At) * O.ElementBytes),
                   offsetAhead(O, At) * O.ElementBytes);
 }
 
@@ -67,7 +65,7 @@ Value *ElementCode::evaluate(NodeId Id, Frame &F) {
 }
 
 Value *ElementCode::argument(const Node &N) {
-  const auto Where = find_if(S.Layout.Values, [&](auto &V) { return V.Parameter == N.Index; });
+  const auto Where = find_if(M.Parameters.Values, [&](auto &V) { return V.Parameter == N.Index; });
   return M.CreateAlignedLoad(N.Type, M.offset(M.parameterAddress(Where->Word), N.Offset),
                              commonAlignment(Align(16), N.Offset));
 }
@@ -84,10 +82,10 @@ Value *ElementCode::compute(NodeId Id, Frame &F) {
   case NodeKind::Argument:
     return argument(N);
   case NodeKind::Size:
-    return M.word(S.Layout.Sizes[N.Index].Word);
+    return M.word(M.Parameters.Sizes[N.Index].Word);
   case NodeKind::Index:
     // Without overflow LLVM can tell which of two neighbours' positions comes first.
-    return M.CreateNSWAdd(M.word(operandOf(Id).Word) + offsetOf(operandOf(Id), F),
+    return M.CreateNSWAdd(M.word(M.Parameters.Addresses[N.Index].Word) + offsetOf(operandOf(Id), F),
                           offsetAhead(operandOf(Id), F));
   case NodeKind::Load:
     return M.CreateLoad(N.Type, addressOf(Id, F));

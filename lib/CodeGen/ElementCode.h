@@ -2,6 +2,7 @@
 // The skeletons decide which thread does so for which element, and when.
 #pragma once
 
+#include "IndexSpace.h"
 #include "KernelWriter.h"
 #include "Nodes.h"
 
@@ -11,7 +12,7 @@ namespace axlec {
 /// must dominate wherever the frame is used.
 struct Frame {
   const Frame *Shared = nullptr;
-  /// Along each axis, in the chooser's order.
+  /// Along each axis, in the order of the index space.
   llvm::SmallVector<Int, 3> Position{};
   llvm::DenseMap<NodeId, llvm::Value *> Known{};
   /// How far past `Position` the element lies along the last axis. Frames that differ only in this
@@ -26,20 +27,26 @@ public:
   using FunctionImporter = llvm::function_ref<llvm::Function *(llvm::Function *)>;
 
   /// In a `Dense` kernel every vector operand has stride 1 along the last axis.
-  ElementCode(KernelWriter &M, const Stage &S, bool Dense, FunctionImporter Import)
-      : M(M), S(S), Dense(Dense), Import(Import) {}
+  ElementCode(KernelWriter &M, const Stage &S, const IndexSpace &Space, bool Dense,
+              FunctionImporter Import)
+      : M(M), S(S), Space(Space), Dense(Dense), Import(Import) {}
   virtual ~ElementCode() = default;
 
   KernelWriter &M;
   const Stage &S;
+  const IndexSpace &Space;
   const bool Dense;
 
-  const format::Operand &operandOf(NodeId Id) const { return S.Layout.Operands[S.Nodes[Id].Index]; }
+  /// Elements, or along an axis, lines.
+  Int count() { return M.fromHost(Space.count()); }
+  Int length() { return M.fromHost(Space.length()); }
+
+  const Operand &operandOf(NodeId Id) const { return S.Operands[S.Nodes[Id].Index]; }
 
   /// The position along the first `Rank` axes of the element that comes at `Index` among them.
   llvm::SmallVector<Int, 3> unravel(Int Index, size_t Rank);
   Frame frameAt(Int Index, const Frame &Shared) {
-    return {&Shared, unravel(Index, S.Layout.Extents.size())};
+    return {&Shared, unravel(Index, S.Extents.size())};
   }
   /// Of the element `Ahead` places after that at `Index`.
   Frame frameAt(Int Index, unsigned Ahead, const Frame &Shared);
@@ -63,9 +70,9 @@ private:
   /// Carries out a Scatter or a Compact for each frame.
   virtual void commitIndexed(NodeId Id, llvm::MutableArrayRef<Frame> Vector) = 0;
 
-  Int strideOf(const format::Operand &O, size_t Axis);
-  Int offsetOf(const format::Operand &O, const Frame &At);
-  Int offsetAhead(const format::Operand &O, const Frame &At);
+  Int strideOf(const Operand &O, size_t Axis);
+  Int offsetOf(const Operand &O, const Frame &At);
+  Int offsetAhead(const Operand &O, const Frame &At);
   llvm::Value *compute(NodeId Id, Frame &F);
   llvm::Value *argument(const Node &N);
 

@@ -12,6 +12,10 @@ NodeIds selectNodes(const Stage &S, function_ref<bool(const Node &)> Wanted) {
   return Found;
 }
 
+NodeIds nodesOf(const Stage &S, NodeKind Kind) {
+  return selectNodes(S, [&](const Node &N) { return N.Kind == Kind; });
+}
+
 NodeIds effectsOf(const Stage &S, bool PerElement) {
   return selectNodes(S, [&](const Node &N) {
     return N.is(node::Effect) && (N.Varies == Scope::Element) == PerElement;
@@ -36,7 +40,7 @@ NodeIds inputsOf(const Stage &S, ArrayRef<NodeId> Consumers) {
 }
 
 bool isSameForAllLines(const Stage &S, const Node &N) {
-  return N.Kind == NodeKind::Load && S.Layout.Operands[N.Index].IsSameForAllLines;
+  return N.Kind == NodeKind::Load && S.Operands[N.Index].IsSameForAllLines;
 }
 
 unsigned elementCost(const Stage &S) {

@@ -9,6 +9,8 @@ using NodeIds = llvm::SmallVector<NodeId, 8>;
 
 NodeIds selectNodes(const Stage &S, llvm::function_ref<bool(const Node &)> Wanted);
 
+NodeIds nodesOf(const Stage &S, NodeKind Kind);
+
 /// The stores and guards that run for each element, or else those that run once for each line.
 NodeIds effectsOf(const Stage &S, bool PerElement);
 

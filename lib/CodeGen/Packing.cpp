@@ -1,5 +1,4 @@
 #include "Packing.h"
-#include "Format/Geometry.h"
 
 using namespace llvm;
 
@@ -79,8 +78,7 @@ namespace {
 /// A vector is moved in pieces, and a piece is one unit or several.
 struct Pieces {
   Pieces(Emitter &E, Type *Element, unsigned Width)
-      : Total(byteSize(E, Element) * Width),
-        Bytes(axle::format::vectorAlignment(byteSize(E, Element), Width)),
+      : Total(byteSize(E, Element) * Width), Bytes(vectorAlignment(byteSize(E, Element), Width)),
         Unit(std::min(Bytes, Element->getScalarSizeInBits() == 64 ? 8u : 4u)),
         Moved(E.getIntNTy(8 * Unit)) {
     if (Bytes > Unit)

@@ -5,6 +5,12 @@
 
 namespace axlec {
 
+/// The bytes that a vector of `Width` elements moves at a time, to which its address is aligned.
+constexpr unsigned vectorAlignment(unsigned ElementBytes, unsigned Width) {
+  const unsigned Bytes = ElementBytes * Width | 16;
+  return Bytes & (0 - Bytes);
+}
+
 unsigned byteSize(Emitter &E, llvm::Type *Element);
 
 /// Each value in 32-bit words of its own.

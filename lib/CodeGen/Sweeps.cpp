@@ -6,7 +6,7 @@ namespace axlec {
 
 std::vector<NodeIds> foldGroups(const Stage &S) {
   std::vector<NodeIds> Groups;
-  for (unsigned Depth = 1; Depth <= S.Layout.Phases; ++Depth)
+  for (unsigned Depth = 1; Depth <= S.Phases; ++Depth)
     for (NodeKind Kind : {NodeKind::Reduce, NodeKind::Scan})
       if (NodeIds Found =
               selectNodes(S, [&](const Node &N) { return N.Kind == Kind && N.Depth == Depth; });
@@ -76,7 +76,7 @@ static NodeIds worthKeeping(const Stage &S, const std::vector<bool> &Known,
 }
 
 std::vector<Sweep> planSweeps(const Stage &S, bool HandsOn) {
-  std::vector<Sweep> Sweeps(S.Layout.Phases + 1);
+  std::vector<Sweep> Sweeps(S.Phases + 1);
   Sweeps.back().Consumers = effectsOf(S, true);
   Sweeps.back().RunsOnWholeLines = !Sweeps.back().Consumers.empty();
   std::vector<bool> FollowsScan(S.Nodes.size());

@@ -1,5 +1,5 @@
 # The runtime library takes the same objects, so nothing here may use LLVM.
-add_library(axle-format-objects OBJECT Encoding.cpp ModuleFile.cpp Validate.cpp)
+add_library(axle-format-objects OBJECT Envelope.cpp ModuleFile.cpp Validate.cpp)
 target_include_directories(axle-format-objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(axle-format-objects PRIVATE -O2)
 

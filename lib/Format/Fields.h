@@ -1,41 +1,63 @@
-// The fields of each struct in an image, in the order in which they are encoded.
+// The tag of each field in the encoding. A tag keeps its meaning for ever, and is never used again.
 #pragma once
 
 #include "Image.h"
 
-#include <concepts>
-#include <type_traits>
+#include <tuple>
 
 namespace axle::format {
 
-// A structured binding must name every member, so a list that misses one does not compile.
-#define AXLE_FIELDS(Struct, ...)                                                                   \
-  template <typename T, typename Visitor>                                                          \
-    requires std::same_as<std::remove_const_t<T>, Struct>                                          \
-  void visitFields(T &Object, Visitor Visit) {                                                     \
-    auto &[__VA_ARGS__] = Object;                                                                  \
-    Visit(__VA_ARGS__);                                                                            \
-  }
+template <typename Struct, typename Value> struct Tagged {
+  std::uint32_t Tag;
+  Value Struct::*Member;
+};
 
-AXLE_FIELDS(Size, Op, A, B, C)
-AXLE_FIELDS(SourceLine, File, Line)
-AXLE_FIELDS(Check, What, Holds, First, Second, Where)
-AXLE_FIELDS(FaultSite, What, Where)
-AXLE_FIELDS(Parameter, Name, Type, Use, Rank, Bytes, IsOverwritten)
-AXLE_FIELDS(ReturnValue, Type, IsArray, Rank, Bytes)
-AXLE_FIELDS(Buffer, Kind, Index, ElementBytes, Extents, FirstStage, LastStage)
-AXLE_FIELDS(Operand, Buffer, ElementBytes, Offset, Strides, Word, StrideWord, IsWritten, IsVector,
-            IsSameForAllLines)
-AXLE_FIELDS(SizeWord, Size, Word)
-AXLE_FIELDS(ValueWords, Parameter, Word)
-AXLE_FIELDS(Variant, Suits, Entry, Threads, SharedBytes, Items, VectorWidth, Ptx, Cubins)
-AXLE_FIELDS(Stage, Kind, Where, Extents, Axis, KeepsOrder, HasEpilogue, IsStencil,
-            OnlyLinesHaveResults, Phases, AccumulatorBytes, TreeRadixBits, LineSlotBytes, Words,
-            Operands, Sizes, Values, Variants, Bins, MostBins)
-AXLE_FIELDS(SafeAlias, In, Out)
-AXLE_FIELDS(Image, Name, Where, Targets, HasLineInfo, Parameters, Results, Sizes, Checks, Sites,
-            Buffers, SafeAliases, Stages)
+template <typename Struct> struct Schema;
 
-#undef AXLE_FIELDS
+struct AnyField {
+  template <typename T> operator T() const;
+};
+
+template <typename Struct, typename... Values>
+constexpr auto allFields(Tagged<Struct, Values>... Each) {
+  static_assert(
+      !requires { Struct{(void(Each), AnyField{})..., AnyField{}}; }, "a field has no tag");
+  return std::tuple(Each...);
+}
+
+#define AXLE_SCHEMA(Struct, ...)                                                                   \
+  template <> struct Schema<Struct> {                                                              \
+    using Self = Struct;                                                                           \
+    static constexpr auto Fields = allFields(__VA_ARGS__);                                         \
+  };
+#define AT(Tag, Name) (Tagged<Self, decltype(Self::Name)>{Tag, &Self::Name})
+
+AXLE_SCHEMA(Size, AT(1, Op), AT(2, A), AT(3, B), AT(4, C))
+AXLE_SCHEMA(SourceLine, AT(1, File), AT(2, Line))
+AXLE_SCHEMA(Check, AT(1, What), AT(2, Holds), AT(3, First), AT(4, Second), AT(5, Where))
+AXLE_SCHEMA(FaultSite, AT(1, What), AT(2, Where))
+AXLE_SCHEMA(Type, AT(1, Spelling), AT(2, Bytes), AT(3, Code), AT(4, IsEnum), AT(5, Alignment),
+            AT(6, Fields))
+AXLE_SCHEMA(Field, AT(1, Name), AT(2, Element), AT(3, Offset), AT(4, Extents), AT(5, Bits),
+            AT(6, FirstBit))
+AXLE_SCHEMA(Parameter, AT(1, Name), AT(2, Element), AT(3, Use), AT(4, Rank), AT(5, IsOverwritten))
+AXLE_SCHEMA(ReturnValue, AT(1, Element), AT(2, IsArray), AT(3, Rank))
+AXLE_SCHEMA(Buffer, AT(1, Kind), AT(2, Index), AT(3, ElementBytes), AT(4, Extents),
+            AT(5, FirstStage), AT(6, LastStage), AT(7, MayEndEarly))
+AXLE_SCHEMA(AddressWord, AT(1, Buffer), AT(2, ElementBytes), AT(3, Offset), AT(4, Word))
+AXLE_SCHEMA(SizeWord, AT(1, Size), AT(2, Word))
+AXLE_SCHEMA(ValueWords, AT(1, Parameter), AT(2, Word))
+AXLE_SCHEMA(Variant, AT(1, Name), AT(2, Entry), AT(3, Threads), AT(4, SharedBytes), AT(5, Applies),
+            AT(6, IsPreferred), AT(7, Blocks), AT(8, Passes), AT(9, IdleInLastPass),
+            AT(10, ScratchBytes), AT(11, ArenaBytes), AT(12, Geometry), AT(13, Ptx), AT(14, Cubins))
+AXLE_SCHEMA(Stage, AT(1, Where), AT(2, Words), AT(3, Extents), AT(4, Addresses), AT(5, Sizes),
+            AT(6, Values), AT(7, Program), AT(8, Variants))
+AXLE_SCHEMA(SafeAlias, AT(1, In), AT(2, Out))
+AXLE_SCHEMA(Image, AT(1, Features), AT(2, Name), AT(3, Where), AT(4, Targets), AT(5, HasLineInfo),
+            AT(6, Parameters), AT(7, Results), AT(8, Sizes), AT(9, Checks), AT(10, Sites),
+            AT(11, Buffers), AT(12, SafeAliases), AT(13, Stages))
+
+#undef AT
+#undef AXLE_SCHEMA
 
 } // namespace axle::format

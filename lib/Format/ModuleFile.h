@@ -1,6 +1,7 @@
-// The file that `axlec --emit=module` writes and `axle::module` loads: the images of one source.
+// Images as bytes: the file that `axlec --emit=module` writes, and what it embeds for one kernel.
 #pragma once
 
+#include "Envelope.h"
 #include "Image.h"
 
 #include <span>
@@ -14,13 +15,12 @@ std::string signatureOf(const Image &Kernel);
 /// The first kernel whose signature an earlier one has, or null.
 const Image *findDuplicate(std::span<const Image> Kernels);
 
-/// Whether the bytes start as a module does, even one that is cut short or has another version.
-bool looksLikeModule(std::string_view Bytes);
-
-/// "AXLM", `Version` in 4 bytes, the file's length in 8, the images, and a checksum in 8.
 std::string encodeModule(const std::vector<Image> &Kernels);
 
-/// On failure, says in `Problem` what is wrong with the bytes, as in "it is truncated: ...".
-std::optional<std::vector<Image>> decodeModule(std::string_view Bytes, std::string &Problem);
+/// Reads what `unseal` found in a module of this version. On failure, says why in `Problem`.
+std::optional<std::vector<Image>> decodeImages(std::string_view Bytes, std::string &Problem);
+
+/// Why this runtime cannot use the kernels, or nothing.
+std::string findProblem(std::span<const Image> Kernels);
 
 } // namespace axle::format

@@ -1,6 +1,5 @@
 #include "Validate.h"
 
-#include "Geometry.h"
 #include <axle/index.h>
 
 #include <algorithm>
@@ -16,7 +15,7 @@ public:
     require(std::ranges::is_sorted(Kernel.Targets), "the targets are out of order");
     checkEach(Kernel.Parameters);
     checkEach(Kernel.Results);
-    checkEach(Kernel.Sizes);
+    checkProgram(Kernel.Sizes, nullptr);
     checkEach(Kernel.Checks);
     checkEach(Kernel.Sites);
     checkEach(Kernel.Buffers);
@@ -44,36 +43,70 @@ private:
     return Index < Kernel.Parameters.size() && !isValue(Index);
   }
 
+  std::uint64_t valueBytes(std::uint64_t Index) const {
+    return Kernel.Parameters[Index].Element.Bytes;
+  }
+
   void check(SizeId Id) { require(Id < Kernel.Sizes.size(), "a size is not defined"); }
   void check(Fault What) { require(What <= Fault::empty_range, "a rule is unknown"); }
   void check(const FaultSite &Site) { check(Site.What); }
 
   void check(const Parameter &P) {
     require(P.Use <= Access::inout && P.Rank <= detail::max_rank, "a parameter is malformed");
+    check(P.Element);
   }
 
   void check(const ReturnValue &R) {
     require(R.Rank <= (R.IsArray ? detail::max_rank : 0), "a result is malformed");
+    check(R.Element);
   }
 
-  void check(const Size &S) {
+  void check(const Type &T) {
+    require(T.Code <= TypeCode::Pointer, "a type has an unknown code");
+    for (const Field &F : T.Fields) {
+      double Bytes = F.Bits > 0 ? (static_cast<double>(F.FirstBit) + F.Bits) / 8 : F.Element.Bytes;
+      for (const std::uint32_t Extent : F.Extents)
+        Bytes *= Extent;
+      require(F.Offset + Bytes <= T.Bytes, "a field lies outside its struct");
+      check(F.Element);
+    }
+  }
+
+  /// `Within` is null for the kernel's own program.
+  void checkProgram(const SizeProgram &Steps, const Stage *Within) {
+    for (const Size &S : Steps) {
+      const auto Earlier = static_cast<std::uint64_t>(&S - Steps.data());
+      if (static_cast<std::size_t>(S.Op) >= std::size(TraitsOfSizeOps))
+        return require(false, "a size has an unknown operation");
+      if (S.isLeaf())
+        checkLeaf(S, Within);
+      else
+        require(std::max<std::uint64_t>(
+                    {std::uint64_t(S.A), std::uint64_t(S.B), std::uint64_t(S.C)}) < Earlier,
+                "a size uses a later one");
+    }
+  }
+
+  void checkLeaf(const Size &S, const Stage *Within) {
     const auto A = static_cast<std::uint64_t>(S.A), B = static_cast<std::uint64_t>(S.B),
                C = static_cast<std::uint64_t>(S.C);
-    const auto Earlier = static_cast<std::uint64_t>(&S - Kernel.Sizes.data());
     switch (S.Op) {
-    case SizeOp::Constant:
-      return;
     case SizeOp::Argument:
-      return require(isValue(A) && C <= sizeof(std::int64_t) && B <= Kernel.Parameters[A].Bytes &&
-                         B + C <= Kernel.Parameters[A].Bytes,
+      return require(!Within && isValue(A) && C <= sizeof(std::int64_t) && B <= valueBytes(A) &&
+                         B + C <= valueBytes(A),
                      "a size reads outside its argument");
     case SizeOp::Extent:
     case SizeOp::Stride:
-      return require(isArray(A) && B < Kernel.Parameters[A].Rank, "a size reads a missing axis");
+      return require(!Within && isArray(A) && B < Kernel.Parameters[A].Rank,
+                     "a size reads a missing axis");
+    case SizeOp::OfKernel:
+      return require(Within && A < Kernel.Sizes.size(), "a size is not defined");
+    case SizeOp::AddressBits:
+      return require(Within && A < Within->Addresses.size(), "a size reads a missing address");
+    case SizeOp::CacheBytes:
+      return require(Within, "a kernel's size depends on the device");
     default:
-      require(S.Op <= SizeOp::Select, "a size has an unknown operation");
-      require(A < Earlier && B < Earlier && (S.Op != SizeOp::Select || C < Earlier),
-              "a size uses a later one");
+      return;
     }
   }
 
@@ -91,10 +124,10 @@ private:
     require(B.Kind != BufferKind::Parameter || isArray(B.Index), "a buffer has no parameter");
     require(B.Extents.size() <= detail::max_rank, "a buffer has too many axes");
     checkEach(B.Extents);
-    if (B.Kind >= BufferKind::ArrayResult && B.Index < Kernel.Results.size()) {
+    if (B.isResult() && B.Index < Kernel.Results.size()) {
       const ReturnValue &R = Kernel.Results[B.Index];
       require(R.IsArray == (B.Kind == BufferKind::ArrayResult) && R.Rank == B.Extents.size() &&
-                  R.Bytes >= B.ElementBytes,
+                  R.Element.Bytes >= B.ElementBytes,
               "a buffer does not fit its result");
     }
   }
@@ -104,31 +137,24 @@ private:
   }
 
   void check(const Stage &S) {
-    require(S.Kind <= Skeleton::Axis, "a stage has an unknown kind");
-    require(S.Axis >= detail::all_axes && S.Axis < std::ssize(S.Extents),
-            "a stage runs along a missing axis");
-    require(S.Words >= firstFreeWord(S.Extents.size()), "a parameter block is too small");
+    require(S.Words >= FirstFreeWord && S.Words <= MaxWords, "a parameter block has a wrong size");
     require(!S.Variants.empty(), "a stage has no code");
+    checkProgram(S.Program, &S);
     checkEach(S.Extents);
-    checkEach(S.Bins);
-    checkEach(S.Operands, S);
+    checkEach(S.Addresses, S);
     checkEach(S.Sizes, S);
     checkEach(S.Values, S);
-    checkEach(S.Variants);
+    checkEach(S.Variants, S);
   }
 
   void checkWords(const Stage &S, std::uint64_t First, std::uint64_t Count) {
     require(Count == 0 || First + Count <= S.Words, "a word lies outside its parameter block");
   }
 
-  void check(const Operand &O, const Stage &S) {
-    require(O.Buffer == NoBuffer || O.Buffer < Kernel.Buffers.size(), "an operand has no buffer");
-    require(O.Strides.empty() || O.Strides.size() == S.Extents.size(),
-            "an operand's rank is not its stage's");
-    check(O.Offset);
-    checkEach(O.Strides);
-    checkWords(S, O.Word, 1);
-    checkWords(S, O.StrideWord, O.Strides.size());
+  void check(const AddressWord &W, const Stage &S) {
+    require(W.Buffer == NoBuffer || W.Buffer < Kernel.Buffers.size(), "an operand has no buffer");
+    check(W.Offset);
+    checkWords(S, W.Word, 1);
   }
 
   void check(const SizeWord &W, const Stage &S) {
@@ -139,11 +165,18 @@ private:
   void check(const ValueWords &W, const Stage &S) {
     require(isValue(W.Parameter), "a stage takes a missing value");
     if (isValue(W.Parameter))
-      checkWords(S, W.Word, (std::uint64_t{Kernel.Parameters[W.Parameter].Bytes} + 7) / 8);
+      checkWords(S, W.Word, (valueBytes(W.Parameter) + 7) / 8);
   }
 
-  void check(const Variant &V) {
-    require(V.Suits <= Layout::VectorBins && V.Threads > 0, "a variant is malformed");
+  void check(const Variant &V, const Stage &S) {
+    require(V.Threads > 0, "a variant has no threads");
+    require(std::max({V.Applies, V.IsPreferred, V.Blocks, V.Passes, V.IdleInLastPass,
+                      V.ScratchBytes, V.ArenaBytes}) < S.Program.size(),
+            "a size is not defined");
+    for (const SizeWord &W : V.Geometry) {
+      require(W.Size < S.Program.size(), "a size is not defined");
+      checkWords(S, W.Word, 1);
+    }
     require(V.Ptx.size() == Kernel.Targets.size(), "a variant lacks code for a target");
     require(V.Cubins.size() == V.Ptx.size(), "a variant's cubins do not match its targets");
   }

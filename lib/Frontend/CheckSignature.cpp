@@ -2,6 +2,7 @@
 
 #include "IR/Limits.h"
 
+#include "clang/AST/RecordLayout.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -63,6 +64,66 @@ SmallVector<QualType> flatten(QualType Type) {
   return llvm::map_to_vector(Arguments, [](const TemplateArgument &A) { return A.getAsType(); });
 }
 
+format::TypeCode codeOf(QualType Type) {
+  using enum format::TypeCode;
+  if (const ClassTemplateSpecializationDecl *Instance = asInstance(Type)) {
+    const TemplateArgumentList &Arguments = Instance->getTemplateArgs();
+    if (isAxleName(*Instance, "detail::floats::float16"))
+      return Arguments[0].getAsIntegral() == 5 ? Float : BFloat;
+    if (Instance->isInStdNamespace() && Instance->getName() == "complex" &&
+        Arguments[0].getAsType()->isRealFloatingType())
+      return Complex;
+  }
+  return Type->isBooleanType()                        ? Bool
+         : Type->isSignedIntegerOrEnumerationType()   ? Signed
+         : Type->isUnsignedIntegerOrEnumerationType() ? Unsigned
+         : Type->isBFloat16Type()                     ? BFloat
+         : Type->isRealFloatingType()                 ? Float
+         : Type->isUnionType()                        ? Union
+         : Type->isRecordType()                       ? Struct
+         : Type->isPointerType()                      ? Pointer
+                                                      : Opaque;
+}
+
+format::Type describeType(QualType Type, const ASTContext &Context);
+
+void addFields(const CXXRecordDecl &Record, uint64_t StartBit, std::vector<format::Field> &Fields) {
+  const ASTContext &Context = Record.getASTContext();
+  const ASTRecordLayout &Layout = Context.getASTRecordLayout(&Record);
+  for (const CXXBaseSpecifier &Base : Record.bases())
+    if (const CXXRecordDecl *Part = Base.getType()->getAsCXXRecordDecl(); !Base.isVirtual())
+      addFields(*Part, StartBit + Context.toBits(Layout.getBaseClassOffset(Part)), Fields);
+  for (const FieldDecl *Member : Record.fields()) {
+    if (Member->isUnnamedBitField() || Member->isZeroSize(Context) ||
+        Member->getType()->isIncompleteArrayType())
+      continue;
+    const uint64_t Bit = StartBit + Layout.getFieldOffset(Member->getFieldIndex());
+    format::Field Described{Member->getName().str(), {}, uint32_t(Bit / 8)};
+    QualType Element = Member->getType();
+    while (const ConstantArrayType *Array = Context.getAsConstantArrayType(Element)) {
+      Described.Extents.push_back(Array->getZExtSize());
+      Element = Array->getElementType();
+    }
+    Described.Element = describeType(Element, Context);
+    Described.Bits = Member->isBitField() ? Member->getBitWidthValue() : 0;
+    Described.FirstBit = Bit % 8;
+    Fields.push_back(std::move(Described));
+  }
+}
+
+format::Type describeType(QualType Type, const ASTContext &Context) {
+  Type = Type.getCanonicalType().getUnqualifiedType();
+  format::Type Described{displayName(Type, Context),
+                         uint32_t(Context.getTypeSizeInChars(Type).getQuantity()),
+                         codeOf(Type),
+                         Type->isEnumeralType(),
+                         uint32_t(Context.getTypeAlignInChars(Type).getQuantity()),
+                         {}};
+  if (Described.Code == format::TypeCode::Struct || Described.Code == format::TypeCode::Union)
+    addFields(*Type->getAsCXXRecordDecl()->getDefinition(), 0, Described.Fields);
+  return Described;
+}
+
 class Checker {
 public:
   Checker(Sema &S, Reporter &Report) : S(S), Report(Report) {}
@@ -103,10 +164,6 @@ private:
 
   uint64_t sizeOf(QualType Type) const { return S.Context.getTypeSizeInChars(Type).getQuantity(); }
 
-  std::string nameOf(QualType Type) const {
-    return displayName(Type.getCanonicalType().getUnqualifiedType(), S.Context);
-  }
-
   bool isCopyable(QualType Type, SourceLocation At) {
     return S.isCompleteType(At, Type) && Type.isTriviallyCopyableType(S.Context);
   }
@@ -138,8 +195,7 @@ private:
       ValueBytes += sizeOf(Type);
     }
     Described.Name = Parameter.getName();
-    Described.Type = nameOf(Type);
-    Described.Bytes = sizeOf(Type);
+    Described.Element = describeType(Type, S.Context);
     Result.Sizes.push_back(sizeOf(Type));
     Result.Parameters.push_back(std::move(Described));
     return std::nullopt;
@@ -153,8 +209,8 @@ private:
       return false;
     const QualType Element = Array ? Array->Element : Type;
     Result.Sizes.push_back(sizeOf(Element));
-    Result.Results.push_back({nameOf(Element), Array.has_value(), Array ? Array->Rank : 0,
-                              static_cast<uint32_t>(sizeOf(Element))});
+    Result.Results.push_back(
+        {describeType(Element, S.Context), Array.has_value(), Array ? Array->Rank : 0});
     return true;
   }
 

@@ -165,11 +165,11 @@ private:
       format::Parameter &P = K->Parameters.emplace_back();
       P.Use = keyword<format::Access>(AccessNames);
       P.Name = quoted();
-      P.Type = quoted();
+      P.Element.Spelling = quoted();
       expect("rank");
       P.Rank = integer();
       expect("bytes");
-      P.Bytes = integer();
+      P.Element.Bytes = integer();
     } else if (accept("returns")) {
       K->Results.push_back(keyword<format::BufferKind>(BufferKindNames));
     } else if (accept("check")) {
@@ -191,11 +191,12 @@ private:
     expect("=");
     const auto Op = keyword<SizeOp>(SizeOpNames);
     Shape Operands = sizes();
-    const size_t Wanted = Op == SizeOp::Select || Op == SizeOp::Argument ? 3 : 2;
+    const size_t Used = format::traitsOf(Op).Operands;
+    const size_t Wanted = Used > 0 ? Used : Op == SizeOp::Argument ? 3 : 2;
     if (Op == SizeOp::Constant || Operands.size() != Wanted)
       fail("wrong number of operands");
     Operands.resize(3, SizeTable::Zero);
-    if (Op >= SizeOp::Add)
+    if (Used > 0)
       return K->Sizes.apply(Op, Operands[0], Operands[1], Operands[2]);
     auto Number = [&](unsigned I) { return K->Sizes.asConstant(Operands[I]).value_or(-1); };
     return K->Sizes.leaf(Op, Number(0), Number(1), Number(2));

@@ -24,8 +24,8 @@ public:
       Out << "  takes " << AccessNames[size_t(P.Use)] << ' ';
       quoted(P.Name);
       Out << ' ';
-      quoted(P.Type);
-      Out << " rank " << P.Rank << " bytes " << P.Bytes << '\n';
+      quoted(P.Element.Spelling);
+      Out << " rank " << P.Rank << " bytes " << P.Element.Bytes << '\n';
     }
     for (format::BufferKind Kind : K.Results)
       Out << "  returns " << BufferKindNames[size_t(Kind)] << '\n';

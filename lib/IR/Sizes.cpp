@@ -30,11 +30,32 @@ std::optional<int64_t> SizeTable::asConstant(SizeId Id) const {
 
 SmallVector<SizeId, 3> SizeTable::operands(SizeId Id) const {
   const format::Size &Entry = Entries[Id];
-  if (Entry.Op < SizeOp::Add)
-    return {};
   SmallVector<SizeId, 3> All{SizeId(Entry.A), SizeId(Entry.B), SizeId(Entry.C)};
-  All.resize(Entry.Op == SizeOp::Select ? 3 : 2);
+  All.resize(format::traitsOf(Entry.Op).Operands);
   return All;
+}
+
+format::SizeProgram SizeTable::extract(ArrayRef<SizeId *> Uses) const {
+  std::vector<bool> Live(size());
+  Live[Zero] = Live[One] = true;
+  for (SizeId *Id : Uses)
+    Live[*Id] = true;
+  for (SizeId Id = size(); Id-- > 0;)
+    for (SizeId Operand : operands(Id))
+      Live[Operand] = Live[Operand] || Live[Id];
+
+  format::SizeProgram Steps;
+  std::vector<SizeId> Moved(size());
+  for (auto [Id, Old] : enumerate(Entries)) {
+    if (!Live[Id])
+      continue;
+    Moved[Id] = Steps.size();
+    Steps.push_back(Old.isLeaf() ? Old
+                                 : format::Size{Old.Op, Moved[Old.A], Moved[Old.B], Moved[Old.C]});
+  }
+  for (SizeId *Id : Uses)
+    *Id = Moved[*Id];
+  return Steps;
 }
 
 bool SizeTable::isNonNegative(SizeId Id) const {
@@ -125,11 +146,8 @@ std::optional<SizeId> SizeTable::fold(SizeOp Op, SizeId A, SizeId B, SizeId C) {
 }
 
 SizeId SizeTable::apply(SizeOp Op, SizeId A, SizeId B, SizeId C) {
-  const bool Commutes = is_contained({SizeOp::Add, SizeOp::Mul, SizeOp::And, SizeOp::Or,
-                                      SizeOp::Xor, SizeOp::SMin, SizeOp::SMax, SizeOp::Equal},
-                                     Op);
   auto Order = [&](SizeId Id) { return std::pair(asConstant(Id).has_value(), Id); };
-  if (Commutes && Order(B) < Order(A))
+  if (format::traitsOf(Op).Commutes && Order(B) < Order(A))
     std::swap(A, B);
   if (std::optional<SizeId> Folded = fold(Op, A, B, C))
     return *Folded;

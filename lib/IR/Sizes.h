@@ -24,7 +24,6 @@ public:
   SizeTable();
 
   SizeId constant(int64_t Value);
-  /// An Argument, Extent or Stride.
   SizeId leaf(SizeOp Op, unsigned Parameter, unsigned B, unsigned C = 0);
   SizeId apply(SizeOp Op, SizeId A, SizeId B, SizeId C = Zero);
 
@@ -37,6 +36,9 @@ public:
   llvm::SmallVector<SizeId, 3> operands(SizeId Id) const;
   const format::Size &operator[](SizeId Id) const { return Entries[Id]; }
   size_t size() const { return Entries.size(); }
+
+  /// The steps that these ids need, which it changes into numbers of steps. `Zero` and `One` stay.
+  format::SizeProgram extract(llvm::ArrayRef<SizeId *> Uses) const;
 
 private:
   SizeId intern(format::Size Entry);

@@ -11,9 +11,9 @@ inline constexpr llvm::StringLiteral OpNames[] = {
 };
 
 inline constexpr llvm::StringLiteral SizeOpNames[] = {
-    "constant", "argument", "extent", "stride", "add",   "sub",   "mul",   "sdiv",
-    "udiv",     "srem",     "urem",   "and",    "or",    "xor",   "shl",   "lshr",
-    "ashr",     "smin",     "smax",   "equal",  "sless", "uless", "select"};
+#define AXLE_SIZE_OP(Name, Word, Operands, Commutes) Word,
+#include "Format/SizeOps.def"
+};
 
 inline constexpr llvm::StringLiteral FaultNames[] = {
     "shape_mismatch", "negative_extent", "too_many_elements", "zero_step",        "view_index",

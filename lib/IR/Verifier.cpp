@@ -57,12 +57,12 @@ private:
       return O.Value && O.Value->getType() == O.Type ? nullptr : "needs a constant of its type";
     case OpKind::Argument:
       return P && P->Use == format::Access::value &&
-                     O.Offset + Layout.getTypeStoreSize(O.Type) <= P->Bytes
+                     O.Offset + Layout.getTypeStoreSize(O.Type) <= P->Element.Bytes
                  ? nullptr
                  : "must lie within a value parameter";
     case OpKind::Parameter:
       if (!P || P->Use == format::Access::value || P->Rank != O.rank() ||
-          P->Bytes != Layout.getTypeAllocSize(O.Type))
+          P->Element.Bytes != Layout.getTypeAllocSize(O.Type))
         return "must match an array parameter";
       return Buffers.insert({0, O.Index}).second ? nullptr : "repeats a parameter";
     case OpKind::Result:
@@ -181,11 +181,13 @@ Error verify(const Module &Program) {
   for (const Kernel &K : Program.Kernels) {
     for (SizeId Id = 0; Id < K.Sizes.size(); ++Id) {
       const format::Size &Leaf = K.Sizes[Id];
-      if (Leaf.Op == SizeOp::Constant || Leaf.Op >= SizeOp::Add)
+      if (Leaf.Op == SizeOp::Constant || !Leaf.isLeaf())
         continue;
-      if (size_t(Leaf.A) >= K.Parameters.size() ||
-          (Leaf.Op == SizeOp::Argument ? Leaf.C > 8 || Leaf.B + Leaf.C > K.Parameters[Leaf.A].Bytes
-                                       : Leaf.B >= K.Parameters[Leaf.A].Rank))
+      if (!is_contained({SizeOp::Argument, SizeOp::Extent, SizeOp::Stride}, Leaf.Op) ||
+          size_t(Leaf.A) >= K.Parameters.size() ||
+          (Leaf.Op == SizeOp::Argument
+               ? Leaf.C > 8 || Leaf.B + Leaf.C > K.Parameters[Leaf.A].Element.Bytes
+               : Leaf.B >= K.Parameters[Leaf.A].Rank))
         return createStringError("in @" + K.Symbol + ": a size reads outside the parameters");
     }
     OpVerifier Verifier(K, Program.Scalars->getDataLayout());

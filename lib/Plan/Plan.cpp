@@ -1,4 +1,3 @@
-#include "Format/Geometry.h"
 #include "IR/Limits.h"
 #include "StageBuilder.h"
 
@@ -8,13 +7,25 @@ namespace axlec {
 namespace {
 
 bool findsDataAtEnd(const Stage &Before, const Stage &Next) {
-  auto WasStreamed = [&](const format::Operand &Read) {
-    return Read.IsVector && !Read.IsWritten &&
-           any_of(Before.Layout.Operands,
-                  [&](const format::Operand &O) { return O.IsVector && O.Buffer == Read.Buffer; });
+  auto WasStreamed = [&](const Operand &Read) {
+    return Read.IsVector && !Read.IsWritten && any_of(Before.Operands, [&](const Operand &O) {
+             return O.IsVector && O.Buffer == Read.Buffer;
+           });
   };
-  return Next.Layout.Kind == format::Skeleton::Map && !Before.RunsBackward &&
-         any_of(Next.Layout.Operands, WasStreamed);
+  return Next.Kind == StageKind::Map && !Before.RunsBackward && any_of(Next.Operands, WasStreamed);
+}
+
+/// No variant's parameter block is longer.
+unsigned mostWords(const Stage &S) {
+  constexpr unsigned ForVariant = 11, ForEachAxis = 3;
+  unsigned Words = format::FirstFreeWord + ForVariant + S.Operands.size() + S.Sizes.size() +
+                   ForEachAxis * (std::max<size_t>(S.Extents.size(), 1) - 1);
+  std::set<Shape> Counted;
+  for (const Operand &O : S.Operands)
+    Words += Counted.insert(O.Strides).second ? O.Strides.size() : 0;
+  for (const ValueParameter &Value : S.Values)
+    Words = alignTo(Words, 2) + divideCeil(Value.Bytes, 8);
+  return alignTo(Words, 2);
 }
 
 class Planner {
@@ -39,11 +50,13 @@ public:
     findSafeAliases();
     for (unsigned Index = 0; Index < S.Groups.size(); ++Index) {
       Result.Stages.push_back(buildStage(K, S, Memory, Index, Layout));
-      if (Result.Stages.back().Layout.Words > format::MaxWords)
+      if (Result.Stages.back().Where.Line == 0)
+        Result.Stages.back().Where = Outline.Where;
+      if (const unsigned Words = mostWords(Result.Stages.back()); Words > format::MaxWords)
         return createStringError(
             formatv("one stage needs {0} bytes of addresses and arguments, and a GPU takes at most "
                     "{1}; split the kernel",
-                    Result.Stages.back().Layout.Words * 8, format::MaxWords * 8));
+                    Words * 8, format::MaxWords * 8));
       remarkOnFusion(Index);
       if (Index > 0)
         Result.Stages.back().RunsBackward =
@@ -77,6 +90,8 @@ private:
       Stores.resize(Result.Outline.Buffers.size());
       if (O.is(op::Writer))
         Stores[Found.Buffer].push_back(Id);
+      format::Buffer &B = Result.Outline.Buffers[Found.Buffer];
+      B.MayEndEarly |= B.Kind == format::BufferKind::ArrayResult && O.Kind == OpKind::Compact;
     }
   }
 
@@ -200,34 +215,15 @@ private:
     for (format::Buffer &B : Outline.Buffers)
       Use(B.Extents);
     for (Stage &Each : Result.Stages) {
-      Use(Each.Layout.Extents);
-      Use(Each.Layout.Bins);
-      for (format::Operand &O : Each.Layout.Operands) {
+      Use(Each.Extents);
+      Use(Each.Bins);
+      for (Operand &O : Each.Operands) {
         Use(O.Offset);
         Use(O.Strides);
       }
-      for (format::SizeWord &W : Each.Layout.Sizes)
-        Use(W.Size);
+      Use(Each.Sizes);
     }
-
-    std::vector<bool> Live(K.Sizes.size());
-    for (SizeId *Id : Uses)
-      Live[*Id] = true;
-    for (SizeId Id = Live.size(); Id-- > 0;)
-      for (SizeId Operand : K.Sizes.operands(Id))
-        Live[Operand] = Live[Operand] || Live[Id];
-    std::vector<SizeId> Moved(Live.size());
-    for (SizeId Id = 0; Id < Live.size(); ++Id) {
-      if (!Live[Id] && Id > SizeTable::One)
-        continue;
-      const format::Size &Old = K.Sizes[Id];
-      Moved[Id] = Outline.Sizes.size();
-      Outline.Sizes.push_back(Old.Op < SizeOp::Add
-                                  ? Old
-                                  : format::Size{Old.Op, Moved[Old.A], Moved[Old.B], Moved[Old.C]});
-    }
-    for (SizeId *Id : Uses)
-      *Id = Moved[*Id];
+    Outline.Sizes = K.Sizes.extract(Uses);
   }
 
   Kernel &K;

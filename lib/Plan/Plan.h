@@ -63,9 +63,38 @@ inline bool addsToBins(const Node &N) {
   return N.Adds && N.Varies == Scope::Element && N.Operands.size() == IndexOperand + 1;
 }
 
+/// `Offset + sum of Strides[k] * index[k]`: an element of a buffer, or with `NoBuffer` that number.
+struct Operand {
+  uint32_t Buffer = format::NoBuffer;
+  uint32_t ElementBytes = 1;
+  SizeId Offset = 0;
+  Shape Strides; // one for each axis of the stage, or none if all threads see one element
+  bool IsWritten = false;
+  bool IsVector = false;          // in memory, and changing along the last axis or the stage's own
+  bool IsSameForAllLines = false; // along an axis: it changes only along that axis
+
+  bool isInMemory() const { return Buffer != format::NoBuffer; }
+};
+
+struct ValueParameter {
+  uint32_t Index, Bytes;
+};
+
+enum class StageKind : uint8_t { Scalar, Map, Reduce, Scan, Axis };
+
+/// One pass over memory. Its sizes are steps of its plan's `Outline.Sizes`.
 struct Stage {
-  /// All but the variants, which code generation adds.
-  format::Stage Layout;
+  StageKind Kind = StageKind::Map;
+  format::SourceLine Where;
+  Shape Extents;
+  int Axis = AllAxes;
+  bool KeepsOrder = false;  // of the elements that it folds
+  bool HasEpilogue = false; // it has results even when there are no elements
+  unsigned Phases = 0;      // sweeps along the axis
+  std::vector<Operand> Operands;
+  Shape Sizes; // that its nodes use as values
+  std::vector<ValueParameter> Values;
+  Shape Bins; // the length of each vector into which it adds by index
   /// Each after its operands.
   std::vector<Node> Nodes;
   /// A map that starts where the stage before it ended, whose last elements are still in the cache.

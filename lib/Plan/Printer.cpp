@@ -15,7 +15,7 @@ static std::optional<std::pair<int64_t, SizeId>> probe(const format::Image &Outl
   std::vector<bool> IsNeeded(Id + 1);
   IsNeeded[Id] = true;
   for (SizeId Each = Id + 1; Each-- > 0;)
-    if (const format::Size &S = Outline.Sizes[Each]; IsNeeded[Each] && S.Op >= SizeOp::Add)
+    if (const format::Size &S = Outline.Sizes[Each]; IsNeeded[Each] && !S.isLeaf())
       IsNeeded[S.A] = IsNeeded[S.B] = IsNeeded[S.C] = true;
 
   std::vector<int64_t> Known(Id + 1);
@@ -24,7 +24,7 @@ static std::optional<std::pair<int64_t, SizeId>> probe(const format::Image &Outl
     const format::Size &S = Outline.Sizes[Each];
     if (!IsNeeded[Each])
       continue;
-    if (S.Op >= SizeOp::Add)
+    if (!S.isLeaf())
       Known[Each] = format::applySizeOp(S.Op, Known[S.A], Known[S.B], Known[S.C]);
     else if (S.Op == SizeOp::Constant)
       Known[Each] = S.A;
@@ -115,20 +115,18 @@ void print(const Plan &P, raw_ostream &Out) {
           << " of " << B.ElementBytes << " bytes\n";
 
   for (auto [Index, S] : enumerate(P.Stages)) {
-    const format::Stage &Layout = S.Layout;
-    Out << "stage " << Index << ": " << SkeletonNames[size_t(Layout.Kind)] << " over "
-        << shapeText(Outline, Layout.Extents);
-    if (Layout.Axis != AllAxes)
-      Out << " along axis " << Layout.Axis;
-    if (Layout.Where.Line)
+    Out << "stage " << Index << ": " << SkeletonNames[size_t(S.Kind)] << " over "
+        << shapeText(Outline, S.Extents);
+    if (S.Axis != AllAxes)
+      Out << " along axis " << S.Axis;
+    if (S.Where.Line)
       printEscapedString(
-          formatv(" at {0}:{1}", sys::path::filename(Layout.Where.File), Layout.Where.Line).str(),
-          Out);
+          formatv(" at {0}:{1}", sys::path::filename(S.Where.File), S.Where.Line).str(), Out);
     Out << "\n  " << summarize(S) << '\n';
     for (bool Written : {false, true}) {
       SetVector<uint32_t> Buffers;
-      for (const format::Operand &O : Layout.Operands)
-        if (O.IsWritten == Written && O.Buffer != format::NoBuffer)
+      for (const Operand &O : S.Operands)
+        if (O.IsWritten == Written && O.isInMemory())
           Buffers.insert(O.Buffer);
       if (!Buffers.empty())
         Out << (Written ? "  writes " : "  reads ")

@@ -1,5 +1,4 @@
 #include "StageBuilder.h"
-#include "Format/Geometry.h"
 
 #include "llvm/IR/InstIterator.h"
 
@@ -18,7 +17,8 @@ public:
     for (ValueId Root : G.Roots)
       lowerRoot(Root);
     describe();
-    assignWords();
+    for (unsigned Index : valueParameters())
+      Result.Values.push_back({Index, K.Parameters[Index].Element.Bytes});
     return std::move(Result);
   }
 
@@ -42,10 +42,9 @@ private:
   NodeId size(SizeId Id, Type *Int) {
     if (auto Known = K.Sizes.asConstant(Id))
       return add({.Type = Int, .Value = ConstantInt::getSigned(Int, *Known)});
-    auto &Sizes = Result.Layout.Sizes;
-    const unsigned Index = find_if(Sizes, [&](auto &W) { return W.Size == Id; }) - Sizes.begin();
-    if (Index == Sizes.size())
-      Sizes.push_back({Id});
+    const unsigned Index = find(Result.Sizes, Id) - Result.Sizes.begin();
+    if (Index == Result.Sizes.size())
+      Result.Sizes.push_back(Id);
     return add({.Kind = NodeKind::Size, .Type = Int, .Index = Index});
   }
 
@@ -60,7 +59,7 @@ private:
       N.Varies =
           isAlongAxis() && Strides[*G.Axis] == SizeTable::Zero ? Scope::Line : Scope::Element;
 
-    auto &Operands = Result.Layout.Operands;
+    auto &Operands = Result.Operands;
     const bool IsWritten = N.is(node::Writer);
     auto [It, IsNew] = OperandIds.try_emplace({Buffer, Formula, IsWritten}, Operands.size());
     N.Index = It->second;
@@ -161,7 +160,7 @@ private:
                                                      : runningCount(N.Operands[MaskOperand], Int));
     }
     if (addsToBins(N))
-      Result.Layout.Bins.push_back(O.Extents[0]);
+      Result.Bins.push_back(O.Extents[0]);
     access(N, Target.Buffer, O.Type, {SizeTable::Zero, {}});
   }
 
@@ -199,25 +198,23 @@ private:
   }
 
   void describe() {
-    format::Stage &Out = Result.Layout;
-    Out.Where = K[G.Roots.front()].Where.line();
-    Out.Extents = G.Domain;
-    Out.Axis = G.Axis.value_or(AllAxes);
-    Out.HasEpilogue = G.HasReduction;
+    Result.Where = K[G.Roots.front()].Where.line();
+    Result.Extents = G.Domain;
+    Result.Axis = G.Axis.value_or(AllAxes);
+    Result.HasEpilogue = G.HasReduction;
     bool HasScan = false;
     for (const Node &N : Result.Nodes) {
       HasScan |= N.Kind == NodeKind::Scan;
       if (!N.is(node::Fold))
         continue;
-      Out.KeepsOrder |= !N.Commutative;
-      Out.Phases = std::max(Out.Phases, N.Depth);
+      Result.KeepsOrder |= !N.Commutative;
+      Result.Phases = std::max(Result.Phases, N.Depth);
     }
-    using format::Skeleton;
-    Out.Kind = G.Domain.empty() ? Skeleton::Scalar
-               : !G.Axis        ? Skeleton::Map
-               : isAlongAxis()  ? Skeleton::Axis
-               : HasScan        ? Skeleton::Scan
-                                : Skeleton::Reduce;
+    Result.Kind = G.Domain.empty() ? StageKind::Scalar
+                  : !G.Axis        ? StageKind::Map
+                  : isAlongAxis()  ? StageKind::Axis
+                  : HasScan        ? StageKind::Scan
+                                   : StageKind::Reduce;
   }
 
   static void findArguments(const Value *Used, std::set<unsigned> &Found) {
@@ -242,29 +239,6 @@ private:
           findArguments(&I, Found);
     }
     return Found;
-  }
-
-  void assignWords() {
-    format::Stage &Out = Result.Layout;
-    auto Take = [Next = format::firstFreeWord(G.Domain.size()), &Out](unsigned Count,
-                                                                      unsigned Alignment) mutable {
-      const unsigned First = alignTo(Next, Alignment);
-      Next = First + Count;
-      Out.Words = alignTo(Next, 2);
-      return First;
-    };
-    Take(0, 1);
-    std::map<Shape, unsigned> StrideWords;
-    for (format::Operand &O : Out.Operands) {
-      O.Word = Take(1, 1);
-      if (!StrideWords.contains(O.Strides))
-        StrideWords[O.Strides] = Take(O.Strides.size(), 1);
-      O.StrideWord = StrideWords[O.Strides];
-    }
-    for (format::SizeWord &Size : Out.Sizes)
-      Size.Word = Take(1, 1);
-    for (unsigned Index : valueParameters())
-      Out.Values.push_back({Index, Take(divideCeil(K.Parameters[Index].Bytes, 8), 2)});
   }
 
   Kernel &K;

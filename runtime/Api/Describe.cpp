@@ -102,7 +102,8 @@ description describeLaunch(Kernel &Code, Arguments Given) {
   for (std::size_t I = 0; I < Plan.Stages.size(); ++I) {
     const format::Stage &Stage = Plan.Stages[I];
     std::vector<std::uint64_t> Words(Stage.Words);
-    if (const StageCall Call = chooseCall(Stage, Sizes, Addresses, Words); Call.Blocks > 0)
+    if (const StageCall Call = Code.choose(I, {Sizes, Addresses, Gpu.CacheBytes}, Words);
+        Call.Blocks > 0)
       Result.stages.push_back(describeStage(Stage, Call, Code.variant(Gpu, I, Call.Variant)));
   }
   return Result;

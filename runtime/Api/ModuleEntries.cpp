@@ -2,6 +2,7 @@
 
 #include "Launch/ForeignModule.h"
 #include "Launch/GpuLaunch.h"
+#include "Launch/Images.h"
 #include "Profile/Nvtx.h"
 #include "StreamState.h"
 
@@ -55,13 +56,9 @@ void readInto(LoadedFile &File) {
     File.Foreign.emplace(File.Path, std::move(Bytes));
     return;
   }
-  std::string Problem;
-  std::optional<std::vector<format::Image>> Images = format::decodeModule(Bytes, Problem);
-  if (!Images)
-    throw error(errc::load, Problem);
-  for (format::Image &Plan : *Images) {
-    File.Signatures.push_back(format::signatureOf(Plan));
-    File.Kernels.emplace_back(std::move(Plan));
+  for (Runnable &Code : readModule(Bytes)) {
+    File.Signatures.push_back(format::signatureOf(Code.Plan));
+    File.Kernels.emplace_back(std::move(Code));
   }
 }
 

@@ -1,6 +1,7 @@
 // The entry points of `stream` and `graph`.
 
 #include "Cuda/Graph.h"
+#include "Profile/Profile.h"
 #include "StreamState.h"
 
 using namespace axle::runtime;
@@ -97,6 +98,8 @@ void launch_graph(stream_state *State, graph_state *Work) {
     return;
   if (Stream *Queue = queueOf(State)) {
     Stream::Turn Turn(*Queue);
+    const NvtxRange Range(Work->OnGpu->identity());
+    const ProfileScope Timed(Queue, Work->OnGpu->identity(), [] { return 0; });
     Work->OnGpu->replay(*Queue);
   } else if (cpuGraphOf(State)) {
     refuseInCapture("launching a graph");

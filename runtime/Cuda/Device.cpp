@@ -33,8 +33,7 @@ Device::Device(const CudaApi &Api, int Ordinal) : Api(Api), Ordinal(Ordinal) {
   MaxBlocks = attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X);
   MaxSharedBytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   Multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  // Past the blocks that are loading now, but so near that L2 still holds it when its turn comes.
-  PrefetchBytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE) / 12;
+  CacheBytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
   ThreadsPerMultiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
   MaxLaunchMs = launchLimit(attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0);
 

@@ -54,7 +54,7 @@ public:
   std::uint32_t MaxBlocks = 0;
   std::uint32_t MaxSharedBytes = 0;
   std::uint32_t Multiprocessors = 0;
-  std::uint32_t PrefetchBytes = 0;
+  std::uint32_t CacheBytes = 0; // of L2
   std::uint32_t ThreadsPerMultiprocessor = 0;
   double MaxLaunchMs = 0; // 0 if a launch may take any time
 

@@ -3,7 +3,6 @@
 #include "Allocations.h"
 #include "Errors/Origin.h"
 #include "Event.h"
-#include "Profile/Profile.h"
 
 #include <algorithm>
 #include <deque>
@@ -143,8 +142,6 @@ void Graph::replay(Stream &Queue) {
   if (CanFault)
     Queue.watch(Home);
 
-  const NvtxRange Range(*Identity);
-  const ProfileScope Timed(&Queue, *Identity, [] { return 0; });
   // The driver orders it after the graph's earlier replays, so they can share its memory.
   Identity->blaming([&] { AXLE_CHECKED(Gpu.Api, cuGraphLaunch, Executable, Queue.Handle); });
   ++Queue.Grids;

@@ -23,6 +23,7 @@ public:
   /// Needs a turn on \p Queue.
   void replay(Stream &Queue);
 
+  const Origin &identity() const { return *Identity; }
   Stream &home() const { return *Home; }
 
   // While it is captured, within a turn on one of its streams:

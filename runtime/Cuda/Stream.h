@@ -1,8 +1,8 @@
 // A CUDA stream, with the memory that the launches on it share.
 #pragma once
 
+#include "Choice/Chooser.h"
 #include "Device.h"
-#include "Format1/Chooser.h"
 
 #include <axle/detail/runtime.h>
 

@@ -6,11 +6,8 @@
 #include <bit>
 #include <optional>
 
-namespace axle::runtime {
+namespace axle::format1 {
 namespace {
-
-using format::Layout;
-using format::Variant;
 
 constexpr std::uint64_t MostSteps = 512; // bounds each thread's chain of additions
 
@@ -21,12 +18,12 @@ struct Teams {
 
 class AxisChooser {
 public:
-  AxisChooser(const format::Stage &Stage, IndexSpace &Space, std::uint64_t Length,
+  AxisChooser(const format1::Stage &Stage, IndexSpace &Space, std::uint64_t Length,
               std::span<std::uint64_t> Words)
       : Stage(Stage), Space(Space), Words(Words), Length(Length), Lines(Space.count()),
         HasRows(Space.hasRows()),
         StoresElements(std::ranges::any_of(
-            Stage.Operands, [](const format::Operand &O) { return O.IsWritten && O.IsVector; })) {}
+            Stage.Operands, [](const Operand &O) { return O.IsWritten && O.IsVector; })) {}
 
   StageCall choose() {
     const Variant *General = variantFor(Stage, Layout::Vector);
@@ -77,16 +74,16 @@ private:
     const std::uint64_t ForSpeed = std::min(divideCeil(WantedBlocks, Groups), Steps / LeastSteps);
     const std::uint64_t Parts =
         std::max({ForSpeed, divideCeil(Steps, MostSteps), std::uint64_t{1}});
-    if ((Parts > 1 && Groups > format::ArenaCounters) || Groups * Parts > INT32_MAX)
+    if ((Parts > 1 && Groups > ArenaCounters) || Groups * Parts > INT32_MAX)
       return std::nullopt;
-    Words[format::AcrossWord] = Across;
-    Words[format::TilesWord] = Groups;
-    Words[format::PartsWord] = Parts;
+    Words[AcrossWord] = Across;
+    Words[TilesWord] = Groups;
+    Words[PartsWord] = Parts;
     StageCall Call = callOf(Stage, Columns);
     Call.Blocks = Groups * Parts;
     if (Parts > 1) {
       Call.ScratchBytes = Lines * Parts * Stage.AccumulatorBytes;
-      Call.ArenaBytes = format::ArenaCounterBytes;
+      Call.ArenaBytes = ArenaCounterBytes;
     }
     return Call;
   }
@@ -104,9 +101,9 @@ private:
     const std::uint64_t RunLength = divideCeil(Length, Runs) | 1, AtOnce = Short.Threads / Runs;
     const std::uint64_t Rounds = std::clamp<std::uint64_t>(
         std::min(Lines / WantedBlocks, Space.neighbours()) / AtOnce, 1, Short.Items / RunLength);
-    Words[format::PartsWord] = Runs;
-    Words[format::TilesWord] = RunLength;
-    Words[format::AcrossWord] = HasRows ? std::min<std::uint64_t>(Length, Short.Threads) : 1;
+    Words[PartsWord] = Runs;
+    Words[TilesWord] = RunLength;
+    Words[AcrossWord] = HasRows ? std::min<std::uint64_t>(Length, Short.Threads) : 1;
     StageCall Call = callOf(Stage, Short);
     Call.Blocks = Space.groupLines(AtOnce * Rounds);
     return Call;
@@ -135,15 +132,14 @@ private:
     const std::uint64_t Abreast = HasRows ? 1 : columnsAbreast(Long);
     const std::uint64_t Groups = Space.groupLines(Abreast);
     const std::uint64_t Parts = divideCeil(Length, Long.Threads / Abreast * Long.Items);
-    Words[format::AcrossWord] = Abreast;
-    Words[format::TilesWord] = Groups;
-    Words[format::PartsWord] = Parts;
+    Words[AcrossWord] = Abreast;
+    Words[TilesWord] = Groups;
+    Words[PartsWord] = Parts;
     StageCall Call = callOf(Stage, Long);
     Call.Blocks = Groups * Parts;
     if (Parts > 1)
-      Call.ArenaBytes =
-          format::ArenaCounterBytes + format::treeNodes(Parts, Stage.TreeRadixBits) * Groups *
-                                          format::inWholeSectors(Abreast * Stage.LineSlotBytes);
+      Call.ArenaBytes = ArenaCounterBytes + treeNodes(Parts, Stage.TreeRadixBits) * Groups *
+                                                inWholeSectors(Abreast * Stage.LineSlotBytes);
     return Call;
   }
 
@@ -177,10 +173,10 @@ private:
   }
 
   StageCall inTeams(const Variant &Chosen, const Teams &Shared) {
-    Words[format::TilesWord] = divideCeil(Shared.Steps, Shared.Parts);
-    Words[format::PartsWord] = Shared.Parts;
-    Words[format::TeamBitsWord] = std::countr_zero(Shared.Size);
-    Words[format::SpacingBitsWord] = std::countr_zero(Shared.Spacing);
+    Words[TilesWord] = divideCeil(Shared.Steps, Shared.Parts);
+    Words[PartsWord] = Shared.Parts;
+    Words[TeamBitsWord] = std::countr_zero(Shared.Size);
+    Words[SpacingBitsWord] = std::countr_zero(Shared.Spacing);
     StageCall Call = callOf(Stage, Chosen);
     Call.Blocks = Shared.LineBlocks * Shared.Parts;
     if (Shared.Parts > 1) {
@@ -191,7 +187,7 @@ private:
     return Call;
   }
 
-  const format::Stage &Stage;
+  const format1::Stage &Stage;
   IndexSpace &Space;
   const std::span<std::uint64_t> Words;
   const std::uint64_t Length, Lines;
@@ -200,12 +196,12 @@ private:
 
 } // namespace
 
-StageCall chooseAlongAxis(const format::Stage &Stage, IndexSpace &Space, std::uint64_t Length,
+StageCall chooseAlongAxis(const format1::Stage &Stage, IndexSpace &Space, std::uint64_t Length,
                           std::span<std::uint64_t> Words) {
-  Words[format::LengthWord] = Length;
+  Words[LengthWord] = Length;
   if (Space.count() == 0 || (Length == 0 && !Stage.HasEpilogue))
     return {};
   return AxisChooser(Stage, Space, Length, Words).choose();
 }
 
-} // namespace axle::runtime
+} // namespace axle::format1

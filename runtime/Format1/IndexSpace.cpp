@@ -4,12 +4,11 @@
 #include <bit>
 #include <cstdlib>
 
-namespace axle::runtime {
+namespace axle::format1 {
 
-IndexSpace::IndexSpace(const format::Stage &Stage, std::span<const std::int64_t> Sizes,
-                       std::span<const std::uint64_t> BufferAddresses,
+IndexSpace::IndexSpace(const format1::Stage &Stage, std::span<const std::int64_t> Sizes,
                        std::span<std::uint64_t> Words)
-    : Stage(Stage), Sizes(Sizes), BufferAddresses(BufferAddresses), Words(Words) {
+    : Stage(Stage), Sizes(Sizes), Words(Words) {
   std::uint64_t Count = 1;
   for (std::size_t Source = 0; Source < Stage.Extents.size(); ++Source) {
     const std::int64_t Extent = Sizes[Stage.Extents[Source]];
@@ -18,7 +17,7 @@ IndexSpace::IndexSpace(const format::Stage &Stage, std::span<const std::int64_t>
     Axes[Rank++] = {Extent, Source};
     Count *= Extent;
   }
-  Words[format::CountWord] = Count;
+  Words[CountWord] = Count;
   if (Rank > 1) {
     if (!Stage.KeepsOrder || Stage.Axis != detail::all_axes)
       order();
@@ -30,8 +29,8 @@ IndexSpace::IndexSpace(const format::Stage &Stage, std::span<const std::int64_t>
 std::uint64_t IndexSpace::stepCost(const Axis &Along, bool OfElementsOnly) const {
   constexpr std::uint64_t SectorBytes = 32;
   std::uint64_t Cost = 0;
-  for (const format::Operand &O : Stage.Operands)
-    if (OfElementsOnly ? O.IsVector && !O.IsSameForAllLines : O.Buffer != format::NoBuffer)
+  for (const Operand &O : Stage.Operands)
+    if (OfElementsOnly ? O.IsVector && !O.IsSameForAllLines : O.Buffer != NoBuffer)
       // A scattered store costs more than a scattered load, which the cache may serve.
       Cost += std::min(std::max<std::uint64_t>(SectorBytes, O.ElementBytes + 1),
                        std::uint64_t(std::abs(strideOf(O, Along))) * O.ElementBytes) *
@@ -42,8 +41,8 @@ std::uint64_t IndexSpace::stepCost(const Axis &Along, bool OfElementsOnly) const
 void IndexSpace::order() {
   auto Key = [&](const Axis &Along) {
     std::uint64_t Distance = 0;
-    for (const format::Operand &O : Stage.Operands)
-      Distance += O.Buffer == format::NoBuffer ? 0 : std::abs(strideOf(O, Along));
+    for (const Operand &O : Stage.Operands)
+      Distance += O.Buffer == NoBuffer ? 0 : std::abs(strideOf(O, Along));
     return std::pair(stepCost(Along), Distance);
   };
   // Insertion: stable, and unlike std::stable_sort it never allocates.
@@ -56,7 +55,7 @@ void IndexSpace::merge() {
   std::size_t Last = 0;
   for (std::size_t Next = 1; Next < Rank; ++Next) {
     const Axis Inner = Axes[Next];
-    const bool Continues = std::ranges::all_of(Stage.Operands, [&](const format::Operand &O) {
+    const bool Continues = std::ranges::all_of(Stage.Operands, [&](const Operand &O) {
       return strideOf(O, Axes[Last]) == strideOf(O, Inner) * Inner.Extent;
     });
     if (Continues)
@@ -80,11 +79,9 @@ void IndexSpace::writeWords() {
   const std::size_t Slots = Stage.Extents.size() - HasAxis, Unused = Slots - Rank;
   for (std::size_t Slot = 1; Slot < Slots; ++Slot)
     writeDivisor(Slot < Unused ? 1 : std::max<std::int64_t>(Axes[Slot - Unused].Extent, 1),
-                 Words.subspan(format::divisorWord(Slot)));
+                 Words.subspan(divisorWord(Slot)));
 
-  for (const format::Operand &O : Stage.Operands) {
-    const std::uint64_t Base = O.Buffer == format::NoBuffer ? 0 : BufferAddresses[O.Buffer];
-    Words[O.Word] = Base + static_cast<std::uint64_t>(Sizes[O.Offset]) * O.ElementBytes;
+  for (const Operand &O : Stage.Operands) {
     if (O.Strides.empty())
       continue;
     for (std::size_t Slot = 0; Slot < Slots; ++Slot)
@@ -106,9 +103,8 @@ std::uint64_t IndexSpace::tileIfTransposed(std::uint32_t Side) {
     return 0;
   auto RunsAlong = [&](const Axis &Candidate) {
     return Candidate.Extent >= LeastExtent &&
-           std::ranges::any_of(Stage.Operands, [&](const format::Operand &O) {
-             return O.Buffer != format::NoBuffer && !O.IsWritten &&
-                    std::abs(strideOf(O, Candidate)) == 1 &&
+           std::ranges::any_of(Stage.Operands, [&](const Operand &O) {
+             return O.Buffer != NoBuffer && !O.IsWritten && std::abs(strideOf(O, Candidate)) == 1 &&
                     std::abs(strideOf(O, Axes[Rank - 1])) >= LeastExtent;
            });
   };
@@ -116,8 +112,8 @@ std::uint64_t IndexSpace::tileIfTransposed(std::uint32_t Side) {
   if (Found == Last || count() == 0)
     return 0;
   std::rotate(Found, Found + 1, Last);
-  Words[format::TiledRowsWord] = Last[-1].Extent;
-  Words[format::LengthWord] = Last->Extent;
+  Words[TiledRowsWord] = Last[-1].Extent;
+  Words[LengthWord] = Last->Extent;
   std::uint64_t Tiles = 1;
   for (Axis &Each : std::span(Axes).first(Rank)) {
     if (&Each >= Last - 1)
@@ -135,15 +131,15 @@ std::uint64_t IndexSpace::partsInRow(std::uint64_t Part) const {
 }
 
 bool IndexSpace::linesDiffer() const {
-  return Rank > 0 && std::ranges::any_of(Stage.Operands, [&](const format::Operand &O) {
+  return Rank > 0 && std::ranges::any_of(Stage.Operands, [&](const Operand &O) {
            return O.IsVector && strideOf(O, Axes[Rank - 1]) != 0;
          });
 }
 
 std::uint64_t IndexSpace::groupLines(std::uint64_t Abreast) {
   const std::uint64_t Lines = neighbours(), Groups = (Lines + Abreast - 1) / Abreast;
-  Words[format::AbreastWord] = Abreast;
-  Words[format::TiledRowsWord] = Lines;
+  Words[AbreastWord] = Abreast;
+  Words[TiledRowsWord] = Lines;
   if (Rank > 1) {
     Axes[Rank - 1].Extent = static_cast<std::int64_t>(Groups);
     writeWords();
@@ -151,12 +147,11 @@ std::uint64_t IndexSpace::groupLines(std::uint64_t Abreast) {
   return count() / Lines * Groups;
 }
 
-bool IndexSpace::hasVectors(const format::Operand &O, std::size_t Slot, std::uint32_t Width) const {
+bool IndexSpace::hasVectors(const Operand &O, std::size_t Slot, std::uint32_t Width) const {
   std::uint64_t Addresses = Words[O.Word];
   for (std::size_t Other = 0; Other < O.Strides.size(); ++Other)
     Addresses |= Other == Slot ? 0 : Words[O.StrideWord + Other] * O.ElementBytes;
-  return Words[O.StrideWord + Slot] == 1 &&
-         Addresses % format::vectorAlignment(O.ElementBytes, Width) == 0;
+  return Words[O.StrideWord + Slot] == 1 && Addresses % vectorAlignment(O.ElementBytes, Width) == 0;
 }
 
 bool IndexSpace::allowsVectors(std::uint32_t Width) const {
@@ -164,8 +159,8 @@ bool IndexSpace::allowsVectors(std::uint32_t Width) const {
   if (Stage.Axis != detail::all_axes ? Sizes[Stage.Extents[Stage.Axis]] % Width != 0
                                      : Rank > 1 && Axes[Rank - 1].Extent % Width != 0)
     return false;
-  return std::ranges::all_of(Stage.Operands, [&](const format::Operand &O) {
-    if (O.Strides.empty() || O.Buffer == format::NoBuffer)
+  return std::ranges::all_of(Stage.Operands, [&](const Operand &O) {
+    if (O.Strides.empty() || O.Buffer == NoBuffer)
       return true;
     const std::size_t Last = O.Strides.size() - 1;
     return O.IsVector ? hasVectors(O, Last, Width) : Words[O.StrideWord + Last] == 0;
@@ -174,9 +169,9 @@ bool IndexSpace::allowsVectors(std::uint32_t Width) const {
 
 bool IndexSpace::allowsVectorsOfLines(std::uint32_t Width) const {
   return Rank > 0 && neighbours() % Width == 0 &&
-         std::ranges::all_of(Stage.Operands, [&](const format::Operand &O) {
+         std::ranges::all_of(Stage.Operands, [&](const Operand &O) {
            return !O.IsVector || O.IsSameForAllLines || hasVectors(O, O.Strides.size() - 2, Width);
          });
 }
 
-} // namespace axle::runtime
+} // namespace axle::format1

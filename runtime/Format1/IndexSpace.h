@@ -1,22 +1,23 @@
 // A stage's axes, ordered and merged to suit the actual strides.
 #pragma once
 
-#include "Format/Geometry.h"
+#include "Stage.h"
 #include <axle/index.h>
 
 #include <array>
 #include <span>
 
-namespace axle::runtime {
+namespace axle::format1 {
 
 class IndexSpace {
 public:
-  /// Writes the operands' addresses and strides, the divisors and `CountWord` to `Words`.
-  IndexSpace(const format::Stage &Stage, std::span<const std::int64_t> Sizes,
-             std::span<const std::uint64_t> BufferAddresses, std::span<std::uint64_t> Words);
+  /// Writes the operands' strides, the divisors and `CountWord` to `Words`, which has the
+  /// addresses.
+  IndexSpace(const format1::Stage &Stage, std::span<const std::int64_t> Sizes,
+             std::span<std::uint64_t> Words);
 
   /// Elements, or for a stage along an axis, lines.
-  std::uint64_t count() const { return Words[format::CountWord]; }
+  std::uint64_t count() const { return Words[CountWord]; }
 
   /// Whether the operands can move in aligned vectors along the last axis.
   bool allowsVectors(std::uint32_t Width) const;
@@ -49,25 +50,24 @@ private:
     std::size_t Source; // the stage's axis whose strides it has
   };
 
-  std::int64_t strideOf(const format::Operand &O, const Axis &Along) const {
+  std::int64_t strideOf(const Operand &O, const Axis &Along) const {
     return O.Strides.empty() ? 0 : Sizes[O.Strides[Along.Source]];
   }
   /// How many bytes of memory a step along the axis touches anew: over all operands, or over those
   /// that differ both along a line and between lines.
   std::uint64_t stepCost(const Axis &Along, bool OfElementsOnly = false) const;
   /// Whether every vector along the axis in this slot is contiguous and aligned.
-  bool hasVectors(const format::Operand &O, std::size_t Slot, std::uint32_t Width) const;
+  bool hasVectors(const Operand &O, std::size_t Slot, std::uint32_t Width) const;
   void order();
   void merge();
   void writeWords();
 
-  const format::Stage &Stage;
+  const format1::Stage &Stage;
   std::span<const std::int64_t> Sizes;
-  std::span<const std::uint64_t> BufferAddresses;
   std::span<std::uint64_t> Words;
   /// Outermost first, with none of extent 1. A stage's own axis is not among them.
   std::array<Axis, detail::max_rank> Axes{};
   std::size_t Rank = 0;
 };
 
-} // namespace axle::runtime
+} // namespace axle::format1

@@ -2,8 +2,6 @@
 
 #include "GpuLaunch.h"
 
-#include "Format/Geometry.h"
-
 #include "Cuda/Graph.h"
 #include "Cuda/Resources.h"
 #include "Profile/Profile.h"
@@ -223,7 +221,8 @@ private:
     std::uint64_t ScratchBytes = 0, ArenaBytes = 0;
     for (std::size_t I = 0; I < Plan.Stages.size(); Words += Plan.Stages[I++].Words) {
       const Stage &S = Plan.Stages[I];
-      const StageCall Call = chooseCall(S, Space.Sizes, Space.Addresses, {Words, S.Words});
+      const StageCall Call =
+          Code.choose(I, {Space.Sizes, Space.Addresses, Gpu.CacheBytes}, {Words, S.Words});
       Space.Stages[I] = {Call, Call.Blocks > 0 ? &Code.variant(Gpu, I, Call.Variant) : nullptr};
       ScratchBytes = std::max(ScratchBytes, Call.ScratchBytes);
       ArenaBytes = std::max(ArenaBytes, Call.ArenaBytes);
@@ -252,10 +251,9 @@ private:
     Words[ScratchWord] = Scratch;
     Words[ArenaWord] = Arena;
     Words[FaultRecordWord] = addressOf(Queue.faultRecord());
-    Words[PrefetchWord] = Gpu.PrefetchBytes;
     Words[FirstSiteWord] = Code.Source.FirstSite;
     for (const auto &[Index, Word] : S.Values)
-      std::memcpy(Words + Word, Given[Index].value, Plan.Parameters[Index].Bytes);
+      std::memcpy(Words + Word, Given[Index].value, Plan.Parameters[Index].Element.Bytes);
 
     const auto &[Call, Loaded] = Chosen;
     const Variant &V = S.Variants[Call.Variant];

@@ -2,6 +2,7 @@
 
 #include "Cuda/Loader.h"
 #include "Cuda/Resources.h"
+#include "Images.h"
 
 #include <algorithm>
 #include <utility>
@@ -50,7 +51,9 @@ void loadBestCode(const format::Image &Plan, const format::Variant &Code, Loaded
 
 } // namespace
 
-Kernel::Kernel(format::Image Decoded) : Plan(std::move(Decoded)), Source(Origin::of(Plan)) {
+Kernel::Kernel(Runnable Decoded)
+    : Plan(std::move(Decoded.Plan)), Source(Origin::of(Plan)),
+      Choosers(std::move(Decoded.Choosers)) {
   Loaded.reserve(Plan.Stages.size());
   for (const format::Stage &Stage : Plan.Stages)
     Loaded.emplace_back(Stage.Variants.size());
@@ -71,11 +74,12 @@ Kernel &Kernel::of(const detail::image &Encoded) {
   if (void *Known = __atomic_load_n(&Encoded.loaded, __ATOMIC_ACQUIRE))
     return *static_cast<Kernel *>(Known);
 
-  std::string Problem;
-  std::optional<format::Image> Decoded = format::decode({Encoded.bytes, Encoded.size}, Problem);
-  if (!Decoded)
-    throw error(errc::load, "cannot read a kernel's image: " + Problem);
-  auto Fresh = std::make_unique<Kernel>(std::move(*Decoded));
+  std::unique_ptr<Kernel> Fresh;
+  try {
+    Fresh = std::make_unique<Kernel>(readEmbeddedImage({Encoded.bytes, Encoded.size}));
+  } catch (const error &Cause) {
+    throw error(Cause.code(), std::string("cannot read a kernel's image: ") + Cause.what());
+  }
   void *Winner = nullptr;
   if (__atomic_compare_exchange_n(&Encoded.loaded, &Winner, Fresh.get(), /*weak=*/false,
                                   __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))

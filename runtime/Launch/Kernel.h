@@ -1,6 +1,7 @@
 // A decoded image, and its code on each GPU.
 #pragma once
 
+#include "Choice/Chooser.h"
 #include "Cuda/Device.h"
 #include "Errors/Origin.h"
 #include "Watchdog.h"
@@ -28,7 +29,7 @@ public:
   /// Decodes the image on first use. The result lives as long as the process.
   static Kernel &of(const detail::image &Encoded);
 
-  explicit Kernel(format::Image Decoded);
+  explicit Kernel(Runnable Decoded);
   /// Unloads the code, which must not be running.
   ~Kernel();
   Kernel(const Kernel &) = delete;
@@ -38,6 +39,10 @@ public:
   LoadedVariant &variant(const Device &Gpu, std::size_t Stage, std::size_t Variant) {
     LoadedVariant *Known = find(Gpu, Stage, Variant);
     return Known ? *Known : load(Gpu, Stage, Variant);
+  }
+
+  StageCall choose(std::size_t Stage, const LaunchFacts &Facts, std::span<std::uint64_t> Words) {
+    return Choosers[Stage]->choose(Plan.Stages[Stage], Facts, Words);
   }
 
   const format::Image Plan;
@@ -52,6 +57,7 @@ private:
   }
   LoadedVariant &load(const Device &Gpu, std::size_t Stage, std::size_t Variant);
 
+  const std::vector<std::unique_ptr<Chooser>> Choosers;
   std::mutex LoadLock;
   std::vector<std::vector<std::atomic<LoadedVariant *>>> Loaded;
 };

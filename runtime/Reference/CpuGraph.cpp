@@ -51,7 +51,7 @@ void CpuGraph::addLaunch(const Kernel &Code, detail::cpu_call Call, Arguments Gi
   for (std::size_t I = 0; I < Kept.size(); ++I) {
     const format::Parameter &P = Plan.Parameters[I];
     if (const void *Value = Kept[I].value) {
-      const region Bytes = region::row_major(Value, static_cast<int>(P.Bytes), 0, nullptr);
+      const region Bytes = region::row_major(Value, static_cast<int>(P.Element.Bytes), 0, nullptr);
       Kept[I].value = keep({Bytes, /*on_host=*/true}, /*Writes=*/false).data;
     } else {
       Kept[I].array.elements = keep(Kept[I].array, isWritten(P));

@@ -16,7 +16,7 @@ bool matches(const Parameter &P, const detail::argument &Given) {
     return Given.value != nullptr;
   const region &Elements = Given.array.elements;
   return !Given.value && static_cast<std::uint32_t>(Elements.rank) == P.Rank &&
-         static_cast<std::uint32_t>(Elements.element_size) == P.Bytes;
+         static_cast<std::uint32_t>(Elements.element_size) == P.Element.Bytes;
 }
 
 void checkPointer(const Image &Plan, std::size_t Index, const detail::argument &Given) {
@@ -29,7 +29,7 @@ void checkPointer(const Image &Plan, std::size_t Index, const detail::argument &
   if ((addressOf(Elements.data) & (Given.alignment - 1)) != 0)
     throw error(errc::argument, nameOfArgument(Plan, Index) + " is not aligned to the " +
                                     std::to_string(Given.alignment) + " bytes that " +
-                                    Plan.Parameters[Index].Type + " needs");
+                                    Plan.Parameters[Index].Element.Spelling + " needs");
 }
 
 void checkOutput(const Image &Plan, Arguments Given, std::size_t Index) {
@@ -98,21 +98,14 @@ bool needsCopy(const Image &Plan, Arguments Given, std::size_t In, bool TrustsPl
 void evaluateSizes(const Image &Plan, Arguments Given, std::span<const region> Arrays,
                    std::vector<std::int64_t> &Sizes) {
   Sizes.resize(Plan.Sizes.size());
-  std::int64_t *Next = Sizes.data();
-  for (const auto &[Op, A, B, C] : Plan.Sizes) {
+  evaluate(Plan.Sizes, Sizes.data(), [&](SizeId, const Size &Leaf) {
+    const auto &[Op, A, B, C] = Leaf;
+    if (Op != SizeOp::Argument)
+      return Op == SizeOp::Extent ? Arrays[A].extents[B] : Arrays[A].strides[B];
     std::int64_t Value = 0;
-    if (Op == SizeOp::Constant)
-      Value = A;
-    else if (Op == SizeOp::Argument)
-      std::memcpy(&Value, static_cast<const std::byte *>(Given[A].value) + B, C);
-    else if (Op == SizeOp::Extent)
-      Value = Arrays[A].extents[B];
-    else if (Op == SizeOp::Stride)
-      Value = Arrays[A].strides[B];
-    else
-      Value = applySizeOp(Op, Sizes[A], Sizes[B], Op == SizeOp::Select ? Sizes[C] : 0);
-    *Next++ = Value;
-  }
+    std::memcpy(&Value, static_cast<const std::byte *>(Given[A].value) + B, C);
+    return Value;
+  });
 
   for (const Check &Rule : Plan.Checks)
     if (!holds(Rule, Sizes))

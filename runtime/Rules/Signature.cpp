@@ -9,27 +9,26 @@ using axle::detail::type_tag;
 namespace axle::runtime {
 namespace {
 
-type_tag tagOf(std::string_view Spelling, std::uint32_t Bytes) {
-  using enum type_kind;
-  // clang-format off
-  constexpr std::pair<std::string_view, type_kind> Numbers[] = {
-      {"bool", boolean}, {"float", floating}, {"double", floating},
-      {"axle::half", half}, {"axle::bfloat16", bfloat16},
-      {"axle::detail::floats::float16<5>", half}, {"axle::detail::floats::float16<8>", bfloat16},
-      {"std::complex<float>", complex}, {"std::complex<double>", complex},
-      {"char", detail::tag_of<char>().kind}, {"wchar_t", detail::tag_of<wchar_t>().kind},
-      {"signed char", signed_integer}, {"short", signed_integer}, {"int", signed_integer},
-      {"long", signed_integer}, {"long long", signed_integer},
-      {"unsigned char", unsigned_integer}, {"unsigned short", unsigned_integer},
-      {"unsigned int", unsigned_integer}, {"unsigned long", unsigned_integer},
-      {"unsigned long long", unsigned_integer}, {"char8_t", unsigned_integer},
-      {"char16_t", unsigned_integer}, {"char32_t", unsigned_integer}};
-  // clang-format on
-  for (const auto &[Name, Kind] : Numbers)
-    if (Name == Spelling)
-      return {Kind, static_cast<int>(Bytes)};
-  return {other, static_cast<int>(Bytes)};
+type_kind kindOf(const format::Type &Type) {
+  switch (Type.IsEnum ? format::TypeCode::Opaque : Type.Code) {
+  case format::TypeCode::Bool:
+    return type_kind::boolean;
+  case format::TypeCode::Signed:
+    return type_kind::signed_integer;
+  case format::TypeCode::Unsigned:
+    return type_kind::unsigned_integer;
+  case format::TypeCode::Float:
+    return Type.Bytes == 2 ? type_kind::half : type_kind::floating;
+  case format::TypeCode::BFloat:
+    return type_kind::bfloat16;
+  case format::TypeCode::Complex:
+    return type_kind::complex;
+  default:
+    return type_kind::other;
+  }
 }
+
+type_tag tagOf(const format::Type &Type) { return {kindOf(Type), static_cast<int>(Type.Bytes)}; }
 
 bool isInteger(type_tag Type) {
   return (Type.kind == type_kind::signed_integer || Type.kind == type_kind::unsigned_integer) &&
@@ -90,7 +89,7 @@ std::string checkResults(const format::Image &Plan, std::span<const detail::resu
   bool Match = Plan.Results.size() == Wanted.size();
   for (std::size_t I = 0; Match && I < Wanted.size(); ++I) {
     const format::ReturnValue &R = Plan.Results[I];
-    Match = tagOf(R.Type, R.Bytes) == Wanted[I].type &&
+    Match = tagOf(R.Element) == Wanted[I].type &&
             Wanted[I].rank == (R.IsArray ? static_cast<int>(R.Rank) : -1);
   }
   if (Match)
@@ -98,7 +97,8 @@ std::string checkResults(const format::Image &Plan, std::span<const detail::resu
   std::string Type;
   for (const format::ReturnValue &R : Plan.Results)
     Type += (Type.empty() ? "" : ", ") +
-            (R.IsArray ? "axle::array<" + R.Type + ", " + std::to_string(R.Rank) + ">" : R.Type);
+            (R.IsArray ? "axle::array<" + R.Element.Spelling + ", " + std::to_string(R.Rank) + ">"
+                       : R.Element.Spelling);
   if (Plan.Results.size() != 1)
     Type = Type.empty() ? "void" : "std::tuple<" + Type + ">";
   return "it returns another type than this launch expects; use launch<" + Type + ">";
@@ -151,16 +151,16 @@ BoundArguments::BoundArguments(const format::Image &Plan, TaggedArguments Given,
 
 std::string BoundArguments::bindValue(const format::Parameter &P,
                                       const detail::tagged_argument &Given) {
-  const type_tag From = Given.value_type, To = tagOf(P.Type, P.Bytes);
+  const type_tag From = Given.value_type, To = tagOf(P.Element);
   const void *Value = Given.passed.value;
   if (!Value || Given.is_pointer)
-    return "must be " + P.Type + ", not " + (Value ? "a pointer" : "an array");
+    return "must be " + P.Element.Spelling + ", not " + (Value ? "a pointer" : "an array");
   if (From != To) {
     if (!(isInteger(From) && isInteger(To)) && !((isInteger(From) || isReal(From)) && isReal(To)))
-      return "must be " + P.Type + ", not " + nameOfType(From);
+      return "must be " + P.Element.Spelling + ", not " + nameOfType(From);
     const long double Number = numberAt(Value, From);
     if (isInteger(To) && !fitsInteger(Number, To))
-      return "is out of the range of " + P.Type;
+      return "is out of the range of " + P.Element.Spelling;
     Value = &(Converted[Bound.size()] = encodeAs(Number, To));
     Converts = true;
   }
@@ -172,10 +172,11 @@ std::string BoundArguments::bindArray(const format::Parameter &P,
                                       const detail::tagged_argument &Given) {
   const detail::memory &Array = Given.passed.array;
   if (Given.element_type.size == 0)
-    return "must be an array of " + P.Type +
+    return "must be an array of " + P.Element.Spelling +
            (Given.is_pointer ? "; a pointer needs a view" : ", not a value");
-  if (Given.element_type != tagOf(P.Type, P.Bytes))
-    return "must have elements of type " + P.Type + ", not " + nameOfType(Given.element_type);
+  if (Given.element_type != tagOf(P.Element))
+    return "must have elements of type " + P.Element.Spelling + ", not " +
+           nameOfType(Given.element_type);
   if (static_cast<std::uint32_t>(Array.elements.rank) != P.Rank)
     return "must have rank " + std::to_string(P.Rank) + ", not " +
            std::to_string(Array.elements.rank);

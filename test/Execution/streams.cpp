@@ -193,7 +193,7 @@ TEST(globals_outlive_main) {
 
 TEST(exit_is_clean) {
   if (driver_calls_may_fail())
-    expect(output_of("globals_outlive_main") == "1 of 1 tests passed\n");
+    expect(output_of("globals_outlive_main") == "1 of 1 tests passed, 0 skipped\n");
 }
 
 TEST(gpus_are_counted) {

@@ -1,10 +1,11 @@
 // How the runtime carries out a plan. The plans are made here, around a kernel that reports what it
-// was passed, and the chooser is replaced.
+// was passed.
 // RUN: llvm-as %S/Inputs/probe.ll -o %t.bc
 // RUN: base64 -w0 %t.bc > %t.ir
 // RUN: %on-sm90 AXLE_SIM_MAX_GRID=3 AXLE_SIM_DRIVER_VERSION=12000 PROBE_IR=%t.ir runtime-plans
 
 #include "Check.h"
+#include "Choice/ByProgram.h"
 #include "Cuda/Session.h"
 #include "Simulated.h"
 
@@ -13,19 +14,6 @@
 
 using namespace axle::format;
 using ax::errc;
-
-// Each element of the stage's one operand is one block of one of two passes.
-axle::runtime::StageCall axle::runtime::chooseCall(const Stage &stage,
-                                                   std::span<const std::int64_t> sizes,
-                                                   std::span<const std::uint64_t> addresses,
-                                                   std::span<std::uint64_t> words) {
-  StageCall call;
-  call.Blocks = words[BlocksWord] = sizes[stage.Extents[0]] / 2;
-  call.Passes = 2;
-  call.ArenaBytes = 8 * call.Blocks;
-  words[stage.Operands[0].Word] = addresses[stage.Operands[0].Buffer];
-  return call;
-}
 
 namespace {
 
@@ -41,23 +29,32 @@ std::string probe_ptx(int target) {
   return ".version 7.8\n.target sm_" + show(target) + "\n// axle-ir: " + ir + "\n";
 }
 
-/// The plan of `void probe(out<report> y, long fault)`.
+/// The plan of `void probe(out<report> y, long fault)`. Each element is one block of one of two
+/// passes.
 Image probe_plan() {
   Image plan;
   plan.Name = "probe";
   plan.Where = {"probe.cpp", 10};
   plan.Targets = {75};
-  plan.Parameters = {{"y", "report", Access::out, 1, 16}, {"fault", "long", Access::value, 0, 8}};
-  plan.Sizes = {{SizeOp::Extent, 0, 0}};
+  plan.Parameters = {{"y", {}, Access::out, 1}, {"fault", {}}};
+  plan.Parameters[0].Element.Bytes = sizeof(report);
+  plan.Parameters[1].Element.Bytes = sizeof(long);
+  plan.Sizes = {{SizeOp::Extent, 0, 0}, {SizeOp::Constant, 0}};
   plan.Sites = {{Fault::element_index, {"probe.cpp", 12}}};
   plan.Buffers = {{BufferKind::Parameter, 0, 16, {0}}};
   Stage &stage = plan.Stages.emplace_back();
   stage.Extents = {0};
   stage.Words = 34;
-  stage.Operands.emplace_back().Buffer = 0;
-  stage.Operands[0].Word = 32;
+  stage.Addresses = {{0, 16, 1, 32}};
   stage.Values = {{1, 33}};
+  enum : SizeId { zero, two, eight, elements, blocks, arena_bytes };
+  stage.Program = {{SizeOp::Constant, 0},         {SizeOp::Constant, 2},
+                   {SizeOp::Constant, 8},         {SizeOp::OfKernel, 0},
+                   {SizeOp::UDiv, elements, two}, {SizeOp::Mul, blocks, eight}};
   Variant &variant = stage.Variants.emplace_back();
+  variant.Applies = variant.IsPreferred = variant.Passes = two;
+  variant.Blocks = blocks;
+  variant.ArenaBytes = arena_bytes;
   variant.Entry = "probe";
   variant.Threads = 1;
   variant.Ptx = {probe_ptx(75)};
@@ -71,7 +68,8 @@ ax::detail::image bound{};
 
 void use_plan(Image plan) {
   for (Stage &stage : plan.Stages)
-    stage.Variants[0].Cubins.resize(plan.Targets.size());
+    for (Variant &variant : stage.Variants)
+      variant.Cubins.resize(plan.Targets.size());
   encoded = encode(plan);
   bound = {encoded.data(), encoded.size()};
 }
@@ -89,7 +87,7 @@ Image returning_plan() {
   plan.Buffers.push_back({BufferKind::ArrayResult, 1, 16, {0}});
   for (std::uint32_t buffer = 1; buffer < 4; ++buffer) {
     plan.Stages.push_back(plan.Stages[0]);
-    plan.Stages.back().Operands[0].Buffer = buffer;
+    plan.Stages.back().Addresses[0].Buffer = buffer;
   }
   return plan;
 }
@@ -123,6 +121,41 @@ TEST(slices_and_passes) {
   const reports y = run_probe(ax::stream(), 7);
   for (int i = 0; i < 14; ++i)
     expect_same(y[i], i < 7 ? report{1, 0} : report{2, 1});
+}
+
+// A runtime that has never heard of a variant runs it all the same.
+TEST(first_variant_that_applies_and_is_preferred_runs) {
+  Image plan = probe_plan();
+  Stage &stage = plan.Stages[0];
+  const auto add = [&](Size step) {
+    stage.Program.push_back(step);
+    return static_cast<SizeId>(stage.Program.size() - 1);
+  };
+  const SizeId zero = add({SizeOp::Constant, 0}), one = add({SizeOp::Constant, 1});
+  Variant single = stage.Variants[0];
+  single.Name = "single";
+  single.Passes = one;
+  single.Applies = add({SizeOp::Equal, add({SizeOp::AddressBits, 0, 31}), zero});
+  single.IsPreferred = add({SizeOp::SLess, one, single.Blocks});
+  stage.Variants.insert(stage.Variants.begin(), single);
+  use_plan(plan);
+
+  auto passes_over = [](index_t first, index_t count) {
+    const ax::array<report> all(reports(8, {0, 0}));
+    ax::stream().launch<probe>(ax::view<report>(const_cast<report *>(all.data()) + first, {count}),
+                               0);
+    return all.to_vector()[first + count - 1].epoch == 0 ? 1 : 2;
+  };
+  expect_same(passes_over(0, 4), 1);
+  expect_same(passes_over(1, 4), 2);
+  expect_same(passes_over(0, 2), 2);
+  axle::runtime::forceVariant("single");
+  expect_same(passes_over(0, 2), 1);
+  expect_same(passes_over(1, 2), 2);
+  axle::runtime::forceVariant("");
+
+  stage.Variants.pop_back();
+  expect(mentions(failure(errc::load, plan), "no variant of a stage suits"));
 }
 
 TEST(no_blocks) {
@@ -187,7 +220,7 @@ TEST(fault_is_thrown_once_by_the_next_wait) {
 TEST(checks_come_first) {
   Image plan = probe_plan();
   plan.Sizes.push_back({SizeOp::Argument, 1, 0, 8});
-  plan.Checks = {{Fault::shape_mismatch, 1, {0}, {1, 0}, {"probe.cpp", 11}}};
+  plan.Checks = {{Fault::shape_mismatch, 2, {0}, {2, 0}, {"probe.cpp", 11}}};
   expect(mentions(failure(errc::shape, plan), "[2] and [0, 2] do not match at probe.cpp:11"));
 }
 

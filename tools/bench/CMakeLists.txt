@@ -10,6 +10,10 @@ axle_add_kernels(axle-bench SOURCES kernels/FastMath.cpp FLAGS --fast-math)
 target_link_libraries(axle-bench PRIVATE axle-cuda-header ${CMAKE_DL_LIBS})
 target_compile_options(axle-bench PRIVATE -O2)
 
+add_executable(axle-sweep harness/Gpu.cpp harness/Timer.cpp)
+axle_add_kernels(axle-sweep SOURCES sweep/Main.cpp)
+target_link_libraries(axle-sweep PRIVATE axle-runtime-headers)
+
 add_subdirectory(peers)
 
 # One folder to copy to a machine that has a GPU and Python, but no LLVM.

@@ -1,6 +1,5 @@
 #include "KernelModule.h"
 #include "CodeGen/Gpu/Ptx/LowerLibraryCalls.h"
-#include "CodeGen/Gpu/Skeletons/Skeletons.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/ReplaceConstant.h"
@@ -62,59 +61,39 @@ Function *KernelModule::import(Function *Foreign) {
   return Copy;
 }
 
-static Function *declareKernel(llvm::Module &Code, const format::Variant &Shape, unsigned Words) {
+static Function *declareKernel(llvm::Module &Code, StringRef Entry, const Variant &Shape) {
   LLVMContext &Context = Code.getContext();
   Function *Kernel = Function::Create(
       FunctionType::get(Type::getVoidTy(Context), {PointerType::get(Context, 0)}, false),
-      GlobalValue::ExternalLinkage, Shape.Entry, Code);
+      GlobalValue::ExternalLinkage, Entry, Code);
   Kernel->setCallingConv(CallingConv::PTX_Kernel);
   Kernel->setConvergent();
   Kernel->setDoesNotThrow();
   Kernel->addFnAttr("nvvm.maxntid", std::to_string(Shape.Threads));
-  AttrBuilder Block(Context);
-  Block.addByValAttr(ArrayType::get(Type::getInt64Ty(Context), Words)).addAlignmentAttr(16);
-  Kernel->addParamAttrs(0, Block.addAttribute(Attribute::ReadOnly));
+  if (Shape.BlocksToFit > 0)
+    Kernel->addFnAttr("nvvm.minctasm", std::to_string(Shape.BlocksToFit));
   return Kernel;
 }
 
-static auto *skeletonFor(format::Skeleton Kind, format::Layout Suits) {
-  switch (Suits) {
-  case format::Layout::Tiled:
-    return emitTiled;
-  case format::Layout::Blocked:
-    return emitBlocked;
-  case format::Layout::Columns:
-    return emitColumns;
-  case format::Layout::Short:
-    return emitShort;
-  case format::Layout::Long:
-    return emitLong;
-  case format::Layout::StridedBins:
-  case format::Layout::VectorBins:
-    return emitWithBins;
-  default:
-    return std::array{emitScalar, emitMap, emitReduce, emitScan, emitAxis}[size_t(Kind)];
-  }
-}
-
-void KernelModule::add(const Stage &S, const format::Stage &Layout, format::Variant &Shape) {
-  Function *Kernel = declareKernel(*Code, Shape, Layout.Words);
-  if (const unsigned Blocks = blocksToFit(S, Shape))
-    Kernel->addFnAttr("nvvm.minctasm", std::to_string(Blocks));
+unsigned KernelModule::add(StringRef Entry, const Stage &S, const Variant &Shape,
+                           ParameterBlock &Block) {
+  Function *Kernel = declareKernel(*Code, Entry, Shape);
   std::optional<Stage> Located;
   if (Lines) {
-    Lines->add(*Kernel, S, Layout.Where);
+    Lines->add(*Kernel, S, S.Where);
     Located = withLines(S);
   }
-  Machine M(*Kernel, Target, Shape.Threads);
+  Machine M(*Kernel, Block, Target, Shape.Threads);
   auto Import = [&](Function *F) { return import(F); };
-  const bool Dense = is_contained(
-      {format::Layout::Vector, format::Layout::Resident, format::Layout::VectorBins}, Shape.Suits);
-  StageCode Body(M, Located ? *Located : S, Dense, Import);
-  skeletonFor(Layout.Kind, Shape.Suits)({Body, Layout, Shape, Options});
+  StageCode Body(M, Located ? *Located : S, Shape.Space, Shape.IsDense, Import);
+  Shape.Emit(Body, Shape);
   M.CreateRetVoid();
-  Shape.SharedBytes = M.sharedBytes();
-  Kernels.emplace_back(Kernel, Layout.Values);
+
+  AttrBuilder Passed(M.getContext());
+  Passed.addByValAttr(ArrayType::get(M.getInt64Ty(), Block.size())).addAlignmentAttr(16);
+  Kernel->addParamAttrs(0, Passed.addAttribute(Attribute::ReadOnly));
+  Kernels.emplace_back(Kernel, Block.Values);
+  return M.sharedBytes();
 }
 
 static SmallVector<CallInst *> callsIn(Function &Kernel, function_ref<bool(Function &)> Wanted) {

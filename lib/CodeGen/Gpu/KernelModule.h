@@ -2,6 +2,7 @@
 #pragma once
 
 #include "CodeGen/LineTable.h"
+#include "Variants.h"
 
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
@@ -12,8 +13,8 @@ public:
   KernelModule(llvm::LLVMContext &Context, unsigned Target, const CodeGenOptions &Options);
   virtual ~KernelModule() = default;
 
-  /// Writes the kernel that `Shape` names, and fills in how much shared memory it needs.
-  void add(const Stage &S, const format::Stage &Layout, format::Variant &Shape);
+  /// Writes a variant's kernel, and returns how many bytes of shared memory it needs.
+  unsigned add(llvm::StringRef Entry, const Stage &S, const Variant &Shape, ParameterBlock &Block);
 
   std::unique_ptr<llvm::Module> finish();
 

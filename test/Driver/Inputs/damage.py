@@ -15,7 +15,7 @@ def with_checksum(data: bytes) -> bytes:
 
 good = Path(sys.argv[1]).read_bytes()
 middle = len(good) // 2
-kernel = good[20:-8]
+kernel = good[17:-8]
 damaged = {
     "empty": b"",
     "header": good[:10],
@@ -23,11 +23,11 @@ damaged = {
     "last": good[:-1],
     "longer": good + b"\0",
     "flipped": good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1 :],
-    "newer": good[:4] + struct.pack("<I", 2) + b"another layout",
+    "newer": good[:4] + struct.pack("<I", 3) + b"another layout",
     "zero": good[:4] + struct.pack("<I", 0) + good[8:],
     "foreign": b".version 8.0\n.target sm_90\n",
-    "count": with_checksum(good[:16] + struct.pack("<I", 2**32 - 1) + kernel),
-    "twice": with_checksum(good[:8] + struct.pack("<QI", len(good) + len(kernel), 2) + kernel * 2),
+    "count": with_checksum(good[:16] + b"\x7f" + kernel),
+    "twice": with_checksum(good[:8] + struct.pack("<QB", len(good) + len(kernel), 2) + kernel * 2),
 }
 for name, data in damaged.items():
     outcome = subprocess.run(["dump-module"], input=data, capture_output=True, check=False)

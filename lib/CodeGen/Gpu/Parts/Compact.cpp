@@ -41,13 +41,11 @@ std::optional<NodeId> scanOfSameCount(const Stage &S, NodeId Reduction) {
 
 bool mayFinishEarly(const Stage &S) {
   SmallSet<uint32_t, 8> Written;
-  for (const format::Operand &O : S.Layout.Operands)
-    if (O.IsWritten ? !Written.insert(O.Buffer).second
-                    : O.Buffer != format::NoBuffer && !O.IsVector)
+  for (const Operand &O : S.Operands)
+    if (O.IsWritten ? !Written.insert(O.Buffer).second : O.isInMemory() && !O.IsVector)
       return false;
-  return none_of(S.Layout.Operands, [&](const format::Operand &O) {
-    return !O.IsWritten && Written.contains(O.Buffer);
-  });
+  return none_of(S.Operands,
+                 [&](const Operand &O) { return !O.IsWritten && Written.contains(O.Buffer); });
 }
 
 /// `Start` elements come before those of the warp.

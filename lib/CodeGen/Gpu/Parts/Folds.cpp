@@ -1,5 +1,4 @@
 #include "Folds.h"
-#include "Format/Geometry.h"
 
 using namespace llvm;
 
@@ -45,7 +44,7 @@ Values Folds::overBlock(const Values &Own, Int Valid) {
 void finishReductions(StageCode &Code, const NodeIds &Reductions, Emitter::Producer Reduce) {
   Machine &M = Code.M;
   const Values Nothing = joined(zerosFor(Code.S, Reductions), {M.thread() == 0});
-  Values Totals = M.update(M.word(format::CountWord) > 0, Nothing, Reduce);
+  Values Totals = M.update(Code.count() > 0, Nothing, Reduce);
   M.when(M.wrap(Totals.pop_back_val()), [&] {
     Frame Final;
     for (auto [Id, Total] : zip_equal(Reductions, Totals))

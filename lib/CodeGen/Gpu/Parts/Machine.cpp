@@ -1,5 +1,4 @@
 #include "Machine.h"
-#include "Format/Image.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -17,9 +16,9 @@ static Value *threadIndex(IRBuilderBase &Builder, unsigned Threads) {
   return Index;
 }
 
-Machine::Machine(Function &Kernel, unsigned Target, unsigned Threads)
-    : KernelWriter(Kernel, NVPTXAS::ADDRESS_SPACE_GLOBAL), Threads(Threads), Target(Target),
-      Device(getContext().getOrInsertSyncScopeID("device")),
+Machine::Machine(Function &Kernel, ParameterBlock &Parameters, unsigned Target, unsigned Threads)
+    : KernelWriter(Kernel, Parameters, NVPTXAS::ADDRESS_SPACE_GLOBAL), Threads(Threads),
+      Target(Target), Device(getContext().getOrInsertSyncScopeID("device")),
       Thread(wrap(threadIndex(*this, Threads))) {}
 
 bool Machine::areAlike(unsigned Target, unsigned Other) {
@@ -27,13 +26,13 @@ bool Machine::areAlike(unsigned Target, unsigned Other) {
 }
 
 Int Machine::block() {
-  return word(axle::format::FirstBlockWord) +
+  return word(format::FirstBlockWord) +
          wrap(CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_ctaid_x, {}));
 }
 
 Value *Machine::allocateShared(unsigned Bytes) {
   constexpr StringLiteral Name = "axle_shared";
-  Module &Code = *Kernel.getParent();
+  llvm::Module &Code = *Kernel.getParent();
   GlobalVariable *Base = Code.getGlobalVariable(Name);
   if (!Base) {
     Base = new GlobalVariable(Code, ArrayType::get(getInt8Ty(), 0), false,

@@ -12,7 +12,7 @@ inline constexpr unsigned WarpSize = 32;
 /// Writes the body of one GPU kernel.
 class Machine : public KernelWriter {
 public:
-  Machine(llvm::Function &Kernel, unsigned Target, unsigned Threads);
+  Machine(llvm::Function &Kernel, ParameterBlock &Parameters, unsigned Target, unsigned Threads);
 
   /// Whether the two targets get the same code from here.
   static bool areAlike(unsigned Target, unsigned Other);

@@ -1,25 +1,25 @@
 #include "ParkedBox.h"
-#include "Format/Geometry.h"
 
 using namespace llvm;
 
 namespace axlec {
 
-SmallVector<Int, 3> cornerOfLines(StageCode &Code, Int Group, Int Place) {
-  SmallVector<Int, 3> Corner = Code.unravel(Group, Code.S.Layout.Extents.size() - 1);
-  Corner.back() = Corner.back() * Code.M.word(format::AbreastWord);
+SmallVector<Int, 3> LineGroups::corner(StageCode &Code, Int Group, Int Place) const {
+  SmallVector<Int, 3> Corner = Code.unravel(Group, Code.S.Extents.size() - 1);
+  Corner.back() = Corner.back() * Code.M.fromHost(Abreast);
   Corner.push_back(Place);
   return Corner;
 }
 
-Int linesFrom(Machine &M, Int Position) {
-  return min(M.word(format::TiledRowsWord) - Position, M.word(format::AbreastWord)).narrow();
+Int LineGroups::linesFrom(Machine &M, Int Position) const {
+  return min(M.fromHost(Neighbours) - Position, M.fromHost(Abreast)).narrow();
 }
 
 ParkedBox::ParkedBox(StageCode &Code, unsigned Slots, ArrayRef<Int> Corner, Side Slow, Side Fast,
-                     Int Pitch)
+                     Int Pitch, HostInt Across)
     : Code(Code), M(Code.M), Places(Code.S), Slots(Slots), Corner(Corner), Slow(Slow), Fast(Fast),
-      Pitch(Pitch), Memory(M.allocateShared(Slots * Places.BytesPerElement)) {}
+      Pitch(Pitch), CopiedAcross(Across), Memory(M.allocateShared(Slots * Places.BytesPerElement)) {
+}
 
 Value *ParkedBox::sharedAddress(NodeId Id, Int Slot) {
   return M.offset(M.offset(Memory, Slots * Places.start(Id)),
@@ -35,7 +35,7 @@ unsigned ParkedBox::asyncBytes(NodeId Id) const {
 void ParkedBox::forEachBatch(const NodeIds &Nodes, unsigned Batch,
                              function_ref<void(ArrayRef<Move>)> Visit) {
   // A thread keeps its place along the fast side, so its addresses advance by a constant.
-  const Int Across = M.word(format::AcrossWord).narrow(), Step = M.i32(M.Threads) / Across;
+  const Int Across = M.fromHost(CopiedAcross).narrow(), Step = M.i32(M.Threads) / Across;
   const Int First = M.thread() / Across, End = select(First < Step, Slow.Valid, M.i32(0));
   M.loop(M.thread() - First * Across, Fast.Valid, Across, {}, [&](Int Place, const Values &) {
     Frame Start{nullptr, Corner};

@@ -6,10 +6,19 @@
 
 namespace axlec {
 
-/// Where the group of neighbouring lines with this number starts, at `Place` along the axis.
-llvm::SmallVector<Int, 3> cornerOfLines(StageCode &Code, Int Group, Int Place);
-/// How many lines there are in the group whose first is at `Position` among its neighbours.
-Int linesFrom(Machine &M, Int Position);
+/// Neighbouring lines in groups, one for each block.
+struct LineGroups {
+  /// Makes the space count groups along its fastest axis but the stage's own.
+  LineGroups(IndexSpace &Space, size_t Inner, HostInt Abreast)
+      : Abreast(Abreast), Neighbours(Space.neighbours()), Count(Space.group(Inner, Abreast)) {}
+
+  /// Where the group with this number starts, at `Place` along the axis.
+  llvm::SmallVector<Int, 3> corner(StageCode &Code, Int Group, Int Place) const;
+  /// How many lines there are in the group whose first is at `Position` among its neighbours.
+  Int linesFrom(Machine &M, Int Position) const;
+
+  HostInt Abreast, Neighbours, Count;
+};
 
 class ParkedBox {
 public:
@@ -20,9 +29,9 @@ public:
   };
 
   /// The element at `Corner + (slow, fast)` has the slot `slow * Pitch + fast`. Threads copy in
-  /// rows of `format::AcrossWord` along the fast side.
+  /// rows of `Across` along the fast side.
   ParkedBox(StageCode &Code, unsigned Slots, llvm::ArrayRef<Int> Corner, Side Slow, Side Fast,
-            Int Pitch);
+            Int Pitch, HostInt Across);
 
   /// Both hold a barrier.
   void copyIn();
@@ -54,6 +63,7 @@ private:
   const llvm::SmallVector<Int, 3> Corner;
   const Side Slow, Fast;
   const Int Pitch;
+  const HostInt CopiedAcross;
   llvm::Value *Memory;
 };
 

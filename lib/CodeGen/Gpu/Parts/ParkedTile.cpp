@@ -1,5 +1,4 @@
 #include "ParkedTile.h"
-#include "Format/Geometry.h"
 
 using namespace llvm;
 
@@ -46,18 +45,17 @@ void ParkedTile::forEachChunk(NodeId Id, function_ref<void(Value *, Value *)> Mo
 }
 
 /// Whether every lane of a warp has the same number of chunks to move.
-static bool movesInChunks(const format::Operand &O, unsigned Items) {
+static bool movesInChunks(const Operand &O, unsigned Items) {
   return Items * O.ElementBytes % ChunkBytes == 0;
 }
 
-void ParkedTile::prefetch() {
+void ParkedTile::prefetch(HostInt AheadBytes) {
   constexpr unsigned LineBytes = 128;
   if (Places.Loads.empty())
     return;
   const unsigned Tile = M.Threads * Items;
-  const Int Ahead =
-      First + M.word(format::PrefetchWord).narrow() / (Tile * Places.BytesPerElement) * Tile;
-  M.when(Ahead + Tile <= M.word(format::CountWord), [&] {
+  const Int Ahead = First + M.fromHost(AheadBytes / (Tile * Places.BytesPerElement) * Tile);
+  M.when(Ahead + Tile <= Code.count(), [&] {
     for (NodeId Id : make_first_range(Places.Loads)) {
       Value *Start = Code.addressOf(Id, {nullptr, {Ahead + WarpStart}});
       const unsigned PartBytes = WarpSize * Items * Code.operandOf(Id).ElementBytes;
@@ -68,7 +66,7 @@ void ParkedTile::prefetch() {
   });
 }
 
-void ParkedTile::copyIn() {
+void ParkedTile::copyIn(HostInt PrefetchBytes) {
   auto ByElement = [&](ArrayRef<NodeId> Loads) {
     // Lanes past the end load the warp's first element, so that no branch parts the loads.
     std::vector<std::pair<Int, Frame>> Loaded;
@@ -93,7 +91,7 @@ void ParkedTile::copyIn() {
       else
         Narrow.push_back(Id);
     ByElement(Narrow);
-    prefetch();
+    prefetch(PrefetchBytes);
     M.awaitCopies();
   });
   M.when((!IsDense) & (WarpStart < Valid), [&] { ByElement(Loads); });

@@ -14,7 +14,7 @@ public:
   /// The tile starts at element `First`, and `Valid` of its elements exist.
   ParkedTile(StageCode &Code, unsigned Items, Int First, Int Valid);
 
-  void copyIn();
+  void copyIn(HostInt PrefetchBytes);
   void copyOut();
 
   /// `Width` elements from `Item` on in this thread's run.
@@ -34,13 +34,13 @@ private:
   Int isWarpDense();
   /// Tiles wait for each other, and load nothing meanwhile. This keeps the memory busy with a later
   /// tile, which then finds its elements in the cache, and is soon able to publish their total.
-  void prefetch();
+  void prefetch(HostInt AheadBytes);
   /// Calls `Move(shared address, global address)` for this lane's 16-byte chunks of the warp's
   /// part.
   void forEachChunk(NodeId Id, llvm::function_ref<void(llvm::Value *, llvm::Value *)> Move);
   Frame frameOf(Int Element) { return {nullptr, positionOf(First + Element)}; }
   llvm::SmallVector<Int, 3> positionOf(Int Index) {
-    return Code.unravel(Index, Code.S.Layout.Extents.size());
+    return Code.unravel(Index, Code.S.Extents.size());
   }
   Int across(Int Row) { return WarpStart + Row * WarpSize + M.lane(); }
 

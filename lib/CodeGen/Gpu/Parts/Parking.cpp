@@ -18,7 +18,7 @@ Parking::Parking(const Stage &S) {
     for (auto [Id, N] : enumerate(S.Nodes)) {
       if (N.Kind != Kind || N.Varies != Scope::Element)
         continue;
-      const unsigned Bytes = S.Layout.Operands[N.Index].ElementBytes;
+      const unsigned Bytes = S.Operands[N.Index].ElementBytes;
       auto &Own = Kind == NodeKind::Load ? Loads : Stores;
       if (Kind == NodeKind::Store && ByOperand.contains(N.Index)) {
         Own[Id] = ByOperand[N.Index]; // the later store to the same elements must win

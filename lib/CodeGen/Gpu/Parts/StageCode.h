@@ -8,8 +8,9 @@ namespace axlec {
 
 class StageCode final : public ElementCode {
 public:
-  StageCode(Machine &M, const Stage &S, bool Dense, FunctionImporter Import)
-      : ElementCode(M, S, Dense, Import), M(M) {}
+  StageCode(Machine &M, const Stage &S, const IndexSpace &Space, bool Dense,
+            FunctionImporter Import)
+      : ElementCode(M, S, Space, Dense, Import), M(M) {}
 
   Machine &M;
   /// Shared memory that stands in for the targets of some scatters.

@@ -1,5 +1,4 @@
 #include "Team.h"
-#include "Format/Geometry.h"
 
 using namespace llvm;
 
@@ -7,10 +6,10 @@ namespace axlec {
 
 static Int lowBits(Int Value, Int Count) { return Value & ((Value.like(1) << Count) - 1); }
 
-Team::Team(Machine &M, bool AlongRows, unsigned Bytes)
-    : M(M), AlongRows(AlongRows),
-      SpacingBits(AlongRows ? M.i32(0) : M.word(format::SpacingBitsWord).narrow()),
-      SizeBits(M.word(format::TeamBitsWord).narrow()), Size(M.i32(1) << SizeBits),
+Team::Team(Machine &M, HostInt Spacing, HostInt Members, unsigned Bytes)
+    : M(M), AlongRows(Spacing.asConstant() == 1),
+      SpacingBits(M.fromHost(bitWidth(Spacing - 1)).narrow()),
+      SizeBits(M.fromHost(bitWidth(Members - 1)).narrow()), Size(M.i32(1) << SizeBits),
       Place(lowBits(M.thread() >> SpacingBits, SizeBits)),
       Line(M.thread() >> (SpacingBits + SizeBits) << SpacingBits |
            lowBits(M.thread(), SpacingBits)),

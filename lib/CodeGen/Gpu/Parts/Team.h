@@ -1,7 +1,7 @@
 // The threads of a block that share one line of a stage along an axis.
 //
 // From its lowest bits up, a thread's index holds: which of some neighbouring lines it has, its
-// place in the team, and which further lines. The chooser sets the first two widths, so one kernel
+// place in the team, and which further lines. The host sets the first two widths, so one kernel
 // has its lanes along rows, along columns, or across a few narrow columns and down them, and always
 // reads neighbouring addresses.
 #pragma once
@@ -13,11 +13,12 @@ namespace axlec {
 class Team {
 public:
   /// Sets aside shared memory for scans of up to `Bytes` for each thread.
-  Team(Machine &M, bool AlongRows, unsigned Bytes);
+  Team(Machine &M, HostInt Spacing, HostInt Members, unsigned Bytes);
 
   Int size() const { return Size; }
   Int place() const { return Place; }
   Int lineInBlock() const { return Line; }
+  Int linesInBlock() const { return M.i32(M.Threads) >> SizeBits; }
 
   /// One value from each of the first `Valid` members.
   struct Row {

@@ -4,10 +4,9 @@ using namespace llvm;
 
 namespace axlec {
 
-TileTree::TileTree(Machine &M, Folds &Fold, const format::Stage &Layout, unsigned SlotOffset,
-                   Int Tile)
-    : M(M), Fold(Fold), Nodes(M, Fold, Layout.TreeRadixBits, Tile, M.word(format::BlocksWord),
-                              M.i32(SlotOffset), M.i32(Layout.AccumulatorBytes)) {}
+TileTree::TileTree(Machine &M, Folds &Fold, TreeShape Tree, unsigned SlotOffset, Int Tile)
+    : M(M), Fold(Fold), Nodes(M, Fold, Tree.RadixBits, Tile, M.word(format::BlocksWord),
+                              M.i32(SlotOffset), M.i32(Tree.NodeBytes)) {}
 
 void TileTree::publish(Int Level, const Values &Total) {
   M.when(M.lane() == 0, [&] { Nodes.publish(Level, Total); });

@@ -6,10 +6,14 @@
 
 namespace axlec {
 
+struct TreeShape {
+  unsigned RadixBits, NodeBytes;
+};
+
 class TileTree {
 public:
   /// The tree's slots lie `SlotOffset` bytes into each of the arena's nodes.
-  TileTree(Machine &M, Folds &Fold, const format::Stage &Layout, unsigned SlotOffset, Int Tile);
+  TileTree(Machine &M, Folds &Fold, TreeShape Tree, unsigned SlotOffset, Int Tile);
 
   /// The fold of all older tiles, for every thread of the block; unspecified in tile 0. `Total` is
   /// the tile's own, in thread 0. Holds a barrier.

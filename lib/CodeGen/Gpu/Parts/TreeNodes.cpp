@@ -1,5 +1,4 @@
 #include "TreeNodes.h"
-#include "Format/Geometry.h"
 
 using namespace llvm;
 
@@ -37,7 +36,7 @@ Value *TreeNodes::slot(Int Level, Int Node) {
     return Values{M.wrap(Sum[0]) + (Tiles >> (Below * RadixBits))};
   });
   return M.offset(M.pointerWord(format::ArenaWord),
-                  M.wrap(Index[0]) * Spacing + FirstSlot + format::ArenaCounterBytes);
+                  M.wrap(Index[0]) * Spacing + FirstSlot + ArenaCounterBytes);
 }
 
 void TreeNodes::publish(Int Level, const Values &Total) {

@@ -9,6 +9,7 @@
 // clearing between launches.
 #pragma once
 
+#include "Arena.h"
 #include "Folds.h"
 
 namespace axlec {

@@ -52,7 +52,7 @@ bool gainsFromTarget(const llvm::Module &Code, uint32_t Older, uint32_t Target) 
 CompilerPool::CompilerPool(const CodeGenOptions &Options)
     : Options(Options), Threads(fewThreads()) {}
 
-void CompilerPool::start(format::Variant &Shape, unsigned Words, size_t Kernel,
+void CompilerPool::start(format::Variant &Shape, const ParameterBlock &Block, size_t Kernel,
                          Generator Generate) {
   Shape.Ptx.resize(Options.Targets.size());
   Shape.Cubins.resize(Options.Targets.size());
@@ -62,7 +62,7 @@ void CompilerPool::start(format::Variant &Shape, unsigned Words, size_t Kernel,
       const std::unique_ptr<llvm::Module> Code = Generate(Target);
       std::string Bitcode = bitcodeOf(*Code, true);
       if (Added.empty() || Added.back().Bitcode != Bitcode)
-        Added.push_back({Shape, Words, Kernel, Index, Index,
+        Added.push_back({Shape, Block.size(), Kernel, Index, Index,
                          Code->getInstructionCount() > LargeInstructions, std::move(Bitcode)});
     }
     ++Added.back().EndTarget;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "CodeGen/CodeGen.h"
+#include "CodeGen/ParameterBlock.h"
 
 #include "llvm/Support/ThreadPool.h"
 
@@ -17,8 +18,10 @@ public:
 
   explicit CompilerPool(const CodeGenOptions &Options);
 
-  /// Will fill in the PTX of `Shape`, which must stay where it is until `finish` returns.
-  void start(format::Variant &Shape, unsigned Words, size_t Kernel, Generator Generate);
+  /// Will fill in the PTX of `Shape`, which must stay where it is until `finish` returns. The
+  /// generator is done, and has laid out `Block`, when this returns.
+  void start(format::Variant &Shape, const ParameterBlock &Block, size_t Kernel,
+             Generator Generate);
 
   /// Waits, and returns the failure that comes first in the order of the calls to `start`.
   std::optional<CodeGenFailure> finish();

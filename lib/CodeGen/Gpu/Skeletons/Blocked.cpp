@@ -1,35 +1,35 @@
 // Reductions along an axis whose operands are the same for all lines, as in an all-pairs sum. A
 // block brings those into shared memory, a stretch at a time. Each warp takes several lines, so
 // that one load from there serves them all from a register.
-#include "Format/Geometry.h"
 #include "Skeletons.h"
 
 using namespace llvm;
 
 namespace axlec {
 
+namespace {
+
+/// How many elements a block holds of the loads that all lines share, or 0 if there are none.
 unsigned stretchOfSharedLoads(const Stage &S) {
   constexpr unsigned ParkedBytes = 16 << 10, MostElements = 2048;
   unsigned Bytes = 0;
   for (const Node &N : S.Nodes)
-    Bytes += isSameForAllLines(S, N) ? S.Layout.Operands[N.Index].ElementBytes : 0;
+    Bytes += isSameForAllLines(S, N) ? S.Operands[N.Index].ElementBytes : 0;
   return Bytes ? std::min(bit_floor(ParkedBytes / Bytes), MostElements) : 0;
 }
 
-namespace {
-
 class BlockedSkeleton {
 public:
-  explicit BlockedSkeleton(const KernelRequest &Request)
-      : Code(Request.Code), M(Code.M), S(Code.S), Fold(Code, foldGroups(S).front(), Uniform),
-        Inputs(inputsOf(S, Fold.Nodes)), Lines(Request.Shape.Items, Frame{&Uniform}),
-        FirstLine((M.block() * M.warps() + M.warp()) * Lines.size()),
-        Count(M.word(format::CountWord)), Length(M.word(format::LengthWord)) {}
+  BlockedSkeleton(StageCode &Code, const Variant &Shape)
+      : Code(Code), M(Code.M), S(Code.S), Fold(Code, foldGroups(S).front(), Uniform),
+        Inputs(inputsOf(S, Fold.Nodes)), Lines(Shape.Items, Frame{&Uniform}),
+        FirstLine((M.block() * M.warps() + M.warp()) * Lines.size()), Count(Code.count()),
+        Length(Code.length()) {}
 
   void emit() {
     // Past the last line a warp repeats that one, and stores nothing.
     for (auto [Index, F] : enumerate(Lines)) {
-      F.Position = Code.unravel(min(FirstLine + Index, Count - 1), S.Layout.Extents.size() - 1);
+      F.Position = Code.unravel(min(FirstLine + Index, Count - 1), S.Extents.size() - 1);
       Code.hoist(Inputs, F);
     }
 
@@ -38,7 +38,7 @@ public:
       if (isSameForAllLines(S, S.Nodes[Id]))
         Parked.emplace_back(Id, M.allocateShared(Stretch * Code.operandOf(Id).ElementBytes));
 
-    // The chooser gives every lane an element in the first stretch.
+    // Every lane has an element in the first stretch.
     const Values Totals =
         M.loop(M.i64(0), Length, M.i64(Stretch), Fold.blanks(Lines.size()),
                [&](Int Start, const Values &Sum) {
@@ -67,7 +67,7 @@ private:
       std::vector<std::pair<Int, Frame>> Loaded;
       for (unsigned Item = 0; Item < Batch; ++Item) {
         const Int Place = select(First + Item * M.Threads < Valid, First + Item * M.Threads, First);
-        Frame F{nullptr, SmallVector<Int, 3>(S.Layout.Extents.size(), M.i64(0))};
+        Frame F{nullptr, SmallVector<Int, 3>(S.Extents.size(), M.i64(0))};
         F.Position.back() = Start + Place;
         Loaded.emplace_back(Place, Code.fetch(NodeIds(make_first_range(Parked)), F, 1).front());
       }
@@ -114,6 +114,20 @@ private:
 
 } // namespace
 
-void emitBlocked(const KernelRequest &Request) { BlockedSkeleton(Request).emit(); }
+void offerBlocked(Offers &Offered) {
+  const Stage &S = Offered.S;
+  const Tuning &Tuned = Offered.Tuned;
+  if (!foldsLinesTogether(S) || stretchOfSharedLoads(S) < WarpSize)
+    return;
+  const HostInt Lines = Offered.Space.count(), Length = Offered.Space.length();
+  Variant &V =
+      Offered.add("blocked", 256,
+                  Offered.copies(Tuned.BlockedLines, 4 * Tuned.BlockedLines / largestFoldGroup(S)));
+  V.Applies = Length >= WarpSize;
+  V.IsPreferred = Offered.Space.hasRows() && Length >= Tuned.LeastBlockedLength &&
+                  Lines >= Tuned.LeastBlockedLines;
+  V.Blocks = ceilDiv(Lines, V.Threads / WarpSize * V.Items);
+  V.Emit = [](StageCode &Code, const Variant &Shape) { BlockedSkeleton(Code, Shape).emit(); };
+}
 
 } // namespace axlec

@@ -1,8 +1,8 @@
 // Reductions, in any order, along an axis whose lines lie side by side in memory. Each thread takes
 // a vector of neighbouring lines. A group of vectors is shared by several blocks, which take rows
 // in turn; the last of them to finish folds what they left, in index order.
+#include "CodeGen/Gpu/Parts/Arena.h"
 #include "CodeGen/LineTable.h"
-#include "Format/Geometry.h"
 #include "Skeletons.h"
 
 using namespace llvm;
@@ -10,29 +10,34 @@ using namespace llvm;
 namespace axlec {
 namespace {
 
+struct ColumnsGeometry {
+  HostInt Across; // vectors in a group
+  HostInt Groups;
+  HostInt Parts; // blocks that share a group
+};
+
 class ColumnsSkeleton {
 public:
-  explicit ColumnsSkeleton(const KernelRequest &Request)
-      : Code(Request.Code), M(Code.M), S(Code.S), Width(Request.Shape.VectorWidth),
-        Rows(Request.Shape.Items / Width), Fold(Code, foldGroups(S).front(), Uniform),
-        Inputs(inputsOf(S, Fold.Nodes)), Lines(Width, Frame{&Uniform}),
-        Count(M.word(format::CountWord)), Length(M.word(format::LengthWord)),
-        Groups(M.word(format::TilesWord).narrow()), Parts(M.word(format::PartsWord).narrow()),
-        Across(M.word(format::AcrossWord).narrow()),
+  ColumnsSkeleton(StageCode &Code, const Variant &Shape, const ColumnsGeometry &Grid)
+      : Code(Code), M(Code.M), S(Code.S), Width(Shape.Width), Rows(Shape.Items / Width),
+        Fold(Code, foldGroups(S).front(), Uniform), Inputs(inputsOf(S, Fold.Nodes)),
+        Lines(Width, Frame{&Uniform}), Count(Code.count()), Length(Code.length()),
+        Groups(M.fromHost(Grid.Groups).narrow()), Parts(M.fromHost(Grid.Parts).narrow()),
+        Across(M.fromHost(Grid.Across).narrow()),
         TeamSize(min(Length, M.i32(M.Threads) / Across).narrow()), Place(M.thread() / Across),
         Group(M.block().narrow() % Groups), Part(M.block().narrow() / Groups),
         FirstLine((Group.wide() * Across + M.thread() % Across) * Width),
         HasLines(FirstLine < Count), Exchange(M.allocateShared(M.Threads * Width * Fold.bytes())) {}
 
   void emit() {
-    const auto First = Code.unravel(min(FirstLine, Count - Width), S.Layout.Extents.size() - 1);
+    const auto First = Code.unravel(min(FirstLine, Count - Width), S.Extents.size() - 1);
     for (auto [Lane, F] : enumerate(Lines)) {
       F.Position = First;
       F.Position.back() = First.back() + Lane;
       Code.hoist(Inputs, F);
     }
 
-    // The chooser leaves a row for every member of every part.
+    // There is a row for every member of every part.
     Values Totals = foldInTeam(TeamSize, Part.wide() * TeamSize, Length, Parts.wide() * TeamSize,
                                Rows, [&](ArrayRef<Int> At) { return foldRows(At); });
     Totals = M.update(Parts > 1, joined(Totals, {M.truth(true)}), [&] {
@@ -162,6 +167,44 @@ private:
 
 } // namespace
 
-void emitColumns(const KernelRequest &Request) { ColumnsSkeleton(Request).emit(); }
+bool foldsLinesTogether(const Stage &S) {
+  return foldGroups(S).size() == 1 && !S.KeepsOrder && largestFoldGroup(S) <= 16 &&
+         effectsOf(S, true).empty();
+}
+
+void offerColumns(Offers &Offered) {
+  const Stage &S = Offered.S;
+  const Tuning &Tuned = Offered.Tuned;
+  if (!foldsLinesTogether(S) || S.Extents.size() < 2 ||
+      none_of(S.Operands, [](const Operand &O) { return O.IsVector && !O.IsSameForAllLines; }))
+    return;
+  const unsigned Width = std::min(Offered.vectorWidth(), bit_floor(64 / Offered.FoldedBytes));
+  if (Width == 1)
+    return;
+  const unsigned InFlight = Offered.Options.SmallTiles ? 32 : Tuned.ColumnsBytes;
+  Variant &V =
+      Offered.add("columns", Tuned.ColumnsThreads, Offered.itemsFor(InFlight, Width, 32), Width);
+
+  const unsigned Rows = V.Items / Width;
+  const HostInt Lines = V.Space.count(), Length = V.Space.length(), Vectors = Lines / Width;
+  // A warp's worth side by side, or more if the columns are too short to keep a team busy.
+  const HostInt Most =
+      bitFloor(max(V.Threads / ceilDiv(Length, Rows * Tuned.LeastSteps), WarpSize));
+  const HostInt Across = min(Vectors, Most), Groups = ceilDiv(Vectors, Across);
+  const HostInt Steps = Length / (V.Threads / Across * Rows);
+  const HostInt ForSpeed =
+      min(ceilDiv(Tuned.WantedColumnsBlocks, Groups), Steps / Tuned.LeastSteps);
+  const HostInt Parts = max(max(ForSpeed, ceilDiv(Steps, MostSteps)), 1);
+
+  V.Blocks = Groups * Parts;
+  V.Applies = Length > 0 && V.Space.allowsVectorsOfLines(Width) && V.Blocks <= INT32_MAX &&
+              (Parts == 1 || Groups <= ArenaCounters);
+  V.IsPreferred = !V.Space.hasRows();
+  V.ScratchBytes = select(Parts > 1, Lines * Parts * alignTo(Offered.FoldedBytes, 16), 0);
+  V.ArenaBytes = select(Parts > 1, ArenaCounterBytes, 0);
+  V.Emit = [=](StageCode &Code, const Variant &Shape) {
+    ColumnsSkeleton(Code, Shape, {Across, Groups, Parts}).emit();
+  };
+}
 
 } // namespace axlec

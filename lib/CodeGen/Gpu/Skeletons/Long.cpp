@@ -6,13 +6,16 @@
 #include "CodeGen/Gpu/Parts/ParkedBox.h"
 #include "CodeGen/Gpu/Parts/Runs.h"
 #include "CodeGen/Gpu/Parts/TreeNodes.h"
-#include "Format/Geometry.h"
 #include "Skeletons.h"
 
 using namespace llvm;
 
 namespace axlec {
 
+namespace {
+
+/// Whether the stage can do with one visit to each element: no scan follows another, and nothing
+/// but the lines' results follows a reduction.
 bool foldsInOnePass(const Stage &S) {
   std::vector<bool> NeedsTotal(S.Nodes.size());
   for (auto [Id, N] : enumerate(S.Nodes)) {
@@ -26,26 +29,28 @@ bool foldsInOnePass(const Stage &S) {
   return true;
 }
 
-namespace {
-
-NodeIds nodesOf(const Stage &S, NodeKind Kind) {
-  return selectNodes(S, [&](const Node &N) { return N.Kind == Kind; });
-}
+struct LongGeometry {
+  LineGroups Lines;
+  HostInt Parts; // tiles along each line
+  unsigned RadixBits;
+  unsigned LineBytes; // for each line, in a node of the tree
+};
 
 class LongSkeleton {
 public:
-  explicit LongSkeleton(const KernelRequest &Request)
-      : Code(Request.Code), M(Code.M), S(Code.S), Layout(Request.Layout),
-        Items(Request.Shape.Items), Inner(S.Layout.Extents.size() - 2), Effects(effectsOf(S, true)),
-        Abreast(M.word(format::AbreastWord).narrow()), MostRuns(M.i32(M.Threads) / Abreast),
+  LongSkeleton(StageCode &Code, const Variant &Shape, const LongGeometry &Grid)
+      : Code(Code), M(Code.M), S(Code.S), Grid(Grid), Items(Shape.Items),
+        Inner(S.Extents.size() - 2), Effects(effectsOf(S, true)),
+        Abreast(M.fromHost(Grid.Lines.Abreast).narrow()), MostRuns(M.i32(M.Threads) / Abreast),
         Run(M.thread() / Abreast), Line(M.thread() - Run * Abreast),
-        Parts(M.word(format::PartsWord).narrow()), Groups(M.word(format::TilesWord).narrow()),
+        Parts(M.fromHost(Grid.Parts).narrow()), Groups(M.fromHost(Grid.Lines.Count).narrow()),
         Tile(takeTile(M, Parts > 1)), Part(Tile / Groups), Group(Tile - Part * Groups),
-        Corner(cornerOfLines(Code, Group.wide(), Part.wide() * (MostRuns * Items))),
-        Lines(linesFrom(M, Corner[Inner])),
-        Length(min(M.word(format::LengthWord) - Corner.back(), MostRuns * Items).narrow()),
+        Corner(Grid.Lines.corner(Code, Group.wide(), Part.wide() * (MostRuns * Items))),
+        Lines(Grid.Lines.linesFrom(M, Corner[Inner])),
+        Length(min(Code.length() - Corner.back(), MostRuns * Items).narrow()),
         HasLine(Line < Lines), BusyRuns(ceilDiv(Length, Items)), IsBusy(HasLine & (Run < BusyRuns)),
-        Parked(Code, M.Threads * Items, Corner, {Inner + 1, Length}, {Inner, Lines}, Abreast),
+        Parked(Code, M.Threads * Items, Corner, {Inner + 1, Length}, {Inner, Lines}, Abreast,
+               Grid.Lines.Abreast),
         OfLine(frameOfLine()), Scans(Code, nodesOf(S, NodeKind::Scan), OfLine),
         Totals(Code, nodesOf(S, NodeKind::Reduce), OfLine),
         Members(M, HasLine, Run, Abreast, std::max(Scans.bytes(), Totals.bytes())) {}
@@ -123,10 +128,9 @@ private:
   /// Publishes the tile's total, and those of the groups that it completes. Then, if it is
   /// `Wanted` and there are older tiles, returns their fold.
   Values olderTiles(Folds &Fold, unsigned SlotOffset, const Values &Total, Int Wanted) {
-    const Int NodeBytes = ((Abreast * Layout.LineSlotBytes + 31) & -32).wide();
-    TreeNodes Nodes(M, Fold, Layout.TreeRadixBits, Part, Parts,
-                    Group * NodeBytes + (Line * Layout.LineSlotBytes + SlotOffset),
-                    Groups * NodeBytes);
+    const Int NodeBytes = ((Abreast * Grid.LineBytes + 31) & -32).wide();
+    TreeNodes Nodes(M, Fold, Grid.RadixBits, Part, Parts,
+                    Group * NodeBytes + (Line * Grid.LineBytes + SlotOffset), Groups * NodeBytes);
     const Int Leads = HasLine & (Run == 0), Completed = Nodes.completedLevels();
     M.when(Leads, [&] { Nodes.publish(M.i32(0), Total); });
 
@@ -166,7 +170,7 @@ private:
     if (!OfRun.empty()) {
       OfTile = Members.total(Totals, OfRun, BusyRuns);
       Older = M.update(Parts > 1, Totals.blank(), [&] {
-        return olderTiles(Totals, format::taggedBytes(Scans.bytes()), OfTile, IsLast);
+        return olderTiles(Totals, taggedBytes(Scans.bytes()), OfTile, IsLast);
       });
     }
     M.when(IsLast & HasLine & (Run == 0), [&] {
@@ -178,7 +182,7 @@ private:
   StageCode &Code;
   Machine &M;
   const Stage &S;
-  const format::Stage &Layout;
+  const LongGeometry &Grid;
   const unsigned Items;
   const size_t Inner; // the axis along which the tile's lines are neighbours
   const NodeIds Effects;
@@ -192,8 +196,49 @@ private:
   Runs Members;
 };
 
+/// The fewer they are, the less a tile has to learn from the tree. But where they start in the
+/// middle of a sector, a narrow strip wastes much of what it moves.
+HostInt columnsAbreast(const Variant &V, bool StoresElements) {
+  constexpr unsigned Sector = 8;
+  const HostInt Columns = V.Space.neighbours();
+  const HostInt Least = StoresElements ? select(Columns % Sector == 0, 32, 64) : Columns.like(128);
+  const HostInt Filling = V.Threads / ceilDiv(V.Space.length(), V.Items) / WarpSize * WarpSize;
+  const HostInt Most = min(max(Least, Filling), V.Threads);
+  return min(Columns, roundUp(ceilDiv(Columns, ceilDiv(Columns, Most)), Sector));
+}
+
 } // namespace
 
-void emitLong(const KernelRequest &Request) { LongSkeleton(Request).emit(); }
+void offerLong(Offers &Offered) {
+  const Stage &S = Offered.S;
+  const unsigned Fitting = parkedRunLength(Offered);
+  if (Fitting == 0 || Parking(S).BytesPerElement == 0 || largestFoldGroup(S) > 16 ||
+      !foldsInOnePass(S))
+    return;
+  const HostInt TeamsCutLines = Offered.soFar(&Variant::Passes) > 1;
+  Variant &V = Offered.add("long", Offered.Tuned.LongThreads,
+                           Offered.Options.SmallTiles ? 3 : 3 * ((Fitting / 3 - 1) | 1));
+
+  const bool StoresElements = Offered.WrittenBytes > 0;
+  const HostInt Length = V.Space.length(), Neighbours = V.Space.neighbours(),
+                HasRows = V.Space.hasRows();
+  const HostInt Abreast = select(HasRows, 1, columnsAbreast(V, StoresElements));
+  const LongGeometry Grid{{V.Space, S.Extents.size() - 2, Abreast},
+                          ceilDiv(Length, V.Threads / Abreast * V.Items),
+                          Offered.treeRadixBits(),
+                          taggedBytes(Offered.FoldedBytes)};
+  V.Blocks = Grid.Lines.Count * Grid.Parts;
+  V.Applies = Length > 0 && V.Blocks <= INT32_MAX;
+  // Teams read their parts twice to scan them, and leave lanes idle on few columns.
+  const HostInt Gains = select(HasRows, StoresElements && TeamsCutLines,
+                               StoresElements || Neighbours <= Offered.Tuned.FewColumns);
+  const HostInt FillsQuarterOfTile =
+      Length > V.Items / 2 && Length * select(HasRows, 1, Neighbours) >= V.Threads * V.Items / 4;
+  V.IsPreferred = Gains && FillsQuarterOfTile;
+  V.ArenaBytes = arenaForTree(Grid.Parts, Grid.RadixBits,
+                              Grid.Lines.Count * roundUp(Abreast * Grid.LineBytes, SectorBytes));
+  V.BlocksToFit = blocksOfParkedTiles(Offered);
+  V.Emit = [=](StageCode &Code, const Variant &Shape) { LongSkeleton(Code, Shape, Grid).emit(); };
+}
 
 } // namespace axlec

@@ -1,6 +1,5 @@
 // One tile for each block and no loop: the hardware's block scheduler balances the load better than
 // a grid-stride loop does.
-#include "Format/Geometry.h"
 #include "Skeletons.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -9,31 +8,16 @@ using namespace llvm;
 
 namespace axlec {
 
-void emitScalar(const KernelRequest &Request) {
-  const Stage &S = Request.Code.S;
-  Frame Only;
-  Request.Code.commit(selectNodes(S, [](const Node &N) { return N.is(node::Effect); }), Only);
-}
-
-void emitMap(const KernelRequest &Request) {
-  Machine &M = Request.Code.M;
-  const bool IsBackward = Request.Code.S.RunsBackward && !Request.Layout.IsStencil;
-  emitMapTile(Request, IsBackward ? M.word(format::BlocksWord) - 1 - M.block() : M.block(),
-              nullptr);
-}
-
-/// A stencil's warps take parts that lie above each other, so that they share their rows in L1.
-static Int partOfWarp(const KernelRequest &Request, Int Tile) {
-  Machine &M = Request.Code.M;
-  if (!Request.Layout.IsStencil)
-    return Tile * M.warps() + M.warp();
-  const Int Across = M.word(format::BandWord).narrow(), Band = Tile.narrow() / Across;
+/// A stencil's warps take parts that lie above each other, so that they share their rows in L1. It
+/// takes about `Across` of them to cover a row.
+static Int partInBand(Machine &M, Int Tile, Int Across) {
+  const Int Band = Tile.narrow() / Across;
   return (Band.wide() * M.warps() + M.warp()) * Across + (Tile.narrow() - Band * Across);
 }
 
 /// A stencil's repeated loads leave it few bytes in flight, so it asks the cache for each of its
 /// arrays some way ahead of `Index`.
-static void prefetchAhead(StageCode &Code, Int Index) {
+static void prefetchAhead(StageCode &Code, Int Index, HostInt AheadBytes) {
   Machine &M = Code.M;
   SmallMapVector<uint32_t, NodeId, 4> OfBuffer;
   unsigned Bytes = 0;
@@ -42,23 +26,22 @@ static void prefetchAhead(StageCode &Code, Int Index) {
         OfBuffer.try_emplace(Code.operandOf(Id).Buffer, Id).second)
       Bytes += Code.operandOf(Id).ElementBytes;
   // Half as far as a scan, whose tiles are larger and wait longer.
-  const Int Ahead = Index + M.word(format::PrefetchWord).narrow() / std::max(2 * Bytes, 1u);
-  M.when(Ahead < M.word(format::CountWord), [&] {
-    const Frame At{nullptr, Code.unravel(Ahead, Code.S.Layout.Extents.size())};
+  const Int Ahead = Index + M.fromHost(AheadBytes / std::max(2 * Bytes, 1u));
+  M.when(Ahead < Code.count(), [&] {
+    const Frame At{nullptr, Code.unravel(Ahead, Code.S.Extents.size())};
     for (NodeId Id : make_second_range(OfBuffer))
       M.prefetch(Code.addressOf(Id, At));
   });
 }
 
-void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform) {
-  StageCode &Code = Request.Code;
+void emitMapPart(StageCode &Code, const Variant &Shape, Int Index, const Frame *Uniform) {
   Machine &M = Code.M;
-  const unsigned Width = Request.Shape.VectorWidth, Part = WarpSize * Request.Shape.Items;
+  const unsigned Width = Shape.Width, Part = WarpSize * Shape.Items;
   const NodeIds Effects = effectsOf(Code.S, true), Inputs = inputsOf(Code.S, Effects);
   const unsigned Step = WarpSize * Width;
-  const size_t Rank = Code.S.Layout.Extents.size();
-  const Int WarpStart = partOfWarp(Request, Index) * Part;
-  const Int First = WarpStart + M.lane() * Width, Count = M.word(format::CountWord);
+  const size_t Rank = Code.S.Extents.size();
+  const Int WarpStart = Index * Part;
+  const Int First = WarpStart + M.lane() * Width, Count = Code.count();
   const Int IsWhole = WarpStart + Part <= Count;
 
   auto MapPart = [&](function_ref<Frame(unsigned, const Frame &)> FrameAt) {
@@ -69,14 +52,12 @@ void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform) 
     Code.hoist(Inputs, Shared); // after the loads, so that it waits with them
     Code.commitVectors(Effects, All, Width);
   };
-  if (Request.Layout.IsStencil)
-    prefetchAhead(Code, WarpStart + M.lane() * Request.Shape.Items);
   M.when(IsWhole, [&] {
     // Within one row a thread finds its position once, and the rest by adding.
     SmallVector<Int, 3> Position = Code.unravel(WarpStart, Rank);
     const Int IsInRow = Rank == 1 ? M.truth(true)
                         : Part > Step
-                            ? Position.back() + Part <= M.word(format::divisorWord(Rank - 1))
+                            ? Position.back() + Part <= M.fromHost(max(Code.Space.length(), 1))
                             : M.truth(false);
     Position.back() = Position.back() + M.lane() * Width;
     M.when(IsInRow, [&] {
@@ -98,7 +79,7 @@ void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform) 
     M.repeat(
         {M.i32(0)},
         [&](const Values &Item) {
-          return (M.wrap(Item[0]) < Request.Shape.Items) & (IndexOf(Item) < Count);
+          return (M.wrap(Item[0]) < Shape.Items) & (IndexOf(Item) < Count);
         },
         [&](const Values &Item) {
           const Frame Shared{Uniform};
@@ -107,6 +88,58 @@ void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform) 
           return Values{M.wrap(Item[0]) + 1};
         });
   });
+}
+
+void offerScalar(Offers &Offered) {
+  Offered.add("strided", 1, 1).Emit = [](StageCode &Code, const Variant &) {
+    Frame Only;
+    Code.commit(selectNodes(Code.S, [](const Node &N) { return N.is(node::Effect); }), Only);
+  };
+}
+
+static void coverInOrder(Variant &V) {
+  V.Blocks = ceilDiv(V.Space.count(), V.Threads * V.Items);
+  V.Emit = [](StageCode &Code, const Variant &Shape) {
+    Machine &M = Code.M;
+    const Int Tile = Code.S.RunsBackward ? M.word(format::BlocksWord) - 1 - M.block() : M.block();
+    emitMapPart(Code, Shape, Tile * M.warps() + M.warp(), nullptr);
+  };
+}
+
+static void coverInBands(Variant &V, HostInt AheadBytes) {
+  constexpr unsigned LeastRows = 32;
+  const unsigned Part = WarpSize * V.Items;
+  const HostInt Count = V.Space.count(), Row = V.Space.length();
+  const HostInt Across = select(Row * LeastRows > Count, 1, max((Row + Part / 2) / Part, 1));
+  V.Blocks = roundUp(ceilDiv(Count, V.Threads * V.Items), Across);
+  V.Emit = [=](StageCode &Code, const Variant &Shape) {
+    Machine &M = Code.M;
+    const Int Index = partInBand(M, M.block(), M.fromHost(Across).narrow());
+    prefetchAhead(Code, Index * Part + M.lane() * Shape.Items, AheadBytes);
+    emitMapPart(Code, Shape, Index, nullptr);
+  };
+}
+
+void offerMap(Offers &Offered) {
+  const Stage &S = Offered.S;
+  const Tuning &Tuned = Offered.Tuned;
+  const bool IsStencil = S.Extents.size() > 1 && S.Bins.empty() && Offered.RepeatedLoads >= 2;
+  auto Cover = [&](Variant &V) -> Variant & {
+    IsStencil ? coverInBands(V, Offered.prefetchBytes()) : coverInOrder(V);
+    return V;
+  };
+
+  constexpr unsigned MostLoads = 40;
+  const unsigned Most = std::min<unsigned>(8, MostLoads / std::max<size_t>(S.Operands.size(), 1));
+  Cover(Offered.add("strided", Tuned.MapThreads,
+                    S.Bins.empty() ? Offered.itemsFor(Tuned.MapStridedBytes, 1, Most)
+                                   : itemsOfAddingMap(S)));
+  if (const unsigned Width = Offered.vectorWidth(); Width > 1)
+    Cover(Offered.add("vector",
+                      Offered.Cost <= Tuned.MostLightMapCost ? Tuned.LightMapThreads
+                                                             : Tuned.MapThreads,
+                      Offered.itemsFor(Tuned.MapVectorBytes, Width, 16), Width))
+        .requireVectors();
 }
 
 } // namespace axlec

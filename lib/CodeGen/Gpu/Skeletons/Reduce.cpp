@@ -1,7 +1,7 @@
 // Any number of reductions over all elements, in one launch. Each block leaves a partial result,
 // and the last to finish folds them in index order, so the outcome does not depend on which one
 // that is.
-#include "Format/Geometry.h"
+#include "CodeGen/Gpu/Parts/Arena.h"
 #include "Skeletons.h"
 
 using namespace llvm;
@@ -11,16 +11,16 @@ namespace {
 
 class ReduceSkeleton {
 public:
-  ReduceSkeleton(const KernelRequest &Request, const NodeIds &Reductions)
-      : Code(Request.Code), M(Code.M), Items(Request.Shape.Items), Width(Request.Shape.VectorWidth),
-        KeepsOrder(Request.Layout.KeepsOrder), Effects(effectsOf(Code.S, true)),
+  ReduceSkeleton(StageCode &Code, const Variant &Shape, HostInt TilesOfBlock,
+                 const NodeIds &Reductions)
+      : Code(Code), M(Code.M), Items(Shape.Items), Width(Shape.Width), TilesOfBlock(TilesOfBlock),
+        Effects(effectsOf(Code.S, true)),
         Inputs(inputsOf(Code.S, to_vector(concat<const NodeId>(Reductions, Effects)))),
-        Fold(Code, Reductions, Shared), Count(M.word(format::CountWord)),
-        Blocks(M.word(format::BlocksWord)) {}
+        Fold(Code, Reductions, Shared), Count(Code.count()), Blocks(M.word(format::BlocksWord)) {}
 
   Values emit() {
     Code.hoist(Inputs, Shared);
-    const Values Partial = KeepsOrder ? foldBlockInOrder() : foldBlockInAnyOrder();
+    const Values Partial = Code.S.KeepsOrder ? foldBlockInOrder() : foldBlockInAnyOrder();
     const Int IsFirstThread = M.thread() == 0;
     return M.update(Blocks > 1, joined(Partial, {IsFirstThread}), [&] {
       M.when(IsFirstThread,
@@ -70,7 +70,7 @@ private:
   /// Each warp takes one stretch of the input, and each lane neighbouring elements of each step.
   Values foldBlockInOrder() {
     const unsigned Step = WarpSize * Items;
-    const Int Stretch = M.word(format::TilesWord) * Step;
+    const Int Stretch = M.fromHost(TilesOfBlock) * Step;
     const Int BlockStart = M.block() * M.warps() * Stretch, Start = BlockStart + M.warp() * Stretch;
     const Int End = max(min(Start + Stretch, Count), Start), Rest = End - (End - Start) % Step;
     auto Append = [&](Int At, const Values &Sum, const Values &Own, Int Valid) {
@@ -115,7 +115,7 @@ private:
   StageCode &Code;
   Machine &M;
   const unsigned Items, Width;
-  const bool KeepsOrder;
+  const HostInt TilesOfBlock;
   const NodeIds Effects, Inputs;
   Frame Shared;
   Folds Fold;
@@ -124,11 +124,34 @@ private:
 
 } // namespace
 
-void emitReduce(const KernelRequest &Request) {
-  const NodeIds Reductions =
-      selectNodes(Request.Code.S, [](const Node &N) { return N.Kind == NodeKind::Reduce; });
-  finishReductions(Request.Code, Reductions,
-                   [&] { return ReduceSkeleton(Request, Reductions).emit(); });
+void offerReduce(Offers &Offered) {
+  const Tuning &Tuned = Offered.Tuned;
+  const unsigned Bytes = Offered.FoldedBytes, Most = std::max(1u, 512 / Bytes);
+  auto Cover = [&](Variant &V) -> Variant & {
+    constexpr unsigned MostPartialsOfThread = 16;
+    const HostInt Tiles = max(ceilDiv(V.Space.count(), V.Threads * V.Items), 1);
+    const HostInt Each =
+        ceilDiv(Tiles, std::min(Tuned.MostPartials, V.Threads * MostPartialsOfThread));
+    V.Blocks = ceilDiv(Tiles, Each);
+    V.ScratchBytes = select(Tiles > 1, V.Blocks * Bytes, 0);
+    V.ArenaBytes = select(Tiles > 1, ArenaCounterBytes, 0);
+    V.Emit = [=](StageCode &Code, const Variant &Shape) {
+      const NodeIds Reductions = nodesOf(Code.S, NodeKind::Reduce);
+      finishReductions(Code, Reductions,
+                       [&] { return ReduceSkeleton(Code, Shape, Each, Reductions).emit(); });
+    };
+    return V;
+  };
+
+  const unsigned Threads = Bytes <= 32 ? Tuned.ReduceThreads : 128, Width = Offered.vectorWidth();
+  Cover(Offered.add("strided", Threads, Offered.itemsFor(32, 1, std::min(Most, 8u))));
+  if (Width == 1)
+    return;
+  const bool IsLight = Bytes <= 4 && Offered.Cost <= 4 && Offered.Widest == 4;
+  const unsigned InFlight = Offered.Options.SmallTiles ? 32 : Tuned.ReduceVectorBytes;
+  Cover(Offered.add("vector", IsLight ? Tuned.LightReduceThreads : Threads,
+                    Offered.itemsFor(InFlight, Width, std::min(Most, 64u)), Width))
+      .requireVectors();
 }
 
 } // namespace axlec

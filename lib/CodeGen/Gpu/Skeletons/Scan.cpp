@@ -3,7 +3,6 @@
 #include "CodeGen/Gpu/Parts/Compact.h"
 #include "CodeGen/Gpu/Parts/ParkedTile.h"
 #include "CodeGen/Gpu/Parts/TileTree.h"
-#include "Format/Geometry.h"
 #include "Skeletons.h"
 
 using namespace llvm;
@@ -11,18 +10,23 @@ using namespace llvm;
 namespace axlec {
 namespace {
 
+struct ScanSettings {
+  TreeShape Tree;
+  HostInt PrefetchBytes;
+  StringRef Sabotage;
+};
+
 class ScanSkeleton {
 public:
-  ScanSkeleton(const KernelRequest &Request, const NodeIds &Reductions)
-      : Request(Request), Code(Request.Code), M(Code.M), Items(Request.Shape.Items),
+  ScanSkeleton(StageCode &Code, unsigned Items, const ScanSettings &Settings,
+               const NodeIds &Reductions)
+      : Settings(Settings), Code(Code), M(Code.M), Items(Items),
         Effects(effectsInThreadOrder(Code.S)), Tile(takeTile(M, M.word(format::BlocksWord) > 1)),
         First(Tile.wide() * (M.Threads * Items)),
-        Valid(clampedCount(M.word(format::CountWord) - First, M.Threads * Items)),
+        Valid(clampedCount(Code.count() - First, M.Threads * Items)),
         BusyThreads(ceilDiv(Valid, Items)), Parked(copyIn()),
-        Scans(Code, selectNodes(Code.S, [](const Node &N) { return N.Kind == NodeKind::Scan; }),
-              Shared),
-        Totals(Code, Reductions, Shared) {
-    Scans.SwapsOperands = Request.Options.Sabotage == "swap-scan-operands";
+        Scans(Code, nodesOf(Code.S, NodeKind::Scan), Shared), Totals(Code, Reductions, Shared) {
+    Scans.SwapsOperands = Settings.Sabotage == "swap-scan-operands";
   }
 
   Values emit() {
@@ -81,7 +85,7 @@ private:
 
   ParkedTile copyIn() {
     ParkedTile Fresh(Code, Items, First, Valid);
-    Fresh.copyIn();
+    Fresh.copyIn(Settings.PrefetchBytes);
     return Fresh;
   }
 
@@ -119,14 +123,14 @@ private:
     const Values BeforeLane = M.shuffleUp(InWarp, M.i32(1));
     Value *WarpTotals = M.allocateShared(M.warps() * Scans.bytes());
     M.when(M.lane() == max(BusyLanes - 1, 0), [&] { Scans.store(InWarp, WarpTotals, M.warp()); });
-    if (Request.Options.Sabotage != "drop-barrier")
+    if (Settings.Sabotage != "drop-barrier")
       M.barrier();
 
     const Values InTile =
         Scans.scanWarp(Scans.load(WarpTotals, M.lane() % M.warps()), BusyWarps, M.warps());
     const Values BeforeWarp = M.shuffleFrom(InTile, max(M.warp() - 1, 0));
     Values Prefix = M.update(M.word(format::BlocksWord) > 1, Scans.blank(), [&] {
-      return TileTree(M, Scans, Request.Layout, 0, Tile)
+      return TileTree(M, Scans, Settings.Tree, 0, Tile)
           .prefix(M.shuffleFrom(InTile, BusyWarps - 1));
     });
     Prefix = M.update(IsBusy & (M.warp() > 0), Prefix,
@@ -155,13 +159,12 @@ private:
     const Int Blocks = M.word(format::BlocksWord);
     const Values OfTile = Totals.overBlock(Own, BusyThreads);
     const Values OfAll = M.update((Blocks > 1) & (M.warp() == 0), OfTile, [&] {
-      return TileTree(M, Totals, Request.Layout, format::slotBytes(Scans.bytes()), Tile)
-          .grandTotal(OfTile);
+      return TileTree(M, Totals, Settings.Tree, slotBytes(Scans.bytes()), Tile).grandTotal(OfTile);
     });
     return joined(OfAll, {(Tile == Blocks - 1) & (M.thread() == 0)});
   }
 
-  const KernelRequest &Request;
+  const ScanSettings &Settings;
   StageCode &Code;
   Machine &M;
   const unsigned Items;
@@ -174,11 +177,39 @@ private:
 
 } // namespace
 
-void emitScan(const KernelRequest &Request) {
-  const NodeIds Reductions =
-      selectNodes(Request.Code.S, [](const Node &N) { return N.Kind == NodeKind::Reduce; });
-  finishReductions(Request.Code, Reductions,
-                   [&] { return ScanSkeleton(Request, Reductions).emit(); });
+void offerScan(Offers &Offered) {
+  const Stage &S = Offered.S;
+  const ScanSettings Settings{
+      {Offered.treeRadixBits(), slotBytes(Offered.accumulatorBytesOf(NodeKind::Scan)) +
+                                    slotBytes(Offered.accumulatorBytesOf(NodeKind::Reduce))},
+      Offered.prefetchBytes(),
+      Offered.Options.Sabotage};
+  const unsigned Fitting = Offered.Tuned.ScanRunBytes / std::max(Parking(S).BytesPerElement, 1u);
+  const unsigned Items = bit_floor(std::clamp(Fitting, 1u, Offered.Options.SmallTiles ? 8u : 64u));
+  auto Add = [&](StringRef Name, unsigned Width) -> Variant & {
+    Variant &V = Offered.add(Name, Offered.Tuned.ScanThreads, Items, Width);
+    V.Blocks = max(ceilDiv(V.Space.count(), V.Threads * Items), S.HasEpilogue);
+    V.ArenaBytes =
+        arenaForTree(V.Blocks, Settings.Tree.RadixBits, V.Blocks.like(Settings.Tree.NodeBytes));
+    V.Emit = [=](StageCode &Code, const Variant &) {
+      const NodeIds Reductions = nodesOf(Code.S, NodeKind::Reduce);
+      finishReductions(Code, Reductions,
+                       [&] { return ScanSkeleton(Code, Items, Settings, Reductions).emit(); });
+    };
+    return V;
+  };
+
+  Add("strided", 1);
+  if (Offered.ReadBytes + Offered.WrittenBytes == 0 || S.Extents.size() > 1)
+    return;
+  Variant &Vector = Add("vector", 16); // copies move 16 bytes, whatever the element
+  Vector.requireVectors();
+  Vector.BlocksToFit = blocksOfParkedTiles(Offered);
+}
+
+unsigned blocksOfParkedTiles(const Offers &Offered) {
+  const bool Adds = any_of(Offered.S.Nodes, [](const Node &N) { return N.Adds; });
+  return !Adds && Offered.Cost <= 16 && Offered.FoldedBytes <= 16 ? 4 : 0;
 }
 
 } // namespace axlec

@@ -2,7 +2,6 @@
 // and each thread goes through a whole line, or through a run of one, once for each phase.
 #include "CodeGen/Gpu/Parts/ParkedBox.h"
 #include "CodeGen/Gpu/Parts/Runs.h"
-#include "Format/Geometry.h"
 #include "Skeletons.h"
 
 using namespace llvm;
@@ -17,16 +16,22 @@ struct FoldGroup {
   Values BeforeRun; // of scans
 };
 
+struct ShortGeometry {
+  LineGroups Lines;
+  HostInt Runs, RunLength; // of each line
+  HostInt Across;          // threads that copy side by side
+};
+
 class ShortSkeleton {
 public:
-  explicit ShortSkeleton(const KernelRequest &Request)
-      : Code(Request.Code), M(Code.M), S(Code.S), Inner(S.Layout.Extents.size() - 2),
-        Corner(cornerOfLines(Code, M.block(), M.i64(0))), Lines(linesFrom(M, Corner[Inner])),
-        Length(M.word(format::LengthWord).narrow()), Parts(M.word(format::PartsWord).narrow()),
-        RunLength(M.word(format::TilesWord).narrow()), Teams(M.i32(M.Threads) / Parts),
-        Team(M.thread() / Parts), Run(M.thread() - Team * Parts), Pitch(Parts * RunLength),
-        Parked(Code, M.Threads * Request.Shape.Items, Corner, {Inner, Lines}, {Inner + 1, Length},
-               Pitch) {}
+  ShortSkeleton(StageCode &Code, const Variant &Shape, const ShortGeometry &Grid)
+      : Code(Code), M(Code.M), S(Code.S), Inner(S.Extents.size() - 2),
+        Corner(Grid.Lines.corner(Code, M.block(), M.i64(0))),
+        Lines(Grid.Lines.linesFrom(M, Corner[Inner])), Length(Code.length().narrow()),
+        Parts(M.fromHost(Grid.Runs).narrow()), RunLength(M.fromHost(Grid.RunLength).narrow()),
+        Teams(M.i32(M.Threads) / Parts), Team(M.thread() / Parts), Run(M.thread() - Team * Parts),
+        Pitch(Parts * RunLength), Parked(Code, M.Threads * Shape.Items, Corner, {Inner, Lines},
+                                         {Inner + 1, Length}, Pitch, Grid.Across) {}
 
   void emit() {
     Parked.copyIn();
@@ -47,7 +52,7 @@ private:
     }
     Runs Members(M, HasLine, Run, M.i32(1), largestFoldGroup(S));
 
-    for (unsigned Phase = 0; Phase < S.Layout.Phases; ++Phase) {
+    for (unsigned Phase = 0; Phase < S.Phases; ++Phase) {
       SmallVector<FoldGroup *> Folded;
       Values Totals;
       for (FoldGroup &G : Groups)
@@ -74,7 +79,7 @@ private:
     }
 
     if (const NodeIds Effects = effectsOf(S, true); !Effects.empty())
-      M.when(HasLine, [&] { sweep(S.Layout.Phases, {}, Effects, OfLine, Line); });
+      M.when(HasLine, [&] { sweep(S.Phases, {}, Effects, OfLine, Line); });
     M.when(HasLine & (Run == 0), [&] { Code.commit(effectsOf(S, false), OfLine); });
   }
 
@@ -131,6 +136,39 @@ private:
 
 } // namespace
 
-void emitShort(const KernelRequest &Request) { ShortSkeleton(Request).emit(); }
+unsigned parkedRunLength(const Offers &Offered) {
+  const unsigned Fitting =
+      Offered.Tuned.ParkedRunBytes / std::max(Parking(Offered.S).BytesPerElement, 4u);
+  return Fitting >= 3 && Offered.S.Extents.size() > 1 ? Fitting : 0;
+}
+
+void offerShort(Offers &Offered) {
+  const Tuning &Tuned = Offered.Tuned;
+  const unsigned Fitting = parkedRunLength(Offered);
+  if (Fitting == 0 || largestFoldGroup(Offered.S) > 64)
+    return;
+  const Variant *Vector = Offered.find("vector");
+  Variant &V = Offered.add("short", Tuned.ShortThreads, (Fitting - 1) | 1);
+
+  const IndexSpace &Space = Offered.Space;
+  const HostInt Length = Space.length(), Neighbours = Space.neighbours(), HasRows = Space.hasRows();
+  const HostInt Runs = ceilDiv(Length, V.Items), RunLength = ceilDiv(Length, Runs) | 1;
+  const HostInt AtOnce = V.Threads / Runs;
+  const HostInt Wanted = min(Space.count() / Tuned.WantedShortBlocks, Neighbours) / AtOnce;
+  const HostInt Rounds = min(max(Wanted, 1), V.Items / RunLength);
+  const ShortGeometry Grid{{V.Space, Offered.S.Extents.size() - 2, AtOnce * Rounds},
+                           Runs,
+                           RunLength,
+                           select(HasRows, min(Length, V.Threads), 1)};
+
+  V.Applies = Length > 0 && Runs <= V.Threads;
+  const HostInt SuitsTeams =
+      select(HasRows, Vector ? Vector->Applies && Length >= Tuned.LeastTeamRow : Length.like(0),
+             Length >= Tuned.LeastTeamColumn);
+  V.IsPreferred =
+      !SuitsTeams && (Space.linesDiffer() || Runs == 1) && Runs * Neighbours >= V.Threads / 2;
+  V.Blocks = Grid.Lines.Count;
+  V.Emit = [=](StageCode &Code, const Variant &Shape) { ShortSkeleton(Code, Shape, Grid).emit(); };
+}
 
 } // namespace axlec

@@ -1,49 +1,34 @@
-// The GPU algorithms. `chooseVariants` says which a stage gets, and each `emit` writes one's body.
+// What the skeletons offer, and the little that they know of each other.
 #pragma once
 
-#include "CodeGen/CodeGen.h"
 #include "CodeGen/Gpu/Parts/Folds.h"
+#include "CodeGen/Gpu/Variants.h"
 #include "CodeGen/Sweeps.h"
 
 namespace axlec {
 
-/// A copy of `S.Layout` with its variants, which still lack their names, shared memory and code.
-format::Stage chooseVariants(const Stage &S, const CodeGenOptions &Options);
+#define AXLE_SKELETON(ForKind, Name) void offer##Name(Offers &Offered);
+#include "Skeletons.def"
 
-/// How many blocks ptxas should leave registers for on a multiprocessor, or 0 to let it choose.
-unsigned blocksToFit(const Stage &S, const format::Variant &Shape);
+/// The part of a map with this number, for each warp. `Uniform`, if any, has values that are
+/// already computed.
+void emitMapPart(StageCode &Code, const Variant &Shape, Int Index, const Frame *Uniform);
 
-/// For a map or a reduction that adds into vectors.
-void addVariantsWithBins(const Stage &S, format::Stage &Layout);
+/// For each thread of a map that adds into vectors.
+unsigned itemsOfAddingMap(const Stage &S);
 
-/// What a skeleton is given.
-struct KernelRequest {
-  StageCode &Code;
-  const format::Stage &Layout;
-  const format::Variant &Shape;
-  const CodeGenOptions &Options;
-};
+/// ptxas cannot see the dynamic shared memory, which decides how many parked tiles there are. Light
+/// work fits in the registers that they leave.
+unsigned blocksOfParkedTiles(const Offers &Offered);
 
-void emitScalar(const KernelRequest &Request);
-void emitMap(const KernelRequest &Request);
-void emitReduce(const KernelRequest &Request);
-void emitScan(const KernelRequest &Request);
-void emitAxis(const KernelRequest &Request);
-void emitTiled(const KernelRequest &Request);
-void emitBlocked(const KernelRequest &Request);
-void emitColumns(const KernelRequest &Request);
-void emitShort(const KernelRequest &Request);
-void emitLong(const KernelRequest &Request);
-void emitWithBins(const KernelRequest &Request);
+/// How many elements a thread can park of a stage along an axis, or 0 if too few.
+unsigned parkedRunLength(const Offers &Offered);
 
-/// One tile of a map. `Uniform`, if any, has values that are already computed.
-void emitMapTile(const KernelRequest &Request, Int Index, const Frame *Uniform);
+/// Whether a thread can hold the accumulators of several lines: the stage has one small fold, in
+/// any order, and nothing to do for each element after it.
+bool foldsLinesTogether(const Stage &S);
 
-/// How many elements the blocked variant would hold of the loads that all lines share, or 0.
-unsigned stretchOfSharedLoads(const Stage &S);
-
-/// Whether a stage along an axis can do with one visit to each element: no scan follows another,
-/// and nothing but the lines' results follows a reduction.
-bool foldsInOnePass(const Stage &S);
+/// Bounds each thread's chain of additions along a line.
+inline constexpr unsigned MostSteps = 512;
 
 } // namespace axlec

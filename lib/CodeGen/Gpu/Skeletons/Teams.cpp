@@ -2,10 +2,10 @@
 //
 // A team of threads sweeps each line once for every phase: softmax takes its maximum, then its sum,
 // then stores. A line that fits in the team's registers is loaded only once. When there are too few
-// lines to fill a GPU, the chooser cuts them into parts; each sweep is then a launch of its own,
+// lines to fill a GPU, the host cuts them into parts; each sweep is then a launch of its own,
 // which leaves the parts' totals in scratch memory for the later ones.
+#include "CodeGen/Gpu/Parts/Parking.h"
 #include "CodeGen/Gpu/Parts/Team.h"
-#include "Format/Geometry.h"
 #include "Skeletons.h"
 
 using namespace llvm;
@@ -54,31 +54,35 @@ struct SweepState {
   }
 };
 
-class AxisSkeleton {
+/// How the threads share the lines.
+struct TeamGeometry {
+  HostInt Spacing; // between the members of a team
+  HostInt Size;    // of a team
+  HostInt Parts;   // blocks that share a line
+  HostInt Steps;   // for each part
+};
+
+class TeamsSkeleton {
 public:
-  explicit AxisSkeleton(const KernelRequest &Request)
-      : Code(Request.Code), M(Code.M), S(Code.S), Width(Request.Shape.VectorWidth),
-        Rows(Request.Shape.Items / Width),
-        IsResident(Request.Shape.Suits == format::Layout::Resident), Effects(effectsOf(S, true)),
-        Sweeps(planSweeps(S, Request.Shape.Suits != format::Layout::Vector)),
-        Members(M, Code.Dense, Rows * largestFoldGroup(S)), Lines(M.word(format::CountWord)),
-        Parts(IsResident ? M.i32(1) : M.word(format::PartsWord).narrow()),
-        Pass(M.word(format::PassWord).narrow()), IsSplit(Parts > 1),
-        Steps(IsResident ? M.i32(1) : M.word(format::TilesWord).narrow()), Part(M.i32(0)),
-        Line(Lines), Start(Lines), Length(Lines) {
+  /// If `HandsOn`, a line that takes one step stays in registers from sweep to sweep.
+  TeamsSkeleton(StageCode &Code, const Variant &Shape, const TeamGeometry &Teams, bool HandsOn)
+      : Code(Code), M(Code.M), S(Code.S), Width(Shape.Width), Rows(Shape.Items / Width),
+        Effects(effectsOf(S, true)), Sweeps(planSweeps(S, HandsOn)),
+        Members(M, Teams.Spacing, Teams.Size, Rows * largestFoldGroup(S)), Lines(Code.count()),
+        Parts(M.fromHost(Teams.Parts).narrow()), Pass(M.word(format::PassWord).narrow()),
+        IsSplit(Parts > 1), Steps(M.fromHost(Teams.Steps).narrow()), Part(M.i32(0)), Line(Lines),
+        Start(Lines), Length(Lines) {
     // Neighbouring blocks take neighbouring lines, which matters when those are columns.
     const Values Where = M.update(IsSplit, {M.block(), Part}, [&] {
       const Int Each = M.word(format::BlocksWord).narrow() / Parts, Block = M.block().narrow();
       return Values{(Block % Each).wide(), Block / Each};
     });
     Part = M.wrap(Where[1]);
-    Line = M.wrap(Where[0]) * (M.i32(M.Threads) >> M.word(format::TeamBitsWord).narrow()) +
-           Members.lineInBlock();
-    const Int PartLength = Steps * Members.size() * Request.Shape.Items;
+    Line = M.wrap(Where[0]) * Members.linesInBlock() + Members.lineInBlock();
+    const Int PartLength = Steps * Members.size() * Shape.Items;
     Start = Part.wide() * PartLength;
-    Length = select(Line < Lines, min(M.word(format::LengthWord) - Start, PartLength), M.i64(0))
-                 .narrow();
-    Shared.Position = Code.unravel(Line, S.Layout.Extents.size() - 1);
+    Length = select(Line < Lines, min(Code.length() - Start, PartLength), M.i64(0)).narrow();
+    Shared.Position = Code.unravel(Line, S.Extents.size() - 1);
   }
 
   void emit() {
@@ -91,7 +95,7 @@ public:
       Offset += alignTo(Groups.back().Fold.bytes(), 16);
     }
 
-    const unsigned Phases = S.Layout.Phases;
+    const unsigned Phases = S.Phases;
     for (unsigned Phase = 0; Phase < Phases; ++Phase)
       foldPhase(Phase);
     const Int IsLastPass = select(IsSplit, Pass == Phases, M.truth(true));
@@ -256,7 +260,7 @@ private:
   /// If `Runs` holds, goes through the thread's part once, and returns each of `Folded`'s totals.
   std::vector<Values> sweep(unsigned Phase, ArrayRef<FoldGroup *> Folded, Int Runs) {
     const Sweep &Plan = Sweeps[Phase];
-    const bool IsLast = Phase == S.Layout.Phases;
+    const bool IsLast = Phase == S.Phases;
     const NodeIds Subjects(
         map_range(Plan.Consumers, [&](NodeId Id) { return S.Nodes[Id].Operands[0]; }));
     SmallVector<FoldGroup *> Scanned;
@@ -348,7 +352,6 @@ private:
   Machine &M;
   const Stage &S;
   const unsigned Width, Rows;
-  const bool IsResident; // only for lines that take one step, so that no loop is left
   const NodeIds Effects;
   const std::vector<Sweep> Sweeps;
   Team Members;
@@ -359,8 +362,95 @@ private:
   Values Resident; // what the last sweep kept, if it took one step
 };
 
+/// Columns lie side by side in the lanes: a sector's worth if they are few, and a block's if they
+/// are very many, or if a team would have to scan them.
+HostInt columnsAbreast(const Offers &Offered, unsigned Threads) {
+  constexpr unsigned ManyColumns = 1 << 17;
+  const HostInt Lines = Offered.Space.count();
+  const HostInt Most =
+      select(Lines <= Offered.Tuned.FewColumns, 8,
+             select(Lines < ManyColumns && !Offered.S.KeepsOrder, WarpSize, Threads));
+  return min(bitCeil(max(Lines, 1)), Most);
+}
+
+HostInt partsOfLine(const Offers &Offered, HostInt LineBlocks, HostInt Steps) {
+  constexpr unsigned MostParts = 1024;
+  const Tuning &Tuned = Offered.Tuned;
+  const HostInt ForSpeed = select(
+      LineBlocks >= (Offered.WrittenBytes ? Tuned.EnoughStoringBlocks : Tuned.EnoughTeamBlocks), 1,
+      min(min(ceilDiv(Tuned.WantedTeamBlocks, LineBlocks), Steps / Tuned.LeastSteps), MostParts));
+  return ceilDiv(Steps, ceilDiv(Steps, max(ForSpeed, ceilDiv(Steps, MostSteps))));
+}
+
+/// Gives the variant its grid.
+TeamGeometry formTeams(const Offers &Offered, Variant &V, HostInt Spacing) {
+  const Stage &S = Offered.S;
+  const HostInt Lines = V.Space.count(), Length = max(V.Space.length(), 1);
+  const HostInt Size = min(V.Threads / Spacing, bitCeil(ceilDiv(Length, V.Items)));
+  const HostInt LineBlocks = ceilDiv(Lines, V.Threads / Size),
+                Steps = ceilDiv(Length, Size * V.Items);
+  const HostInt Parts = partsOfLine(Offered, LineBlocks, Steps);
+
+  unsigned PartialBytes = 0;
+  for (const NodeIds &Nodes : foldGroups(S))
+    PartialBytes += alignTo(accumulatorBytes(S, Nodes), 16);
+  V.Blocks = select(Offered.hasLines(), LineBlocks * Parts, 0);
+  V.Passes = select(Parts > 1, S.Phases + 1, 1);
+  if (effectsOf(S, true).empty())
+    V.IdleInLastPass = LineBlocks * (Parts - 1);
+  V.ScratchBytes = select(Parts > 1, Lines * Parts * PartialBytes, 0);
+  return {Spacing, Size, Parts, ceilDiv(Steps, Parts)};
+}
+
+void emitWith(Variant &V, const TeamGeometry &Teams, bool HandsOn) {
+  V.Emit = [=](StageCode &Code, const Variant &Shape) {
+    TeamsSkeleton(Code, Shape, Teams, HandsOn).emit();
+  };
+}
+
+/// Sweeps that store would spill a few bytes for one more block.
+bool isLightStore(const Offers &Offered) {
+  constexpr unsigned MostCost = 160, MostParkedBytes = 12;
+  const Stage &S = Offered.S;
+  return !effectsOf(S, true).empty() && Offered.Cost <= MostCost && Offered.FoldedBytes <= 8 &&
+         Parking(S).BytesPerElement <= MostParkedBytes &&
+         none_of(S.Nodes, [](const Node &N) { return N.Adds; });
+}
+
 } // namespace
 
-void emitAxis(const KernelRequest &Request) { AxisSkeleton(Request).emit(); }
+void offerTeams(Offers &Offered) {
+  const Tuning &Tuned = Offered.Tuned;
+  const HostInt One = Offered.Host.number(1), HasRows = Offered.Space.hasRows();
+  // Each thread exchanges one accumulator for each of its rows, through 32 KiB in all.
+  const unsigned Largest = largestFoldGroup(Offered.S);
+  const unsigned Threads = Largest <= 128 ? Tuned.TeamThreads : WarpSize;
+  const unsigned Rows = std::min(Offered.Options.SmallTiles ? 2 : Tuned.TeamElements,
+                                 (32u << 10) / Threads / Largest);
+
+  Variant &Strided = Offered.add("strided", Threads, Offered.copies(128 / Offered.Widest, Rows));
+  const HostInt Abreast = min(columnsAbreast(Offered, Strided.Threads), Strided.Threads);
+  emitWith(Strided, formTeams(Offered, Strided, select(HasRows, 1, Abreast)), /*HandsOn=*/true);
+  Strided.BlocksToFit = isLightStore(Offered) ? 3 : 0;
+
+  const unsigned Width = Offered.vectorWidth();
+  if (Width == 1)
+    return;
+  const unsigned Items = Offered.copies(Width * std::min(Rows, Tuned.TeamVectors), 64);
+  Variant &Vector = Offered.add("vector", Threads, std::max(Width, Items), Width);
+  Vector.requireVectors();
+  Vector.IsPreferred = HasRows;
+  const TeamGeometry Teams = formTeams(Offered, Vector, One);
+  emitWith(Vector, Teams, /*HandsOn=*/false);
+
+  // With one step no loop is left, so the registers are free for the line.
+  if (any_of(planSweeps(Offered.S, true), [](const Sweep &Each) { return !Each.Kept.empty(); })) {
+    Variant &Resident = Offered.All.emplace_back(Vector);
+    Resident.Name = "resident";
+    Resident.Applies = Vector.Applies && Teams.Parts * Teams.Steps == 1;
+    emitWith(Resident, {One, Teams.Size, One, One}, /*HandsOn=*/true);
+  }
+  Vector.BlocksToFit = isLightStore(Offered) ? 4 : 0;
+}
 
 } // namespace axlec

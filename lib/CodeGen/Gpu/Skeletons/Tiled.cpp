@@ -1,6 +1,5 @@
 // A map over square tiles of the last two axes, for operands that disagree about which is faster.
 // One that runs along the outer of the two is loaded that way, and turned in shared memory.
-#include "Format/Geometry.h"
 #include "Skeletons.h"
 
 using namespace llvm;
@@ -13,11 +12,12 @@ constexpr unsigned MostTileBytes = 40 << 10;
 
 class TiledSkeleton {
 public:
-  explicit TiledSkeleton(const KernelRequest &Request)
-      : Code(Request.Code), M(Code.M), Items(Request.Shape.Items),
-        Side(format::tileSide(Request.Shape)), Effects(effectsOf(Code.S, true)),
-        Inputs(inputsOf(Code.S, Effects)), Rank(Code.S.Layout.Extents.size()),
-        Corner(Code.unravel(M.block(), Rank)), Fast(M.thread() % Side) {
+  /// The last two axes count tiles of `Side` squared, which cover `Rows` and `Columns`.
+  TiledSkeleton(StageCode &Code, unsigned Items, unsigned Side, HostInt Rows, HostInt Columns)
+      : Code(Code), M(Code.M), Items(Items), Side(Side), Rows(Rows), Columns(Columns),
+        Effects(effectsOf(Code.S, true)), Inputs(inputsOf(Code.S, Effects)),
+        Rank(Code.S.Extents.size()), Corner(Code.unravel(M.block(), Rank)),
+        Fast(M.thread() % Side) {
     Corner[Rank - 2] = Corner[Rank - 2] * Side;
     Corner[Rank - 1] = Corner[Rank - 1] * Side;
   }
@@ -90,24 +90,22 @@ private:
   }
 
   Int exists(Int Row, Int Column) {
-    return (Row < clampedCount(M.word(format::TiledRowsWord) - Corner[Rank - 2], Side)) &
-           (Column < clampedCount(M.word(format::LengthWord) - Corner[Rank - 1], Side));
+    return (Row < clampedCount(M.fromHost(Rows) - Corner[Rank - 2], Side)) &
+           (Column < clampedCount(M.fromHost(Columns) - Corner[Rank - 1], Side));
   }
 
-  Int runsAlongOuter(const format::Operand &O) {
-    auto Distance = [&](size_t Axis) {
-      const Int Stride = M.word(O.StrideWord + Axis);
-      return max(Stride, Stride * -1);
-    };
+  Int stride(const Operand &O, size_t Axis) { return M.fromHost(Code.Space.stride(O, Axis)); }
+
+  Int runsAlongOuter(const Operand &O) {
+    auto Distance = [&](size_t Axis) { return max(stride(O, Axis), stride(O, Axis) * -1); };
     return (Distance(Rank - 2) > 0) & (Distance(Rank - 2) < Distance(Rank - 1));
   }
 
   Values load(NodeId Id, Int IsTurned) {
     Type *Element = Code.S.Nodes[Id].Type;
-    const format::Operand &O = Code.operandOf(Id);
-    const Int Step =
-        select(IsTurned, M.word(O.StrideWord + Rank - 1), M.word(O.StrideWord + Rank - 2)) *
-        (M.Threads / Side * O.ElementBytes);
+    const Operand &O = Code.operandOf(Id);
+    const Int Step = select(IsTurned, stride(O, Rank - 1), stride(O, Rank - 2)) *
+                     (M.Threads / Side * O.ElementBytes);
     Value *Address = Code.addressOf(
         Id, frameAt(select(IsTurned, Fast, slow(0)), select(IsTurned, slow(0), Fast)));
     Values All;
@@ -126,6 +124,7 @@ private:
   StageCode &Code;
   Machine &M;
   const unsigned Items, Side;
+  const HostInt Rows, Columns;
   const NodeIds Effects, Inputs;
   const size_t Rank;
   SmallVector<Int, 3> Corner;
@@ -135,6 +134,31 @@ private:
 
 } // namespace
 
-void emitTiled(const KernelRequest &Request) { TiledSkeleton(Request).emit(); }
+void offerTiled(Offers &Offered) {
+  const Stage &S = Offered.S;
+  if (S.Extents.size() < 2 || Offered.ReadBytes == 0 || Offered.Widest > 32)
+    return;
+  const bool IsLarge = S.Operands.size() <= 3 && Offered.ReadBytes <= 8 && Offered.Cost <= 32;
+  const unsigned Side = IsLarge ? 64 : 32, Least = Offered.Tuned.LeastTiledExtent;
+  Variant &V = Offered.add("tiled", 0, IsLarge ? 8 : 4);
+  V.Threads = Side * Side / V.Items; // even with small tiles
+
+  IndexSpace &Space = V.Space;
+  const size_t Last = S.Extents.size() - 1;
+  const HostInt IsReadAcrossRows = Space.bringTo(Last - 1, [&](size_t Axis) {
+    HostInt Any = Offered.Host.number(0);
+    for (const Operand &O : S.Operands)
+      if (O.isInMemory() && !O.IsWritten)
+        Any = Any || (abs(Space.stride(O, Axis)) == 1 && abs(Space.stride(O, Last)) >= Least);
+    return Any && Space.extent(Axis) >= Least;
+  });
+  const HostInt Rows = Space.extent(Last - 1), Columns = Space.length();
+  V.IsPreferred = IsReadAcrossRows && Columns >= Least;
+  Space.group(Last - 1, Rows.like(Side));
+  V.Blocks = Space.group(Last, Rows.like(Side));
+  V.Emit = [=](StageCode &Code, const Variant &Shape) {
+    TiledSkeleton(Code, Shape.Items, Side, Rows, Columns).emit();
+  };
+}
 
 } // namespace axlec

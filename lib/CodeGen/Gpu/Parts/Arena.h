@@ -1,0 +1,27 @@
+// The memory in which the blocks of a launch meet.
+#pragma once
+
+#include "CodeGen/HostInt.h"
+
+namespace axlec {
+
+/// The arena starts with counters, which each kernel leaves at zero. Tagged slots follow. The
+/// kernels of stored modules share a stream's arena with new ones, so this much can never change.
+inline constexpr unsigned ArenaCounters = 1024, ArenaCounterBytes = 4 * ArenaCounters;
+
+/// Each 64-bit word of a slot holds 32 bits of value and the epoch.
+constexpr unsigned taggedBytes(unsigned ValueBytes) { return 2 * ValueBytes; }
+
+/// Tiles that share a sector would slow each other down.
+inline constexpr unsigned SectorBytes = 32;
+
+constexpr unsigned slotBytes(unsigned ValueBytes) {
+  return llvm::alignTo(taggedBytes(ValueBytes), SectorBytes);
+}
+
+/// For a tree over some tiles, with this many bytes for each node on all levels.
+inline HostInt arenaForTree(HostInt Tiles, unsigned RadixBits, HostInt NodeBytes) {
+  return select(Tiles > 1, ArenaCounterBytes + (Tiles + (Tiles >> (RadixBits - 1))) * NodeBytes, 0);
+}
+
+} // namespace axlec

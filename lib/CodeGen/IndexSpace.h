@@ -1,0 +1,65 @@
+// A stage's axes, which the host orders and merges at each launch to suit the actual strides.
+//
+// A kernel always has the stage's rank. What is left after merging comes last, and the axes before
+// it have extent 1 and stride 0. A stage along an axis has that axis last, and moves only the
+// others.
+#pragma once
+
+#include "HostInt.h"
+
+namespace axlec {
+
+class IndexSpace {
+public:
+  IndexSpace(const Stage &S, StageProgram &Host);
+
+  /// Elements, or for a stage along an axis, lines.
+  HostInt count() const { return Count; }
+  HostInt extent(size_t Axis) const { return Axes[Axis].Extent; }
+  HostInt stride(const Operand &O, size_t Axis) const { return strideAlong(O, Axes[Axis]); }
+  /// Of the last axis.
+  HostInt length() const { return Axes.back().Extent; }
+  /// The extent of the fastest axis that is not the stage's own.
+  HostInt neighbours() const { return Movable > 0 ? extent(Movable - 1) : Count.like(1); }
+
+  /// Whether the operands can move in aligned vectors along the last axis.
+  HostInt allowsVectors(unsigned Width) const;
+  /// Along an axis: the same across neighbouring lines.
+  HostInt allowsVectorsOfLines(unsigned Width) const;
+  /// Whether the stage's own axis runs through memory faster than its lines do.
+  HostInt hasRows() const;
+  /// Whether neighbouring lines have elements of their own in memory.
+  HostInt linesDiffer() const;
+
+  /// Makes an axis count groups of this many places, and returns how many groups there are in all,
+  /// over the axes that are not the stage's own. Strides and `count` stay.
+  HostInt group(size_t Axis, HostInt Places);
+  /// Moves the first axis for which this holds to `To`, if there is one up to there, and says so.
+  HostInt bringTo(size_t To, llvm::function_ref<HostInt(size_t)> IsWanted);
+
+private:
+  struct Axis {
+    HostInt Extent;
+    std::vector<HostInt> Strides; // for each of `StrideSets`
+  };
+
+  HostInt strideAlong(const Operand &O, const Axis &Along) const;
+  /// How many bytes of memory a step along the axis touches anew: over all operands, or over those
+  /// that differ both along a line and between lines.
+  HostInt stepCost(const Axis &Along, bool OfElementsOnly) const;
+  HostInt hasVectors(const Operand &O, size_t Along, unsigned Width) const;
+  Axis unitAxis() const;
+  static Axis either(HostInt Condition, const Axis &Then, const Axis &Else);
+  void swapIf(HostInt Condition, size_t Outer);
+  void order();
+  void merge();
+
+  const Stage *S;
+  StageProgram *Host;
+  std::map<Shape, size_t> StrideSets;
+  std::vector<Axis> Axes; // outermost first
+  size_t Movable;         // all but the stage's own
+  HostInt Count;
+};
+
+} // namespace axlec

@@ -1,0 +1,95 @@
+#include "ByProgram.h"
+
+#include <axle/error.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+#include <utility>
+
+namespace axle::runtime {
+namespace {
+
+using format::SizeId;
+using format::SizeOp;
+using format::Variant;
+
+std::string &forcedName() {
+  static std::string &Name = *[] {
+    const char *Setting = std::getenv("AXLE_VARIANT");
+    return new std::string(Setting ? Setting : ""); // launches may outlast static destructors
+  }();
+  return Name;
+}
+
+/// It keeps the values of the last run, since a kernel mostly sees the same shapes again.
+class ProgramChooser final : public Chooser {
+public:
+  explicit ProgramChooser(const format::SizeProgram &Steps) : Values(Steps.size()) {
+    for (SizeId Id = 0; Id < Steps.size(); ++Id)
+      if (Steps[Id].isLeaf() && Steps[Id].Op != SizeOp::Constant)
+        Inputs.push_back(Id);
+    run(Steps);
+  }
+
+private:
+  StageCall chooseVariant(const format::Stage &Stage, const LaunchFacts &Facts,
+                          std::span<std::uint64_t> Words) override {
+    const std::lock_guard Guard(Lock);
+    bool HasChanged = false;
+    for (const SizeId Id : Inputs) {
+      const format::Size &Leaf = Stage.Program[Id];
+      const std::int64_t Now = Leaf.Op == SizeOp::OfKernel ? Facts.Sizes[Leaf.A]
+                               : Leaf.Op == SizeOp::AddressBits
+                                   ? Words[Stage.Addresses[Leaf.A].Word] & Leaf.B
+                                   : Facts.CacheBytes;
+      HasChanged |= std::exchange(Values[Id], Now) != Now;
+    }
+    if (HasChanged)
+      run(Stage.Program);
+
+    const Variant &Chosen = pick(Stage.Variants);
+    for (const auto &[Size, Word] : Chosen.Geometry)
+      Words[Word] = Values[Size];
+    auto Value = [&](SizeId Id) { return static_cast<std::uint64_t>(Values[Id]); };
+    return {static_cast<std::uint32_t>(&Chosen - Stage.Variants.data()),
+            Value(Chosen.Blocks),
+            static_cast<std::uint32_t>(Values[Chosen.Passes]),
+            Value(Chosen.IdleInLastPass),
+            Value(Chosen.ScratchBytes),
+            Value(Chosen.ArenaBytes)};
+  }
+
+  void run(const format::SizeProgram &Steps) {
+    format::evaluate(Steps, Values.data(),
+                     [&](SizeId Id, const format::Size &) { return Values[Id]; });
+  }
+
+  const Variant &pick(const std::vector<Variant> &Variants) const {
+    if (const std::string &Forced = forcedName(); !Forced.empty())
+      for (const Variant &V : Variants)
+        if (Values[V.Applies] && V.Name == Forced)
+          return V;
+    for (const Variant &V : Variants)
+      if (Values[V.Applies] && Values[V.IsPreferred])
+        return V;
+    throw error(errc::load, "it is malformed: no variant of a stage suits these arguments");
+  }
+
+  std::mutex Lock;
+  std::vector<SizeId> Inputs;
+  std::vector<std::int64_t> Values;
+};
+
+} // namespace
+
+Runnable chosenByPrograms(format::Image Plan) {
+  Runnable Result{std::move(Plan), {}};
+  for (const format::Stage &Stage : Result.Plan.Stages)
+    Result.Choosers.push_back(std::make_unique<ProgramChooser>(Stage.Program));
+  return Result;
+}
+
+void forceVariant(std::string Name) { forcedName() = std::move(Name); }
+
+} // namespace axle::runtime

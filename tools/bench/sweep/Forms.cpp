@@ -1,0 +1,35 @@
+// One kernel of each form that the GPU's variants are tuned on. tune.py builds modules of these.
+#include <axle/axle.h>
+
+namespace ax = axle;
+using ax::axis, ax::keepdims, ax::newaxis, ax::slice;
+
+/// `x`, `turned` and `y` have one shape, and `turned` is column-major. All values lie in [0, 1).
+/// `rows` has an element for each row, and `columns` one for each column.
+#define FORM(name)                                                                                 \
+  AXLE_KERNEL void name(                                                                           \
+      [[maybe_unused]] ax::in<float, 2> x, [[maybe_unused]] ax::in<float, 2> turned,               \
+      [[maybe_unused]] ax::out<float, 2> y, [[maybe_unused]] ax::inout<float> rows,                \
+      [[maybe_unused]] ax::inout<float> columns)
+
+template <int Axis> static auto softmax_along(ax::in<float, 2> x) {
+  auto raised = ax::exp(x - ax::max(x, axis<Axis>, keepdims));
+  return raised / ax::sum(raised, axis<Axis>, keepdims);
+}
+
+FORM(scale) { y = 2 * x; }
+FORM(gelu) { y = 0.5f * x * (1 + ax::tanh(0.8f * (x + 0.04f * x * x * x))); }
+FORM(shifted) { y(slice{}, slice{0, -1}) = 2 * x(slice{}, slice{.start = 1}); }
+FORM(transpose) { y = turned; }
+FORM(sum) { rows(0) = ax::sum(x); }
+FORM(variance) { rows(0) = ax::var(x); }
+FORM(scan) { y(0) = ax::cumsum(x(0)); }
+FORM(row_sum) { rows = ax::sum(x, axis<1>); }
+FORM(row_softmax) { y = softmax_along<1>(x); }
+FORM(row_scan) { y = ax::cumsum(x, axis<1>); }
+FORM(column_sum) { columns = ax::sum(x, axis<0>); }
+FORM(column_softmax) { y = softmax_along<0>(x); }
+FORM(column_scan) { y = ax::cumsum(x, axis<0>); }
+FORM(matrix_vector) { rows = ax::sum(x * columns, axis<1>); }
+FORM(all_pairs) { rows = ax::sum(ax::abs(turned(slice{}, 0, newaxis) - columns), axis<1>); }
+FORM(bins) { ax::scatter_add(rows, ax::cast<int>(x * static_cast<float>(rows.size() - 1)), x); }

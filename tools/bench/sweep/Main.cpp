@@ -1,0 +1,106 @@
+// Times kernels of Forms.cpp, for tune.py. Each line of input is a job: a module, a form, rows,
+// columns, and "chosen" or "all". Each line of output has a job's variants and their microseconds,
+// the chosen one first, or nothing if it could not run.
+#include "../harness/Timer.h"
+
+#include "Choice/ByProgram.h"
+#include "Cuda/Session.h"
+#include "Launch/Images.h"
+
+#include <axle/axle.h>
+
+#include <fstream>
+#include <iostream>
+#include <set>
+#include <sstream>
+
+namespace ax = axle;
+
+AXLE_KERNEL void randomise(ax::out<float> x) { x = ax::random::uniform<float>(1, x.size()); }
+
+namespace {
+
+constexpr ax::index_t most_elements = 1 << 28, longest = most_elements / 2;
+
+struct job {
+  std::string path, form, which;
+  ax::index_t rows = 0, columns = 0;
+};
+
+class bench {
+public:
+  bench() {
+    for (ax::array<float> *each : {&x, &rows, &columns})
+      ax::launch<randomise>(*each);
+  }
+
+  void run(const job &wanted) {
+    if (wanted.rows * wanted.columns > most_elements ||
+        std::max(wanted.rows, wanted.columns) > longest)
+      throw std::runtime_error("the shape is too large");
+    load(wanted.path);
+    const auto &variants = last_stage(wanted.form).Variants;
+    auto launch = [&] {
+      const ax::index_t r = wanted.rows, c = wanted.columns;
+      code.launch(wanted.form, ax::view<float, 2>(x.data(), {r, c}),
+                  ax::view<float, 2>(x.data(), {r, c}, {1, r}),
+                  ax::view<float, 2>(y.data(), {r, c}), ax::view<float>(rows.data(), {r}),
+                  ax::view<float>(columns.data(), {c}));
+    };
+
+    std::vector<std::string> forced{""};
+    for (const ax::format::Variant &each : variants)
+      if (wanted.which == "all")
+        forced.push_back(each.Name);
+    std::set<std::string> timed;
+    for (const std::string &name : forced) {
+      ax::runtime::forceVariant(name);
+      launch();
+      const auto &stages = ax::runtime::Session::get()->DefaultStream->Space.Stages;
+      if (const std::string &ran = variants[stages.back().Call.Variant].Name;
+          timed.insert(ran).second)
+        std::cout << ran << ' ' << time_on_stream(device, nullptr, launch).median << ' ';
+    }
+  }
+
+private:
+  void load(const std::string &wanted) {
+    if (wanted == path)
+      return;
+    code = ax::module::load(wanted);
+    std::ostringstream bytes;
+    bytes << std::ifstream(wanted, std::ios::binary).rdbuf();
+    kernels = ax::runtime::readModule(bytes.str());
+    path = wanted;
+  }
+
+  const ax::format::Stage &last_stage(const std::string &form) const {
+    for (const ax::runtime::Runnable &each : kernels)
+      if (each.Plan.Name == form)
+        return each.Plan.Stages.back();
+    throw std::runtime_error(path + " has no form " + form);
+  }
+
+  gpu device;
+  ax::array<float> x{most_elements}, y{most_elements}, rows{longest}, columns{longest};
+  std::string path;
+  ax::module code;
+  std::vector<ax::runtime::Runnable> kernels;
+};
+
+} // namespace
+
+int main() try {
+  bench timer;
+  for (job next; std::cin >> next.path >> next.form >> next.rows >> next.columns >> next.which;) {
+    try {
+      timer.run(next);
+    } catch (const ax::error &failure) {
+      std::cerr << next.path << ": " << failure.what() << '\n';
+    }
+    std::cout << std::endl; // NOLINT(performance-avoid-endl): someone may be watching
+  }
+} catch (const std::exception &failure) {
+  std::cerr << "axle-sweep: " << failure.what() << '\n';
+  return 1;
+}
