@@ -42,12 +42,30 @@ template <class P, class X> decltype(auto) beside_arrays(const X &x) {
     return (x);
 }
 
-template <class F, class... Xs> auto arithmetic(F f, const Xs &...xs) {
+template <class F, class... Xs> auto with_rounded_scalars(F f, const Xs &...xs) {
   using P = typename array_precision<Xs...>::type;
   if constexpr ((array_operand<Xs> || ...))
     return map_array(f, beside_arrays<P>(xs)...);
   else
     return f(xs...);
+}
+
+/// Has the type of `with_rounded_scalars`. But 16 bits would lose a sum or a count altogether, so
+/// beside them only comparisons round the other operands. All else rounds just its result.
+template <class F, class... Xs> auto arithmetic(F f, const Xs &...xs) {
+  using P = typename array_precision<Xs...>::type;
+  if constexpr (narrow_float<P> && (number<element_t<Xs>> && ...) &&
+                !(std::is_same_v<element_t<Xs>, P> && ...)) {
+    using U = element_t<decltype(detail::with_rounded_scalars(f, xs...))>;
+    if constexpr (std::is_same_v<U, bool>)
+      return detail::with_rounded_scalars(f, xs...);
+    else
+      return map_array(
+          [=](const auto &...elements) { return static_cast<U>(f(detail::widen(elements)...)); },
+          beside_arrays<float>(xs)...);
+  } else {
+    return detail::with_rounded_scalars(f, xs...);
+  }
 }
 
 /// Leaves `stream << array` and the like to their own overloads.

@@ -4,6 +4,8 @@
 #include <axle/detail/node.h>
 #include <axle/detail/subscript.h>
 
+#include <limits>
+
 namespace axle {
 
 namespace detail {
@@ -11,11 +13,17 @@ namespace detail {
 template <class X> node read_operand(const X &x);
 template <class X> node index_node(const X &x);
 
+/// As a default argument, the line of the call.
+struct call_site : source_line {
+  explicit call_site(const char *in_file = __builtin_FILE(), int at_line = __builtin_LINE())
+      : source_line{in_file, at_line} {}
+};
+
 /// An array of rank Q of integers that remembers where it was written. A function
 /// learns its caller's line from a default argument, which `operator[]` itself cannot have.
 template <int Q> struct located_indices {
   template <array_operand X>
-    requires(rank_v<X> == Q && std::integral<element_t<X>> && !std::same_as<element_t<X>, bool>)
+    requires(rank_v<X> == Q && integer<element_t<X>> && !std::same_as<element_t<X>, bool>)
   located_indices(const X &x, const char *file = __builtin_FILE(), int line = __builtin_LINE())
       : indices(index_node(x)), where{file, line} {}
 
@@ -66,7 +74,7 @@ public:
   }
 
   /// Reads one element. It is const, so that a store to a struct does not compile and get lost.
-  template <std::integral... Is>
+  template <detail::integer... Is>
     requires(sizeof...(Is) + 1 == R)
   const T operator()(detail::located_index first, Is... rest) const {
     return detail::read_element<T>(node_, first, detail::to_index(rest)...);
@@ -146,12 +154,15 @@ template <class F, class... Xs> auto map_array(F f, const Xs &...xs) {
 
 /// Like `static_cast`, but defined for every value: floats saturate, and NaN becomes 0.
 template <class U, class T> U convert(const T &value) {
-  if constexpr (std::is_integral_v<U> && !std::is_same_v<U, bool> && real_float<T>) {
+  if constexpr (integer<U> && !std::is_same_v<U, bool> && real_float<T>) {
     using F = widened_t<T>;
-    using Unsigned = std::make_unsigned_t<U>;
-    constexpr U highest = static_cast<U>(Unsigned(~Unsigned{0}) >> int{std::is_signed_v<U>});
+    constexpr auto highest =
+        static_cast<U>(unsigned_t<U>(~unsigned_t<U>{0}) >> int{signed_integer<U>});
     constexpr U lowest = static_cast<U>(~highest);
-    constexpr F limit = 2 * static_cast<F>((highest >> 1) + 1);
+    constexpr F half_limit = static_cast<F>((highest >> 1) + 1);
+    constexpr F limit = half_limit <= std::numeric_limits<F>::max() / 2
+                            ? 2 * half_limit
+                            : std::numeric_limits<F>::infinity();
     const F f = value;
     if (f >= limit)
       return highest;

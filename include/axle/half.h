@@ -19,7 +19,7 @@ public:
 
   /// Rounds once, from any real number.
   template <class T>
-    requires std::is_arithmetic_v<T> || narrow_float<T>
+    requires real_number<T>
   constexpr float16(T value) : bits_(encode(sticky(value))) {}
 
   /// Exact.
@@ -59,13 +59,12 @@ public:
 #define AXLE_OPERATOR(op, assign)                                                                  \
   /** With its own type or an integer, the result keeps the type. */                               \
   template <class T>                                                                               \
-    requires std::is_same_v<T, float16> || std::is_integral_v<T>                                   \
+    requires std::is_same_v<T, float16> || integer<T>                                              \
   constexpr float16 operator op(T b) const {                                                       \
-    return static_cast<float>(*this) op static_cast<float>(float16(b));                            \
+    return static_cast<float>(*this) op static_cast<float>(b);                                     \
   }                                                                                                \
-  template <std::integral I, std::same_as<float16> T>                                              \
-  friend constexpr float16 operator op(I a, T b) {                                                 \
-    return float16(a) op b;                                                                        \
+  template <integer I, std::same_as<float16> T> friend constexpr float16 operator op(I a, T b) {   \
+    return static_cast<float>(a) op static_cast<float>(b);                                         \
   }                                                                                                \
   /** Rounds the result, whatever the type of `b`. */                                              \
   template <class T> constexpr float16 &operator assign(T b) { return *this = *this op b; }
@@ -82,15 +81,19 @@ private:
 
   /// A `float` or `double` that rounds as `value` does: where bits are lost, its last one is set.
   template <class T> static constexpr auto sticky(T value) {
-    if constexpr (std::is_same_v<T, float> || sizeof(T) <= 2 ||
-                  (std::is_integral_v<T> && ExponentBits == 5)) {
+    if constexpr (std::is_same_v<T, float> || sizeof(T) <= 2 || (integer<T> && ExponentBits == 5)) {
       return static_cast<float>(value);
     } else if constexpr (std::is_same_v<T, double> || sizeof(T) == 4) {
       return static_cast<double>(value);
-    } else if constexpr (std::is_integral_v<T>) {
-      const bool exact = value >> 52 == 0 || value >> 52 == static_cast<T>(-1);
-      return static_cast<double>(exact || (value & 0x7ff) == 0 ? value
-                                                               : (value >> 12 << 12) + 0x800);
+    } else if constexpr (integer<T>) {
+      // Drops so many bits that the rest fits a double, and so few that the rounding still sees it.
+      auto fits = [=](int bits) {
+        return value >> bits == 0 || value >> bits == static_cast<T>(-1);
+      };
+      const int dropped = sizeof(T) == 8 || fits(64) ? 12 : fits(104) ? 52 : 92;
+      const T kept = value >> dropped << dropped;
+      return static_cast<double>(fits(52) || kept == value ? value
+                                                           : kept + (T{1} << (dropped - 1)));
     } else {
       const auto near = static_cast<double>(value);
       const auto bits = __builtin_bit_cast(std::uint64_t, near);

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 namespace axle {
 
@@ -13,9 +14,31 @@ namespace detail {
 
 inline constexpr int max_rank = 6;
 
+__extension__ typedef __int128 int128;           // NOLINT(modernize-use-using)
+__extension__ typedef unsigned __int128 uint128; // NOLINT(modernize-use-using)
+
+// The standard's traits know these two only under -std=gnu++.
+template <class T>
+concept integer128 =
+    std::same_as<std::remove_cv_t<T>, int128> || std::same_as<std::remove_cv_t<T>, uint128>;
+
+template <class T>
+concept integer = std::integral<T> || integer128<T>;
+
+template <class T>
+concept signed_integer = integer<T> && static_cast<T>(-1) < T{1};
+
+template <class T>
+using unsigned_t = typename std::conditional_t<integer128<T>, std::type_identity<uint128>,
+                                               std::make_unsigned<T>>::type;
+
 /// Saturates, so that SIZE_MAX stays "very large" instead of becoming -1.
-template <std::integral I> constexpr index_t to_index(I value) {
-  if constexpr (std::unsigned_integral<I> && sizeof(I) >= sizeof(index_t))
+template <integer I> constexpr index_t to_index(I value) {
+  if constexpr (signed_integer<I> && sizeof(I) > sizeof(index_t))
+    return value < INT64_MIN   ? INT64_MIN
+           : value > INT64_MAX ? INT64_MAX
+                               : static_cast<index_t>(value);
+  else if constexpr (!signed_integer<I> && sizeof(I) >= sizeof(index_t))
     return value > static_cast<I>(INT64_MAX) ? INT64_MAX : static_cast<index_t>(value);
   else
     return static_cast<index_t>(value);
@@ -23,7 +46,7 @@ template <std::integral I> constexpr index_t to_index(I value) {
 
 struct optional_index {
   constexpr optional_index() = default;
-  template <std::integral I> constexpr optional_index(I i) : value(to_index(i)), given(true) {}
+  template <integer I> constexpr optional_index(I i) : value(to_index(i)), given(true) {}
 
   index_t value = 0;
   bool given = false;
@@ -31,7 +54,7 @@ struct optional_index {
 
 /// R integers of any types, written in braces.
 template <int R> struct index_list {
-  template <std::integral... Is>
+  template <integer... Is>
     requires(sizeof...(Is) == R)
   constexpr index_list(Is... is) : values{to_index(is)...} {}
 

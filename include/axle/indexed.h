@@ -11,14 +11,8 @@ namespace axle {
 
 namespace detail {
 
-/// As a default argument, the line of the call.
-struct call_site : source_line {
-  explicit call_site(const char *in_file = __builtin_FILE(), int at_line = __builtin_LINE())
-      : source_line{in_file, at_line} {}
-};
-
 template <class I> constexpr bool check_indices() {
-  static_assert(std::integral<element_t<I>> && !std::same_as<element_t<I>, bool>,
+  static_assert(integer<element_t<I>> && !std::same_as<element_t<I>, bool>,
                 "indices must be integers");
   return true;
 }
@@ -69,7 +63,8 @@ void scatter_rows(const Y &y, const I &indices, const V &value, source_line wher
     const node rows = with_trailing_axes<Q, R - 1>(index_node(indices));
     auto inside = map_array([=](index_t i) { return check_index(i, n, where); },
                             make_expr<index_t, Q + R - 1>(rows));
-    const auto terms = make_expr<T, rank_v<V>>(converted_node<T>(value));
+    using Term = std::conditional_t<Adds, widened_t<T>, T>;
+    const auto terms = make_expr<Term, rank_v<V>>(converted_node<Term>(value));
     auto write = [&]<class A>(const node &place) {
       with_row_positions<R>(place, [&](const auto &...others) {
         scatter_node<A, Adds>(place, converted_node<A>(terms), internals::node(inside), rows,
@@ -97,19 +92,22 @@ template <class B, class M> expr<index_t> count_bins(const B &bins, const M &mas
 }
 
 /// Finds a value's bin among equal ones, or -1. Their edges are NumPy's: a `linspace` in `double`,
-/// rounded to F.
+/// rounded to F. Distances are taken between halves, since the width of a range may overflow.
 template <class F> class binning {
 public:
   binning(index_t bins, double low, double high)
-      : bins_(bins), low_(low), step_((high - low) / static_cast<double>(bins)),
-        first_(static_cast<F>(low)), last_(static_cast<F>(high)),
-        scale_(static_cast<F>(bins) / (last_ - first_)),
+      : bins_(bins), half_low_(low / 2),
+        half_step_((high / 2 - low / 2) / static_cast<double>(bins)),
+        first_(static_cast<F>(low < -largest ? -largest : low)),
+        last_(static_cast<F>(high > largest ? largest : high)),
+        half_first_(static_cast<F>(low) / 2),
+        scale_(static_cast<F>(bins) / (static_cast<F>(high) / 2 - half_first_)),
         quick_bins_(static_cast<F>(bins < 1 << 30 ? bins : 1 << 30)),
         slack_(4 * std::numeric_limits<F>::epsilon() *
-               (static_cast<F>(bins) + (-first_ > last_ ? -first_ : last_) * scale_)) {}
+               (static_cast<F>(bins) + (-first_ > last_ ? -first_ : last_) / 2 * scale_)) {}
 
   index_t operator()(F value) const {
-    const F position = (value - first_) * scale_;
+    const F position = (value * F{0.5} - half_first_) * scale_;
     if (position > 0 && position < quick_bins_) {
       const auto guess = static_cast<std::uint32_t>(position);
       const F fraction = position - static_cast<F>(guess);
@@ -119,7 +117,8 @@ public:
     if (!(value >= first_ && value <= last_) || bins_ <= 0)
       return -1;
     // So near an edge that rounding may have put the position on its wrong side.
-    index_t bin = position < static_cast<F>(bins_) ? static_cast<index_t>(position) : bins_;
+    index_t bin =
+        position >= 0 && position < static_cast<F>(bins_) ? static_cast<index_t>(position) : bins_;
     bin = bin < bins_ ? bin : bins_ - 1;
     while (bin > 0 && value < edge(bin))
       --bin;
@@ -129,14 +128,16 @@ public:
   }
 
 private:
+  static constexpr double largest = std::numeric_limits<F>::max();
+
   F edge(index_t bin) const {
-    const double offset = static_cast<double>(bin) * step_; // apart, so that it does not fuse
-    return static_cast<F>(low_ + offset);
+    const double offset = static_cast<double>(bin) * half_step_; // apart, so that it does not fuse
+    return static_cast<F>(2 * (half_low_ + offset));
   }
 
   index_t bins_;
-  double low_, step_;
-  F first_, last_, scale_;
+  double half_low_, half_step_;
+  F first_, last_, half_first_, scale_;
   F quick_bins_; // a GPU converts to and from 32 bits much faster
   F slack_;
 };
@@ -181,7 +182,7 @@ index_t copy_if(const Y &y, const X &x, const M &mask,
 }
 
 /// How often each of 0 to `n - 1` occurs. Throws if anything else does.
-template <class I, std::integral N>
+template <class I, detail::integer N>
 expr<index_t> bincount(const I &indices, N n, detail::call_site where = detail::call_site()) {
   static_assert(detail::check_array_operand<I>() && detail::check_indices<I>());
   const index_t count = detail::to_index(n);
@@ -193,16 +194,16 @@ expr<index_t> bincount(const I &indices, N n, detail::call_site where = detail::
 
 /// Counts the elements in `bins` equal parts of the range from `low` to `high`. Only the last part
 /// includes its upper edge. Elements outside the range, and NaNs, are not counted.
-template <class X, std::integral N>
+template <class X, detail::integer N>
 expr<index_t> histogram(const X &x, N bins, double low, double high,
                         detail::call_site where = detail::call_site()) {
   using T = detail::widened_t<detail::element_t<X>>;
   using F = std::conditional_t<std::is_same_v<T, float>, float, double>;
-  static_assert(detail::check_array_operand<X>() && std::is_arithmetic_v<T>,
+  static_assert(detail::check_array_operand<X>() && detail::real_number<T>,
                 "a histogram needs real numbers");
   const index_t count = detail::to_index(bins);
-  const F width = static_cast<F>(high) - static_cast<F>(low);
-  const bool is_range = width > 0 && width <= std::numeric_limits<F>::max();
+  constexpr double largest = std::numeric_limits<double>::max();
+  const bool is_range = (-largest <= low) & (low < high) & (high <= largest);
   detail::node::require(is_range, detail::fault::empty_range, 0, 0, where);
   // The GPU goes on after a fault, so a bad range gets no bins.
   const detail::binning<F> bin_of(is_range ? count : 0, low, high);

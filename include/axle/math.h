@@ -1,6 +1,7 @@
 // The functions of <cmath>, on arrays and on scalars.
 #pragma once
 
+#include <axle/detail/power.h>
 #include <axle/detail/special_functions.h>
 #include <axle/elementwise.h>
 
@@ -19,12 +20,10 @@ namespace axle {
 
 namespace detail {
 
-template <class T> widened_t<T> widen(const T &value) { return value; }
-
 /// Calls `f`, in `float` for 16-bit operands, whose type a floating result then takes.
 template <class F, class T, class... Ts> auto in_own_precision(F f, const T &x, const Ts &...xs) {
   auto result = f(detail::widen(x), detail::widen(xs)...);
-  if constexpr (narrow_float<T> && ((std::is_same_v<T, Ts> || std::is_integral_v<Ts>) && ...) &&
+  if constexpr (narrow_float<T> && ((std::is_same_v<T, Ts> || integer<Ts>) && ...) &&
                 std::is_floating_point_v<decltype(result)>)
     return static_cast<T>(result);
   else
@@ -47,16 +46,16 @@ template <class T> auto reciprocal_root(const T &x) {
 
 template <class T> auto magnitude(const T &x) {
   using std::abs;
-  if constexpr (std::is_unsigned_v<T>)
-    return +x;
-  else if constexpr (std::is_integral_v<T>)
+  if constexpr (signed_integer<T>)
     return x < 0 ? negate{}(x) : +x;
+  else if constexpr (integer<T>)
+    return +x;
   else
     return abs(x);
 }
 
 /// The nearest value of the signed type I.
-template <class I> I saturated(std::integral auto value) {
+template <class I> I saturated(integer auto value) {
   constexpr index_t lowest = std::numeric_limits<I>::min(), highest = std::numeric_limits<I>::max();
   const index_t wide = to_index(value);
   return static_cast<I>(wide < lowest ? lowest : wide > highest ? highest : wide);
@@ -64,7 +63,7 @@ template <class I> I saturated(std::integral auto value) {
 
 /// Stands in for `std::nexttoward`, whose `long double` a GPU does not have.
 template <class T, class D> auto next_toward(const T &from, const D &toward) {
-  using F = std::conditional_t<std::is_integral_v<T>, double, T>;
+  using F = std::conditional_t<integer<T>, double, T>;
   const F start = static_cast<F>(from);
   const double x = start, y = static_cast<double>(toward);
   if (!std::islessgreater(x, y))
@@ -154,7 +153,7 @@ AXLE_CMATH(isinf) AXLE_CMATH(isless) AXLE_CMATH(islessequal) AXLE_CMATH(islessgr
 AXLE_CMATH(isnan) AXLE_CMATH(isunordered) AXLE_CMATH(lerp) AXLE_CMATH(lgamma)
 AXLE_CMATH(llrint) AXLE_CMATH(llround) AXLE_CMATH(log) AXLE_CMATH(log10) AXLE_CMATH(log1p)
 AXLE_CMATH(log2) AXLE_CMATH(logb) AXLE_CMATH(lrint) AXLE_CMATH(lround) AXLE_CMATH(nearbyint)
-AXLE_CMATH(pow) AXLE_CMATH(remainder) AXLE_CMATH(rint) AXLE_CMATH(round)
+AXLE_CMATH(remainder) AXLE_CMATH(rint) AXLE_CMATH(round)
 AXLE_CMATH(signbit) AXLE_CMATH(sin) AXLE_CMATH(sinh) AXLE_CMATH(sqrt) AXLE_CMATH(tan)
 AXLE_CMATH(tanh) AXLE_CMATH(tgamma) AXLE_CMATH(trunc)
 AXLE_CMATH_WITH_EXPONENT(ldexp, int) AXLE_CMATH_WITH_EXPONENT(scalbln, long)
@@ -173,6 +172,9 @@ AXLE_CMATH_WITH_ORDERS(sph_legendre)
 AXLE_MATH_FUNCTION(expint, axle::map, return detail::special::in_double<detail::special::expint>)
 AXLE_MATH_FUNCTION(riemann_zeta, axle::map,
                    return detail::special::in_double<detail::special::riemann_zeta>)
+
+/// Exact wherever the result can be.
+AXLE_MATH_FUNCTION(pow, detail::arithmetic, return detail::power)
 
 /// The absolute value, for integers and complex numbers too.
 AXLE_MATH_FUNCTION(abs, axle::map, return detail::magnitude)
@@ -222,7 +224,7 @@ template <class X, class Y> auto remquo(const X &x, const Y &y) {
 
 /// The next value after `x` in the direction of `y`.
 template <class X, class Y> auto nextafter(const X &x, const Y &y) {
-  return detail::arithmetic(detail::next_after{}, x, y);
+  return detail::with_rounded_scalars(detail::next_after{}, x, y);
 }
 
 /// Like `nextafter`, but `y` keeps its own precision.

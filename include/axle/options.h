@@ -10,8 +10,9 @@ namespace adl {
 template <int K> struct axis_t {};
 struct keepdims_t {};
 struct commutative_t {};
+struct no_option {};
 } // namespace adl
-using adl::axis_t, adl::keepdims_t, adl::commutative_t;
+using adl::axis_t, adl::keepdims_t, adl::commutative_t, adl::no_option;
 } // namespace detail
 
 /// The axis to work along. A negative one counts from the end.
@@ -26,7 +27,7 @@ inline constexpr detail::commutative_t commutative{};
 /// Makes `var` and `stddev` divide by the count less this.
 class ddof {
 public:
-  template <std::integral I> constexpr explicit ddof(I n) : count_(detail::to_index(n)) {}
+  template <detail::integer I> constexpr explicit ddof(I n) : count_(detail::to_index(n)) {}
 
 private:
   friend detail::internals;
@@ -75,7 +76,7 @@ template <int R, unsigned Allowed, class... Os> struct options {
       (given & axis_option) != 0 && -R <= written_axis && written_axis < R;
 
   static constexpr bool check() {
-    static_assert(((option_v<Os> != 0) && ...),
+    static_assert(((option_v<Os> != 0 || std::is_same_v<Os, no_option>) && ...),
                   "only options may follow the array: write axle::axis<0> for an axis, or "
                   "axle::maximum(x, y) and axle::minimum(x, y) to compare elements");
     static_assert((given & ~Allowed) == 0, "this operation does not take that option");

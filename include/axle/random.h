@@ -87,20 +87,20 @@ template <auto At, class... Is> auto random_array(std::uint64_t seed, Is... exte
 namespace random {
 
 /// Random words. Element i is word i % 4 of Philox4x32-10 for the counter i / 4 and the key `seed`.
-template <std::integral... Is>
+template <detail::integer... Is>
 expr<std::uint32_t, sizeof...(Is)> bits(std::uint64_t seed, Is... extents) {
   return detail::random_array<detail::random_word<std::uint32_t>>(seed, extents...);
 }
 
 /// Values spread evenly over [0, 1), with the same bits on every device.
-template <class T = float, std::integral... Is>
+template <class T = float, detail::integer... Is>
 expr<T, sizeof...(Is)> uniform(std::uint64_t seed, Is... extents) {
   static_assert(detail::real_float<T>, "uniform takes a floating type; for integers use bits");
   return detail::random_array<detail::uniform_at<T>>(seed, extents...);
 }
 
 /// Normally distributed values, of mean 0 and variance 1.
-template <class T = float, std::integral... Is>
+template <class T = float, detail::integer... Is>
 expr<T, sizeof...(Is)> normal(std::uint64_t seed, Is... extents) {
   static_assert(detail::real_float<T>, "normal takes a floating type; for integers use bits");
   return detail::random_array<detail::normal_at<T>>(seed, extents...);

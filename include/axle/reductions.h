@@ -2,6 +2,8 @@
 #pragma once
 
 #include <axle/detail/accumulators.h>
+#include <axle/detail/products.h>
+#include <axle/detail/statistics.h>
 #include <axle/math.h>
 #include <axle/options.h>
 #include <axle/sources.h>
@@ -46,15 +48,15 @@ template <class X, unsigned MoreAllowed, class... Os> struct reduction {
     return run<A>(elements, op, [&](const A &total) { return empty ? identity : total; });
   }
 
-  template <bool Largest> static auto extreme_value(const X &x) {
+  template <bool Largest> static auto extreme_value(const X &x, source_line where) {
     using A = widened_t<element_t<X>>;
-    node::require(count(x) > 0, fault::empty_extreme);
+    node::require(count(x) > 0, fault::empty_extreme, 0, 0, where);
     return run<A>(x, extreme<Largest>{}, [](const A &value) { return value; }, number<A>);
   }
 
-  template <bool Largest> static auto extreme_position(const X &x) {
+  template <bool Largest> static auto extreme_position(const X &x, source_line where) {
     using T = widened_t<element_t<X>>;
-    node::require(count(x) > 0, fault::empty_extreme);
+    node::require(count(x) > 0, fault::empty_extreme, 0, 0, where);
     auto pairs = map_array([](index_t at, const T &value) { return positioned<T>{at, value}; },
                            positions_in(x, axis), x);
     return run<positioned<T>>(pairs, first_extreme<Largest>{},
@@ -76,31 +78,35 @@ template <class X, class... Os> auto sum(const X &x, const Os &...) {
 template <class X, class... Os> auto prod(const X &x, const Os &...) {
   using A = detail::total_t<detail::element_t<X>>;
   using how = detail::plain_reduction<X, Os...>;
+  using Product = detail::product_t<A>;
   const bool empty = how::count(x) == 0;
-  return how::template run<A>(
-      x, detail::multiply{}, [=](const A &total) { return empty ? A(1) : total; },
+  return how::template run<Product>(
+      x, detail::multiply{}, [=](const Product &all) { return empty ? A(1) : static_cast<A>(all); },
       detail::number<A>);
 }
 
+// The caller's line is a default argument, which cannot follow a pack of options.
+#define AXLE_EXTREME(name, how)                                                                    \
+  template <class X, class First = detail::no_option, class Second = detail::no_option,            \
+            class Third = detail::no_option>                                                       \
+  auto name(const X &x, const First & = {}, const Second & = {}, const Third & = {},               \
+            detail::call_site where = detail::call_site()) {                                       \
+    return detail::plain_reduction<X, First, Second, Third>::template how(x, where);               \
+  }
+
 /// The smallest element, or NaN if there is one. Throws if there are no elements.
-template <class X, class... Os> auto min(const X &x, const Os &...) {
-  return detail::plain_reduction<X, Os...>::template extreme_value<false>(x);
-}
+AXLE_EXTREME(min, extreme_value<false>)
 
 /// The largest element, or NaN if there is one. Throws if there are no elements.
-template <class X, class... Os> auto max(const X &x, const Os &...) {
-  return detail::plain_reduction<X, Os...>::template extreme_value<true>(x);
-}
+AXLE_EXTREME(max, extreme_value<true>)
 
 /// The position of the first NaN, else of the first smallest element. Throws if there are none.
-template <class X, class... Os> auto argmin(const X &x, const Os &...) {
-  return detail::plain_reduction<X, Os...>::template extreme_position<false>(x);
-}
+AXLE_EXTREME(argmin, extreme_position<false>)
 
 /// The position of the first NaN, else of the first largest element. Throws if there are none.
-template <class X, class... Os> auto argmax(const X &x, const Os &...) {
-  return detail::plain_reduction<X, Os...>::template extreme_position<true>(x);
-}
+AXLE_EXTREME(argmax, extreme_position<true>)
+
+#undef AXLE_EXTREME
 
 /// Whether any element is true.
 template <class X, class... Os> auto any(const X &x, const Os &...) {
@@ -119,30 +125,38 @@ template <class X, class... Os> auto count(const X &x, const Os &...options) {
 
 /// The mean; NaN if there are no elements. That of integers is a `double`.
 template <class X, class... Os> auto mean(const X &x, const Os &...) {
-  using A = detail::mean_t<detail::element_t<X>>;
+  using T = detail::element_t<X>;
+  using A = detail::mean_t<T>;
   using how = detail::plain_reduction<X, Os...>;
   const index_t n = how::count(x);
-  return how::template run<A>(x, detail::add{}, [=](const A &total) {
-    if constexpr (detail::number<A>)
-      return (n == 0 ? A{} : total) / static_cast<detail::real_t<A>>(n);
-    else
-      return (n == 0 ? A{} : total) / n;
-  });
+  if constexpr (detail::may_overflow_mean<T>) {
+    using Sum = detail::guarded_sum<A>;
+    auto terms = detail::map_array([](const T &value) { return Sum::of(value); }, x);
+    return how::template run<Sum>(terms, detail::add{}, [=](const Sum &total) {
+      return (n == 0 ? Sum{} : total).divided_by(static_cast<detail::real_t<A>>(n));
+    });
+  } else {
+    return how::template run<A>(x, detail::add{}, [=](const A &total) {
+      if constexpr (detail::number<A>)
+        return (n == 0 ? A{} : total) / static_cast<A>(n);
+      else
+        return (n == 0 ? A{} : total) / n;
+    });
+  }
 }
 
 /// The variance: the squared deviation from the mean, divided by the count less `ddof`.
 template <class X, class... Os> auto var(const X &x, const Os &...options) {
-  using T = detail::mean_t<detail::element_t<X>>;
-  using F = detail::real_t<T>;
-  using A = detail::moments<T>;
+  using A = detail::moments<detail::element_t<X>>;
+  using F = typename A::F;
   using how = detail::reduction<X, detail::commutative_option | detail::ddof_option, Os...>;
   const index_t n = how::count(x);
   const index_t freedom = n - detail::find_option<detail::ddof_option>(options..., ddof{0});
-  auto parts =
-      detail::map_array([](const auto &value) { return A::of(detail::convert<T>(value)); }, x);
-  return how::template run<A>(parts, detail::add{}, [=](const A &all) {
-    return n == 0 ? static_cast<F>(NAN) : all.deviation / static_cast<F>(freedom > 0 ? freedom : 0);
-  });
+  const F correction =
+      n == 0 ? static_cast<F>(NAN) : static_cast<F>(n) / static_cast<F>(freedom > 0 ? freedom : 0);
+  return how::template run<A>(detail::map_array([](const auto &value) { return A::of(value); }, x),
+                              detail::add{},
+                              [=](const A &all) { return all.checked_variance() * correction; });
 }
 
 /// The square root of `var`.
@@ -155,16 +169,18 @@ template <class X, class... Os> auto stddev(const X &x, const Os &...options) {
 template <class X, class Init, class Op, class... Os>
 auto reduce(const X &x, const Init &init, Op op, const Os &...) {
   static_assert(detail::rank_v<Init> == 0, "the initial value must be a scalar");
-  using A = detail::accumulator_t<Op, detail::element_t<Init>, detail::element_t<X>>;
+  using U = detail::folded_t<Op, detail::element_t<Init>, detail::element_t<X>>;
   using how = detail::plain_reduction<X, Os...>;
-  if constexpr (std::is_void_v<A>) {
+  if constexpr (std::is_void_v<U>) {
     return init;
   } else {
+    using A = detail::accumulator_t<Op, U, U>;
     const A first = detail::convert<A, detail::element_t<Init>>(init);
     const bool empty = how::count(x) == 0;
     detail::closed_over<A, Op> closed{op};
     return how::template run<A>(
-        x, op, [&](const A &total) { return empty ? first : closed(first, total); },
+        x, op,
+        [&](const A &total) { return detail::convert<U>(empty ? first : closed(first, total)); },
         (how::parsed::given & detail::commutative_option) != 0);
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <axle/detail/accumulators.h>
+#include <axle/detail/products.h>
 #include <axle/options.h>
 #include <axle/parameters.h>
 #include <axle/sources.h>
@@ -49,15 +50,18 @@ template <int R, class... Os> struct scanning {
   }
 };
 
-/// Accumulates in A. Floats of 16 bits are rounded back to their type, one element at a time.
-template <class A, class X, class Op, class... Os>
+/// Accumulates in A, and gives Us. Floats of 16 bits are rounded back to their type, one element at
+/// a time.
+template <class U, class A = U, class X, class Op, class... Os>
 auto builtin_scan(const X &x, Op op, const Os &...options) {
   static_assert(check_array_operand<X>());
+  using Result = std::conditional_t<narrow_float<element_t<X>>, element_t<X>, U>;
   auto running = scanning<rank_v<X>, Os...>::template run<A>(x, op, false, options...);
-  if constexpr (narrow_float<element_t<X>>)
-    return axle::cast<element_t<X>>(running);
-  else
+  if constexpr (std::is_same_v<A, Result>)
     return running;
+  else
+    return map_array([](const A &all) { return static_cast<Result>(static_cast<U>(all)); },
+                     running);
 }
 
 } // namespace detail
@@ -69,8 +73,8 @@ template <class X, class... Os> auto cumsum(const X &x, const Os &...options) {
 
 /// The running product. Integers multiply in 64 bits.
 template <class X, class... Os> auto cumprod(const X &x, const Os &...options) {
-  return detail::builtin_scan<detail::total_t<detail::element_t<X>>>(x, detail::multiply{},
-                                                                     options...);
+  using U = detail::total_t<detail::element_t<X>>;
+  return detail::builtin_scan<U, detail::product_t<U>>(x, detail::multiply{}, options...);
 }
 
 /// The running minimum; NaN from the first NaN on.
@@ -89,10 +93,13 @@ template <class X, class... Os> auto cummax(const X &x, const Os &...options) {
 template <class X, class Op, class... Os> auto scan(const X &x, Op op, const Os &...options) {
   static_assert(detail::check_array_operand<X>());
   using T = detail::element_t<X>;
-  if constexpr (std::is_void_v<detail::accumulator_t<Op, T, T>>)
+  using U = detail::folded_t<Op, T, T>;
+  if constexpr (std::is_void_v<U>)
     return x;
   else
-    return detail::scanning<detail::rank_v<X>, Os...>::template run<T>(x, op, false, options...);
+    return detail::scanning<detail::rank_v<X>,
+                            Os...>::template run<detail::accumulator_t<Op, U, T>>(x, op, false,
+                                                                                  options...);
 }
 
 /// Element i is the fold of `init` and elements 0 to i - 1 with an associative operator.
@@ -100,15 +107,18 @@ template <class X, class Init, class Op, class... Os>
 auto exclusive_scan(const X &x, const Init &init, Op op, const Os &...options) {
   static_assert(detail::check_array_operand<X>());
   static_assert(detail::rank_v<Init> == 0, "the initial value must be a scalar");
-  using A = detail::accumulator_t<Op, detail::element_t<Init>, detail::element_t<X>>;
+  using U = detail::folded_t<Op, detail::element_t<Init>, detail::element_t<X>>;
   using how = detail::scanning<detail::rank_v<X>, Os...>;
-  if constexpr (std::is_void_v<A>) {
+  if constexpr (std::is_void_v<U>) {
     return x;
   } else {
+    using A = detail::accumulator_t<Op, U, U>;
     const A first = detail::convert<A, detail::element_t<Init>>(init);
     detail::closed_over<A, Op> closed{op};
     return detail::map_array(
-        [&](bool start, const A &before) { return start ? first : closed(first, before); },
+        [&](bool start, const A &before) {
+          return detail::convert<U>(start ? first : closed(first, before));
+        },
         how::starts(x, options...), how::template run<A>(x, op, true, options...));
   }
 }
@@ -120,7 +130,8 @@ template <class A, class B> auto affine_steps(const A &a, const B &b) {
   return detail::arithmetic(
       []<class S, class O>(const S &scale, const O &offset) {
         using T = widened_t<decltype(add{}(scale, offset))>;
-        return affine<T>{detail::convert<T>(scale), detail::convert<T>(offset)};
+        return affine<T>{typename affine<T>::scale_t(detail::convert<T>(scale)),
+                         detail::convert<T>(offset)};
       },
       a, b);
 }
@@ -149,12 +160,11 @@ template <class A, class B, class H, class... Os>
 auto recurrence(const A &a, const B &b, const H &h0, const Os &...options) {
   auto steps = detail::affine_steps(a, b);
   using Step = detail::element_t<decltype(steps)>;
-  using T = decltype(Step::scale);
+  using T = decltype(Step::offset);
   static_assert(detail::check_storable<T, detail::element_t<H>>());
   auto started = detail::map_array(
       [](const Step &step, bool start, const auto &h) {
-        return Step{step.scale,
-                    start ? detail::compose::apply(step, detail::convert<T>(h)) : step.offset};
+        return Step{step.scale, start ? step(detail::convert<T>(h)) : step.offset};
       },
       steps, detail::scanning<decltype(steps)::rank, Os...>::starts(steps, options...), h0);
   return detail::run_steps<A, B>(started, options...);

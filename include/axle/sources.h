@@ -6,13 +6,13 @@
 namespace axle {
 
 /// 0, 1, ..., n - 1.
-template <std::integral I> expr<index_t> iota(I n) {
+template <detail::integer I> expr<index_t> iota(I n) {
   return detail::make_expr<index_t, 1>(detail::iota_node(detail::to_index(n)));
 }
 
 namespace detail {
 
-template <std::integral... Is> expr<index_t, sizeof...(Is)> row_major_positions(Is... extents) {
+template <integer... Is> expr<index_t, sizeof...(Is)> row_major_positions(Is... extents) {
   return make_expr<index_t, sizeof...(Is)>(iota_node(to_index(extents)...));
 }
 
@@ -21,10 +21,33 @@ template <class X> expr<index_t, rank_v<X>> positions_in(const X &x, int axis) {
   return make_expr<index_t, rank_v<X>>(position_node(internals::node(x), axis));
 }
 
+/// The point `i` of `steps` from `first` to `last`. It is their weighted mean with twice the digits
+/// of F, so a point that F can hold is exact.
+template <class F> F point_between(const F &first, const F &last, index_t i, index_t steps) {
+  const auto ahead = static_cast<double>(steps - i), behind = static_cast<double>(i);
+  const double all = static_cast<double>(steps), each = 1 / all;
+  if constexpr (complex_number<F>) {
+    return F(detail::point_between(first.real(), last.real(), i, steps),
+             detail::point_between(first.imag(), last.imag(), i, steps));
+  } else if constexpr (std::is_same_v<F, float>) {
+    return static_cast<F>((double{first} * ahead + double{last} * behind) * each);
+  } else if constexpr (std::is_same_v<F, double>) {
+    const bool huge = __builtin_fabs(first) + __builtin_fabs(last) > 0x1p900;
+    const double shrink = huge ? 0x1p-64 : 1, a = first * shrink, b = last * shrink;
+    const double left = a * ahead, right = b * behind, sum = left + right, taken = sum - left;
+    const double lost = (__builtin_fma(a, ahead, -left) + __builtin_fma(b, behind, -right)) +
+                        ((left - (sum - taken)) + (right - taken));
+    const double near = (sum + lost) * each, missed = __builtin_fma(-near, all, sum) + lost;
+    return __builtin_isfinite(sum) ? (near + missed * each) * (huge ? 0x1p64 : 1) : sum;
+  } else {
+    return first + static_cast<F>(i) * ((last - first) / static_cast<F>(steps));
+  }
+}
+
 } // namespace detail
 
 /// An array with `value` everywhere.
-template <class T, std::integral... Is> auto full(const T &value, Is... extents) {
+template <class T, detail::integer... Is> auto full(const T &value, Is... extents) {
   static_assert(detail::rank_v<T> == 0, "full takes a scalar value");
   return detail::map_array([](index_t, const detail::element_t<T> &element) { return element; },
                            detail::row_major_positions(extents...), value);
@@ -32,19 +55,18 @@ template <class T, std::integral... Is> auto full(const T &value, Is... extents)
 
 /// `n` evenly spaced values that start at `low` and end at exactly `high`. They have the bounds'
 /// floating type, or `double`.
-template <class L, class H, std::integral I> auto linspace(const L &low, const H &high, I n) {
+template <class L, class H, detail::integer I> auto linspace(const L &low, const H &high, I n) {
   using Bound = detail::either_t<detail::element_t<L>, detail::element_t<H>>;
-  using T = std::conditional_t<std::is_integral_v<Bound>, double, Bound>;
+  using T = std::conditional_t<detail::integer<Bound>, double, Bound>;
   using F = detail::widened_t<T>;
   const F first = detail::convert<F, detail::element_t<L>>(low);
   const F last = detail::convert<F, detail::element_t<H>>(high);
   const index_t steps = detail::to_index(n) - 1;
-  const F step = (last - first) / static_cast<detail::real_t<F>>(steps);
   return detail::map_array(
       [=](index_t i) {
         return static_cast<T>(i == 0       ? first
                               : i == steps ? last
-                                           : first + static_cast<detail::real_t<F>>(i) * step);
+                                           : detail::point_between(first, last, i, steps));
       },
       iota(n));
 }

@@ -50,11 +50,12 @@ template <class X, class... Os> auto flip(X &&x, const Os &...) {
 
 /// `x` with its elements moved `shift` places on along an axis, by default the last. Those that
 /// pass the end come back at the start.
-template <class X, std::integral I, class... Os> auto roll(const X &x, I shift, const Os &...) {
+template <class X, detail::integer I, class... Os> auto roll(const X &x, I shift, const Os &...) {
   constexpr int rank = detail::rank_v<X>;
   static_assert(rank > 0, "roll needs an array with at least one axis");
   constexpr int along = detail::options<rank, detail::axis_option, Os...>::axis_or(rank - 1);
-  const index_t n = x.extent(along), rest = detail::modulo{}(detail::to_index(shift), n);
+  const index_t n = x.extent(along);
+  const auto rest = static_cast<index_t>(detail::modulo{}(shift, n));
   const index_t forward = rest < 0 ? rest + n : rest;
   auto source =
       detail::map_array([=](index_t i) { return i < forward ? i - forward + n : i - forward; },
@@ -68,7 +69,7 @@ template <class X, std::integral I, class... Os> auto roll(const X &x, I shift, 
 
 /// The elements of `x` in row-major order, under new extents. One extent may be -1, and is then
 /// worked out from the others.
-template <class X, std::integral... Is> auto reshape(const X &x, Is... extents) {
+template <class X, detail::integer... Is> auto reshape(const X &x, Is... extents) {
   static_assert(detail::check_array_operand<X>());
   const index_t size = x.size();
   auto product = [](auto... factors) {

@@ -73,10 +73,22 @@ ValueId Rewriter::materialize(ValueId Value, std::string Reason) {
                .Where = K[Value].Where});
 }
 
+static bool reportsFaults(const Function &F) {
+  const Function *Report = F.getParent()->getFunction(FaultFunction);
+  return Report && any_of(Report->users(), [&](const User *Call) {
+           return cast<Instruction>(Call)->getFunction() == &F;
+         });
+}
+
 void removeDeadCode(Kernel &K) {
-  std::vector<bool> Live(K.Ops.size()), IsScratch(K.Ops.size());
-  for (auto [Id, O] : enumerate(K.Ops))
+  std::vector<bool> Live(K.Ops.size()), IsScratch(K.Ops.size()), Checks(K.Ops.size());
+  for (auto [Id, O] : enumerate(K.Ops)) {
     IsScratch[Id] = O.is(op::Writer) ? IsScratch[O.Operands[0]] : O.Kind == OpKind::Scratch;
+    Checks[Id] = O.is(op::Lazy) && ((O.Function && reportsFaults(*O.Function)) ||
+                                    any_of(O.Operands, [&](ValueId From) { return Checks[From]; }));
+    // Its mask checks the indices, and a bad one is an error even if nothing reads what is written.
+    Live[Id] = O.Kind == OpKind::Scatter && Checks[O.Operands[2]];
+  }
   for (ValueId Id = K.Ops.size(); Id-- > 0;) {
     if (K[Id].is(op::Writer) ? !IsScratch[Id]
                              : is_contained({OpKind::Guard, OpKind::Result}, K[Id].Kind))

@@ -48,7 +48,8 @@ error makeFault(fault What, Numbers First, Numbers Second, detail::source_line W
   case fault::output_too_short:
     return Make(errc::index, A + " elements were selected for an output of " + B);
   case fault::empty_range:
-    return Make(errc::argument, "a range's upper bound is not above its lower one");
+    return Make(errc::argument,
+                "a range's bounds must be finite, and the upper one above the lower");
   }
   return Make(errc::argument, "an unknown rule was broken");
 }

@@ -21,7 +21,7 @@ foreach(part Reductions Scans Variants Views)
   list(APPEND programs ${name})
 endforeach()
 
-foreach(name complex half philox random)
+foreach(name complex exact half overflow philox random rules statistics)
   add_execution_test(${name} ${name}.cpp)
   list(APPEND programs ${name})
 endforeach()

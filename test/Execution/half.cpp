@@ -15,6 +15,7 @@ static_assert(half(1).bits() == 0x3c00 && bfloat16(-2).bits() == 0xc000);
 static_assert(std::numeric_limits<half>::max() == 65504);
 static_assert(std::numeric_limits<half>::denorm_min() == 0x1p-24f);
 static_assert(std::numeric_limits<bfloat16>::min() == std::numeric_limits<float>::min());
+static_assert(half(1024) / 131072 == 0x1p-7f && 131072 / half(1024) == 128);
 // Just past a tie, by less than a double holds.
 static_assert(bfloat16((1LL << 62) + (1LL << 54) + 1) == 0x1.02p62f);
 static_assert(bfloat16(-(1LL << 62) - (1LL << 54) - 1) == -0x1.02p62f);
@@ -64,7 +65,7 @@ template <class T> void check_arithmetic() {
   expect_each(mixed, n, [&](index_t i) {
     return x[i] < y[i] ? -x[i] / y[i] : T(std::sqrt(float{x[i]})) + 1;
   });
-  expect_each(scaled, n, [&](index_t i) { return x[i] * T(0.1); });
+  expect_each(scaled, n, [&](index_t i) { return T(x[i] * 0.1f); });
   expect_each(wide, n, [&](index_t i) { return x[i] + f[i]; });
   float want = 0;
   expect_each(running, n, [&](index_t i) { return T(want += x[i]); });
@@ -73,6 +74,27 @@ template <class T> void check_arithmetic() {
 
 TEST(half_arithmetic) { check_arithmetic<half>(); }
 TEST(bfloat16_arithmetic) { check_arithmetic<bfloat16>(); }
+
+AXLE_KERNEL auto beside_scalars(ax::in<half> x, ax::in<int> counts, ax::inout<half> y) {
+  ax::scatter_add(y, counts * 0, -70000.0f / 128);
+  return std::tuple{x / ax::sum(x), x * 1e-8,
+                    x / counts,     ax::fma(x, 128, -131000),
+                    x == 1024.1,    ax::recurrence(1 + 0x1p-11, x * 0, 1024)};
+}
+
+TEST(arithmetic_does_not_round_a_scalar_first) {
+  const index_t n = 128;
+  host<half> y{65504};
+  auto [share, small, by_integers, fused, equal, grown] = ax::launch<beside_scalars>(
+      generate(n, [](index_t) { return half(1024); }), integers<int>(n, 1 << 17, 1 << 17), y);
+  expect_each(share, n, [](index_t) { return half(0x1p-7); });
+  expect_each(small, n, [](index_t) { return half(1024e-8); });
+  expect_each(by_integers, n, [](index_t) { return half(0x1p-7); });
+  expect_each(fused, n, [](index_t) { return half(72); });
+  expect_each(equal, n, [](index_t) { return true; });
+  expect_same(download(grown)[n - 1], half(1024 * std::pow(1 + 0x1p-11, n)));
+  expect_same(y[0], half(65504 - 70000));
+}
 
 AXLE_KERNEL auto step_down(ax::in<half> x) {
   return std::tuple{ax::nextafter(x, -4), ax::isnormal(x)};

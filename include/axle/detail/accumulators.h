@@ -6,40 +6,10 @@
 namespace axle::detail {
 
 template <class T>
-using total_t =
-    std::conditional_t<std::is_integral_v<T>,
-                       std::conditional_t<std::is_unsigned_v<T> && !std::is_same_v<T, bool>,
-                                          std::uint64_t, std::int64_t>,
-                       widened_t<T>>;
-
-template <class T> using mean_t = std::conditional_t<std::is_integral_v<T>, double, widened_t<T>>;
-
-/// Count, mean and squared deviation of a part of the data. Parts merge by the formula of Chan,
-/// Golub and LeVeque, which takes one pass and never subtracts large sums. Among one thread's
-/// elements the counts are constants, so the division folds away.
-template <class T> struct moments {
-  using F = real_t<T>;
-
-  static moments of(const T &value) { return {value, 1, squared(value - value)}; }
-
-  static F squared(const T &value) {
-    if constexpr (complex_number<T>)
-      return value.real() * value.real() + value.imag() * value.imag();
-    else
-      return value * value;
-  }
-
-  friend moments operator+(const moments &a, const moments &b) {
-    const F both = a.count + b.count, share = b.count / both;
-    const T gap = b.mean - a.mean;
-    return {a.mean + gap * share, both,
-            squared(gap) * (a.count * share) + (a.deviation + b.deviation)};
-  }
-
-  T mean; // first, since g++ remarks on the ABI of a struct with a complex<float> at offset 4
-  F count;
-  F deviation;
-};
+using total_t = std::conditional_t<
+    integer<T> && !integer128<T>,
+    std::conditional_t<signed_integer<T> || std::is_same_v<T, bool>, std::int64_t, std::uint64_t>,
+    widened_t<T>>;
 
 template <class T> struct positioned {
   index_t position;
@@ -58,23 +28,6 @@ template <bool Largest> struct first_extreme {
   }
 };
 
-/// The function `h -> scale * h + offset`.
-template <class T> struct affine {
-  T scale, offset;
-};
-
-struct compose {
-  template <class T> affine<T> operator()(const affine<T> &f, const affine<T> &g) const {
-    return {static_cast<T>(multiply{}(f.scale, g.scale)), apply(g, f.offset)};
-  }
-  template <class T> static T apply(const affine<T> &f, const T &h) {
-    if constexpr (std::is_floating_point_v<T>)
-      return f.scale * h + f.offset; // one expression, so that it may fuse
-    else
-      return static_cast<T>(add{}(multiply{}(f.scale, h), f.offset));
-  }
-};
-
 template <class T> struct flagged {
   T value;
   bool flag;
@@ -90,21 +43,28 @@ template <class Op> struct restarting {
   Op op;
 };
 
-template <class F> struct parameters_agree : std::true_type {};
+/// The types that an operator declares for its parameters. A generic or overloaded one has none.
+template <class Op> struct parameters_of {
+  using first = void;
+  using second = void;
+};
 template <class U, class A, class B, bool Noexcept>
-struct parameters_agree<U (*)(A, B) noexcept(Noexcept)>
-    : std::is_same<std::remove_cvref_t<A>, std::remove_cvref_t<B>> {};
+struct parameters_of<U (*)(A, B) noexcept(Noexcept)> {
+  using first = std::remove_cvref_t<A>;
+  using second = std::remove_cvref_t<B>;
+};
 template <class U, class C, class A, class B, bool Noexcept>
-struct parameters_agree<U (C::*)(A, B) noexcept(Noexcept)> : parameters_agree<U (*)(A, B)> {};
+struct parameters_of<U (C::*)(A, B) noexcept(Noexcept)> : parameters_of<U (*)(A, B)> {};
 template <class U, class C, class A, class B, bool Noexcept>
-struct parameters_agree<U (C::*)(A, B) const noexcept(Noexcept)> : parameters_agree<U (*)(A, B)> {};
-template <class F>
-  requires requires { &F::operator(); }
-struct parameters_agree<F> : parameters_agree<decltype(&F::operator())> {};
+struct parameters_of<U (C::*)(A, B) const noexcept(Noexcept)> : parameters_of<U (*)(A, B)> {};
+template <class Op>
+  requires requires { &Op::operator(); }
+struct parameters_of<Op> : parameters_of<decltype(&Op::operator())> {};
 
-/// The accumulator of a user's operator: what `op(init, element)` returns.
-template <class Op, class Init, class T> auto accumulator_type() {
-  constexpr bool agree = parameters_agree<Op>::value;
+/// What `op(init, element)` returns, for a user's operator; void if it is refused.
+template <class Op, class Init, class T> auto folded_type() {
+  constexpr bool agree =
+      std::is_same_v<typename parameters_of<Op>::first, typename parameters_of<Op>::second>;
   constexpr bool callable = std::is_invocable_v<Op &, const Init &, const T &>;
   static_assert(agree, "an operator also combines partial results, so both its parameters must "
                        "have one type; map the elements to that type first");
@@ -121,7 +81,12 @@ template <class Op, class Init, class T> auto accumulator_type() {
   }
 }
 template <class Op, class Init, class T>
-using accumulator_t = typename decltype(accumulator_type<Op, Init, T>())::type;
+using folded_t = typename decltype(folded_type<Op, Init, T>())::type;
+
+/// The type of the operator's parameters, if it declares one that can stand for the Result.
+template <class Op, class Result, class Otherwise, class P = typename parameters_of<Op>::first>
+using accumulator_t =
+    std::conditional_t<std::is_same_v<P, Result> || (number<P> && number<Result>), P, Otherwise>;
 
 /// `op`, with its result converted to A.
 template <class A, class Op> struct closed_over {

@@ -109,7 +109,7 @@ template <class... Is> node iota_node(Is... extents) {
   return position_node(node(shape_of(extents...)), all_axes);
 }
 
-template <std::integral... Is> node reshape_node(const node &x, Is... extents) {
+template <integer... Is> node reshape_node(const node &x, Is... extents) {
   return reshape_node(x, shape_of(extents...));
 }
 

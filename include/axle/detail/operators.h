@@ -8,7 +8,7 @@
 namespace axle::detail {
 
 template <class A, class B>
-concept integers = std::is_integral_v<A> && std::is_integral_v<B>;
+concept integers = integer<A> && integer<B>;
 
 template <class A, class B> using sum_t = decltype(std::declval<A>() + std::declval<B>());
 
@@ -26,7 +26,7 @@ template <class A, class B, class F> auto with_common_type(const A &a, const B &
 /// Applies `f` to unsigned twins of integers, so that overflow wraps.
 template <class A, class B, class F> auto wrapping(const A &a, const B &b, F f) {
   if constexpr (integers<A, B>) {
-    using U = std::make_unsigned_t<sum_t<A, B>>;
+    using U = unsigned_t<sum_t<A, B>>;
     return static_cast<sum_t<A, B>>(f(static_cast<U>(a), static_cast<U>(b)));
   } else {
     return with_common_type(a, b, f);
@@ -62,7 +62,7 @@ AXLE_OPERATOR(greater_equal, with_common_type, >=)
 
 struct negate {
   template <class A> auto operator()(const A &a) const {
-    if constexpr (std::is_integral_v<A>)
+    if constexpr (integer<A>)
       return subtract{}(0, a);
     else
       return -a;
@@ -73,7 +73,7 @@ struct divide {
   template <class A, class B> auto operator()(const A &a, const B &b) const {
     return with_common_type(a, b, []<class X, class Y>(const X &x, const Y &y) {
       if constexpr (integers<X, Y>)
-        return y == 0 ? X{0} : std::is_signed_v<Y> && y == static_cast<Y>(-1) ? negate{}(x) : x / y;
+        return y == 0 ? X{0} : signed_integer<Y> && y == static_cast<Y>(-1) ? negate{}(x) : x / y;
       else
         return x / y;
     });
@@ -85,7 +85,7 @@ struct modulo {
     static_assert(!real_float<A> && !real_float<B>, "% takes integers; use axle::fmod");
     return with_common_type(a, b, []<class X, class Y>(const X &x, const Y &y) {
       if constexpr (integers<X, Y>)
-        return y == 0 || (std::is_signed_v<Y> && y == static_cast<Y>(-1)) ? X{0} : x % y;
+        return y == 0 || (signed_integer<Y> && y == static_cast<Y>(-1)) ? X{0} : x % y;
       else if constexpr (!real_float<X>)
         return x % y;
       else
@@ -100,9 +100,9 @@ template <bool Left> struct shift {
     if constexpr (integers<A, B>) {
       using P = decltype(+a);
       constexpr unsigned width = sizeof(P) * 8;
-      const bool in_range = static_cast<std::uint64_t>(count) < width;
+      const bool in_range = static_cast<unsigned_t<sum_t<B, std::int64_t>>>(count) < width;
       if constexpr (Left)
-        return in_range ? static_cast<P>(static_cast<std::make_unsigned_t<P>>(a) << count) : P{0};
+        return in_range ? static_cast<P>(static_cast<unsigned_t<P>>(a) << count) : P{0};
       else
         return in_range ? a >> count : a >> (width - 1) >> 1;
     } else if constexpr (Left) {

@@ -9,8 +9,7 @@
 
 namespace axle::detail {
 
-template <class... Ss>
-inline constexpr int integer_count_v = (int{std::is_integral_v<Ss>} + ... + 0);
+template <class... Ss> inline constexpr int integer_count_v = (int{integer<Ss>} + ... + 0);
 template <class... Ss>
 inline constexpr int newaxis_count_v = (int{std::is_same_v<Ss, newaxis_t>} + ... + 0);
 
@@ -50,7 +49,7 @@ template <class Node> void subscript_axis(Node &x, int &axis, const slice &s) {
           either((distance == 1) | (span == 0), span, (span - 1) / distance + 1));
 }
 
-template <class Node, std::integral I> void subscript_axis(Node &x, int &axis, I index) {
+template <class Node, integer I> void subscript_axis(Node &x, int &axis, I index) {
   x.pick(axis, to_index(index));
 }
 

@@ -86,10 +86,15 @@ template <class T, class P>
 using with_precision_t = typename complex_traits<T>::template with_precision<P>;
 
 template <class T>
-concept number = std::is_arithmetic_v<T> || narrow_float<T> || complex_number<T>;
+concept real_number = integer<T> || real_float<T>;
+
+template <class T>
+concept number = real_number<T> || complex_number<T>;
 
 /// 16-bit floats compute in `float`.
 template <class T> using widened_t = std::conditional_t<narrow_float<T>, float, T>;
+
+template <class T> widened_t<T> widen(const T &value) { return value; }
 
 /// Room for a T that need not have a default constructor or an assignment operator.
 template <class T> union box {
@@ -108,7 +113,7 @@ template <class F, class... Ts> constexpr decltype(auto) call(F &f, const Ts &..
 
 /// An index that remembers where it was written, for the CPU path's errors.
 struct located_index {
-  template <std::integral I>
+  template <integer I>
   located_index(I index, const char *in_file = __builtin_FILE(), int at_line = __builtin_LINE())
       : value(to_index(index)), file(in_file), line(at_line) {}
 
