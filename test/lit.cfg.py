@@ -50,6 +50,9 @@ if config.dlpack:
     config.available_features.add("dlpack")
 if Path(config.bin_dir, "execution-nested").exists():
     config.available_features.add("child-kernels")
+with_numpy = ["env", f"PYTHONPATH={config.build_root}/deps/numpy", sys.executable]
+if subprocess.run([*with_numpy, "-c", "import numpy"], capture_output=True).returncode == 0:
+    config.available_features.add("numpy")
 for name in ["nist", "philox"]:
     if "AXLE_TEST_DATA" in os.environ and Path(os.environ["AXLE_TEST_DATA"], name).is_dir():
         config.available_features.add(f"{name}-data")
@@ -62,6 +65,7 @@ config.substitutions += [
     ("%axle-opt", quoted(config.bin_dir, "axle-opt")),
     ("%ptxas", quoted(config.ptxas)),
     ("%simulator", simulator),
+    ("%numpy-python", shlex.join(with_numpy)),
     ("%python", quoted(sys.executable)),
     ("%cxx", quoted(config.host_compiler)),
     ("%bin", quoted(config.bin_dir)),

@@ -119,11 +119,15 @@ find_dlpack() {
   dlpack=$deps/dlpack/tvm_ffi/include
 }
 
+# The random programs' reference. lit looks for it in this folder.
+find_numpy() { pip_install numpy 'numpy>=2.2,<2.4'; }
+
 # configure [CMake's options]
 configure() {
   find_compilers
   find_cuda
   find_dlpack
+  find_numpy
   say "Configuring $build"
   # CMake reads these variables only once, so a build folder keeps the compiler that it has.
   CC=$cc CXX=$cxx LDFLAGS="-fuse-ld=lld ${LDFLAGS:-}" \

@@ -50,6 +50,29 @@ template <class Y> inline constexpr bool is_inout = parameter_access_v<Y> == acc
 template <class Y>
 inline constexpr bool is_output = is_inout<Y> || parameter_access_v<Y> == access::out;
 
+/// A 128-bit integer in words that add without carries, as atomics do. Three hold 22 bits each.
+struct spread_integer {
+  explicit spread_integer(uint128 value)
+      : words{static_cast<std::uint64_t>(value & part),
+              static_cast<std::uint64_t>(value >> 22 & part),
+              static_cast<std::uint64_t>(value >> 44 & part),
+              static_cast<std::uint64_t>(value >> 66)} {}
+
+  template <integer128 I> explicit operator I() const {
+    return static_cast<I>(words[0] + (uint128{words[1]} << 22) + (uint128{words[2]} << 44) +
+                          (uint128{words[3]} << 66));
+  }
+
+  friend spread_integer operator+(spread_integer a, const spread_integer &b) {
+    for (int k = 0; k < 4; ++k)
+      a.words[k] += b.words[k];
+    return a;
+  }
+
+  static constexpr unsigned part = (1u << 22) - 1;
+  std::uint64_t words[4];
+};
+
 template <bool Adds, class Y, class I, class V>
 void scatter_rows(const Y &y, const I &indices, const V &value, source_line where) {
   using T = element_t<Y>;
@@ -71,9 +94,10 @@ void scatter_rows(const Y &y, const I &indices, const V &value, source_line wher
                               others...);
       });
     };
-    if constexpr (Adds && sizeof(T) < 4) {
-      // Atomics this narrow would touch their neighbours, and round a 16-bit float at each term.
-      using A = std::conditional_t<narrow_float<T>, float, unsigned>;
+    if constexpr (Adds && (sizeof(T) < 4 || integer128<T>)) {
+      // Narrow atomics would touch their neighbours, and round a 16-bit float at each term.
+      using A = std::conditional_t<integer128<T>, spread_integer,
+                                   std::conditional_t<narrow_float<T>, float, unsigned>>;
       const node sums = scratch_node(converted_node<A>(y));
       write.template operator()<A>(sums);
       y = axle::cast<T>(make_expr<A, R>(sums));

@@ -24,12 +24,16 @@ AXLE_KERNEL auto complex_moments(ax::in<std::complex<float>> z) {
   return std::tuple{ax::sum(z), ax::var(z)};
 }
 
+AXLE_KERNEL auto complex_steps(ax::in<std::complex<float>> z) { return ax::recurrence(0.5, z); }
+
 TEST(complex_reductions_compile_without_a_remark) {
   const auto [sum, variance] =
       ax::launch<complex_moments>(host<std::complex<float>>{{1, 2}, {3, 4}});
   expect_near(sum.real(), 4, 0);
   expect_near(sum.imag(), 6, 0);
   expect_near(variance, 2, 1e-6);
+  expect_elements(ax::launch<complex_steps>(host<std::complex<float>>{{2, 4}, 1}),
+                  {{2, 4}, {2, 2}});
 }
 
 // None of these sources needs the index to find its value.

@@ -76,6 +76,16 @@ TEST(folds_and_indices_of_128_bits) {
   expect_error(ax::errc::index, [&] { download(ax::launch<wide_indices>(x, host<int128>{far})); });
 }
 
+AXLE_KERNEL void wide_scatter(ax::inout<int128> y, ax::in<int> at, ax::in<int128> terms) {
+  ax::scatter_add(y, at, terms);
+}
+
+TEST(scattered_sums_of_128_bits_carry) {
+  host<int128> y{far - 1, 0};
+  ax::launch<wide_scatter>(y, host<int>{0, 1, 0, 1}, host<int128>{1, -3, far, 1});
+  expect_elements(y, {2 * far, -2});
+}
+
 template <auto Kernel, class... Arguments>
 void expect_error_at(int line, ax::errc code, Arguments &&...arguments) {
   const std::string message = expect_error(code, [&] {

@@ -9,7 +9,8 @@
 namespace axle::detail {
 
 /// A real or complex number with its exponent kept apart, so that products stay in range.
-template <class T> class wide_range {
+/// It is aligned because g++ remarks on the ABI of a complex<float> at an odd multiple of 4.
+template <class T> class alignas(alignof(T) < 8 ? 8 : alignof(T)) wide_range {
 public:
   explicit wide_range(const T &value) : fraction_(value) {
     if constexpr (complex_number<T>) {
@@ -62,12 +63,13 @@ public:
   friend growth operator*(growth a, growth b) {
     const F product = a.value_ * b.value_;
     const F least = extreme<false>{}(std::fabs(a.value_), std::fabs(b.value_));
-    return growth(least == 0 ? least : product);
+    return growth(least == 0 ? F{0} : product);
   }
 
   F times_plus(F factor, F term) const {
     const F zero_or_nan = extreme<false>{}(std::fabs(value_), F{0});
-    return (factor == 0 ? zero_or_nan : value_) * factor + term; // one expression, so it may fuse
+    const F plain = value_ * factor + term; // one expression, so that it may fuse
+    return std::fabs(factor) <= zero_or_nan ? term : plain;
   }
 
 private:

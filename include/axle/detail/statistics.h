@@ -47,7 +47,10 @@ template <class E> struct moments {
   using anchor_t = std::conditional_t<integer<E> && sizeof(E) >= sizeof(double), E, T>;
 
   /// Adding -0 changes nothing, so unlike +0 it costs no instruction.
-  static moments of(const E &value) { return {static_cast<anchor_t>(value), -T{}, 1, -F{}}; }
+  static moments of(const E &value) {
+    const auto zero = static_cast<F>(-0.0);
+    return {static_cast<anchor_t>(value), zero, 1, zero};
+  }
 
   static T distance(const anchor_t &from, const anchor_t &to) {
     if constexpr (integer<anchor_t>) {
