@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-
 from batches import build, check_seeds, parser_for, simulated
 from numerics import data
 from numerics.elements import Array, Decoder, encoded
@@ -52,7 +51,9 @@ def complaints(trial: Trial, output: Decoder, tally: Counter[str]) -> list[str]:
         if len(wrong := np.argwhere(wrong_elements(got, want, t))):
             at = tuple(wrong[0].tolist())
             operands = [values[x.name] for x in step.operands]
-            shown = ", ".join(str(x[at] if x.shape == got.shape else x.ravel()[:4]) for x in operands)
+            shown = ", ".join(
+                str(x[at] if x.shape == got.shape else x.ravel()[:4]) for x in operands
+            )
             found.append(
                 f"{step.code} of {shown}: {t.name} element {at} of {got.shape} "
                 f"is {got[at]!s}, not {np.asarray(want.value)[at]!s}"
@@ -85,7 +86,9 @@ def check_seed(options: argparse.Namespace, folder: Path, seed: int) -> bool:
     source, binary = folder / f"numerics-{seed}.cpp", (folder / f"numerics-{seed}").resolve()
     entries = ", ".join(f"run_once<kernel{k.number}>" for k in kernels)
     main = f"int main() {{ serve({{{entries}}}); }}\n"
-    source.write_text("\n".join(['#include "numerics/Serve.h"\n', *map(Kernel.source, kernels), main]))
+    source.write_text(
+        "\n".join(['#include "numerics/Serve.h"\n', *map(Kernel.source, kernels), main])
+    )
     if not build(options, seed, binary, source):
         return False
 

@@ -39,11 +39,12 @@ template <std::floating_point F, class E> bool raise_directly(F &base, E exponen
     // No double but 1 has more than ten exact square roots in a row.
     if (!is_count(exponent * 1024, count) && !is_count(exponent, count))
       return false;
-    for (; exponent != std::trunc(exponent); exponent *= 2) {
+    while (exponent != std::trunc(exponent)) {
       const F root = std::sqrt(base);
       if (!std::isnormal(base) || std::fma(root, root, -base) != 0)
         return false;
       base = root;
+      exponent *= 2;
     }
   }
   auto exactly = [](F &a, F b) {

@@ -84,8 +84,7 @@ def total(t: Type) -> Type:
 
 def wide(x: Any) -> Array:
     """Exact: a long double holds every integer of 64 bits."""
-    x = np.asarray(x)
-    return x if np.iscomplexobj(x) else x.astype(WIDE)
+    return np.asarray(x, np.clongdouble if np.iscomplexobj(x) else WIDE)
 
 
 def whole(x: Any) -> Array:

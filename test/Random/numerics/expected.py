@@ -21,7 +21,9 @@ class Expected:
 
 def wrong_elements(got: Array, want: Expected, t: Type) -> Array:
     if t.fields:
-        parts = [wrong_elements(got[name], Expected(want.value[name]), u) for name, _, u in t.fields]
+        parts = [
+            wrong_elements(got[name], Expected(want.value[name]), u) for name, _, u in t.fields
+        ]
         return np.asarray(np.any(parts, axis=0))
     value, rounded = want.value, converted(want.value, t)
     right = np.asarray(got == rounded, bool)

@@ -114,7 +114,11 @@ def cast(k: Kernel) -> None:
 
 def math_function(k: Kernel) -> None:
     x = k.operand(FLOATS)
-    exact: dict[str, Function] = {"floor": np.floor, "rint": np.rint, "round": expected.rounded_away}
+    exact: dict[str, Function] = {
+        "floor": np.floor,
+        "rint": np.rint,
+        "round": expected.rounded_away,
+    }
     close: dict[str, Function] = {"sqrt": np.sqrt, "exp": np.exp, "log": np.log, "tanh": np.tanh}
     name, function = k.random.choice(list((exact | close).items()))
 
@@ -142,14 +146,17 @@ def power(k: Kernel) -> None:
         f"ax::pow({x.name}, {y.name})",
         t,
         k.axes,
-        lambda a, b: expected.power(a, converted(b, widened(t)) if x.type.digits else b, widened(t)),
+        lambda a, b: expected.power(
+            a, converted(b, widened(t)) if x.type.digits else b, widened(t)
+        ),
         x,
         y,
     )
 
 
 def reduction(k: Kernel) -> None:
-    name = k.random.choice("sum prod mean mean var var var stddev min max argmin argmax".split())
+    names = ["sum", "prod", "mean", "mean", "var", "var", "var", "stddev"]
+    name = k.random.choice([*names, "min", "max", "argmin", "argmax"])
     is_extreme = name.endswith(("min", "max"))
     x = k.operand(REALS if is_extreme or name == "prod" else NUMBERS)
     summed, averaged = total(x.type), widened(x.type) if x.type.digits else F64
