@@ -9,8 +9,13 @@ namespace axle {
 
 namespace detail {
 
+#ifdef __AXLE_TRACE__
+/// Never defined, so that a kernel which launches is refused like any that calls the runtime.
+void launch_on_host();
+#endif
+
 template <auto F, class Signature = decltype(F)> struct launcher {
-  template <class... As> static void run(stream_state *, As &&...) {
+  template <auto = nullptr, class... As> static void run(stream_state *, As &&...) {
     static_assert(sizeof(Signature) == 0, "launch takes a function marked AXLE_KERNEL, as in "
                                           "launch<f>(x) or launch<f<float>>(x)");
   }
@@ -24,33 +29,40 @@ struct launcher<F, Result (*)(Ps...) noexcept(Noexcept)> {
     static_assert(sizeof...(As) == sizeof...(Ps),
                   "launch takes one argument for each of the kernel's parameters");
     if constexpr (sizeof...(As) == sizeof...(Ps))
-      return (check_argument<std::remove_cvref_t<Ps>, As>() && ...);
+      return check_each<As...>(std::index_sequence_for<Ps...>{});
     else
       return false;
   }
 
-  template <class... As>
+  template <class... As, std::size_t... I>
+  static constexpr bool check_each(std::index_sequence<I...>) {
+    return (check_argument<std::remove_cvref_t<Ps>, As, I>() && ...);
+  }
+
+  template <auto Here = &image_here<F>, class... As>
   static typename results::type run([[maybe_unused]] stream_state *stream,
                                     [[maybe_unused]] As &&...arguments) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression)
     static_assert(sizeof(kernel<F>) > 0); // axlec compiles the kernels that this is made for
     if constexpr (check<As...>()) {
-#ifndef __AXLE_TRACE__
-      return run_passed(stream, passed<std::remove_cvref_t<Ps>>(std::forward<As>(arguments))...);
+#ifdef __AXLE_TRACE__
+      launch_on_host();
+#else
+      return run_passed(stream, *Here ? **Here : image_of(kernel<F>{}),
+                        passed<std::remove_cvref_t<Ps>>(std::forward<As>(arguments))...);
 #endif
     }
     __builtin_trap();
   }
 
 #ifndef __AXLE_TRACE__
-  static typename results::type run_passed(stream_state *stream,
+  static typename results::type run_passed(stream_state *stream, const image &code,
                                            const passed<std::remove_cvref_t<Ps>> &...given) {
     argument arguments[sizeof...(Ps) > 0 ? sizeof...(Ps) : 1] = {given.describe()...};
     result slots[results::count > 0 ? results::count : 1];
     results room;
     room.expect(slots);
-    run_kernel(stream, image_of(kernel<F>{}), on_cpu, arguments, sizeof...(Ps), slots,
-               results::count);
+    run_kernel(stream, code, on_cpu, arguments, sizeof...(Ps), slots, results::count);
     return room.take(slots);
   }
 
@@ -78,8 +90,8 @@ struct launcher<F, Result (*)(Ps...) noexcept(Noexcept)> {
 /// Runs the kernel F on the default stream, and returns what it returns, with an `array` for each
 /// `expr`. An array parameter takes an `array`, a `view`, a `host_view` or a contiguous host range.
 /// Waits only to hand back host data or a value.
-template <auto F, class... As> auto launch(As &&...arguments) {
-  return detail::launcher<F>::run(nullptr, std::forward<As>(arguments)...);
+template <auto F, class... As, auto Here = &detail::image_here<F>> auto launch(As &&...arguments) {
+  return detail::launcher<F>::template run<Here>(nullptr, std::forward<As>(arguments)...);
 }
 
 } // namespace axle

@@ -4,7 +4,6 @@
 
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -23,8 +22,7 @@ struct Job {
 };
 
 std::string contentsOf(const TemporaryFile &File) {
-  const auto Buffer = MemoryBuffer::getFile(File.path());
-  return Buffer ? (*Buffer)->getBuffer().str() : "";
+  return expectedToOptional(File.read()).value_or("");
 }
 
 Error assemble(Job &Work, StringRef Ptxas) {
@@ -32,9 +30,8 @@ Error assemble(Job &Work, StringRef Ptxas) {
   for (auto [File, Suffix] : {std::pair{&Ptx, "ptx"}, {&Cubin, "cubin"}, {&Log, "log"}})
     if (Error NoFile = TemporaryFile::create(Suffix).moveInto(*File))
       return NoFile;
-  if (const std::error_code Failure =
-          sys::writeFileWithEncoding(Ptx->path(), Work.Code.Ptx[Work.Target]))
-    return createFileError(Ptx->path(), Failure);
+  if (Error Failure = Ptx->write(Work.Code.Ptx[Work.Target]))
+    return Failure;
 
   // Read from standard input, the PTX leaves no temporary name in the cubin or in messages.
   const std::string Arch = Work.arch();

@@ -1,7 +1,7 @@
 axle_compiler_library(axle-driver
   SOURCES Assembler.cpp CMakeSettings.cpp CompilationDatabase.cpp Compile.cpp Driver.cpp EmitCpp.cpp
-          HostCompiler.cpp Installation.cpp Options.cpp PassedFlags.cpp ShellWords.cpp
-          TemporaryFile.cpp
+          HostCommand.cpp HostCompiler.cpp HostMacros.cpp Installation.cpp Options.cpp
+          PassedFlags.cpp ShellWords.cpp TemporaryFile.cpp
   LINK axle-frontend axle-transforms axle-plan axle-codegen axle-format ${CMAKE_DL_LIBS})
 
 set(bin_to_lib ../lib)

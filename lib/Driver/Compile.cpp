@@ -1,10 +1,15 @@
 #include "Compile.h"
 
 #include "Assembler.h"
+#include "Configuration.h"
 #include "EmitCpp.h"
+#include "HostMacros.h"
 
 #include "Format/ModuleFile.h"
 #include "Transforms/Passes.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MD5.h"
 
 using namespace llvm;
 
@@ -108,21 +113,63 @@ Expected<std::string> moduleOf(const std::vector<format::Image> &Images, StringR
   return format::encodeModule(Images);
 }
 
-} // namespace
-
-Expected<std::optional<std::string>> compileKernels(const Options &Given, const Installation &Files,
-                                                    StringRef Source,
-                                                    ArrayRef<std::string> MoreFlags) {
-  FrontendOptions Frontend{Source.str(), {Given.Standard}, {}, {}};
+Expected<FrontendOptions> frontendOptions(const Options &Given, const Installation &Files,
+                                          StringRef Source) {
+  FrontendOptions Frontend{.Source = Source.str(), .Flags = {Given.Standard}};
+  HostMacros Host = findHostMacros(Given);
+  append_range(Frontend.Flags, Host.Definitions);
   append_range(Frontend.Flags, Given.ClangFlags);
-  append_range(Frontend.Flags, MoreFlags);
+  for (const std::string &Folder : Host.Folders)
+    Frontend.Flags.insert(Frontend.Flags.end(), {"-idirafter", Folder});
   if (Given.CheckBounds)
     Frontend.Flags.emplace_back("-D__AXLE_CHECK_BOUNDS__");
   Frontend.KeepLines = Given.CodeGen.LineInfo && generatesCode(Given.Wanted);
+  Frontend.IsSilenced = [&Given](StringRef Warning) {
+    return Given.NoWarnings || Given.Silenced.contains(Warning.str());
+  };
   if (Error Missing = Files.includeDirectory().moveInto(Frontend.IncludeDirectory))
     return Missing;
   if (Error Missing = Files.resourceDirectory().moveInto(Frontend.ResourceDirectory))
     return Missing;
+  return Frontend;
+}
+
+} // namespace
+
+Expected<std::string> fingerprintKernels(const Options &Given, const Installation &Files,
+                                         StringRef Source) {
+  Expected<FrontendOptions> Frontend = frontendOptions(Given, Files, Source);
+  if (!Frontend)
+    return Frontend.takeError();
+  const std::optional<Preprocessed> Read = preprocess(*Frontend);
+  if (!Read)
+    return make_error<AlreadyReported>();
+
+  std::string Text;
+  raw_string_ostream Out(Text);
+  for (const std::string &File : Read->Files) {
+    Out << "# 1 \"";
+    Out.write_escaped(File) << "\"\n";
+  }
+  // Those of AXLEC_FLAGS and CXX are on no command line.
+  const CodeGenOptions &CodeGen = Given.CodeGen;
+  const std::string Flags =
+      formatv("{0} {1:$[,]} {2}{3}{4}{5}{6} {7} {8:$[,]} {9:$[,]} {10} {11}", AXLE_VERSION,
+              iterator_range(CodeGen.Targets), CodeGen.FastMath, CodeGen.LineInfo, CodeGen.EmbedIR,
+              CodeGen.SmallTiles, Given.EmbedCubins, CodeGen.Sabotage,
+              iterator_range(Given.ClangFlags), iterator_range(Given.HostFlags),
+              expectedToOptional(Files.libdevice()).value_or(""), Read->Hash);
+  Out << "#pragma axle kernels " << MD5::hash(arrayRefFromStringRef(Flags)).digest() << '\n';
+  return Text;
+}
+
+Expected<std::optional<std::string>> compileKernels(const Options &Given, const Installation &Files,
+                                                    StringRef Source,
+                                                    ArrayRef<std::string> MoreFlags) {
+  FrontendOptions Frontend;
+  if (Error Missing = frontendOptions(Given, Files, Source).moveInto(Frontend))
+    return Missing;
+  append_range(Frontend.Flags, MoreFlags);
   CodeGenOptions CodeGen = Given.CodeGen;
   if (generatesCode(Given.Wanted))
     if (Error Missing = Files.libdevice().moveInto(CodeGen.LibdevicePath))
@@ -135,6 +182,7 @@ Expected<std::optional<std::string>> compileKernels(const Options &Given, const 
   std::optional<std::string> Result;
   std::vector<format::Image> Images;
   std::vector<Binding> Bindings;
+  Layouts Assumed;
   const bool Succeeded = runFrontend(Frontend, [&](Unit &Lifted, Reporter &Report) {
     std::string Text;
     raw_string_ostream Out(Text);
@@ -142,6 +190,7 @@ Expected<std::optional<std::string>> compileKernels(const Options &Given, const 
     Stages.run(Out);
     Images = std::move(Stages.Images);
     Bindings = std::move(Lifted.Bindings);
+    Assumed = std::move(Lifted.Assumed);
     if (!Report.hasErrors())
       Result = std::move(Text);
     else if (!Given.Simplify)
@@ -158,7 +207,7 @@ Expected<std::optional<std::string>> compileKernels(const Options &Given, const 
   if (Given.Wanted == Goal::Module)
     return moduleOf(Images, Source);
   raw_string_ostream Out(*Result);
-  emitBindings(Bindings, Images, Out);
+  emitBindings(Bindings, Images, Assumed, Out);
   return Result;
 }
 

@@ -21,4 +21,9 @@ llvm::Expected<std::optional<std::string>> compileKernels(const Options &Given,
                                                           llvm::StringRef Source,
                                                           llvm::ArrayRef<std::string> MoreFlags);
 
+/// Lines to follow the host compiler's preprocessed text, which change whenever the kernels' code
+/// may: they name the files that Clang reads, and hash its tokens and axlec's own flags.
+llvm::Expected<std::string> fingerprintKernels(const Options &Given, const Installation &Files,
+                                               llvm::StringRef Source);
+
 } // namespace axlec

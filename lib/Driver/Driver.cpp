@@ -14,6 +14,8 @@
 #include "llvm/Support/WithColor.h"
 #include "llvm/Support/thread.h"
 
+#include <csignal>
+
 using namespace llvm;
 
 namespace axlec {
@@ -39,25 +41,6 @@ Error producing(StringRef Output, function_ref<Error()> Produce) {
   return Outcome;
 }
 
-/// A regular file appears whole or not at all.
-Error writeText(StringRef Output, StringRef Text) {
-  const sys::fs::file_type Type = sys::fs::get_file_type(Output, /*Follow=*/false);
-  if (Output != "-" && (Type == sys::fs::file_type::regular_file || !sys::fs::exists(Output)))
-    return writeToOutput(Output, [&](raw_ostream &Out) {
-      Out << Text;
-      return Error::success();
-    });
-  std::error_code Failure;
-  raw_fd_ostream Out(Output, Failure);
-  if (!Failure) {
-    Out << Text;
-    Out.flush();
-    Failure = Out.error();
-    Out.clear_error();
-  }
-  return Failure ? createFileError(Output, Failure) : Error::success();
-}
-
 class Build {
 public:
   Build(const Options &Given, const char *ProgramName)
@@ -81,7 +64,10 @@ public:
       return forEachSource([&](const Input &Source) { return stageOf(Source).takeError(); });
     const std::string Output = Given.Output.empty() ? "-" : Given.Output;
     if (Given.Wanted == Goal::Rule)
-      return writeRules(Given.Dependencies.File.empty() ? Output : Given.Dependencies.File);
+      return concatenate(Given.Dependencies.File.empty() ? Output : Given.Dependencies.File,
+                         std::mem_fn(&HostCompiler::rule));
+    if (Given.Wanted == Goal::Preprocessed)
+      return concatenate(Output, std::bind_front(&Build::preprocess, this));
     return producing(Output, [&] { return emit(Sources.front(), Output); });
   }
 
@@ -101,7 +87,8 @@ private:
         return createStringError("the output would overwrite the input '" + Each.Text + "'");
       const bool Suits =
           Each.Kind == Input::Cpp || Given.Wanted == Goal::Program ||
-          (Each.Kind == Input::C && is_contained({Goal::Object, Goal::Rule}, Given.Wanted));
+          (Each.Kind == Input::C &&
+           is_contained({Goal::Object, Goal::Preprocessed, Goal::Rule}, Given.Wanted));
       if (!Suits)
         return createStringError("'" + Each.Text +
                                  "' is not a C++ source; if it is, put -x c++ first");
@@ -151,20 +138,40 @@ private:
     Expected<std::optional<std::string>> Text = stageOf(Source);
     if (!Text || !*Text)
       return Text.takeError();
-    return writeText(Output, Head + **Text);
+    return writeOutput(Output, Head + **Text);
   }
 
-  Error writeRules(StringRef Output) const {
+  using TextStep = function_ref<Expected<std::string>(const HostCompiler &, const Input &)>;
+
+  /// Writes the text of each source in turn.
+  Error concatenate(StringRef Output, TextStep Step) const {
     return producing(Output, [&]() -> Error {
       Expected<HostCompiler> Host = HostCompiler::find(Given, Files);
       if (!Host)
         return Host.takeError();
-      std::string Rules;
-      if (Error Failure =
-              forEachSource([&](const Input &Source) { return Host->appendRule(Source, Rules); }))
+      std::string All;
+      if (Error Failure = forEachSource([&](const Input &Source) {
+            Expected<std::string> Text = Step(*Host, Source);
+            if (Text)
+              All += *Text;
+            return Text.takeError();
+          }))
         return Failure;
-      return writeText(Output, Rules);
+      return writeOutput(Output, All);
     });
+  }
+
+  /// A compiler cache takes this text for all that decides the object.
+  Expected<std::string> preprocess(const HostCompiler &Host, const Input &Source) const {
+    Expected<std::string> Text = Host.preprocess(Source, objectNameOf(Source.Text));
+    const bool IsForPeople =
+        is_contained(Given.CompileFlags, "-P") || is_contained(Given.CompileFlags, "-dM");
+    if (!Text || Source.Kind != Input::Cpp || IsForPeople)
+      return Text;
+    Expected<std::string> Kernels = fingerprintKernels(Given, Files, Source.Text);
+    if (!Kernels)
+      return Kernels;
+    return *Text + *Kernels;
   }
 
   Error buildObject(const Input &Source, StringRef Object, StringRef Target) const {
@@ -234,9 +241,18 @@ int parseAndRun(ArrayRef<const char *> Arguments) {
   return Status;
 }
 
+/// LLVM gives up in this way on what it cannot write or compile. It would abort.
+void exitWithError(void *, const char *Reason, bool) {
+  WithColor::error(errs(), "axlec") << Reason << '\n';
+  sys::RunInterruptHandlers();
+  std::_Exit(1);
+}
+
 } // namespace
 
 int runDriver(ArrayRef<const char *> Arguments) {
+  install_fatal_error_handler(exitWithError);
+  std::signal(SIGXFSZ, SIG_IGN); // the write then fails as on a full disk
   int Status = 0;
   llvm::thread Worker(std::optional<unsigned>(StackBytes),
                       [&] { Status = parseAndRun(Arguments); });

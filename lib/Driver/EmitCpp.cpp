@@ -22,6 +22,7 @@ constexpr StringLiteral Opening = R"(
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#pragma GCC diagnostic ignored "-Winvalid-offsetof"
 #pragma GCC diagnostic ignored "-Woverlength-strings"
 #pragma GCC diagnostic ignored "-Wredundant-decls"
 )";
@@ -49,6 +50,27 @@ void emitLiteral(StringRef Bytes, raw_ostream &Out) {
   Out << '"';
 }
 
+/// Each fact is the argument of an explicit instantiation, where private members can be named.
+void emitLayoutChecks(const Layouts &Assumed, raw_ostream &Out) {
+  if (Assumed.Facts.empty())
+    return;
+  for (const std::string &Name : Assumed.ShadowedNames)
+    Out << "#undef " << Name << '\n';
+  Out << "\nnamespace {\n";
+  for (const auto [Index, Fact] : enumerate(Assumed.Facts)) {
+    if (!Fact.Condition.empty())
+      Out << "#if " << Fact.Condition << '\n';
+    Out << "template <bool axle_agrees> struct axle_layout_" << Index << " {\n";
+    Out << "#line " << Fact.Where.Line << " \"";
+    Out.write_escaped(Fact.Where.File) << "\"\nstatic_assert(axle_agrees, \"";
+    Out.write_escaped(Fact.Complaint) << "\");\n};\n";
+    Out << "template struct axle_layout_" << Index << "<(" << Fact.Test << ")>;\n";
+    if (!Fact.Condition.empty())
+      Out << "#endif\n";
+  }
+  Out << "}\n";
+}
+
 } // namespace
 
 Expected<std::string> includeDirective(StringRef Source, bool Absolute) {
@@ -71,7 +93,8 @@ Expected<std::string> includeDirective(StringRef Source, bool Absolute) {
                            "' cannot be written in an #include; rename it, or compile it with -c");
 }
 
-void emitBindings(ArrayRef<Binding> Bindings, ArrayRef<format::Image> Images, raw_ostream &Out) {
+void emitBindings(ArrayRef<Binding> Bindings, ArrayRef<format::Image> Images,
+                  const Layouts &Assumed, raw_ostream &Out) {
   if (Bindings.empty())
     return;
   Out << Opening;
@@ -92,7 +115,11 @@ void emitBindings(ArrayRef<Binding> Bindings, ArrayRef<format::Image> Images, ra
       Out << ", " << Size;
     Out << ">;\ntemplate struct axle::detail::bind<" << Bound.Address << ", &axle_image_" << Index
         << ">;\n";
+    if (Bound.MayHaveTwins)
+      Out << "template struct axle::detail::prefer_here<" << Bound.Address << ", &axle_image_"
+          << Index << ">;\n";
   }
+  emitLayoutChecks(Assumed, Out);
   Out << "\n#pragma GCC diagnostic pop\n";
 }
 

@@ -11,6 +11,6 @@ llvm::Expected<std::string> includeDirective(llvm::StringRef Source, bool Absolu
 
 /// What follows the source.
 void emitBindings(llvm::ArrayRef<Binding> Bindings, llvm::ArrayRef<format::Image> Images,
-                  llvm::raw_ostream &Out);
+                  const Layouts &Assumed, llvm::raw_ostream &Out);
 
 } // namespace axlec

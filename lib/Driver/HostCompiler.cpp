@@ -2,53 +2,22 @@
 
 #include "Compile.h"
 #include "EmitCpp.h"
+#include "HostCommand.h"
 #include "TemporaryFile.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 
 using namespace llvm;
 
 namespace axlec {
-namespace {
-
-/// A path may hold spaces, and so may a command such as "ccache g++".
-Expected<std::vector<std::string>> resolve(StringRef Command) {
-  SmallVector<StringRef> Words;
-  if (sys::fs::can_execute(Command))
-    Words.push_back(Command);
-  else
-    SplitString(Command, Words);
-  const ErrorOr<std::string> Program =
-      sys::findProgramByName(Words.empty() ? "c++" : Words.front());
-  if (!Program || !sys::fs::can_execute(*Program))
-    return createStringError("cannot find the host compiler '" + Command +
-                             "'; name one with --host-compiler= or CXX");
-  std::vector<std::string> Resolved{*Program};
-  if (!Words.empty())
-    Resolved.insert(Resolved.end(), Words.begin() + 1, Words.end());
-  return Resolved;
-}
-
-} // namespace
 
 Expected<HostCompiler> HostCompiler::find(const Options &Given, const Installation &Files) {
-  StringRef Name = Given.HostCompiler;
-  if (Name.empty())
-    Name = std::getenv("CXX");
-  Expected<std::vector<std::string>> Command = resolve(Name.empty() ? "c++" : Name);
-  // `make CXX=axlec` exports CXX.
-  auto IsAxlec = [&](StringRef Word) {
-    const ErrorOr<std::string> Program = sys::findProgramByName(Word);
-    return Program && sys::fs::equivalent(*Program, Files.program());
-  };
-  if (Command && any_of(*Command, IsAxlec))
-    Command = resolve("c++");
+  // The options already hold the command's flags.
+  Expected<HostCommand> Command = findHostCommand(Given.HostCompiler);
   if (!Command)
     return Command.takeError();
-  return HostCompiler(Given, Files, std::move(*Command));
+  return HostCompiler(Given, Files, std::move(Command->Program));
 }
 
 Expected<std::vector<std::string>> HostCompiler::flagsFor(const Input &Source) const {
@@ -63,22 +32,29 @@ Expected<std::vector<std::string>> HostCompiler::flagsFor(const Input &Source) c
   return Flags;
 }
 
-Error HostCompiler::appendRule(const Input &Source, std::string &Rules) const {
+Expected<std::string> HostCompiler::outputOf(const Input &Source, ArrayRef<std::string> Flags,
+                                             StringRef OutputFlag) const {
   std::vector<std::string> Arguments;
   if (Error Missing = flagsFor(Source).moveInto(Arguments))
     return Missing;
-  auto File = TemporaryFile::create("d");
+  auto File = TemporaryFile::create("txt");
   if (!File)
     return File.takeError();
-  append_range(Arguments, Given.Dependencies.Flags);
-  Arguments.insert(Arguments.end(), {"-MF", (*File)->path(), Source.Text});
+  append_range(Arguments, Flags);
+  Arguments.insert(Arguments.end(), {OutputFlag.str(), (*File)->path(), Source.Text});
   if (Error Failure = run(Arguments))
     return Failure;
-  const auto Rule = MemoryBuffer::getFile((*File)->path());
-  if (!Rule)
-    return createFileError((*File)->path(), Rule.getError());
-  Rules += (*Rule)->getBuffer();
-  return Error::success();
+  return (*File)->read();
+}
+
+Expected<std::string> HostCompiler::rule(const Input &Source) const {
+  return outputOf(Source, Given.Dependencies.Flags, "-MF");
+}
+
+Expected<std::string> HostCompiler::preprocess(const Input &Source, StringRef Target) const {
+  std::vector<std::string> Flags = dependencyFlags(Given, Source.Text, Target);
+  Flags.emplace_back("-E");
+  return outputOf(Source, Flags, "-o");
 }
 
 Error HostCompiler::compile(const Input &Source, StringRef Bindings, StringRef Object,
@@ -104,8 +80,8 @@ Error HostCompiler::compile(const Input &Source, StringRef Bindings, StringRef O
   auto File = TemporaryFile::create("cpp");
   if (!File)
     return File.takeError();
-  if (const std::error_code Failure = sys::writeFileWithEncoding((*File)->path(), Text))
-    return createFileError((*File)->path(), Failure);
+  if (Error Failure = (*File)->write(Text))
+    return Failure;
   Arguments.emplace_back("-");
   return run(Arguments, (*File)->path());
 }

@@ -14,8 +14,11 @@ public:
   llvm::Error compile(const Input &Source, llvm::StringRef Bindings, llvm::StringRef Object,
                       llvm::StringRef Target) const;
 
-  /// Adds the source's Makefile rule to `Rules`, and compiles nothing.
-  llvm::Error appendRule(const Input &Source, std::string &Rules) const;
+  /// The source's Makefile rule.
+  llvm::Expected<std::string> rule(const Input &Source) const;
+
+  /// A dependency rule is written for `Target`.
+  llvm::Expected<std::string> preprocess(const Input &Source, llvm::StringRef Target) const;
 
   /// Adds the runtime after `Inputs`.
   llvm::Error link(llvm::ArrayRef<std::string> Inputs, llvm::StringRef Output) const;
@@ -26,6 +29,10 @@ private:
 
   /// Those that decide what the source means.
   llvm::Expected<std::vector<std::string>> flagsFor(const Input &Source) const;
+
+  /// What the compiler writes to the file after `OutputFlag`.
+  llvm::Expected<std::string> outputOf(const Input &Source, llvm::ArrayRef<std::string> Flags,
+                                       llvm::StringRef OutputFlag) const;
 
   llvm::Error run(llvm::ArrayRef<std::string> Arguments,
                   std::optional<llvm::StringRef> StandardInput = {}) const;

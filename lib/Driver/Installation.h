@@ -10,8 +10,6 @@ class Installation {
 public:
   Installation(const char *ProgramName, llvm::StringRef CudaPath);
 
-  const std::string &program() const { return Program; }
-
   llvm::Expected<std::string> includeDirectory() const;
   llvm::Expected<std::string> runtimeLibrary() const;
   /// Clang's own headers, such as <stddef.h>.

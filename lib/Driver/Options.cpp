@@ -1,8 +1,11 @@
 #include "Options.h"
 
 #include "BuildFlags.h"
+#include "HostCommand.h"
 #include "PassedFlags.h"
 #include "ShellWords.h"
+
+#include "Frontend/Reporter.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -26,6 +29,7 @@ Compiles the AXLE_KERNEL functions in C++ sources to PTX, and the rest with the 
 Output:
   -o <file>               Where to write; the default is a.out, <source>.o or standard output
   -c                      Compile to objects and do not link
+  -E                      Only preprocess
   -fsyntax-only           Check and plan the kernels, and write nothing
   --emit=<stage>          Write one stage:
                             ir      the array IR, after simplification
@@ -47,12 +51,13 @@ Kernels:
   --[no-]check-bounds     Check table(i) in element functions on the GPU too
   -Rpass=fusion           Remark on what was fused
   -Rpass-missed=fusion    Remark on what was not, and why
+  -Wno-axle-<name>        Silence a warning: associativity, sign-compare or negative-index
 
 Tools:
   --host-compiler=<path>  The default is $CXX, or else c++
   --cuda-path=<folder>    The CUDA toolkit to take libdevice and ptxas from
   -p <folder>             Take the source's flags from the compile_commands.json there
-  -Xhost <flag>           Pass any flag to the host compiler alone
+  -Xhost <flag>           Pass the host compiler a flag that axlec does not know
   -v                      Show the host compiler's commands
   --help, --version
   @<file>                 Read more arguments from a file
@@ -66,6 +71,13 @@ public:
   Error parseDefaults(StringRef Text) {
     Expected<std::vector<std::string>> Words = splitShellWords(Text);
     return Words ? parseDefaults(*Words) : Words.takeError();
+  }
+
+  /// Those that stand in the host compiler's own command. The standard is always axlec's choice.
+  Error parseCompilerFlags(ArrayRef<std::string> Words) {
+    const SaveAndRestore KeepStandard(Result.Standard);
+    const SaveAndRestore ForHost(InHostFlags, true);
+    return parseDefaults(Words);
   }
 
   Error parseBuild(const BuildFlags &Build) {
@@ -84,6 +96,9 @@ public:
     for (const auto &Layer : reverse(Postponed))
       for (const auto &[To, Text] : Layer)
         route(To, Text);
+    append_range(Result.ClangFlags, sharedPreprocessorFlags(PreprocessorWords));
+    if (Error Refused = checkHostFlags(Result.HostFlags))
+      return Refused;
     // Only the last counts: a build may set an old standard for all, and a newer one for some.
     if (!Regex("^-std=(c|gnu)\\+\\+2[0-9a-z]$").match(Result.Standard))
       return createStringError("'" + Result.Standard +
@@ -115,8 +130,8 @@ private:
       }
       if (!Current.starts_with("-"))
         addFile();
-      else if (!parseGoal() && !parseSwitch() && !parseOwnFlag() && !parseDialect() &&
-               !parseDependencyFlag() && !passOn())
+      else if (!parseGoal() && !parseSwitch() && !parseWarning() && !parseOwnFlag() &&
+               !parseDialect() && !parseDependencyFlag() && !passOn())
         fail("unknown option '" + Current + "'; see axlec --help");
       if (InDefaults && Problem.empty() && namesInputOrOutput())
         fail("'" + Current + "' cannot be a default; name inputs and outputs on the command line");
@@ -126,8 +141,33 @@ private:
 
   /// What axlec does not know is still the host compiler's, which has accepted it in the build.
   void parseHostFlag() {
-    if (!parseDialect() && !passOn())
+    if (!parseDialect() && !parseWarning() && !passOn())
       route(Route::Host, Current);
+  }
+
+  /// Even this way, a flag that changes what the source means reaches both compilers.
+  void passToHost(StringRef Word) {
+    const std::optional<PassedFlag> Flag = findPassedFlag(Word);
+    const bool IsShared = Flag && Flag->To == Route::Parsers;
+    route(IsShared || HostFlagNeedsValue ? Route::Parsers : Route::Host, Word);
+    HostFlagNeedsValue = IsShared && Flag->Takes == Form::WithValue && Word == Flag->Spelling;
+  }
+
+  /// Returns false if the flag is the host compiler's too.
+  bool parseWarning() {
+    Result.NoWarnings |= Current == "-w";
+    StringRef Name = Current;
+    const bool IsOff = Name.consume_front("-Wno-");
+    if (!IsOff && !Name.consume_front("-W"))
+      return false;
+    const bool IsOwn = Name.consume_front("axle-");
+    if (IsOwn && !isWarningName(Name))
+      fail("unknown warning '" + Current + "'; see axlec --help");
+    if (IsOff && (IsOwn || Name == "sign-compare"))
+      Result.Silenced.emplace(Name);
+    else if (IsOwn || Name == "sign-compare")
+      Result.Silenced.erase(Name.str());
+    return IsOwn;
   }
 
   bool namesInputOrOutput() const {
@@ -163,8 +203,10 @@ private:
     Result.Inputs.push_back({Language.value_or(ByName), Current.str()});
   }
 
-  /// Help wins over everything, and `-c` yields to the goals that stop earlier.
+  /// Help wins over everything, `-c` yields to the goals that stop earlier, and `-E` to `-M`.
   void want(Goal Wanted) {
+    if (Wanted == Goal::Preprocessed && Result.Wanted == Goal::Rule)
+      return;
     if (Result.Wanted < Goal::Help && (Wanted != Goal::Object || Result.Wanted == Goal::Program))
       Result.Wanted = Wanted;
   }
@@ -187,6 +229,7 @@ private:
     }
     const auto Wanted = StringSwitch<std::optional<Goal>>(Current)
                             .Case("-c", Goal::Object)
+                            .Case("-E", Goal::Preprocessed)
                             .Case("-fsyntax-only", Goal::Check)
                             .Cases({"--help", "-h"}, Goal::Help)
                             .Case("--version", Goal::Version)
@@ -230,7 +273,7 @@ private:
     else if (Takes("--cmake-settings"))
       Result.CMakeSettings = *Value;
     else if (Current == "-Xhost" && Takes("-Xhost"))
-      route(Route::Host, *Value);
+      passToHost(*Value);
     else if (Takes("-Rpass="))
       Result.RemarkFused = namesFusion(*Value);
     else if (Takes("-Rpass-missed="))
@@ -301,6 +344,11 @@ private:
         (IsSearched || is_contained({"-include", "-imacros", "-isysroot", "--sysroot"}, Spelling)))
       Words = {Spelling.str(), fromDirectory(Words.size() > 1 ? Words.back() : *value(Spelling),
                                              /*MustExist=*/!IsSearched)};
+    if (Spelling == "-Xpreprocessor")
+      PreprocessorWords.push_back(Words.back());
+    else if (Spelling == "-Wp,")
+      for (const StringRef Word : drop_begin(split(Current, ',')))
+        PreprocessorWords.emplace_back(Word);
     Route To = Flag->To;
     if (InHostFlags && To == Route::Clang) // then the host compiler is a Clang too
       To = Spelling == "-Xclang" ? Route::Host : Route::Parsers;
@@ -323,6 +371,8 @@ private:
   /// The host compiler's flags for debug info apply to the GPU code's lines too.
   void noteDebugFlag() {
     StringRef Mapping = Current;
+    if (Current.starts_with("-ffile-prefix-map=")) // it changes __FILE__ too
+      route(Route::Clang, ("-fmacro-prefix-map=" + Current.split('=').second).str());
     if (Mapping.consume_front("-ffile-prefix-map=") || Mapping.consume_front("-fdebug-prefix-map="))
       Result.CodeGen.PrefixMap.emplace_back(Mapping.split('='));
     else if (Regex("^-g((gdb)?[0-3]?|dwarf(-[2-5])?|line-tables-only)$").match(Current))
@@ -332,7 +382,7 @@ private:
   void route(Route To, StringRef Text) {
     if (To == Route::Parsers || To == Route::Everyone || To == Route::Clang)
       Result.ClangFlags.emplace_back(Text);
-    if (To == Route::Parsers)
+    if (To == Route::Parsers || To == Route::HostParser)
       Result.CompileFlags.emplace_back(Text);
     if (To == Route::Everyone || To == Route::Host)
       Result.HostFlags.emplace_back(Text);
@@ -381,7 +431,8 @@ private:
   ArrayRef<const char *> Rest;
   StringRef Current;
   std::optional<Input::Role> Language;
-  bool HasTargets = false, InDefaults = false, InHostFlags = false;
+  bool HasTargets = false, InDefaults = false, InHostFlags = false, HostFlagNeedsValue = false;
+  std::vector<std::string> PreprocessorWords;
   /// Where relative paths start, if not in the current folder.
   StringRef Directory;
   /// For each layer of defaults.
@@ -390,9 +441,11 @@ private:
   Options Result;
 };
 
-Expected<Options> parseLayers(StringRef Defaults, const BuildFlags &Build,
-                              ArrayRef<const char *> Arguments) {
+Expected<Options> parseLayers(ArrayRef<std::string> CompilerFlags, StringRef Defaults,
+                              const BuildFlags &Build, ArrayRef<const char *> Arguments) {
   Parser Flags;
+  if (Error Mistake = Flags.parseCompilerFlags(CompilerFlags))
+    return createStringError("in the host compiler's command: " + toString(std::move(Mistake)));
   if (Error Mistake = Flags.parseDefaults(Defaults))
     return createStringError("in AXLEC_FLAGS: " + toString(std::move(Mistake)));
   if (Error Mistake = Flags.parseBuild(Build))
@@ -412,15 +465,23 @@ Expected<BuildFlags> readBuildFlags(const Options &Given) {
 } // namespace
 
 Expected<Options> parseOptions(ArrayRef<const char *> Arguments, StringRef Defaults) {
-  // The command line both says where the build's flags are and overrides them.
-  Expected<Options> Alone = parseLayers(Defaults, {}, Arguments);
-  if (!Alone || Alone->Wanted >= Goal::Help ||
-      (Alone->Database.empty() && Alone->CMakeSettings.empty()))
-    return Alone;
-  Expected<BuildFlags> Build = readBuildFlags(*Alone);
-  if (!Build)
-    return Build.takeError();
-  return parseLayers(Defaults, *Build, Arguments);
+  // The command line both says where more flags are and overrides them.
+  Expected<Options> Given = parseLayers({}, Defaults, {}, Arguments);
+  if (!Given || Given->Wanted >= Goal::Help)
+    return Given;
+  BuildFlags Build;
+  if (!Given->Database.empty() || !Given->CMakeSettings.empty()) {
+    if (Error Unreadable = readBuildFlags(*Given).moveInto(Build))
+      return Unreadable;
+    Given = parseLayers({}, Defaults, Build, Arguments);
+    if (!Given)
+      return Given;
+  }
+  // Only the goals that run the host compiler fail without it.
+  const std::optional<HostCommand> Host = expectedToOptional(findHostCommand(Given->HostCompiler));
+  if (!Host || Host->Flags.empty())
+    return Given;
+  return parseLayers(Host->Flags, Defaults, Build, Arguments);
 }
 
 void printHelp(raw_ostream &Out) { Out << Help; }

@@ -3,12 +3,15 @@
 
 #include "CodeGen/CodeGen.h"
 
+#include <set>
+
 namespace axlec {
 
 enum class Goal : uint8_t {
   Program,
   Object,
   Check,
+  Preprocessed,
   Rule,
   IR,
   Plan,
@@ -54,7 +57,9 @@ struct Options {
   bool CheckBounds = false, EmbedCubins = false;
   bool Simplify = true;
   bool RemarkFused = false, RemarkMissed = false;
-  bool Verbose = false;
+  /// The names of Axle's warnings that are off.
+  std::set<std::string> Silenced;
+  bool Verbose = false, NoWarnings = false;
 };
 
 /// `Arguments` is without the program's name. They win over the flags of a build that they name,

@@ -1,7 +1,8 @@
 // The flags of C++ compilers, which axlec only passes on.
 #pragma once
 
-#include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
 
 namespace axlec {
 
@@ -11,6 +12,7 @@ enum class Route : uint8_t {
   Everyone, // those, and the link
   Clang,
   Host,
+  HostParser, // the host compiler, when it compiles
   Linker,
 };
 
@@ -24,5 +26,11 @@ struct PassedFlag {
 
 /// Nothing if axlec does not know the flag.
 std::optional<PassedFlag> findPassedFlag(llvm::StringRef Argument);
+
+/// Those among the words of `-Wp,` and `-Xpreprocessor` that Clang needs too, as it takes them.
+std::vector<std::string> sharedPreprocessorFlags(llvm::ArrayRef<std::string> Words);
+
+/// Refuses a flag that would give the source a meaning that its kernels cannot share.
+llvm::Error checkHostFlags(llvm::ArrayRef<std::string> Flags);
 
 } // namespace axlec

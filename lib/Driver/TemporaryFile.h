@@ -1,4 +1,4 @@
-// Files through which axlec talks to other tools.
+// Files through which axlec talks to other tools, and those that it leaves.
 #pragma once
 
 #include "llvm/Support/Error.h"
@@ -13,10 +13,15 @@ public:
   ~TemporaryFile();
 
   const std::string &path() const { return Path; }
+  llvm::Error write(llvm::StringRef Text) const;
+  llvm::Expected<std::string> read() const;
 
 private:
   explicit TemporaryFile(llvm::StringRef Path);
   std::string Path;
 };
+
+/// A regular file appears whole or not at all. "-" is standard output.
+llvm::Error writeOutput(llvm::StringRef Path, llvm::StringRef Text);
 
 } // namespace axlec

@@ -5,6 +5,7 @@
 #include "clang/AST/DeclCXX.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Basic/SourceManager.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <bit>
 #include <set>
@@ -25,14 +26,60 @@ std::optional<std::string> assertionMessage(const Diagnostic &Info) {
   return Info.getArgStdStr(Last);
 }
 
-/// Whether a failed conversion is from an array to a number or a bool.
-bool takesArrayForScalar(const Diagnostic &Info) {
+SmallVector<QualType, 2> typesIn(const Diagnostic &Info) {
   SmallVector<QualType, 2> Types;
   for (unsigned Index = 0; Index < Info.getNumArgs(); ++Index)
     if (Info.getArgKind(Index) == DiagnosticsEngine::ak_qualtype)
       Types.push_back(QualType::getFromOpaquePtr(std::bit_cast<void *>(Info.getRawArg(Index))));
+  return Types;
+}
+
+/// Whether a failed conversion is from an array to a number or a bool.
+bool takesArrayForScalar(const Diagnostic &Info) {
+  const SmallVector<QualType, 2> Types = typesIn(Info);
   return Types.size() == 2 && isKernelArray(Types[0]->getAsCXXRecordDecl()) &&
          Types[1]->isArithmeticType();
+}
+
+constexpr llvm::StringLiteral HostArrayAdvice =
+    "array operations work only in a kernel, on an in, an inout or an expr; pass an array or a "
+    "view to one with axle::launch, and inside it keep values in an axle::expr";
+
+bool isHostArrayType(QualType Type) {
+  return isHostArray(Type.getNonReferenceType()->getAsCXXRecordDecl());
+}
+
+/// Whether an operator was applied to an array of the host, or a kernel's value converted to one.
+bool computesWithHostArray(const Diagnostic &Info) {
+  const SmallVector<QualType, 2> Types = typesIn(Info);
+  const bool IsOperator = llvm::is_contained(
+      {diag::err_typecheck_invalid_operands, diag::err_typecheck_unary_expr}, Info.getID());
+  return any_of(Types, isHostArrayType) &&
+         (IsOperator || any_of(Types, [](QualType Type) {
+            return isKernelArray(Type.getNonReferenceType()->getAsCXXRecordDecl());
+          }));
+}
+
+/// An array of the host that one of the language's functions has taken for a scalar. They take
+/// operands as `const X &`, which the functions that are meant for such arrays never do.
+std::optional<QualType> hostArrayOperand(const FunctionDecl &Function) {
+  for (const ParmVarDecl *Parameter : Function.parameters()) {
+    const QualType Type = Parameter->getType().getNonReferenceType();
+    if (Type.isLocalConstQualified() && Type->getAs<SubstTemplateTypeParmType>() &&
+        isHostArrayType(Type))
+      return Type.getUnqualifiedType();
+  }
+  return std::nullopt;
+}
+
+/// What an assertion's fixed text cannot say about a launch's argument.
+std::string describeArgument(const FunctionDecl &Check) {
+  const TemplateArgumentList &Given = *Check.getTemplateSpecializationArgs();
+  auto Name = [&](unsigned Index) {
+    return displayName(Given[Index].getAsType().getNonReferenceType(), Check.getASTContext());
+  };
+  return llvm::formatv("argument {0} is '{1}', for a parameter '{2}': ",
+                       Given[2].getAsIntegral().getZExtValue() + 1, Name(1), Name(0));
 }
 
 class ErrorFilter final : public DiagnosticConsumer {
@@ -73,6 +120,11 @@ private:
     Next.HandleDiagnostic(Level, Diagnostic(Like.getDiags(), At, Like.getID(), NoArguments, Text));
   }
 
+  void sayHostArrayHint(const Diagnostic &Like) {
+    Following = Notes::Drop;
+    say(DiagnosticsEngine::Note, Like, LastError, ("hint: " + HostArrayAdvice).str());
+  }
+
   void handleError(const Diagnostic &Info) {
     const auto [Place, IsInsideAxle] = Files.originOf(Info.getLocation());
     if (Place.isInvalid()) {
@@ -101,6 +153,8 @@ private:
         say(DiagnosticsEngine::Note, Info, Place,
             "hint: one value is needed here; choose by element with axle::where, reduce with "
             "axle::any or axle::sum, or read one element of an in or inout as x(i)");
+      if (computesWithHostArray(Info))
+        return sayHostArrayHint(Info);
       // A mistake in a generic lambda also makes the operation that calls it fail.
       if (const SourceLocation Call = Files.callIntoAxle(); Call.isValid()) {
         Settled.insert(LineOf(Call));
@@ -116,8 +170,20 @@ private:
       return;
     Settled.insert(Where);
     SmallString<256> Text;
+    for (const FunctionDecl *Function : Files.functionsInProgress()) {
+      if (isAxleName(*Function, "detail::check_argument"))
+        Text = describeArgument(*Function);
+      if (const std::optional<QualType> Array = hostArrayOperand(*Function);
+          Array && Files.ownerOf(Function->getLocation()) == Owner::Axle) {
+        LastError = Place;
+        say(DiagnosticsEngine::Error, Info, Place,
+            "an array operation cannot take '" + displayName(*Array, Function->getASTContext()) +
+                "', which belongs to host code");
+        return sayHostArrayHint(Info);
+      }
+    }
     if (Assertion) {
-      Text = *Assertion;
+      Text += *Assertion;
     } else {
       Text = "this operation does not apply to these types: ";
       Info.FormatDiagnostic(Text);
@@ -129,6 +195,8 @@ private:
     if (Following == Notes::Drop)
       return;
     const Owner Whose = Files.ownerOf(Info.getLocation());
+    if (Whose == Owner::Axle && LastError.isValid() && computesWithHostArray(Info))
+      return sayHostArrayHint(Info);
     if (NeedsHint && Info.getID() == diag::note_ovl_candidate_bad_conv && Whose == Owner::System &&
         takesArrayForScalar(Info)) {
       Following = Notes::Drop;

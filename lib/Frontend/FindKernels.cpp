@@ -89,13 +89,20 @@ bool isAxleName(const NamedDecl &Decl, StringRef Name) {
   return false;
 }
 
-bool isKernelArray(const CXXRecordDecl *Record) {
+static bool derivesFromAxles(const CXXRecordDecl *Record, StringRef Name) {
   if (!Record || !Record->hasDefinition())
     return false;
-  return isAxleName(*Record, "detail::adl::kernel_array") ||
-         any_of(Record->bases(), [](const CXXBaseSpecifier &Base) {
-           return isKernelArray(Base.getType()->getAsCXXRecordDecl());
+  return isAxleName(*Record, Name) || any_of(Record->bases(), [&](const CXXBaseSpecifier &Base) {
+           return derivesFromAxles(Base.getType()->getAsCXXRecordDecl(), Name);
          });
+}
+
+bool isKernelArray(const CXXRecordDecl *Record) {
+  return derivesFromAxles(Record, "detail::adl::kernel_array");
+}
+
+bool isHostArray(const CXXRecordDecl *Record) {
+  return derivesFromAxles(Record, "detail::adl::host_array");
 }
 
 std::vector<SourceKernel> findKernels(Sema &S, ArrayRef<Launch> Launches, Reporter &Report) {

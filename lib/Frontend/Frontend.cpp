@@ -5,8 +5,11 @@
 #include "clang/Driver/CreateInvocationFromArgs.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
+#include "clang/Lex/HeaderSearchOptions.h"
+#include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/MD5.h"
 
 using namespace clang;
 
@@ -21,6 +24,8 @@ constexpr const char *TracingFlags[] = {
     "-fsyntax-only", "-D__AXLE_TRACE__",
     // The generator then emits lifetimes and inlinable bodies. No pass runs.
     "-O2",
+    // The C library keeps its inline functions even if the host's flags leave __OPTIMIZE__ out.
+    "-D__USE_EXTERN_INLINES=1",
     "-gline-tables-only", "-gcolumn-info", "-fdebug-compilation-dir=.",
     "-fno-math-errno", "-ffp-contract=on", "-fignore-exceptions", "-fno-strict-aliasing",
     "-fno-stack-protector", "-U_FORTIFY_SOURCE",
@@ -51,10 +56,10 @@ std::string symbolFor(StringRef Name, llvm::StringSet<> &Taken) {
 
 class KernelConsumer final : public ASTConsumer {
 public:
-  KernelConsumer(CompilerInstance &Compiler, SourceFiles &Files, bool KeepLines,
+  KernelConsumer(CompilerInstance &Compiler, SourceFiles &Files, const FrontendOptions &Options,
                  Continuation Continue)
-      : Compiler(Compiler), Files(Files), KeepLines(KeepLines), Continue(Continue),
-        Report(Compiler.getDiagnostics()) {}
+      : Compiler(Compiler), Files(Files), KeepLines(Options.KeepLines), Continue(Continue),
+        Report(Compiler.getDiagnostics(), Options.IsSilenced) {}
 
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
     llvm::append_range(Decls, Group);
@@ -82,7 +87,7 @@ public:
         findKernels(Compiler.getSema(), std::exchange(Launches, {}), Report);
     llvm::LLVMContext Context;
     Unit Result;
-    std::vector<Entry> Entries = describe(Kernels, Result.Bindings);
+    std::vector<Entry> Entries = describe(Kernels, Result);
     if (Report.hasErrors())
       return;
     if (std::optional<Module> Program = lift(Kernels, std::move(Entries), Context)) {
@@ -92,9 +97,10 @@ public:
   }
 
 private:
-  std::vector<Entry> describe(ArrayRef<SourceKernel> Kernels, std::vector<Binding> &Bindings) {
+  std::vector<Entry> describe(ArrayRef<SourceKernel> Kernels, Unit &Result) {
     std::vector<Entry> Entries;
     llvm::StringSet<> Symbols;
+    llvm::DenseSet<const Decl *> Classes;
     for (const SourceKernel &K : Kernels) {
       Entry Next;
       Next.Signature.Name = displayName(*K.Function);
@@ -114,7 +120,8 @@ private:
       Bound->Sizes = std::move(Checked->Sizes);
       Bound->Results = std::move(Checked->Results);
       Entries.push_back(std::move(Next));
-      Bindings.push_back(std::move(*Bound));
+      assumeLayouts(Compiler.getSema(), *K.Function, Bound->Address, Classes, Result.Assumed);
+      Result.Bindings.push_back(std::move(*Bound));
     }
     return Entries;
   }
@@ -132,10 +139,11 @@ private:
       return std::nullopt;
     for (auto [Each, Function] : llvm::zip_equal(Entries, Generated->Entries))
       Each.Function = Function;
+    SourceFacts Facts = inspectFunctions(Generated->Functions, Files, Report);
+    Facts.IsUserFile = [&](StringRef File) { return Files.ownerOf(File) == Owner::User; };
     return liftKernels(
-        std::move(Generated->Code), std::move(Entries), KeepLines,
-        [&](StringRef File) { return Files.ownerOf(File) == Owner::User; },
-        [&](const Problem &P) { Report.error(P); });
+        std::move(Generated->Code), std::move(Entries), KeepLines, Facts,
+        [&](const Problem &P) { Report.error(P); }, [&](const Warning &W) { Report.warn(W); });
   }
 
   CompilerInstance &Compiler;
@@ -149,17 +157,48 @@ private:
 
 class KernelAction final : public ASTFrontendAction {
 public:
-  KernelAction(SourceFiles &Files, bool KeepLines, Continuation Continue)
-      : Files(Files), KeepLines(KeepLines), Continue(Continue) {}
+  KernelAction(SourceFiles &Files, const FrontendOptions &Options, Continuation Continue)
+      : Files(Files), Options(Options), Continue(Continue) {}
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
-    return std::make_unique<KernelConsumer>(Compiler, Files, KeepLines, Continue);
+    return std::make_unique<KernelConsumer>(Compiler, Files, Options, Continue);
   }
 
 private:
   SourceFiles &Files;
-  bool KeepLines;
+  const FrontendOptions &Options;
   Continuation Continue;
+};
+
+class HashAction final : public PreprocessorFrontendAction {
+public:
+  Preprocessed Result;
+
+private:
+  void ExecuteAction() override {
+    Preprocessor &PP = getCompilerInstance().getPreprocessor();
+    const SourceManager &Sources = PP.getSourceManager();
+    PP.IgnorePragmas();
+    PP.EnterMainSourceFile();
+    llvm::MD5 Hash;
+    SmallString<128> Room;
+    Token Next{};
+    for (PP.Lex(Next); Next.isNot(tok::eof); PP.Lex(Next)) {
+      if (Next.isAnnotation())
+        continue;
+      // Lines end up in the kernels' messages.
+      const unsigned Line = Sources.getExpansionLineNumber(Next.getLocation());
+      Hash.update(PP.getSpelling(Next, Room));
+      Hash.update({reinterpret_cast<const uint8_t *>(&Line), sizeof Line});
+    }
+    Result.Hash = Hash.final().digest().str();
+
+    const StringRef Resources = getCompilerInstance().getHeaderSearchOpts().ResourceDir;
+    for (const auto &[File, Contents] :
+         make_range(Sources.fileinfo_begin(), Sources.fileinfo_end()))
+      if (!File.getName().contains("/c++/") && !File.getName().starts_with(Resources))
+        Result.Files.emplace(File.getName());
+  }
 };
 
 std::unique_ptr<CompilerInvocation> createTracingInvocation(const FrontendOptions &Options) {
@@ -198,8 +237,21 @@ bool runFrontend(const FrontendOptions &Options, Continuation Continue) {
   Compiler.createDiagnostics();
   SourceFiles Files(Compiler, Options.IncludeDirectory);
   installErrorFilter(Compiler.getDiagnostics(), Files);
-  KernelAction Action(Files, Options.KeepLines, Continue);
+  KernelAction Action(Files, Options, Continue);
   return Compiler.ExecuteAction(Action);
+}
+
+std::optional<Preprocessed> preprocess(const FrontendOptions &Options) {
+  std::shared_ptr<CompilerInvocation> Invocation = createTracingInvocation(Options);
+  if (!Invocation)
+    return std::nullopt;
+  CompilerInstance Compiler(std::move(Invocation));
+  Compiler.createVirtualFileSystem();
+  Compiler.createDiagnostics();
+  HashAction Action;
+  if (!Compiler.ExecuteAction(Action))
+    return std::nullopt;
+  return std::move(Action.Result);
 }
 
 } // namespace axlec

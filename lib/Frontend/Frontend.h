@@ -13,10 +13,28 @@ struct Binding {
   std::string Address;
   /// Whether the source marks the kernel for export from a shared library.
   bool IsExported = false;
+  /// Whether other files may define it too, as with an inline function or a template's instance.
+  bool MayHaveTwins = false;
   /// In bytes: each parameter and then each result; for an array, one element.
   std::vector<uint64_t> Sizes;
   /// For the image. The array IR has lost their C++ types.
   std::vector<format::ReturnValue> Results;
+};
+
+/// Something that the kernels rely on about a type whose values cross between host and device.
+struct LayoutFact {
+  /// A constant expression that is true if the host compiler agrees. It may name private members.
+  std::string Test;
+  std::string Complaint;
+  Location Where;
+  /// For an `#if`, unless every compiler can evaluate the test.
+  std::string Condition;
+};
+
+struct Layouts {
+  std::vector<LayoutFact> Facts;
+  /// Names of fields that have since become macros.
+  std::set<std::string> ShadowedNames;
 };
 
 /// One binding for each kernel of the program, in the same order. Without kernels,
@@ -24,6 +42,7 @@ struct Binding {
 struct Unit {
   Module Program;
   std::vector<Binding> Bindings;
+  Layouts Assumed;
 };
 
 struct FrontendOptions {
@@ -31,15 +50,26 @@ struct FrontendOptions {
   /// The user's flags that bear on parsing, as Clang's driver takes them.
   std::vector<std::string> Flags;
   /// Holds the folder `axle`.
-  std::string IncludeDirectory;
-  std::string ResourceDirectory;
+  std::string IncludeDirectory{};
+  std::string ResourceDirectory{};
   /// As in `liftKernels`.
   bool KeepLines = false;
+  WarningFilter IsSilenced{};
 };
 
 /// Lifts the file's kernels and, if none is refused, calls `Continue` while the source is still at
 /// hand for diagnostics. Returns false after an error; under `-verify`, after a failed expectation.
 bool runFrontend(const FrontendOptions &Options,
                  llvm::function_ref<void(Unit &, Reporter &)> Continue);
+
+struct Preprocessed {
+  /// Of each token and its place.
+  std::string Hash;
+  /// Those that were read, except for the standard library's and Clang's own.
+  std::set<std::string> Files;
+};
+
+/// Reads the source as `runFrontend` would, without parsing it. Returns nothing after an error.
+std::optional<Preprocessed> preprocess(const FrontendOptions &Options);
 
 } // namespace axlec

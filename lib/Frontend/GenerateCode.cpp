@@ -94,13 +94,17 @@ std::optional<GeneratedCode> generateCode(CompilerInstance &Compiler,
   if (Report.hasErrors())
     return std::nullopt;
 
-  GeneratedCode Result{Generator->ReleaseModule(), {}};
+  GeneratedCode Result{Generator->ReleaseModule(), {}, {}};
   removeHostBookkeeping(*Result.Code);
   for (llvm::GlobalVariable &Global : Result.Code->globals())
     if (Global.isDeclaration())
       if (const auto *Variable =
               dyn_cast_if_present<VarDecl>(Generator->GetDeclForMangledName(Global.getName())))
         Global.setConstant(Global.isConstant() && !Variable->getDefinition());
+  for (llvm::Function &Function : *Result.Code)
+    if (const auto *Source =
+            dyn_cast_if_present<FunctionDecl>(Generator->GetDeclForMangledName(Function.getName())))
+      Result.Functions.push_back({Source, &Function});
   for (const std::string &Name : Names) {
     llvm::Function *Entry = Result.Code->getFunction(Name);
     Entry->setComdat(nullptr);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Frontend.h"
+#include "SourceFiles.h"
 
 #include "clang/AST/DeclTemplate.h"
 
@@ -31,6 +32,9 @@ bool isAxleName(const clang::NamedDecl &Decl, llvm::StringRef Name);
 /// Whether this is an `in`, `out`, `inout` or `expr`, or derives from one. It may be null.
 bool isKernelArray(const clang::CXXRecordDecl *Record);
 
+/// Whether this is an `array`, a `view` or a `host_view`. It may be null.
+bool isHostArray(const clang::CXXRecordDecl *Record);
+
 /// The kernels that this file defines and must compile, in a repeatable order.
 std::vector<SourceKernel> findKernels(clang::Sema &S, llvm::ArrayRef<Launch> Launches,
                                       Reporter &Report);
@@ -49,14 +53,29 @@ std::optional<Signature> checkSignature(clang::Sema &S, const SourceKernel &K, R
 std::optional<Binding> spellAddress(const SourceKernel &K, llvm::StringRef Unique,
                                     Reporter &Report);
 
+/// A class's name in the same way, if it has one.
+std::optional<std::string> spellClass(const clang::CXXRecordDecl &Class);
+
+/// Adds what the host compiler must confirm about the types in a kernel's signature. `Address` is
+/// the kernel's, and `Seen` holds the classes that have been dealt with.
+void assumeLayouts(clang::Sema &S, const clang::FunctionDecl &Kernel, llvm::StringRef Address,
+                   llvm::DenseSet<const clang::Decl *> &Seen, Layouts &Assumed);
+
 /// A type, or a kernel's name, as messages show it.
 std::string displayName(clang::QualType Type, const clang::ASTContext &Context);
 std::string displayName(const clang::NamedDecl &Decl);
+
+struct GeneratedFunction {
+  const clang::FunctionDecl *Source;
+  llvm::Function *Code;
+};
 
 struct GeneratedCode {
   std::unique_ptr<llvm::Module> Code;
   /// One for each kernel.
   std::vector<llvm::Function *> Entries;
+  /// All that the kernels reach, with or without a definition.
+  std::vector<GeneratedFunction> Functions;
 };
 
 /// Instantiates `entry` for each kernel, and generates the code that those reach and no other.
@@ -65,5 +84,9 @@ std::optional<GeneratedCode> generateCode(clang::CompilerInstance &Compiler,
                                           llvm::ArrayRef<SourceKernel> Kernels,
                                           const std::vector<clang::Decl *> &Decls,
                                           llvm::LLVMContext &Context, Reporter &Report);
+
+/// Warns of what is doubtful in the user's functions, and tells the lifter what their IR does not.
+SourceFacts inspectFunctions(llvm::ArrayRef<GeneratedFunction> Functions, const SourceFiles &Files,
+                             Reporter &Report);
 
 } // namespace axlec

@@ -23,6 +23,21 @@ constexpr Wording Problems[] = {
 #include "Lift/Diagnostics.def"
 };
 
+struct NamedWording {
+  StringRef Name, Message, Hint;
+};
+
+constexpr NamedWording Warnings[] = {
+#define AXLE_WARNING(Id, Name, Message, Hint) {Name, Message, Hint},
+#include "Lift/Warnings.def"
+};
+
+StringRef lineAround(const SourceManager &Sources, SourceLocation At) {
+  const auto [File, Offset] = Sources.getDecomposedExpansionLoc(At);
+  const StringRef Text = Sources.getBufferData(File);
+  return Text.slice(Text.rfind('\n', Offset) + 1, Text.find('\n', Offset));
+}
+
 std::string substitute(StringRef Message, ArrayRef<std::string> Arguments) {
   std::string Text;
   for (size_t I = 0; I < Message.size(); ++I) {
@@ -59,6 +74,29 @@ void Reporter::error(const Problem &P) {
                                  : P.Where.File + ":" + std::to_string(P.Where.Line) + ": ";
   emit(Prefix + Words.Message.str(), Words.Hint, At, P.Arguments, P.Callers);
 }
+
+bool isWarningName(StringRef Name) {
+  return llvm::any_of(Warnings, [&](const NamedWording &Words) { return Words.Name == Name; });
+}
+
+void Reporter::warn(WarningId Id, SourceLocation At, ArrayRef<std::string> Arguments) {
+  const NamedWording &Words = Warnings[static_cast<size_t>(Id)];
+  const std::string Flag = ("axle-" + Words.Name).str();
+  const bool IsSilencedHere =
+      At.isValid() && lineAround(Engine.getSourceManager(), At).contains("-Wno-" + Flag);
+  // Each copy of an unrolled loop would have its own numbers to show.
+  if (IsSilenced(Words.Name) || IsSilencedHere || !Seen.emplace(At, Flag).second)
+    return;
+  // Clang's own warnings stay off.
+  const bool WasQuiet = Engine.getIgnoreAllWarnings();
+  Engine.setIgnoreAllWarnings(false);
+  print(Engine, DiagnosticsEngine::Warning, At,
+        substitute(Words.Message, Arguments) + " [-W" + Flag + "]");
+  print(Engine, DiagnosticsEngine::Note, At, "hint: " + Words.Hint);
+  Engine.setIgnoreAllWarnings(WasQuiet);
+}
+
+void Reporter::warn(const Warning &W) { warn(W.Id, find(W.Where), W.Arguments); }
 
 void Reporter::remark(const Location &At, StringRef Text) {
   if (const SourceLocation Place = find(At); Seen.emplace(Place, Text).second)

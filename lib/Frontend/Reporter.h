@@ -18,14 +18,21 @@ enum class Refusal : uint8_t {
 #include "Diagnostics.def"
 };
 
-/// Each error is followed by its notes, and last by its hint.
+/// Takes the name that follows `-Wno-axle-`.
+using WarningFilter = std::function<bool(llvm::StringRef Name)>;
+bool isWarningName(llvm::StringRef Name);
+
+/// Each error or warning is followed by its notes, and last by its hint.
 class Reporter {
 public:
-  explicit Reporter(clang::DiagnosticsEngine &Engine) : Engine(Engine) {}
+  Reporter(clang::DiagnosticsEngine &Engine, WarningFilter IsSilenced)
+      : Engine(Engine), IsSilenced(std::move(IsSilenced)) {}
 
   void error(Refusal Id, clang::SourceLocation At, llvm::ArrayRef<std::string> Arguments = {});
   void error(Refusal Id, const Location &At, llvm::ArrayRef<std::string> Arguments = {});
   void error(const Problem &P);
+  void warn(WarningId Id, clang::SourceLocation At, llvm::ArrayRef<std::string> Arguments);
+  void warn(const Warning &W);
   void remark(const Location &At, llvm::StringRef Text);
 
   bool hasErrors() const;
@@ -36,6 +43,7 @@ private:
   clang::SourceLocation find(const Location &At) const;
 
   clang::DiagnosticsEngine &Engine;
+  WarningFilter IsSilenced;
   /// The instances of a template, and kernels that share a helper, would repeat each other.
   std::set<std::pair<clang::SourceLocation, std::string>> Seen;
 };

@@ -70,6 +70,15 @@ SourceLocation SourceFiles::callIntoAxle() const {
   return {};
 }
 
+SmallVector<const FunctionDecl *> SourceFiles::functionsInProgress() const {
+  SmallVector<const FunctionDecl *> Functions;
+  if (Compiler.hasSema())
+    for (const auto &Frame : reverse(Compiler.getSema().CodeSynthesisContexts))
+      if (const auto *Function = dyn_cast_if_present<FunctionDecl>(Frame.Entity))
+        Functions.push_back(Function);
+  return Functions;
+}
+
 void SourceFiles::rememberRequest(const FunctionDecl &Deferred) {
   Requests.try_emplace(&Deferred, originOf(Deferred.getPointOfInstantiation()));
 }

@@ -37,6 +37,9 @@ public:
   /// The user's call into Axle that led to the instantiation now in progress, if one did.
   clang::SourceLocation callIntoAxle() const;
 
+  /// The functions that are being instantiated, innermost first.
+  llvm::SmallVector<const clang::FunctionDecl *> functionsInProgress() const;
+
   /// Sema puts off most instantiations to the end of the file, and by then has forgotten why.
   void rememberRequest(const clang::FunctionDecl &Deferred);
 

@@ -18,6 +18,17 @@ PrintingPolicy displayPolicy(const ASTContext &Context) {
   return Policy;
 }
 
+/// Clang keeps no alias in a template's arguments. These names go into modules, which outlast
+/// Axle's internal ones.
+std::string withPublicNames(std::string Text) {
+  constexpr std::pair<StringRef, StringRef> Aliases[] = {
+      {"axle::detail::floats::float16<5>", "axle::half"},
+      {"axle::detail::floats::float16<8>", "axle::bfloat16"}};
+  for (const auto &[Internal, Public] : Aliases)
+    Text = llvm::join(llvm::split(Text, Internal), Public);
+  return Text;
+}
+
 bool isOverloaded(const NamedDecl &D) {
   const DeclContextLookupResult Found =
       D.getDeclContext()->getRedeclContext()->lookup(D.getDeclName());
@@ -38,6 +49,11 @@ public:
     if (!isa<FunctionDecl>(D) || (Method && !Method->isStatic()) || !isOverloaded(D))
       return Address;
     return "static_cast<" + type(D.getType()) + " *>(" + Address + ")";
+  }
+
+  std::string name(const NamedDecl &D) {
+    const std::string Own = ownName(D);
+    return scope(D) + Own;
   }
 
 private:
@@ -78,11 +94,6 @@ private:
       return refuse(Record && Record->isLambda() ? "a lambda's type" : "an unnamed type");
     }
     return D.getNameAsString();
-  }
-
-  std::string name(const NamedDecl &D) {
-    const std::string Own = ownName(D);
-    return scope(D) + Own;
   }
 
   std::string type(QualType T) {
@@ -266,21 +277,32 @@ std::optional<Binding> spellAddress(const SourceKernel &K, StringRef Unique, Rep
   else
     Result.Address = Spell.address(*K.Function);
   Result.IsExported = isExported(*K.Function);
+  Result.MayHaveTwins = K.Function->isExternallyVisible() &&
+                        (K.Function->isInlined() || K.Function->isTemplateInstantiation());
   if (Spell.obstacle().empty())
     return Result;
   Report.error(Refusal::Unspellable, K.Request, {Spell.obstacle()});
   return std::nullopt;
 }
 
+std::optional<std::string> spellClass(const CXXRecordDecl &Class) {
+  Speller Spell(Class.getASTContext());
+  const std::string Name = Spell.name(Class);
+  if (!Spell.obstacle().empty())
+    return std::nullopt;
+  // A function may have the same name.
+  return Class.getIdentifier() ? (Class.getKindName() + " " + Name).str() : Name;
+}
+
 std::string displayName(QualType Type, const ASTContext &Context) {
-  return Type.getAsString(displayPolicy(Context));
+  return withPublicNames(Type.getAsString(displayPolicy(Context)));
 }
 
 std::string displayName(const NamedDecl &Decl) {
   std::string Name;
   llvm::raw_string_ostream Out(Name);
   Decl.getNameForDiagnostic(Out, displayPolicy(Decl.getASTContext()), /*Qualified=*/true);
-  return Name;
+  return withPublicNames(Name);
 }
 
 } // namespace axlec

@@ -30,7 +30,7 @@ const Diagnoser::File &Diagnoser::fileOf(const DILocation &Frame) {
     if (Frame.getDirectory() != "." && !sys::path::is_absolute(Frame.getFilename()))
       Name = Frame.getDirectory();
     sys::path::append(Name, Frame.getFilename());
-    Known->second = {Name.str().str(), IsUserFile(Name)};
+    Known->second = {Name.str().str(), Source.IsUserFile(Name)};
   }
   return Known->second;
 }
@@ -60,6 +60,14 @@ Location Diagnoser::locate(const Instruction &At) {
   return Frame ? locationOf(*Frame) : Kernel;
 }
 
+std::string Diagnoser::calleeOfUser(const Instruction &At) {
+  const DILocation *Users = userFrame(At.getDebugLoc());
+  for (const DILocation *Frame = At.getDebugLoc(); Users && Frame; Frame = Frame->getInlinedAt())
+    if (Frame->getInlinedAt() == Users)
+      return functionName(*Frame);
+  return {};
+}
+
 std::string Diagnoser::userFunctionBetween(const Instruction &Outer, const Instruction &Inner) {
   const DILocation *Around = Outer.getDebugLoc();
   if (!Around)
@@ -87,6 +95,16 @@ bool Diagnoser::refuse(DiagId Id, const Instruction *At, std::vector<std::string
     Frame = Caller;
   }
   return false;
+}
+
+bool Diagnoser::refuseAt(DiagId Id, const Location &Where) {
+  if (!First)
+    First = Problem{Id, {}, Where.File.empty() ? Kernel : Where};
+  return false;
+}
+
+void Diagnoser::warn(WarningId Id, const Instruction &At, std::vector<std::string> Arguments) {
+  Warn({Id, std::move(Arguments), locate(At)});
 }
 
 bool Diagnoser::refuseLimit(const Instruction *At, unsigned Limit, StringRef Unit) {

@@ -1,9 +1,11 @@
 #include "Lift.h"
 
+#include "Lift/Check/Addresses.h"
 #include "Lift/Check/Checks.h"
 #include "Lift/Check/Spine.h"
 #include "Lift/Flatten/Copies.h"
 #include "Lift/Flatten/Inliner.h"
+#include "Lift/Flatten/LongDouble.h"
 #include "Lift/Flatten/Prepare.h"
 #include "Lift/Flatten/Prune.h"
 #include "Lift/Flatten/Unroll.h"
@@ -28,10 +30,7 @@ constexpr unsigned MaxRounds = 64;
 bool checkOperationCount(Function &Entry, Diagnoser &Problems) {
   unsigned Count = 0;
   for (Instruction &I : instructions(Entry))
-    if (is_contained({Marker::Map, Marker::Reduce, Marker::Scan, Marker::Gather, Marker::Store,
-                      Marker::Scatter, Marker::Compact, Marker::Select},
-                     markerOf(&I)) &&
-        ++Count > limits::Operations)
+    if (isArrayOperation(markerOf(&I)) && ++Count > limits::Operations)
       return Problems.refuseLimit(&I, limits::Operations, "array operations");
   return true;
 }
@@ -46,7 +45,9 @@ public:
            checkOperationCount(Entry, Problems) &&
            cutElementFunctions(Entry, Pool, ElementFunctions, K, Problems) &&
            straighten(Entry, Problems) && checkOperationCount(Entry, Problems) &&
-           checkPlacement(Entry, Problems) && translate(Entry, ElementFunctions, Pool, K, Problems);
+           checkPlacement(Entry, Problems) &&
+           translate(Entry, ElementFunctions, Pool, K, Problems) &&
+           checkAddresses(K, Entry.getDataLayout(), Problems);
   }
 
 private:
@@ -58,12 +59,16 @@ private:
       unsigned Before = Entry.getInstructionCount();
       Passes.run(Simplifier::Fenced, Entry);
       bool Shrank = Entry.getInstructionCount() < Before;
-      if (!Calls.inlineCalls(Entry) && !forwardConstantCopies(Entry) && !Shrank &&
-          !unrollLoops(Entry, false, Passes, Problems) && !isolateCapturedArrays(Entry))
+      if (!Calls.inlineCalls(Entry) && !forwardConstantCopies(Entry) &&
+          !foldLongDoubleCalls(Entry) && !Shrank && !unrollLoops(Entry, false, Passes, Problems) &&
+          !isolateCapturedArrays(Entry))
         break;
     }
+    if (Problems.failed())
+      return false;
     Passes.run(Simplifier::Fenced, Entry);
-    return !Problems.failed();
+    widenLargeVariables(Entry);
+    return true;
   }
 
   /// Without the fences any optimisation is safe, and may show more conditions to be constant.
@@ -85,14 +90,15 @@ private:
 } // namespace
 
 std::optional<Module> liftKernels(std::unique_ptr<llvm::Module> Code, std::vector<Entry> Entries,
-                                  bool KeepLines, UserFileFilter IsUserFile,
-                                  function_ref<void(const Problem &)> Report) {
+                                  bool KeepLines, const SourceFacts &Source,
+                                  function_ref<void(const Problem &)> Report,
+                                  function_ref<void(const Warning &)> Warn) {
   prepare(*Code);
   Module Program{std::move(Code), {}};
   {
     Lifter Kernels(*Program.Scalars, KeepLines);
     for (Entry &Each : Entries) {
-      Diagnoser Problems(IsUserFile, Each.Signature.Where);
+      Diagnoser Problems(Source, Warn, Each.Signature.Where);
       if (Kernels.lift(*Each.Function, Each.Signature, Problems))
         Program.Kernels.push_back(std::move(Each.Signature));
       else

@@ -4,6 +4,7 @@
 #include "IR/IR.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <optional>
 
@@ -12,6 +13,17 @@ namespace axlec {
 enum class DiagId : uint8_t {
 #define AXLE_LIFT_DIAGNOSTIC(Id, Message, Hint) Id,
 #include "Diagnostics.def"
+};
+
+enum class WarningId : uint8_t {
+#define AXLE_WARNING(Id, Name, Message, Hint) Id,
+#include "Warnings.def"
+};
+
+struct Warning {
+  WarningId Id;
+  std::vector<std::string> Arguments;
+  Location Where;
 };
 
 /// "in call to `Callee`", at the call.
@@ -38,8 +50,21 @@ struct Entry {
   Kernel Signature;
 };
 
-/// Whether a file, named as in the line tables, is neither one of Axle's nor a system header.
-using UserFileFilter = llvm::function_ref<bool(llvm::StringRef File)>;
+struct TryBlock {
+  const llvm::DISubprogram *Function;
+  /// A line and a column.
+  std::pair<unsigned, unsigned> First, Last;
+};
+
+/// What Clang's IR does not tell about the source.
+struct SourceFacts {
+  /// Whether a file, named as in the line tables, is neither one of Axle's nor a system header.
+  std::function<bool(llvm::StringRef File)> IsUserFile;
+  /// The user's. The IR has only the code inside them.
+  std::vector<TryBlock> TryBlocks;
+  /// The symbols of functions that a system header declares and nothing defines.
+  llvm::StringSet<> SystemFunctions;
+};
 
 /// Lifts every entry, or reports one problem for each that is refused and returns nothing.
 ///
@@ -50,7 +75,8 @@ using UserFileFilter = llvm::function_ref<bool(llvm::StringRef File)>;
 /// With `KeepLines`, an instruction of a scalar function may keep its innermost location in the
 /// user's code. The functions have no subprogram, and are otherwise the same as without it.
 std::optional<Module> liftKernels(std::unique_ptr<llvm::Module> Code, std::vector<Entry> Entries,
-                                  bool KeepLines, UserFileFilter IsUserFile,
-                                  llvm::function_ref<void(const Problem &)> Report);
+                                  bool KeepLines, const SourceFacts &Source,
+                                  llvm::function_ref<void(const Problem &)> Report,
+                                  llvm::function_ref<void(const Warning &)> Warn);
 
 } // namespace axlec

@@ -1,5 +1,7 @@
 #include "Markers.h"
 
+#include "IR/IR.h"
+
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/Module.h"
 
@@ -39,6 +41,22 @@ Marker markerOf(const Value *V) {
 }
 
 bool isSpineMarker(Marker Kind) { return Markers[static_cast<int>(Kind)].Where == Spine; }
+
+bool isArrayOperation(Marker Kind) {
+  return is_contained({Marker::Map, Marker::Reduce, Marker::Scan, Marker::Gather, Marker::Store,
+                       Marker::Scatter, Marker::Compact, Marker::Select},
+                      Kind);
+}
+
+bool isPlace(const Value *Handle) {
+  while (is_contained({Marker::Slice, Marker::Pick, Marker::InsertAxis, Marker::Permute},
+                      markerOf(Handle)))
+    Handle = cast<CallInst>(Handle)->getArgOperand(0);
+  if (markerOf(Handle) != Marker::Parameter)
+    return false;
+  const auto *Use = dyn_cast<ConstantInt>(cast<CallInst>(Handle)->getArgOperand(1));
+  return Use && !Use->equalsInt(static_cast<uint64_t>(format::Access::in));
+}
 
 bool isQuery(Marker Kind) {
   return is_contained({Marker::Get, Marker::Extent, Marker::Size, Marker::Snapshot}, Kind);

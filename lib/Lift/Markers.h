@@ -19,8 +19,14 @@ Marker markerOf(const llvm::Value *V);
 /// Whether the marker must run exactly once.
 bool isSpineMarker(Marker Kind);
 
+/// Whether it counts towards `limits::Operations`.
+bool isArrayOperation(Marker Kind);
+
 /// Whether the marker's first operand is an array that it only looks at.
 bool isQuery(Marker Kind);
+
+/// Whether the handle is known to name an `out` or an `inout`, or a view of one.
+bool isPlace(const llvm::Value *Handle);
 
 /// Keeps LLVM from moving, merging or dropping calls, and tells it that they touch no variable.
 void makeOpaque(llvm::Function &Callee);

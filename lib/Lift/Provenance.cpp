@@ -47,6 +47,30 @@ void addAddressesIn(Constant *Data, SmallVectorImpl<Value *> &Pending) {
       addAddressesIn(cast<Constant>(Part), Pending);
 }
 
+/// Succeeds if the pointer leads only into constants, however many links of theirs it has followed,
+/// and then adds every address in those.
+bool addLinkedConstants(Value *Pointer, SmallVectorImpl<Value *> &Pending) {
+  SmallVector<Value *> Trail{Pointer}, Held;
+  SmallPtrSet<Value *, 8> Seen;
+  while (!Trail.empty())
+    for (Value *Object : underlyingObjects(Trail.pop_back_val())) {
+      if (!Seen.insert(Object).second || isa<ConstantPointerNull>(Object))
+        continue;
+      if (auto *Link = dyn_cast<LoadInst>(Object)) {
+        Trail.push_back(Link->getPointerOperand());
+        continue;
+      }
+      auto *Global = dyn_cast<GlobalVariable>(Object);
+      if (!Global || !Global->isConstant() || !Global->hasInitializer())
+        return false;
+      const size_t Known = Held.size();
+      addAddressesIn(Global->getInitializer(), Held);
+      append_range(Trail, drop_begin(Held, Known));
+    }
+  append_range(Pending, Held);
+  return true;
+}
+
 } // namespace
 
 SmallVector<Access, 2> accessesOf(Instruction &I) {
@@ -91,6 +115,8 @@ bool Provenance::addHeld(Value *Pointer, std::optional<int64_t> Displacement,
       addAddressesIn(Global->getInitializer(), Pending);
       continue;
     }
+    if (isa<LoadInst, ConstantPointerNull>(Object) && addLinkedConstants(Object, Pending))
+      continue;
     if (!isa<AllocaInst>(Object) || HasUntrackedAddresses || Depth > MaxCopyDepth)
       return false;
 

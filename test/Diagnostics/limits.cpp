@@ -9,9 +9,23 @@ AXLE_KERNEL void long_loop(ax::inout<float> x) {
 }
 
 AXLE_KERNEL void nested_loops(ax::inout<float> x) {
-  for (int i = 0; i < 1000; ++i)
-    for (int j = 0; j < 1000; ++j) // expected-error {{exceeds the limit of 250000 instructions}}
+  // It is counted before the outer loop is unrolled, which would take a minute.
+  for (int i = 0; i < 4000; ++i) // expected-error {{exceeds the limit of 10000 array operations}}
+    for (int j = 0; j < 4000; ++j)
       x += 1;
+}
+
+AXLE_KERNEL void triangle(ax::inout<float> x) {
+  for (int i = 0; i < 400; ++i)
+    for (int j = 0; j < i; ++j) // expected-error {{exceeds the limit of 250000 instructions}}
+      x += 1;
+}
+
+AXLE_KERNEL void seldom(ax::inout<float> x) {
+  for (int i = 0; i < 200; ++i)
+    if (i == 7)
+      for (int j = 0; j < 100; ++j)
+        x += 1;
 }
 
 AXLE_KERNEL void many_operations(ax::inout<float> x) {

@@ -63,3 +63,27 @@ AXLE_KERNEL void fine(ax::in<float> x, ax::out<float> y) { y = x; }
 void host(std::vector<float> &v) {
   ax::launch<fine>(v); // expected-error {{launch takes one argument for each}}
 }
+
+void wrong_element(std::vector<float> &v, std::vector<ax::half> &h) {
+  // expected-error@+1 {{argument 2 is 'std::vector<axle::half>', for a parameter 'axle::out<float>'}}
+  ax::launch<fine>(v, h);
+}
+
+void on_the_host(ax::array<float> &a, ax::view<float> v) {
+  // expected-note@+1 {{hint: array operations work only in a kernel}}
+  a = a * v; // expected-error {{invalid operands}}
+  // expected-note@+1 {{hint: array operations work only in a kernel}}
+  ax::sum(v); // expected-error {{cannot take 'axle::view<float>', which belongs to host code}}
+  // expected-note@+1 {{hint: array operations work only in a kernel}}
+  ax::maximum(a, a); // expected-error {{cannot take 'axle::array<float>'}}
+}
+
+AXLE_KERNEL void array_in_kernel(ax::in<float> x, ax::out<float> y) {
+  // expected-note@+1 {{inside it keep values in an axle::expr}}
+  ax::array<float> kept = x + 1; // expected-error {{no viable conversion}}
+  ax::array<float> room(x.size());
+  // expected-note@+1 {{inside it keep values in an axle::expr}}
+  room = x * 2; // expected-error {{no viable overloaded '='}}
+  // expected-note@+1 {{inside it keep values in an axle::expr}}
+  y = room; // expected-error {{cannot take 'axle::array<float>'}}
+}

@@ -16,6 +16,8 @@ install(EXPORT AxleRuntime NAMESPACE Axle:: DESTINATION ${package_dir})
 set(doc_dir ${CMAKE_INSTALL_DATAROOTDIR}/doc/axle) # CMAKE_INSTALL_DOCDIR may be a parent's
 install(FILES README.md DESTINATION ${doc_dir})
 install(DIRECTORY docs examples DESTINATION ${doc_dir})
+install(SCRIPT tools/cmake/AxleUnlinkSources.cmake)
+install(CODE "axle_unlink_sources([[${doc_dir}]] [[${PROJECT_SOURCE_DIR}]])")
 
 configure_file(tools/cmake/AxleConfig.cmake.in ${staged}/AxleConfig.cmake @ONLY)
 write_basic_package_version_file(${staged}/AxleConfigVersion.cmake

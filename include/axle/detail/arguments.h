@@ -6,8 +6,9 @@
 
 namespace axle::detail {
 
-/// Whether an A can be passed for a parameter of type P. If not, one assertion says why.
-template <class P, class A> constexpr bool check_argument() {
+/// Whether an A can be passed for a parameter of type P. If not, one assertion says why, and
+/// the compiler's message has the position.
+template <class P, class A, std::size_t Position> constexpr bool check_argument() {
   constexpr access use = parameter_access_v<P>;
   if constexpr (use == access::value) {
     static_assert(std::is_convertible_v<A, P>,

@@ -31,6 +31,22 @@ template <auto F, const image *I> struct bind {
   static const image &force() { return image_of(kernel<F>{}); }
 };
 
+/// Several files may compile one inline kernel, each with its own flags, and the linker keeps one
+/// `image_of`. A file's launches take the image that is here, if it has one.
+template <auto F> static const image *image_here = nullptr;
+
+/// The generated file instantiates this too, for a kernel that other files may define.
+template <auto F, const image *I> struct prefer_here {
+  // Ahead of the program's own initialisers, which may launch.
+  [[gnu::constructor(101), gnu::used]] static void attach() {
+    const image &linked = image_of(kernel<F>{});
+    // Equal images are loaded once.
+    if (&linked != I &&
+        (linked.size != I->size || __builtin_memcmp(linked.bytes, I->bytes, I->size) != 0))
+      image_here<F> = I;
+  }
+};
+
 #pragma GCC diagnostic pop
 
 } // namespace axle::detail

@@ -2,6 +2,7 @@
 // hands over the results through markers, so that no calling convention needs decoding.
 #pragma once
 
+#include <axle/detail/c_library.h>
 #include <axle/parameters.h>
 
 #include <tuple>

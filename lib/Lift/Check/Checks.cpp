@@ -1,5 +1,6 @@
 #include "Checks.h"
 
+#include "Lift/Flatten/LongDouble.h"
 #include "Lift/Flatten/Prepare.h"
 #include "Lift/Markers.h"
 #include "Lift/Provenance.h"
@@ -45,21 +46,34 @@ bool isStandardStream(StringRef Name) {
       {"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog", "_ZSt3cin", "stdin", "stdout", "stderr"}, Name);
 }
 
-/// Whether the C library defines it, so that asking the user for a definition would not help.
-bool isFromCLibrary(StringRef Name) {
+/// Whether a library of the host defines it, so that asking the user for a definition would not
+/// help.
+bool isFromLibrary(StringRef Name, const SourceFacts &Source) {
   static const TargetLibraryInfoImpl Linux{Triple("x86_64-unknown-linux-gnu")};
   LibFunc Known;
-  if (Linux.getLibFunc(Name, Known))
-    return true;
-  Name.consume_back("f");
-  return is_contained({"j0", "j1", "jn", "y0", "y1", "yn", "gamma", "significand", "drem", "scalb",
-                       "nexttoward", "rand", "random", "drand48", "time", "clock", "exit"},
-                      Name);
+  return Linux.getLibFunc(Name, Known) || Source.SystemFunctions.contains(Name);
 }
 
-bool isTooWide(Type *Of) {
-  Type *Scalar = Of->getScalarType();
-  return Scalar->isX86_FP80Ty() || Scalar->isFP128Ty() || Scalar->isPPC_FP128Ty();
+/// What the user wrote to reach a function of Axle's runtime, if this is one.
+std::optional<std::string> hostFacility(StringRef Symbol) {
+  if (!startsWithAny(Symbol, {"_ZN4axle", "_ZNK4axle"}))
+    return std::nullopt;
+  return Symbol.contains("launch")   ? "axle::launch"
+         : Symbol.contains("_array") ? "an axle::array"
+                                     : "Axle's runtime";
+}
+
+/// Exceptions are never thrown, so a handler would be passed over in silence.
+bool isThrowInTryBlock(const CallInst &Call, const SourceFacts &Source) {
+  if (!Call.hasFnAttr(ThrowAttribute))
+    return false;
+  for (const DILocation *Frame = Call.getDebugLoc(); Frame; Frame = Frame->getInlinedAt()) {
+    const std::pair<unsigned, unsigned> At{Frame->getLine(), Frame->getColumn()};
+    for (const TryBlock &Try : Source.TryBlocks)
+      if (Try.Function == Frame->getScope()->getSubprogram() && Try.First <= At && At <= Try.Last)
+        return true;
+  }
+  return false;
 }
 
 /// Whether the call only says something to the optimiser, or is for it to expand.
@@ -86,10 +100,12 @@ bool checkExternalCall(const CallInst &Call, const Instruction &At, Diagnoser &P
     return Problems.refuse(DiagId::Atomic, &At);
   if (Name == "__dynamic_cast")
     return Problems.refuse(DiagId::UnsupportedConstruct, &At, {"dynamic_cast"});
-  DiagId Id = isAllocation(Name)     ? DiagId::Allocation
-              : isInputOutput(Name)  ? DiagId::InputOutput
-              : isFromCLibrary(Name) ? DiagId::UnsupportedCall
-                                     : DiagId::NoDefinition;
+  if (const std::optional<std::string> Facility = hostFacility(Name))
+    return Problems.refuse(DiagId::HostOnly, &At, {*Facility});
+  DiagId Id = isAllocation(Name)                       ? DiagId::Allocation
+              : isInputOutput(Name)                    ? DiagId::InputOutput
+              : isFromLibrary(Name, Problems.source()) ? DiagId::UnsupportedCall
+                                                       : DiagId::NoDefinition;
   return Problems.refuse(Id, &At, {readableName(Name)});
 }
 
@@ -100,6 +116,8 @@ bool checkCall(const CallInst &Call, Diagnoser &Problems) {
   if (is_contained({Intrinsic::threadlocal_address, Intrinsic::stacksave, Intrinsic::stackrestore},
                    Call.getIntrinsicID()))
     return true;
+  if (isThrowInTryBlock(Call, Problems.source()))
+    return Problems.refuse(DiagId::Catch, &Call);
   if (Call.isInlineAsm())
     return Problems.refuse(DiagId::InlineAssembly, &Call);
   if (!Call.getCalledFunction())
@@ -131,8 +149,7 @@ public:
   explicit CodeChecker(Diagnoser &Problems) : Problems(Problems) {}
 
   bool checkInstruction(Instruction &I) {
-    if (isTooWide(I.getType()) ||
-        any_of(I.operands(), [](Use &U) { return isTooWide(U->getType()); }))
+    if (usesLongDouble(I))
       return Problems.refuse(DiagId::LongDouble, &I);
     if (auto *Call = dyn_cast<CallInst>(&I); Call && !checkCall(*Call, Problems))
       return false;
@@ -173,8 +190,18 @@ public:
 private:
   /// All that a constant refers to goes to the device with it.
   bool checkConstant(Constant &Data, Instruction &User) {
-    if (isa<ConstantData>(Data) || !Checked.insert(&Data).second)
+    if (isa<ConstantData>(Data))
       return true;
+    // PTX can name only what it has already defined.
+    if (const auto [Known, IsNew] = IsChecked.try_emplace(&Data, false); !IsNew)
+      return Known->second || Problems.refuse(DiagId::UnsupportedConstruct, &User,
+                                              {"constants that point to each other in a cycle"});
+    const bool IsFine = checkParts(Data, User);
+    IsChecked[&Data] = true;
+    return IsFine;
+  }
+
+  bool checkParts(Constant &Data, Instruction &User) {
     if (auto *Global = dyn_cast<GlobalVariable>(&Data))
       return checkGlobal(*Global, User, Problems) &&
              (!Global->hasInitializer() || checkConstant(*Global->getInitializer(), User));
@@ -186,7 +213,7 @@ private:
   }
 
   Diagnoser &Problems;
-  SmallPtrSet<Constant *, 16> Checked;
+  DenseMap<Constant *, bool> IsChecked;
 };
 
 } // namespace

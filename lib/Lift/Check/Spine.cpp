@@ -28,6 +28,14 @@ Spine::Spine(Function &Entry) : Dominators(Entry) {
   Blocks.insert_range(reverse(Backwards));
 }
 
+/// An element of an `inout` is picked one axis at a time, and then read.
+static bool readsElement(const Value &V) {
+  const Marker Kind = markerOf(&V);
+  if (Kind == Marker::Pick || Kind == Marker::Snapshot)
+    return any_of(V.users(), [](const User *Next) { return readsElement(*Next); });
+  return Kind == Marker::Read || Kind == Marker::Get;
+}
+
 bool checkPlacement(Function &Entry, Diagnoser &Problems) {
   Spine Always(Entry);
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&Entry)) {
@@ -35,8 +43,10 @@ bool checkPlacement(Function &Entry, Diagnoser &Problems) {
       continue;
     for (Instruction &I : *Block)
       if (isSpineMarker(markerOf(&I)))
-        return Problems.refuse(
-            Always.isInLoop(Block) ? DiagId::ArrayInLoop : DiagId::ArrayUnderCondition, &I);
+        return Problems.refuse(Always.isInLoop(Block) ? DiagId::ArrayInLoop
+                               : readsElement(I)      ? DiagId::ElementUnderCondition
+                                                      : DiagId::ArrayUnderCondition,
+                               &I);
   }
   return !Always.blocks().empty() || Problems.refuse(DiagId::NeverReturns, nullptr);
 }

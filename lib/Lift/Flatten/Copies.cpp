@@ -129,4 +129,19 @@ bool isolateCapturedArrays(Function &Entry) {
   return Changed;
 }
 
+void widenLargeVariables(Function &Entry) {
+  constexpr uint64_t LargeBytes = 256, WordBytes = 8;
+  for (Instruction &I : Entry.getEntryBlock()) {
+    auto *Variable = dyn_cast<AllocaInst>(&I);
+    if (!Variable || Variable->isArrayAllocation())
+      continue;
+    const uint64_t Bytes = Entry.getDataLayout().getTypeAllocSize(Variable->getAllocatedType());
+    if (Bytes <= LargeBytes)
+      continue;
+    Variable->setAllocatedType(
+        ArrayType::get(Type::getInt64Ty(Entry.getContext()), divideCeil(Bytes, WordBytes)));
+    Variable->setAlignment(std::max(Variable->getAlign(), Align(WordBytes)));
+  }
+}
+
 } // namespace axlec

@@ -1,4 +1,4 @@
-// Removes the variables that run-time indexing keeps in memory, where they are only copies.
+// The variables that run-time indexing keeps in memory.
 #pragma once
 
 #include "llvm/IR/Function.h"
@@ -11,5 +11,9 @@ bool forwardConstantCopies(llvm::Function &Entry);
 /// Where an element function indexes an array inside a captured object, gives it a copy of just
 /// that array. The object's other members, which may be arrays' handles, can then become values.
 bool isolateCapturedArrays(llvm::Function &Entry);
+
+/// A variable crosses an array operation as one value with a field for each element, and LLVM takes
+/// quadratic time over those. So this makes each large one an array of words.
+void widenLargeVariables(llvm::Function &Entry);
 
 } // namespace axlec

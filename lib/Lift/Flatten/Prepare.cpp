@@ -135,7 +135,9 @@ void prepareCall(CallInst &Call) {
   } else if (Call.isLifetimeStartOrEnd() || Call.getIntrinsicID() == Intrinsic::var_annotation) {
     replaceCall(Call, nullptr);
   } else if (Callee && Call.getType()->isVoidTy() && isFailure(Callee->getName())) {
-    IRBuilder<>(&Call).CreateIntrinsic(Intrinsic::trap, {});
+    CallInst *Trap = IRBuilder<>(&Call).CreateIntrinsic(Intrinsic::trap, {});
+    if (Callee->getName().contains("__throw_"))
+      Trap->addFnAttr(Attribute::get(Call.getContext(), ThrowAttribute));
     replaceCall(Call, nullptr);
   } else if (isVirtualCall(Call)) {
     deferRefusal(DiagId::VirtualCall, Call);
@@ -170,11 +172,21 @@ void replaceSpecialFunctions(llvm::Module &Code) {
     }
 }
 
+/// Calls those of <axle/detail/c_library.h> in place of their namesakes.
+void replaceCFunctions(llvm::Module &Code) {
+  for (Function &Own : Code)
+    if (StringRef Name = Own.getName(); Name.consume_front("__axle_c_"))
+      if (Function *Theirs = Code.getFunction(Name);
+          Theirs && Theirs->isDeclaration() && Theirs->getFunctionType() == Own.getFunctionType())
+        Theirs->replaceAllUsesWith(&Own);
+}
+
 } // namespace
 
 void prepare(llvm::Module &Code) {
   retargetToDevice(Code);
   replaceSpecialFunctions(Code);
+  replaceCFunctions(Code);
   for (Function &F : Code) {
     if (markerOf(F) != Marker::None)
       makeOpaque(F);

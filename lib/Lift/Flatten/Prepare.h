@@ -5,6 +5,9 @@
 
 namespace axlec {
 
+/// On a trap that stands for an exception of the standard library.
+inline constexpr llvm::StringLiteral ThrowAttribute = "axle.throw";
+
 /// Gives `Put` and `Get` typed values, turns value parameters into globals and failed assertions
 /// into traps, and drops what belongs to the host. It must precede inlining, while each box is an
 /// alloca.

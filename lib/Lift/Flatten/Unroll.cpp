@@ -1,6 +1,7 @@
 #include "Unroll.h"
 
 #include "Lift/Markers.h"
+#include "LongDouble.h"
 
 #include "IR/Limits.h"
 
@@ -19,6 +20,9 @@ namespace {
 
 /// Instructions, once unrolled.
 constexpr uint64_t ShortLoop = 1024;
+
+/// Enough to fill a double from a generator of single bits.
+constexpr uint64_t LongDoubleTrips = 64;
 
 bool variesIn(const Loop &L, const Value *Handle) {
   while (markerOf(Handle) == Marker::Snapshot || markerOf(Handle) == Marker::Read)
@@ -50,14 +54,39 @@ unsigned tripCount(const Loop &L, ScalarEvolution &Evolution) {
   return Least;
 }
 
-} // namespace
+/// How many array operations the loop is sure to run, with the loops inside it. It stops counting a
+/// little past the limit.
+uint64_t leastOperations(const Loop &L, const LoopInfo &Loops, ScalarEvolution &Evolution,
+                         const DominatorTree &Dominators) {
+  const uint64_t Count = Evolution.getSmallConstantTripCount(&L);
+  if (Count == 0 || !L.getLoopLatch())
+    return 0;
+  uint64_t Each = 0;
+  for (BasicBlock *Block : L.blocks()) {
+    const Loop &Inner = *Loops.getLoopFor(Block);
+    if (!Dominators.dominates(Block, L.getLoopLatch()))
+      continue;
+    if (&Inner == &L)
+      Each += count_if(*Block, [](Instruction &I) { return isArrayOperation(markerOf(&I)); });
+    else if (Inner.getParentLoop() == &L && Inner.getHeader() == Block)
+      Each += leastOperations(Inner, Loops, Evolution, Dominators);
+  }
+  return std::min<uint64_t>(Each * (Count - 1), limits::Operations + 1);
+}
 
-bool unrollLoops(Function &Entry, bool AlsoShort, Simplifier &Passes, Diagnoser &Problems) {
-  Passes.run(Simplifier::Loops, Entry);
+struct Choice {
+  Loop *Unrolled;
+  unsigned Count;
+};
+
+/// All are chosen before any is unrolled, so that a kernel which is too large costs little.
+SmallVector<Choice> chooseLoops(Function &Entry, bool AlsoShort, Simplifier &Passes,
+                                Diagnoser &Problems) {
   LoopInfo &Loops = Passes.analysis<LoopAnalysis>(Entry);
   ScalarEvolution &Evolution = Passes.analysis<ScalarEvolutionAnalysis>(Entry);
+  const DominatorTree &Dominators = Passes.analysis<DominatorTreeAnalysis>(Entry);
   uint64_t Total = Entry.getInstructionCount();
-  bool Changed = false;
+  SmallVector<Choice> Chosen;
 
   SmallVector<Loop *> Pending(Loops.begin(), Loops.end());
   while (!Pending.empty() && !Problems.failed()) {
@@ -67,7 +96,7 @@ bool unrollLoops(Function &Entry, bool AlsoShort, Simplifier &Passes, Diagnoser 
     for (BasicBlock *Block : L->blocks())
       for (Instruction &I : *Block) {
         ++Size;
-        IsNeeded |= needsUnrolling(*L, I);
+        IsNeeded |= needsUnrolling(*L, I) || (Count <= LongDoubleTrips && usesLongDouble(I));
       }
     uint64_t Unrolled = Total + Size * Count;
     bool IsShort = AlsoShort && Size * Count <= ShortLoop && Unrolled <= limits::Instructions;
@@ -76,24 +105,39 @@ bool unrollLoops(Function &Entry, bool AlsoShort, Simplifier &Passes, Diagnoser 
       continue;
     }
 
+    const Instruction *At = L->getHeader()->getTerminator();
     // The header runs once more than the body.
-    if (Count - 1 > limits::Iterations) {
-      Problems.refuseLimit(L->getHeader()->getTerminator(), limits::Iterations,
-                           "iterations of a loop with array operations");
-    } else if (Unrolled > limits::Instructions) {
-      Problems.refuseLimit(L->getHeader()->getTerminator(), limits::Instructions, "instructions");
-    } else {
-      UnrollLoopOptions Options{};
-      Options.Count = Count;
-      Options.Force = true;
-      Changed |=
-          UnrollLoop(L, Options, &Loops, &Evolution, &Passes.analysis<DominatorTreeAnalysis>(Entry),
-                     &Passes.analysis<AssumptionAnalysis>(Entry),
-                     &Passes.analysis<TargetIRAnalysis>(Entry),
-                     &Passes.analysis<OptimizationRemarkEmitterAnalysis>(Entry),
-                     true) == LoopUnrollResult::FullyUnrolled;
-      Total = Unrolled;
-    }
+    if (Count - 1 > limits::Iterations)
+      Problems.refuseLimit(At, limits::Iterations, "iterations of a loop with array operations");
+    else if (Unrolled > limits::Instructions)
+      Problems.refuseLimit(At, limits::Instructions, "instructions");
+    else if (!L->isInnermost() &&
+             leastOperations(*L, Loops, Evolution, Dominators) > limits::Operations)
+      Problems.refuseLimit(At, limits::Operations, "array operations");
+    Chosen.push_back({L, static_cast<unsigned>(Count)});
+    Total = Unrolled;
+  }
+  if (Problems.failed())
+    Chosen.clear();
+  return Chosen;
+}
+
+} // namespace
+
+bool unrollLoops(Function &Entry, bool AlsoShort, Simplifier &Passes, Diagnoser &Problems) {
+  Passes.run(Simplifier::Loops, Entry);
+  bool Changed = false;
+  for (const auto [L, Count] : chooseLoops(Entry, AlsoShort, Passes, Problems)) {
+    UnrollLoopOptions Options{};
+    Options.Count = Count;
+    Options.Force = true;
+    Changed |= UnrollLoop(L, Options, &Passes.analysis<LoopAnalysis>(Entry),
+                          &Passes.analysis<ScalarEvolutionAnalysis>(Entry),
+                          &Passes.analysis<DominatorTreeAnalysis>(Entry),
+                          &Passes.analysis<AssumptionAnalysis>(Entry),
+                          &Passes.analysis<TargetIRAnalysis>(Entry),
+                          &Passes.analysis<OptimizationRemarkEmitterAnalysis>(Entry),
+                          true) == LoopUnrollResult::FullyUnrolled;
   }
   Passes.forget(Entry);
   return Changed;

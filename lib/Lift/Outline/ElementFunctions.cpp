@@ -66,7 +66,14 @@ private:
             {Marker::Operand, Marker::Read, Marker::Close, Marker::Fault, Marker::InFunction},
             Kind))
       return true;
-    return Problems.refuse(DiagId::ArrayInFunction, &Call);
+    const bool IndexesOutput = Kind == Marker::Pick && isPlace(&Call);
+    return Problems.refuse(IndexesOutput ? DiagId::OutputInFunction : DiagId::ArrayInFunction,
+                           &Call);
+  }
+
+  void checkIndex(const Value *Index, const CallInst &At) {
+    if (const auto *Known = dyn_cast<ConstantInt>(Index); Known && Known->isNegative())
+      Problems.warn(WarningId::NegativeIndex, At, {std::to_string(Known->getSExtValue())});
   }
 
   /// `V` as computed ahead of the function; null if it depends on the elements.
@@ -104,6 +111,7 @@ private:
     IRBuilder<> Builder(&Get);
     Value *Address = Builder.CreateExtractValue(Table, 0);
     for (unsigned Axis = 1; Axis <= Rank; ++Axis) {
+      checkIndex(Read.getArgOperand(Axis), Read);
       Value *Stride = Builder.CreateExtractValue(Table, Axis);
       Address = Builder.CreateGEP(Get.getType(), Address,
                                   Builder.CreateMul(Read.getArgOperand(Axis), Stride));
@@ -115,6 +123,9 @@ private:
     auto *What = dyn_cast<ConstantInt>(Call.getArgOperand(0));
     if (!What)
       return Problems.refuse(DiagId::UnsupportedConstruct, &Call, {"Axle's markers directly"});
+    // With --check-bounds, only this is left of such a read.
+    if (What->equalsInt(static_cast<uint64_t>(format::Fault::element_index)))
+      checkIndex(Call.getArgOperand(1), Call);
     IRBuilder<> Builder(&Call);
     emitFault(Builder, K,
               {static_cast<format::Fault>(What->getZExtValue()), Problems.locate(Call).line()},

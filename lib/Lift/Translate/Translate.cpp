@@ -1,5 +1,6 @@
 #include "Translate.h"
 
+#include "Lift/Check/Associativity.h"
 #include "Lift/Markers.h"
 #include "ScalarLifter.h"
 #include "Selections.h"
@@ -31,7 +32,10 @@ public:
   SizeId size(unsigned Index) {
     std::optional<SizeId> Size = Sizes.lift(Call.getArgOperand(Index));
     if (!Size)
-      Problems.refuse(DiagId::DeviceExtent, &Call);
+      Problems.refuse(markerOf(&Call) == Marker::Pick && isPlace(&Call)
+                          ? DiagId::OutputIndexedOnDevice
+                          : DiagId::DeviceExtent,
+                      &Call);
     return Size.value_or(SizeTable::Zero);
   }
 
@@ -203,6 +207,9 @@ private:
     bool Flag = In.flag(3);
     if (Problems.failed())
       return std::nullopt;
+    // Axle's own operators may give one result in several forms.
+    if (is_contained({"reduce", "scan", "exclusive_scan"}, Problems.calleeOfUser(Call)))
+      checkAssociativity(K, *F.Function, X.Base, F.Captures, Call, Problems);
     return Kind == Marker::Reduce ? Selected.reduce(F, X, Axis, Flag)
                                   : Selected.scan(F, X, Axis, Flag);
   }

@@ -6,9 +6,9 @@ import sys
 
 STRING = r'"(?:[^"\\]|\\.)*"'
 ENTRY = re.compile(
-    rf"^AXLE_\w+_DIAGNOSTIC\((\w+),\s*((?:{STRING}\s*)+),\s*((?:{STRING}\s*)+)\)", re.M
+    rf"^AXLE_\w+\((\w+),(?: {STRING},)?\s*((?:{STRING}\s*)+),\s*((?:{STRING}\s*)+)\)", re.M
 )
-EXPECTED = re.compile(r"expected-error[^{\n]*\{\{(.*)\}\}|CHECK[\w-]*:.*error: (.*)")
+EXPECTED = re.compile(r"expected-(?:error|warning)[^{\n]*\{\{(.*)\}\}|CHECK[\w-]*:.*error: (.*)")
 
 # No input is meant to reach these.
 COMPILER_BUGS = {"CompilerBug", "Internal"}
@@ -38,7 +38,7 @@ def is_tested(message: str, others: list[str], expected: list[str]) -> bool:
 def main(root: pathlib.Path) -> int:
     entries = []
     problems = []
-    for path in sorted(root.glob("lib/*/Diagnostics.def")):
+    for path in sorted([*root.glob("lib/*/Diagnostics.def"), *root.glob("lib/*/Warnings.def")]):
         source = path.read_text(encoding="utf-8")
         found = ENTRY.findall(source)
         if len(found) != len(re.findall(r"^AXLE_", source, re.M)):

@@ -92,17 +92,17 @@ public:
   /// The top 64 bits, with a sticky bit for the rest, round as the whole number does.
   Value *fromWideInteger() {
     Value *X = At.getOperand(0);
+    const unsigned Dropped = X->getType()->getIntegerBitWidth() - 64;
     Value *IsNegative = isa<SIToFPInst>(At) ? B.CreateIsNeg(X) : B.getFalse();
     Value *Magnitude = B.CreateSelect(IsNegative, B.CreateNeg(X), X);
-    Value *Zeros =
-        B.CreateAnd(B.CreateBinaryIntrinsic(Intrinsic::ctlz, Magnitude, B.getFalse()), 127);
+    Value *Zeros = B.CreateBinaryIntrinsic(Intrinsic::ctlz, B.CreateOr(Magnitude, 1), B.getFalse());
     Value *Aligned = B.CreateShl(Magnitude, Zeros);
-    Value *Sticky = B.CreateIsNotNull(B.CreateTrunc(Aligned, B.getInt64Ty()));
-    Value *Top = B.CreateTrunc(B.CreateLShr(Aligned, 64), B.getInt64Ty());
+    Value *Sticky = B.CreateIsNotNull(B.CreateTrunc(Aligned, B.getIntNTy(Dropped)));
+    Value *Top = B.CreateTrunc(B.CreateLShr(Aligned, Dropped), B.getInt64Ty());
     Top = B.CreateOr(Top, B.CreateZExt(Sticky, B.getInt64Ty()));
 
-    constexpr uint64_t Bias = 1023, FractionBits = 52;
-    Value *Exponent = B.CreateSub(B.getInt64(Bias + 64), B.CreateTrunc(Zeros, B.getInt64Ty()));
+    Value *Exponent = B.CreateSub(B.getInt64(Bias + Dropped), B.CreateTrunc(Zeros, B.getInt64Ty()));
+    Exponent = B.CreateBinaryIntrinsic(Intrinsic::umin, Exponent, B.getInt64(2 * Bias));
     Value *Scale = B.CreateBitCast(B.CreateShl(Exponent, FractionBits), B.getDoubleTy());
     Type *Real = widened(At.getType());
     Value *Rounded = B.CreateUIToFP(Top, Real);
@@ -110,20 +110,27 @@ public:
     return convert(B.CreateSelect(IsNegative, B.CreateFNeg(Result), Result), At.getType());
   }
 
+  /// Shifts the significand into place.
   Value *toWideInteger() {
-    auto Real = [&](double V) { return ConstantFP::get(B.getDoubleTy(), V); };
-    Value *X = convert(At.getOperand(0), B.getDoubleTy());
-    Value *Magnitude = B.CreateUnaryIntrinsic(Intrinsic::fabs, X);
-    Value *High = B.CreateFPToUI(B.CreateFMul(Magnitude, Real(0x1p-64)), B.getInt64Ty());
-    Value *Upper = B.CreateFMul(B.CreateUIToFP(High, B.getDoubleTy()), Real(0x1p64));
-    Value *Low = B.CreateFPToUI(B.CreateFSub(Magnitude, Upper), B.getInt64Ty());
-    Value *Result = B.CreateShl(B.CreateZExt(High, At.getType()), 64);
-    Result = B.CreateOr(Result, B.CreateZExt(Low, At.getType()));
+    constexpr uint64_t One = uint64_t{1} << FractionBits;
+    Value *Bits = B.CreateBitCast(convert(At.getOperand(0), B.getDoubleTy()), B.getInt64Ty());
+    Value *Significand = B.CreateOr(B.CreateAnd(Bits, One - 1), One);
+    Value *Exponent = B.CreateAnd(B.CreateLShr(Bits, FractionBits), 2 * Bias + 1);
+    Value *Whole = B.getInt64(Bias + FractionBits);
+    Value *Left = B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Exponent, Whole);
+    Value *Right = B.CreateBinaryIntrinsic(
+        Intrinsic::umin, B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Whole, Exponent),
+        B.getInt64(63));
+    Value *Result = B.CreateShl(B.CreateZExt(B.CreateLShr(Significand, Right), At.getType()),
+                                B.CreateZExt(Left, At.getType()));
     Value *Negated = B.CreateNeg(Result);
-    return B.CreateSelect(B.CreateFCmpOLT(X, Real(0)), Negated, Result);
+    return B.CreateSelect(B.CreateIsNeg(Bits), Negated, Result);
   }
 
 private:
+  /// Of a double.
+  static constexpr uint64_t Bias = 1023, FractionBits = 52;
+
   Type *widened(Type *T) { return T->is16bitFPTy() ? B.getFloatTy() : T; }
 
   Value *convert(Value *V, Type *To) {
@@ -197,10 +204,11 @@ Value *lower(Instruction &I, bool FastMath) {
     I.setHasApproxFunc(true);
   if (I.getOpcode() == Instruction::FRem)
     return Lowering(I, FastMath).remainder();
+  auto IsWide = [](Type *T) { return T->isIntegerTy() && T->getIntegerBitWidth() > 64; };
   // The backend would call a library that the GPU does not have.
-  if (isa<SIToFPInst, UIToFPInst>(I) && I.getOperand(0)->getType()->isIntegerTy(128))
+  if (isa<SIToFPInst, UIToFPInst>(I) && IsWide(I.getOperand(0)->getType()))
     return Lowering(I, FastMath).fromWideInteger();
-  if (isa<FPToSIInst, FPToUIInst>(I) && I.getType()->isIntegerTy(128))
+  if (isa<FPToSIInst, FPToUIInst>(I) && IsWide(I.getType()))
     return Lowering(I, FastMath).toWideInteger();
 
   auto *Call = dyn_cast<CallInst>(&I);

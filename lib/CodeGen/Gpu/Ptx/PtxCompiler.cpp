@@ -39,9 +39,9 @@ bool isSupportedTarget(uint32_t Target) {
 }
 
 /// LLVM picks the target's lowest PTX version, which the oldest drivers load. Parameters beyond 4
-/// KiB need 8.1, and targets from sm_100 on start above that.
+/// KiB need 8.1. Only these targets start below that: sm_88 came later than its number suggests.
 static StringRef ptxFeature(unsigned Target, unsigned Words) {
-  return Words * 8 > 4096 && Target < 100 ? "+ptx81" : "";
+  return Words * 8 > 4096 && is_contained({75U, 80U, 86U, 87U, 89U, 90U}, Target) ? "+ptx81" : "";
 }
 
 PtxCompiler::PtxCompiler(unsigned Target, unsigned Words, const CodeGenOptions &Options)

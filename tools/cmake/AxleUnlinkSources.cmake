@@ -1,0 +1,23 @@
+# Runs during installation. The manual's links to files that only a checkout has become plain paths.
+
+function(axle_unlink_sources manual checkout)
+  cmake_path(ABSOLUTE_PATH manual BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")
+  cmake_path(ABSOLUTE_PATH manual) # the prefix may be relative too
+  set(manual "$ENV{DESTDIR}${manual}")
+  file(GLOB_RECURSE pages RELATIVE "${manual}" "${manual}/*.md")
+  foreach(page IN LISTS pages)
+    cmake_path(GET page PARENT_PATH folder)
+    file(READ "${manual}/${page}" text)
+    string(REGEX MATCHALL "\\[[^][;]+\\]\\([^():#;]+[^();]*\\)" links "${text}")
+    foreach(link IN LISTS links)
+      string(REGEX MATCH "^\\[(.+)\\]\\(([^#)]+)" link_start "${link}")
+      set(words "${CMAKE_MATCH_1}")
+      cmake_path(APPEND folder "${CMAKE_MATCH_2}" OUTPUT_VARIABLE target)
+      cmake_path(NORMAL_PATH target)
+      if(NOT EXISTS "${manual}/${target}" AND EXISTS "${checkout}/${target}")
+        string(REPLACE "${link}" "${words} (`${target}` in Axle's source)" text "${text}")
+      endif()
+    endforeach()
+    file(WRITE "${manual}/${page}" "${text}")
+  endforeach()
+endfunction()
