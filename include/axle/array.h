@@ -1,5 +1,6 @@
 // Arrays that own device memory.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/view.h>
 
@@ -128,3 +129,5 @@ private:
 };
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

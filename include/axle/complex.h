@@ -1,6 +1,7 @@
 // The operations that have to name std::complex. axle.h leaves this out, because <complex> is slow
 // to parse; complex elements and every other function of them work without it.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/math.h>
 
@@ -20,3 +21,5 @@ template <class R, class A> auto polar(const R &magnitude, const A &phase) {
 }
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

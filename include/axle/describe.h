@@ -1,5 +1,6 @@
 // What a launch would run, and how well that fills the GPU.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/launch.h>
 
@@ -54,7 +55,70 @@ struct description {
 
 namespace detail {
 
-description describe_kernel(const image &code, const argument *arguments, int argument_count);
+/// Takes the runtime's findings. No container crosses between the two, since flags such as
+/// `_GLIBCXX_DEBUG` change their layout.
+class description_reader {
+public:
+  struct stage_figures {
+    int arch;
+    bool precompiled;
+    index_t blocks;
+    int threads, passes, registers, local_bytes, shared_bytes, resident_blocks;
+    double occupancy;
+    occupancy_limit limit;
+  };
+
+  virtual void launch(const char *kernel, const char *device, int multiprocessors) = 0;
+  virtual void copy(const char *argument) = 0;
+  virtual void stage(const char *entry, const char *source, const stage_figures &figures) = 0;
+
+protected:
+  description_reader() = default;
+  ~description_reader() = default;
+};
+
+void describe_kernel(const image &code, const argument *arguments, int argument_count,
+                     description_reader &reader);
+
+struct description_builder final : description_reader {
+  void launch(const char *kernel, const char *device, int multiprocessors) override {
+    result = {kernel, device, multiprocessors, {}, {}};
+  }
+  void copy(const char *argument) override { result.copied.emplace_back(argument); }
+  void stage(const char *entry, const char *source, const stage_figures &it) override {
+    result.stages.push_back({entry, source, it.arch, it.precompiled, it.blocks, it.threads,
+                             it.passes, it.registers, it.local_bytes, it.shared_bytes,
+                             it.resident_blocks, it.occupancy, it.limit});
+  }
+
+  description result;
+};
+
+inline std::string count_of(index_t count, const char *noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+inline std::string text_of(const description::stage &stage, int multiprocessors) {
+  constexpr const char *limits[] = {"threads", "the number of blocks", "registers",
+                                    "shared memory"};
+  std::string text = "\n  " + stage.entry + " (" + stage.source + "), from " +
+                     (stage.precompiled ? "a cubin" : "PTX") + " for sm_" +
+                     std::to_string(stage.arch);
+  text +=
+      "\n    grid: " + count_of(stage.blocks, "block") + " of " + count_of(stage.threads, "thread");
+  if (stage.passes > 1)
+    text += ", " + count_of(stage.passes, "time");
+  text += "\n    uses: " + count_of(stage.registers, "register") + ", " +
+          count_of(stage.shared_bytes, "byte") + " of shared memory";
+  if (stage.local_bytes > 0)
+    text += ", " + count_of(stage.local_bytes, "byte") + " of local memory";
+  text += "\n    occupancy: " + std::to_string((static_cast<int>(200 * stage.occupancy) + 1) / 2) +
+          "%, " + count_of(stage.resident_blocks, "block") +
+          " on each multiprocessor, limited by " + limits[static_cast<int>(stage.limit)];
+  if (const index_t room = index_t{multiprocessors} * stage.resident_blocks; stage.blocks < room)
+    text += "\n    the grid does not fill the GPU, which holds " + count_of(room, "block");
+  return text;
+}
 
 template <auto F, class Signature = decltype(F)> struct describer {
   template <class... As> static description run(As &&...) {
@@ -79,12 +143,27 @@ struct describer<F, Result (*)(Ps...) noexcept(Noexcept)> {
 #ifndef __AXLE_TRACE__
   static description run_passed(const passed<std::remove_cvref_t<Ps>> &...given) {
     const argument arguments[sizeof...(Ps) > 0 ? sizeof...(Ps) : 1] = {given.describe()...};
-    return describe_kernel(image_of(kernel<F>{}), arguments, sizeof...(Ps));
+    description_builder builder;
+    describe_kernel(image_of(kernel<F>{}), arguments, sizeof...(Ps), builder);
+    return std::move(builder.result);
   }
 #endif
 };
 
 } // namespace detail
+
+inline std::string description::to_string() const {
+  std::string text = kernel + " on " + device;
+  for (const std::string &argument : copied)
+    text += "\n  gets a copy of " + argument;
+  if (multiprocessors == 0)
+    text += "\n  runs as the host compiler built it, with no GPU kernel";
+  else if (stages.empty())
+    text += "\n  has nothing to run";
+  for (const stage &each : stages)
+    text += detail::text_of(each, multiprocessors);
+  return text;
+}
 
 /// What `launch<F>(arguments...)` would run on the current device. It checks the arguments and
 /// loads the code as that launch would, but runs nothing and touches no element.
@@ -93,3 +172,5 @@ template <auto F, class... As> [[nodiscard]] description describe(As &&...argume
 }
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

@@ -1,5 +1,6 @@
 // Programs that use several GPUs.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/detail/runtime.h>
 
@@ -29,3 +30,5 @@ private:
 };
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

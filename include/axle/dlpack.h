@@ -1,6 +1,7 @@
 // Arrays to and from DLPack, without a copy. axle.h leaves this out, because it needs DLPack's own
 // header.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/array.h>
 #include <axle/detail/tensors.h>
@@ -61,3 +62,5 @@ dlpack_view<View> from_dlpack(Tensor *tensor) {
 }
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

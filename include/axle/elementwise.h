@@ -1,5 +1,6 @@
 // Operators and other operations that act on each element by itself.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/detail/operators.h>
 #include <axle/expr.h>
@@ -156,3 +157,5 @@ template <class X, class L, class H> auto clamp(const X &x, const L &low, const 
 }
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

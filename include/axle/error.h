@@ -1,5 +1,6 @@
 // How Axle reports failure at run time.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <stdexcept>
 #include <string>
@@ -20,7 +21,7 @@ enum class errc {
   driver,           ///< Any other failure in the driver.
 };
 
-/// Thrown by everything in the runtime. `what()` says what happened and, for a kernel, where.
+/// What the runtime throws. `what()` says what happened and, for a kernel, where.
 class error : public std::runtime_error {
 public:
   error(errc code, const std::string &message) : std::runtime_error(message), code_(code) {}
@@ -33,3 +34,5 @@ private:
 };
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

@@ -1,5 +1,6 @@
 // Points in a stream's work.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/detail/duration.h>
 #include <axle/detail/owner.h>
@@ -43,3 +44,5 @@ inline std::chrono::duration<double, std::milli> elapsed(const event &from, cons
 }
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

@@ -1,5 +1,6 @@
 // Array values inside a kernel.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/detail/node.h>
 #include <axle/detail/subscript.h>
@@ -198,3 +199,5 @@ template <class X> node index_node(const X &x) {
 
 } // namespace detail
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

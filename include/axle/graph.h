@@ -1,5 +1,6 @@
 // Work that is recorded once and run many times.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/detail/owner.h>
 #include <axle/detail/runtime.h>
@@ -23,3 +24,5 @@ private:
 };
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

@@ -1,5 +1,6 @@
 // 16-bit floating types. They are Axle's own, because host compilers differ in which they have.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/detail/traits.h>
 
@@ -169,3 +170,5 @@ public:
   }
   static constexpr type denorm_min() noexcept { return type::from_bits(1); }
 };
+
+#include <axle/detail/restore_macros.h>

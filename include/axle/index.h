@@ -1,5 +1,6 @@
 // Integers that count and select elements.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <concepts>
 #include <cstdint>
@@ -81,3 +82,5 @@ struct slice {
 inline constexpr detail::newaxis_t newaxis{};
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

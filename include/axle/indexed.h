@@ -1,5 +1,6 @@
 // Reads and writes at positions that depend on the data.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/elementwise.h>
 #include <axle/parameters.h>
@@ -237,3 +238,5 @@ expr<index_t> histogram(const X &x, N bins, double low, double high,
 }
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

@@ -1,5 +1,6 @@
 // Running a kernel.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/detail/arguments.h>
 #include <axle/detail/layout.h> // for the generated file, ahead of the user's macros
@@ -95,3 +96,5 @@ template <auto F, class... As, auto Here = &detail::image_here<F>> auto launch(A
 }
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

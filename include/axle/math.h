@@ -1,5 +1,6 @@
 // The functions of <cmath>, on arrays and on scalars.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/detail/power.h>
 #include <axle/detail/special_functions.h>
@@ -295,3 +296,5 @@ template <class X> auto proj(const X &x) {
 }
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

@@ -1,5 +1,6 @@
 // Code that was compiled apart from this program.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/detail/signature.h>
 #include <axle/stream.h>
@@ -52,9 +53,10 @@ namespace detail {
 
 struct module_state;
 
-module_state *load_module(const std::string &path);
+module_state *load_module(std::string_view path);
 void destroy_module(module_state *loaded) noexcept;
-std::vector<std::string> list_kernels(module_state *loaded);
+/// Null past the last.
+const char *signature_of_kernel(module_state *loaded, std::size_t index);
 void run_named_kernel(module_state *loaded, stream_state *stream, std::string_view name,
                       const tagged_argument *arguments, int argument_count,
                       const result_type *types, result *results, int result_count);
@@ -74,7 +76,12 @@ public:
   static module load(const std::string &path) { return module(detail::load_module(path)); }
 
   /// The signature of each kernel from axlec, as in "scale(float, inout<float, 1>)".
-  std::vector<std::string> kernels() const { return detail::list_kernels(state_.get()); }
+  std::vector<std::string> kernels() const {
+    std::vector<std::string> all;
+    while (const char *next = detail::signature_of_kernel(state_.get(), all.size()))
+      all.emplace_back(next);
+    return all;
+  }
 
   /// Like `axle::launch`, for a kernel from axlec. `name` may also be a whole signature. `Result`
   /// is what the kernel returns, with an `array` for each `expr`.
@@ -131,3 +138,5 @@ private:
 };
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

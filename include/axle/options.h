@@ -1,5 +1,6 @@
 // The options that may follow an operation's arguments, in any order.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/expr.h>
 
@@ -102,3 +103,5 @@ const auto &find_option(const O &first, const Os &...rest) {
 
 } // namespace detail
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

@@ -1,5 +1,6 @@
 // The array parameters of a kernel.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/elementwise.h>
 #include <axle/expr.h>
@@ -187,3 +188,5 @@ using axle::detail::adl::swap;
 #ifdef __AXLE_TRACE__
 #include <axle/detail/entry.h>
 #endif
+
+#include <axle/detail/restore_macros.h>

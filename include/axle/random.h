@@ -1,6 +1,7 @@
 // Random arrays. An element depends on the seed and its row-major position alone, so it is computed
 // inside the kernel that uses it and costs no memory.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/sources.h>
 
@@ -108,3 +109,5 @@ expr<T, sizeof...(Is)> normal(std::uint64_t seed, Is... extents) {
 
 } // namespace random
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

@@ -1,5 +1,6 @@
 // Reductions. Over the whole array each returns a plain scalar; with `axis` or `keepdims`, an expr.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/detail/accumulators.h>
 #include <axle/detail/products.h>
@@ -186,3 +187,5 @@ auto reduce(const X &x, const Init &init, Op op, const Os &...) {
 }
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

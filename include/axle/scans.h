@@ -1,5 +1,6 @@
 // Scans: running folds along an axis, by default the last.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/detail/accumulators.h>
 #include <axle/detail/products.h>
@@ -171,3 +172,5 @@ auto recurrence(const A &a, const B &b, const H &h0, const Os &...options) {
 }
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

@@ -1,5 +1,6 @@
 // Arrays made from nothing. They cost no memory.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/elementwise.h>
 
@@ -72,3 +73,5 @@ template <class L, class H, detail::integer I> auto linspace(const L &low, const
 }
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

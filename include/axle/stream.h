@@ -1,5 +1,6 @@
 // Queues of work that run side by side.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/event.h>
 #include <axle/graph.h>
@@ -69,3 +70,5 @@ private:
 };
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

@@ -1,5 +1,6 @@
 // Borrowed memory with extents and strides.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/detail/host_array.h>
 
@@ -79,3 +80,5 @@ template <class From, class To> void copy(From &&from, To &&to) {
 }
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

@@ -1,5 +1,6 @@
 // Other arrangements of an array's elements. None of them copies.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <axle/options.h>
 #include <axle/sources.h>
@@ -90,3 +91,5 @@ template <class X, detail::integer... Is> auto reshape(const X &x, Is... extents
 }
 
 } // namespace axle
+
+#include <axle/detail/restore_macros.h>

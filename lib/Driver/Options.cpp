@@ -286,6 +286,8 @@ private:
       Result.CodeGen.EmbedIR = true;
     else if (Current == "--small-tiles")
       Result.CodeGen.SmallTiles = true;
+    else if (Takes("--tune"))
+      tune(*Value);
     else if (Takes("--sabotage"))
       setSabotage(*Value);
     else
@@ -397,6 +399,14 @@ private:
       Language.reset();
     else
       fail("unknown language '" + Name + "'; -x takes c++, c or none");
+  }
+
+  void tune(StringRef Setting) {
+    const auto [Name, Text] = Setting.split('=');
+    unsigned *Number = Result.CodeGen.Tuned.find(Name);
+    if (!Number || Text.getAsInteger(10, *Number) || *Number == 0)
+      fail("'--tune=" + Setting + "' must give a name of Tuning.def and a number, as in " +
+           "--tune=MapThreads=128");
   }
 
   void setSabotage(StringRef Name) {

@@ -57,6 +57,7 @@ public:
             formatv("one stage needs {0} bytes of addresses and arguments, and a GPU takes at most "
                     "{1}; split the kernel",
                     Words * 8, format::MaxWords * 8));
+      Result.Stages.back().EndsByOverwriting = endsByOverwriting(Result.Stages.back());
       remarkOnFusion(Index);
       if (Index > 0)
         Result.Stages.back().RunsBackward =
@@ -189,6 +190,25 @@ private:
           Result.Outline.SafeAliases.push_back({In.Index, Out.Index});
       }
     }
+  }
+
+  bool mayShareMemory(uint32_t Read, uint32_t Written) const {
+    const format::Buffer &In = Result.Outline.Buffers[Read], &Out = Result.Outline.Buffers[Written];
+    return Read == Written ||
+           (In.Kind == format::BufferKind::Parameter && Out.Kind == format::BufferKind::Parameter &&
+            any_of(Result.Outline.SafeAliases, [&](const format::SafeAlias &Pair) {
+              return Pair.In == In.Index && Pair.Out == Out.Index;
+            }));
+  }
+
+  bool endsByOverwriting(const Stage &Built) const {
+    return any_of(Built.Nodes, [&](const Node &N) {
+      return N.is(node::Writer) && N.Varies != Scope::Element &&
+             any_of(Built.Operands, [&](const Operand &O) {
+               return O.isInMemory() && !O.IsWritten &&
+                      mayShareMemory(O.Buffer, Built.Operands[N.Index].Buffer);
+             });
+    });
   }
 
   void remarkOnFusion(unsigned Index) {

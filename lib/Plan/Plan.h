@@ -90,7 +90,9 @@ struct Stage {
   int Axis = AllAxes;
   bool KeepsOrder = false;  // of the elements that it folds
   bool HasEpilogue = false; // it has results even when there are no elements
-  unsigned Phases = 0;      // sweeps along the axis
+  /// What it stores for each line may be memory that its elements read.
+  bool EndsByOverwriting = false;
+  unsigned Phases = 0; // sweeps along the axis
   std::vector<Operand> Operands;
   Shape Sizes; // that its nodes use as values
   std::vector<ValueParameter> Values;

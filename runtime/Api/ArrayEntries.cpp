@@ -29,7 +29,9 @@ template <typename Action> region makeArray(region Array, Action Initialise) {
   }
 
   // The default stream is never retired, and none of its own memory is used, so this needs no turn.
+  releaseForeignGraphs();
   ContextScope Scope(Owner->Gpu);
+  Owner->DefaultStream->checkUncaptured();
   Array.data = pointerTo(allocations().allocate(Bytes, *Owner->DefaultStream));
   try {
     Initialise(Owner->DefaultStream.get(), Array);
@@ -62,9 +64,9 @@ void checkCopy(const region &From, const region &To) {
 
 void checkNotCaptured(stream_state *State) {
   bool IsCaptured = cpuGraphOf(State) != nullptr;
-  if (State && State->Queue) {
-    Stream::Turn Turn(*State->Queue);
-    IsCaptured = State->Queue->graph() != nullptr;
+  if (Stream *Queue = State ? queueOf(State) : nullptr) {
+    Stream::Turn Turn(*Queue);
+    IsCaptured = Queue->graph() != nullptr;
   }
   if (IsCaptured)
     refuseInCapture("copying to the host");
@@ -76,7 +78,7 @@ void joinWriters(const region &Elements, const Stream &Reader) {
     if (Writer.get() == &Reader)
       continue;
     ContextScope Scope(Writer->Gpu);
-    Writer->join();
+    Writer->join(Elements);
   }
 }
 
@@ -125,6 +127,7 @@ region keep_array(const region &Value) { return arrayOf(Value); }
 void free_array(void *Data) noexcept {
   if (!Data)
     return;
+  releaseForeignGraphs();
   if (Session::count() > 0)
     allocations().free(addressOf(Data));
   else
@@ -137,19 +140,20 @@ void copy_memory(stream_state *State, const memory &From, const memory &To) {
     checkNotCaptured(State);
     Capture::checkReadable(From.elements);
   }
-  if ((From.on_host && To.on_host) || !Session::get()) {
+  if ((From.on_host && To.on_host) || Session::count() == 0) {
     if (const std::shared_ptr<CpuGraph> Into = cpuGraphOf(State))
       return Into->addCopy(From, To.elements);
     return copyOnHost(From.elements, To.elements);
   }
 
-  Stream &Queue = State ? *State->Queue
+  Stream &Queue = State ? *queueOf(State)
                         : *Session::holding((To.on_host ? From : To).elements.data)->DefaultStream;
   if (To.on_host && !State)
     joinWriters(From.elements, Queue);
   if (!From.on_host && !To.on_host && To.elements.size() > 0)
-    if (Session *Source = Session::holding(From.elements.data); &Source->Gpu != &Queue.Gpu)
-      return copyFromPeer(Queue, *Source, From.elements, To.elements, /*KeepsOrder=*/!State);
+    if (const int Source = Session::ordinalHolding(From.elements.data); Source != Queue.Gpu.Ordinal)
+      return copyFromPeer(Queue, Session::of(Source), From.elements, To.elements,
+                          /*KeepsOrder=*/!State);
 
   Stream::Turn Turn(Queue);
   if (!From.on_host)

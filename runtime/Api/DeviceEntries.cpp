@@ -16,10 +16,7 @@ void *select_device(int Ordinal) {
 
 void restore_device(void *Outer) noexcept { Session::select(static_cast<Session *>(Outer)); }
 
-int device_of(const void *Data) {
-  const Session *Owner = Session::holding(Data);
-  return Owner ? Owner->Gpu.Ordinal : -1;
-}
+int device_of(const void *Data) { return Session::ordinalHolding(Data); }
 
 void order_after_uses(const void *Data, CUstream Consumer) {
   Session *Owner = Session::holding(Data);
@@ -29,10 +26,18 @@ void order_after_uses(const void *Data, CUstream Consumer) {
   if (Users.empty())
     Users = {Owner->DefaultStream};
   ContextScope Scope(Owner->Gpu);
+  if (!Consumer)
+    Consumer = CU_STREAM_LEGACY;
+  // A captured stream cannot wait for work from outside its graph.
+  if (isCapturing(Owner->Gpu, Consumer))
+    return Owner->Gpu.waitUntilIdle();
   for (const std::shared_ptr<Stream> &User : Users)
-    User->precede(Consumer ? Consumer : CU_STREAM_LEGACY);
+    User->precede(Consumer);
 }
 
-void lend_array(const void *Data) { allocations().lend(addressOf(Data)); }
+void lend_array(const void *Data, CUstream Consumer) {
+  // The thread that frees the array has another default stream.
+  allocations().lend(addressOf(Data), Consumer == CU_STREAM_PER_THREAD ? nullptr : Consumer);
+}
 
 } // namespace axle::detail

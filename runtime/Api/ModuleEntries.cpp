@@ -1,5 +1,6 @@
 // The entry points of `module`.
 
+#include "Format1/Load.h"
 #include "Launch/ForeignModule.h"
 #include "Launch/GpuLaunch.h"
 #include "Launch/Images.h"
@@ -73,8 +74,12 @@ std::string joined(const std::vector<std::string> &Lines) {
 Kernel &resolve(LoadedFile &File, std::string_view Name, TaggedArguments Given,
                 std::span<const result_type> Results) {
   std::vector<std::size_t> Named;
+  // Programs that were written for format 1 may ask for the names that it had.
+  const std::string Public = Name.find("::detail::") != std::string_view::npos
+                                 ? format1::withPublicNames(std::string(Name))
+                                 : std::string(Name);
   for (std::size_t I = 0; I < File.Kernels.size(); ++I)
-    if (File.Kernels[I].Plan.Name == Name || File.Signatures[I] == Name)
+    if (File.Kernels[I].Plan.Name == Public || File.Signatures[I] == Public)
       Named.push_back(I);
   if (Named.size() == 1)
     return File.Kernels[Named[0]];
@@ -120,30 +125,30 @@ LoadedFile &fileOf(module_state *State, std::string_view Name) {
 
 } // namespace
 
-module_state *load_module(const std::string &Path) {
+module_state *load_module(std::string_view Path) {
   const auto File = std::make_shared<LoadedFile>();
   File->Path = Path;
-  Session *Current = nullptr;
   try {
     readInto(*File);
-    Current = Session::get();
-    if (!Current)
+    if (Session::count() == 0)
       throw error(errc::no_device, "a module holds only code for GPUs, and this program runs on "
                                    "the CPU");
   } catch (const error &Cause) {
-    throw error(Cause.code(), "cannot load " + Path + ": " + Cause.what());
+    throw error(Cause.code(), "cannot load " + File->Path + ": " + Cause.what());
   }
   if (File->Foreign) {
-    ContextScope Scope(Current->Gpu);
-    File->Foreign->preload(Current->Gpu);
+    Device &Gpu = Session::get()->Gpu;
+    ContextScope Scope(Gpu);
+    File->Foreign->preload(Gpu);
   }
   return new module_state{*File, {File, &File->Users}};
 }
 
 void destroy_module(module_state *State) noexcept { delete State; }
 
-std::vector<std::string> list_kernels(module_state *State) {
-  return State ? State->File.Signatures : std::vector<std::string>();
+const char *signature_of_kernel(module_state *State, std::size_t Index) {
+  return State && Index < State->File.Signatures.size() ? State->File.Signatures[Index].c_str()
+                                                        : nullptr;
 }
 
 void run_named_kernel(module_state *State, stream_state *On, std::string_view Name,

@@ -4,7 +4,32 @@
 #include "Profile/Profile.h"
 #include "StreamState.h"
 
+#include <utility>
+
 using namespace axle::runtime;
+
+namespace {
+
+void retire(const std::shared_ptr<Stream> &Queue) noexcept {
+  if (Queue)
+    cleanUp(Queue->Gpu, [&] { Queue->retire(); });
+}
+
+} // namespace
+
+Stream &axle::runtime::queueOfThisThread(detail::stream_state &State) {
+  static constinit std::atomic<std::uint64_t> Threads = 0;
+  static thread_local const std::uint64_t OwnNumber = ++Threads;
+  std::lock_guard Guard(State.Lock);
+  auto &[Number, Queue] = State.ByThread[std::this_thread::get_id()];
+  if (Number != OwnNumber) {
+    retire(std::exchange(Queue, nullptr));
+    ContextScope Scope(*State.PerThreadOn);
+    Queue = std::make_shared<Stream>(*State.PerThreadOn, CU_STREAM_PER_THREAD);
+    Number = OwnNumber;
+  }
+  return *Queue;
+}
 
 namespace axle::detail {
 
@@ -22,14 +47,10 @@ stream_state *openStream(Session *Owner, CUstream Borrowed) {
   return new stream_state{std::make_shared<Stream>(Owner->Gpu, Borrowed)};
 }
 
-Session &ownerOf(CUstream Handle, Session &Current) {
-  const CudaApi &Api = Current.Gpu.Api;
-  ContextScope Scope(Current.Gpu); // which the per-thread stream then belongs to
+Session &ownerOf(CUstream Handle) {
+  const CudaApi &Api = Session::api();
   CUcontext Context = nullptr;
   AXLE_CHECKED(Api, cuStreamGetCtx, Handle, &Context);
-  if (Context == Current.Gpu.Context)
-    return Current;
-
   ContextScope Theirs(Api, Context);
   CUdevice Ordinal = 0;
   AXLE_CHECKED(Api, cuCtxGetDevice, &Ordinal);
@@ -48,13 +69,19 @@ stream_state *create_stream() { return openStream(Session::get(), nullptr); }
 stream_state *borrow_stream(CUstream Handle) {
   if (!Handle || Handle == CU_STREAM_LEGACY)
     return nullptr;
-  Session *Current = Session::get();
-  return openStream(Current ? &ownerOf(Handle, *Current) : nullptr, Handle);
+  if (Session::count() == 0)
+    return new stream_state{};
+  if (Handle == CU_STREAM_PER_THREAD)
+    return new stream_state{.Queue = nullptr, .PerThreadOn = &Session::get()->Gpu};
+  return openStream(&ownerOf(Handle), Handle);
 }
 
 void destroy_stream(stream_state *State) noexcept {
-  if (State && State->Queue)
-    cleanUp(State->Queue->Gpu, [&] { State->Queue->retire(); });
+  if (!State)
+    return;
+  retire(State->Queue);
+  for (const auto &[Thread, Own] : State->ByThread)
+    retire(Own.Queue);
   delete State;
 }
 
@@ -80,8 +107,8 @@ CUstream native_stream(stream_state *State) {
 graph_state *capture_graph(stream_state *State, void (*RecordWork)(void *), void *Closure) {
   if (!State)
     throw error(errc::argument, "the default stream cannot be captured; make an axle::stream");
-  if (State->Queue)
-    return new graph_state{Graph::capture(*State->Queue, {RecordWork, Closure}), nullptr};
+  if (Stream *Queue = queueOf(State))
+    return new graph_state{Graph::capture(*Queue, {RecordWork, Closure}), nullptr};
 
   if (cpuGraphOf(State))
     throw error(errc::argument, "the stream is already being captured");

@@ -1,23 +1,41 @@
 // What an `axle::stream` points to.
 #pragma once
 
+#include "Cuda/ForeignCaptures.h"
 #include "Cuda/Session.h"
 #include "Reference/CpuGraph.h"
 
-struct axle::detail::stream_state {
-  std::shared_ptr<runtime::Stream> Queue; // null on the CPU
+#include <map>
+#include <thread>
 
-  // On the CPU all work is done at once, unless it is being captured.
+struct axle::detail::stream_state {
+  /// Null on the CPU, and for `cudaStreamPerThread`.
+  std::shared_ptr<runtime::Stream> Queue;
+
   std::mutex Lock{};
+
+  /// `cudaStreamPerThread` is another stream in each thread. A later thread may get the id of one
+  /// that has ended, but never its number.
+  struct OfThread {
+    std::uint64_t Number;
+    std::shared_ptr<runtime::Stream> Queue;
+  };
+  runtime::Device *PerThreadOn = nullptr;
+  std::map<std::thread::id, OfThread> ByThread{};
+
+  /// On the CPU all work is done at once, unless it is being captured.
   std::weak_ptr<runtime::CpuGraph> LastCapture{};
 };
 
 namespace axle::runtime {
 
-/// Null on the CPU.
+Stream &queueOfThisThread(detail::stream_state &State);
+
+/// Null on the CPU. Call outside any turn.
 inline Stream *queueOf(detail::stream_state *State) {
+  releaseForeignGraphs();
   if (State)
-    return State->Queue.get();
+    return State->PerThreadOn ? &queueOfThisThread(*State) : State->Queue.get();
   Session *Current = Session::get();
   return Current ? Current->DefaultStream.get() : nullptr;
 }

@@ -1,6 +1,7 @@
 #include "Allocations.h"
 
 #include "Errors/Faults.h"
+#include "Event.h"
 
 #include <algorithm>
 
@@ -38,18 +39,27 @@ void Allocations::free(CUdeviceptr Address) noexcept {
   Guard.unlock();
 
   const Allocation &Freed = Removed.mapped();
+  bool IsFreed = false;
+  cleanUp(Freed.gpu(), [&] { IsFreed = freeInOrder(Freed); });
+  if (!IsFreed)
+    Freed.gpu().freeWhenIdle(Address);
+}
+
+bool Allocations::freeInOrder(const Allocation &Freed) {
   Device &Gpu = Freed.gpu();
-  cleanUp(Gpu, [&] {
-    if (!Freed.IsLent && Freed.Uses.size() == 1 && Freed.Uses.front().By->tryFree(Address))
-      return;
-    CUstream Last = Gpu.reclaimer();
-    for (const Use &Earlier : Freed.Uses)
-      Earlier.By->precede(Last);
-    if (Freed.IsLent)
-      Gpu.freeWhenIdle(Address);
-    else
-      Gpu.free(Address, Last);
-  });
+  const CUdeviceptr Address = Freed.Range.Begin;
+  if (Freed.Consumers.empty() && Freed.Uses.size() == 1 && Freed.Uses.front().By->tryFree(Address))
+    return true;
+  CUstream Last = Gpu.reclaimer();
+  for (CUstream Consumer : Freed.Consumers) {
+    if (!Consumer || isCapturing(Gpu, Consumer))
+      return false;
+    AXLE_CHECKED(Gpu.Api, cuStreamWaitEvent, Last, Event(Gpu, Consumer).Handle, 0);
+  }
+  for (const Use &Earlier : Freed.Uses)
+    Earlier.By->precede(Last);
+  Gpu.free(Address, Last);
+  return true;
 }
 
 Allocations::Allocation *Allocations::find(CUdeviceptr Address) {
@@ -60,16 +70,22 @@ Allocations::Allocation *Allocations::find(CUdeviceptr Address) {
 Allocations::Allocation *Allocations::findChecked(const region &Elements, const Device &Gpu) {
   const ByteRange Range = rangeOf(Elements);
   Allocation *Found = Range.size() > 0 ? find(addressOf(Elements.data)) : nullptr;
-  if (!Found)
+  auto CheckPlace = [&](const char *What, int Ordinal) {
+    if (Ordinal >= 0 && Ordinal != Gpu.Ordinal)
+      throw error(errc::argument, What + (" of shape " + formatShape(extentsOf(Elements))) +
+                                      " is on cuda:" + std::to_string(Ordinal) +
+                                      ", but the stream is on cuda:" + std::to_string(Gpu.Ordinal));
+  };
+  if (!Found) {
+    if (Gpu.HasPeers && Range.size() > 0)
+      CheckPlace("a view", Gpu.Api.deviceHolding(addressOf(Elements.data)));
     return nullptr;
+  }
   if (Range.Begin < Found->Range.Begin || Range.End > Found->Range.End)
     throw error(errc::argument, "a view of shape " + formatShape(extentsOf(Elements)) +
                                     " reaches outside its array of " +
                                     std::to_string(Found->Range.size()) + " bytes");
-  if (&Found->gpu() != &Gpu)
-    throw error(errc::argument, "an array of shape " + formatShape(extentsOf(Elements)) +
-                                    " is on cuda:" + std::to_string(Found->gpu().Ordinal) +
-                                    ", but the stream is on cuda:" + std::to_string(Gpu.Ordinal));
+  CheckPlace("an array", Found->gpu().Ordinal);
   return Found;
 }
 
@@ -91,7 +107,7 @@ void Allocations::Allocation::addUse(Stream &User, bool Writes) {
       return;
     }
   }
-  Uses.front().By->precede(User.Handle);
+  Uses.front().By->precede(User.uncapturedHandle());
   // A long-lived array would otherwise remember every short-lived stream.
   Uses.erase(std::remove_if(Uses.begin() + 1, Uses.end(),
                             [](const Use &Old) { return Old.By->isSpent(); }),
@@ -99,10 +115,11 @@ void Allocations::Allocation::addUse(Stream &User, bool Writes) {
   Uses.push_back({User.shared_from_this(), Writes});
 }
 
-void Allocations::lend(CUdeviceptr Address) {
+void Allocations::lend(CUdeviceptr Address, CUstream Consumer) {
   std::lock_guard Guard(Lock);
-  if (Allocation *Found = find(Address))
-    Found->IsLent = true;
+  if (Allocation *Found = find(Address);
+      Found && std::ranges::count(Found->Consumers, Consumer) == 0)
+    Found->Consumers.push_back(Consumer);
 }
 
 const Device *Allocations::homeOf(CUdeviceptr Address) {

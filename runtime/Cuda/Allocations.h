@@ -24,15 +24,15 @@ public:
   /// The memory is reused only after the work so far of every stream that has used it.
   void free(CUdeviceptr Address) noexcept;
 
-  /// Call before queuing work on the elements. Throws if they leave their allocation, or if that is
-  /// not on \p Gpu.
+  /// Call before queuing work on the elements. Throws if they leave their allocation, or if they
+  /// are on another device than \p Gpu.
   void use(const region &Elements, const Device &Gpu, Stream &User, bool Writes);
 
   /// The same for an allocation that is held.
   void use(CUdeviceptr Address, Stream &User, bool Writes);
 
-  /// Streams that are not Axle's use the allocation around \p Address.
-  void lend(CUdeviceptr Address);
+  /// Other code uses the allocation around \p Address on this stream, or with null on any.
+  void lend(CUdeviceptr Address, CUstream Consumer);
 
   /// Of the allocation around \p Address, if there is one.
   const Device *homeOf(CUdeviceptr Address);
@@ -50,11 +50,13 @@ private:
     ByteRange Range;
     std::vector<Use> Uses; // the first is the home stream's
     int Holders = 1;       // the array, and graphs
-    bool IsLent = false;
+    std::vector<CUstream> Consumers{};
   };
 
   Allocation *find(CUdeviceptr Address);
   Allocation *findChecked(const region &Elements, const Device &Gpu);
+  /// Says whether the free could be queued after all uses.
+  static bool freeInOrder(const Allocation &Freed);
 
   std::mutex Lock;
   std::map<CUdeviceptr, Allocation, std::greater<>> ByAddress;

@@ -20,10 +20,17 @@ CudaApi CudaApi::open() {
 
   CudaApi Api;
   const char *Missing = nullptr;
-#define AXLE_LOAD(Name)                                                                            \
-  Api.Name = reinterpret_cast<decltype(Api.Name)>(dlsym(Library, #Name));                          \
-  Missing = Api.Name ? Missing : #Name;
+  auto Load = [&]<typename Pointer>(Pointer &Function, const char *Name) {
+    Function = reinterpret_cast<Pointer>(dlsym(Library, Name));
+    Missing = Function ? Missing : Name;
+  };
+#define AXLE_LOAD(Name) Load(Api.Name, #Name);
   AXLE_DRIVER_FUNCTIONS(AXLE_LOAD)
+#undef AXLE_LOAD
+#define AXLE_LOAD(Name)                                                                            \
+  Load(Api.Name.Function, #Name);                                                                  \
+  Api.Name.ExchangeMode = Api.cuThreadExchangeStreamCaptureMode;
+  AXLE_RELAXED_DRIVER_FUNCTIONS(AXLE_LOAD)
 #undef AXLE_LOAD
   Api.cuFuncGetParamInfo =
       reinterpret_cast<decltype(Api.cuFuncGetParamInfo)>(dlsym(Library, "cuFuncGetParamInfo"));
@@ -45,6 +52,16 @@ CudaApi CudaApi::open() {
   }
   Api.check(Started, "cuInit");
   return Api;
+}
+
+int CudaApi::deviceHolding(CUdeviceptr Address) const {
+  CUpointer_attribute Which[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  unsigned Type = 0, IsManaged = 0;
+  int Ordinal = -1;
+  void *Answers[] = {&Type, &IsManaged, &Ordinal};
+  AXLE_CHECKED(*this, cuPointerGetAttributes, 3, Which, Answers, Address);
+  return Type == CU_MEMORYTYPE_DEVICE && !IsManaged && Ordinal >= 0 ? Ordinal : -1;
 }
 
 std::string CudaApi::explain(CUresult Result, const char *Call) const {

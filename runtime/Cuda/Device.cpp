@@ -28,6 +28,9 @@ double launchLimit(bool HasWatchdog) {
 Device::Device(const CudaApi &Api, int Ordinal) : Api(Api), Ordinal(Ordinal) {
   AXLE_CHECKED(Api, cuDeviceGet, &Handle, Ordinal);
   AXLE_CHECKED(Api, cuDriverGetVersion, &DriverVersion);
+  int Count = 0;
+  AXLE_CHECKED(Api, cuDeviceGetCount, &Count);
+  HasPeers = Count > 1;
   Arch = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   MaxBlocks = attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X);
@@ -80,10 +83,8 @@ CUdeviceptr Device::allocate(std::uint64_t Bytes, CUstream Stream) {
     return Address;
 
   if (Pool) {
-    if (std::lock_guard Guard(CapturesLock); Captures == 0)
-      Api.check(Api.cuCtxSynchronize(), "cuCtxSynchronize");
-    else
-      AXLE_CHECKED(Api, cuStreamSynchronize, Stream);
+    waitUntilIdle();
+    freeLeftovers();
     AXLE_CHECKED(Api, cuMemPoolTrimTo, Pool, 0);
     if (Attempt())
       return Address;
@@ -98,25 +99,42 @@ CUdeviceptr Device::allocate(std::uint64_t Bytes, CUstream Stream) {
 void Device::free(CUdeviceptr Address, CUstream Stream) noexcept {
   if (!Address)
     return;
-  if (Pool)
-    Api.cuMemFreeAsync(Address, Stream);
-  else if (Api.cuStreamSynchronize(Stream) == CUDA_SUCCESS)
-    Api.cuMemFree_v2(Address);
+  if (!Pool || Api.cuMemFreeAsync(Address, Stream) != CUDA_SUCCESS)
+    freeWhenIdle(Address);
 }
 
 void Device::freeWhenIdle(CUdeviceptr Address) noexcept {
-  std::lock_guard Guard(CapturesLock);
-  Lent.push_back(Address);
-  freeLentMemory();
+  if (!Address)
+    return;
+  {
+    std::lock_guard Guard(LeftoversLock);
+    Leftovers.push_back(Address);
+    HasLeftovers = true;
+  }
+  freeLeftovers();
 }
 
-void Device::freeLentMemory() noexcept {
-  if (Captures > 0 || Lent.empty())
+void Device::freeLeftovers() noexcept {
+  if (!HasLeftovers.load(std::memory_order_relaxed))
     return;
-  Api.cuCtxSynchronize();
-  for (CUdeviceptr Address : Lent)
-    free(Address, CU_STREAM_LEGACY);
-  Lent.clear();
+  std::lock_guard Guard(LeftoversLock);
+  cleanUp(*this, [&] {
+    waitUntilIdle();
+    for (; !Leftovers.empty(); Leftovers.pop_back())
+      if (Pool)
+        AXLE_CHECKED(Api, cuMemFreeAsync, Leftovers.back(), reclaimer());
+      else
+        AXLE_CHECKED(Api, cuMemFree_v2, Leftovers.back());
+    HasLeftovers = false;
+  });
+}
+
+// cuCtxSynchronize would ruin every capture in the process, and nothing tells whether there is one.
+// Unpinning memory waits for the same work, and leaves them alone.
+void Device::waitUntilIdle() {
+  void *Page = nullptr;
+  AXLE_CHECKED(Api, cuMemHostAlloc, &Page, PinnedPageBytes, CU_MEMHOSTALLOC_DEVICEMAP);
+  AXLE_CHECKED(Api, cuMemFreeHost, Page);
 }
 
 CUstream Device::reclaimer() {
@@ -126,15 +144,11 @@ CUstream Device::reclaimer() {
   return Reclaimer;
 }
 
-void Device::enterCapture() {
-  std::lock_guard Guard(CapturesLock);
-  ++Captures;
-}
-
-void Device::leaveCapture() noexcept {
-  std::lock_guard Guard(CapturesLock);
-  --Captures;
-  freeLentMemory();
+format::FaultRecord *Device::sharedFaultRecord() {
+  std::lock_guard Guard(ReclaimerLock);
+  if (!SharedFaults)
+    SharedFaults = new (takePinnedPage()) format::FaultRecord{};
+  return SharedFaults;
 }
 
 std::byte *Device::takePinnedPage() {

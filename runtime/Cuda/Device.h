@@ -3,6 +3,9 @@
 
 #include "CudaApi.h"
 
+#include "Format/Image.h"
+
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <string>
@@ -21,19 +24,23 @@ public:
   /// for the device, trims the pool and tries once more.
   CUdeviceptr allocate(std::uint64_t Bytes, CUstream Stream);
 
-  /// Frees in the order of \p Stream. It can only fail once the context is lost, and the memory
-  /// with it.
+  /// Frees in the order of \p Stream, or if that fails, when the device is idle.
   void free(CUdeviceptr Address, CUstream Stream) noexcept;
 
-  /// Frees memory that work on any stream may still use, once the whole device is idle.
+  /// Frees memory that work on any stream may still use. Needs no `ContextScope`. If the driver
+  /// fails, `freeLeftovers` tries again.
   void freeWhenIdle(CUdeviceptr Address) noexcept;
+  void freeLeftovers() noexcept;
 
   /// Frees what several streams used, so that none of them has to wait for the others.
   CUstream reclaimer();
 
-  /// Waiting for the whole device would ruin a capture, so nothing does between these two calls.
-  void enterCapture();
-  void leaveCapture() noexcept;
+  /// Waits for the work so far on all streams, and harms no capture.
+  void waitUntilIdle();
+
+  /// Where graphs that other code replays record a fault, which any stream's wait then reports.
+  format::FaultRecord *sharedFaultRecord();
+  format::FaultRecord *sharedFaultRecordIfAny() const { return SharedFaults; }
 
   std::uint32_t attribute(CUdevice_attribute Which) const;
 
@@ -50,6 +57,7 @@ public:
   const int Ordinal;
   CUcontext Context = nullptr;
   int DriverVersion = 0;
+  bool HasPeers = false;  // other GPUs
   std::uint32_t Arch = 0; // as in 90 for sm_90
   std::uint32_t MaxBlocks = 0;
   std::uint32_t MaxSharedBytes = 0;
@@ -64,15 +72,14 @@ private:
     CUevent Done;
   };
 
-  void freeLentMemory() noexcept;
-
   CUdevice Handle = 0;
   CUmemoryPool Pool = nullptr; // null if the device has none
   std::mutex ReclaimerLock;
   CUstream Reclaimer = nullptr;
-  std::mutex CapturesLock;
-  int Captures = 0;
-  std::vector<CUdeviceptr> Lent; // to be freed when there are no captures
+  std::mutex LeftoversLock;
+  std::vector<CUdeviceptr> Leftovers;
+  std::atomic<bool> HasLeftovers = false;
+  std::atomic<format::FaultRecord *> SharedFaults = nullptr;
   // Pinning takes a millisecond and unpinning waits for the device, so pages are kept.
   std::mutex PagesLock;
   std::vector<SparePage> SparePages;
@@ -103,12 +110,14 @@ private:
 };
 
 /// For destructors. An error there means that the driver is shutting down, or has a lasting error
-/// that the next call will report.
-template <typename Action> void cleanUp(const Device &Gpu, Action Run) noexcept {
+/// that the next call will report. Says whether all went well.
+template <typename Action> bool cleanUp(const Device &Gpu, Action Run) noexcept {
   try {
     ContextScope Scope(Gpu);
     Run();
-  } catch (const error &) { // NOLINT(bugprone-empty-catch)
+    return true;
+  } catch (const error &) {
+    return false;
   }
 }
 

@@ -8,9 +8,10 @@ namespace axle::runtime {
 class Event {
 public:
   /// Records it at the end of the work so far. Needs a turn on \p Queue.
-  explicit Event(Stream &Queue) : Gpu(Queue.Gpu) {
+  explicit Event(Stream &Queue) : Event(Queue.Gpu, Queue.Handle) {}
+  Event(const Device &Gpu, CUstream Queue) : Gpu(Gpu) {
     AXLE_CHECKED(Gpu.Api, cuEventCreate, &Handle, CU_EVENT_DEFAULT);
-    if (const CUresult Result = Gpu.Api.cuEventRecord(Handle, Queue.Handle)) {
+    if (const CUresult Result = Gpu.Api.cuEventRecord(Handle, Queue)) {
       Gpu.Api.cuEventDestroy_v2(Handle);
       Gpu.Api.fail(Result, "cuEventRecord");
     }

@@ -21,12 +21,18 @@ const Origin &originOfGraph(const std::vector<const Origin *> &Kernels) {
   return Origin::of(Name, "a " + Name);
 }
 
+/// A handle may be borrowed anew for each launch, but one of them names a stream for each thread.
+const void *queueBehind(const Stream &User) {
+  return User.Handle == CU_STREAM_PER_THREAD ? static_cast<const void *>(&User) : User.Handle;
+}
+
 } // namespace
 
-Graph::Graph(Device &Gpu) : Gpu(Gpu), Home(std::make_shared<Stream>(Gpu, nullptr)) {}
+Graph::Graph(Device &Gpu, bool IsForeign)
+    : IsForeign(IsForeign), Gpu(Gpu), Home(std::make_shared<Stream>(Gpu, nullptr)) {}
 
 Graph::~Graph() {
-  cleanUp(Gpu, [&] {
+  const bool IsOrdered = cleanUp(Gpu, [&] {
     if (Executable)
       Gpu.Api.cuGraphExecDestroy(Executable);
     for (const std::shared_ptr<Stream> &User : Users.take())
@@ -34,6 +40,8 @@ Graph::~Graph() {
     for (const Block &Owned : Blocks)
       Gpu.free(Owned.Address, Home->Handle);
   });
+  for (const Block &Owned : IsOrdered ? std::span<Block>() : Blocks)
+    Gpu.freeWhenIdle(Owned.Address);
   for (const auto &[Address, Writes] : Arrays)
     allocations().free(Address);
   cleanUp(Gpu, [&] { Home->retire(); });
@@ -43,9 +51,9 @@ std::shared_ptr<Graph> Graph::capture(Stream &First, Recorder Work) {
   std::shared_ptr<Graph> Fresh;
   {
     Stream::Turn Turn(First);
-    if (First.graph() || First.isCapturedElsewhere())
+    if (First.graph())
       throw error(errc::argument, "the stream is already being captured");
-    Fresh = std::make_shared<Graph>(First.Gpu);
+    Fresh = std::make_shared<Graph>(First.Gpu, /*IsForeign=*/false);
     Fresh->begin(First);
   }
   try {
@@ -61,12 +69,10 @@ std::shared_ptr<Graph> Graph::capture(Stream &First, Recorder Work) {
 
 void Graph::begin(Stream &First) {
   First.enterCapture(*this);
-  Gpu.enterCapture();
   // Relaxed, since launches load code and allocate, and so that other threads are not restricted.
   if (const CUresult Result =
           Gpu.Api.cuStreamBeginCapture_v2(First.Handle, CU_STREAM_CAPTURE_MODE_RELAXED)) {
     First.leaveCapture();
-    Gpu.leaveCapture();
     Gpu.Api.fail(Result, "cuStreamBeginCapture");
   }
   Streams = {First.shared_from_this()};
@@ -76,6 +82,10 @@ void Graph::fork(Stream &Fork, CUevent Recorded) {
   if (&Fork.Gpu != &Gpu || Fork.Handle == CU_STREAM_LEGACY)
     throw error(errc::argument, "only streams of the same GPU can join a capture, and not the "
                                 "default stream");
+  if (IsForeign) {
+    Fork.expose(); // so that its turns look for the capture
+    return AXLE_CHECKED(Gpu.Api, cuStreamWaitEvent, Fork.Handle, Recorded, 0);
+  }
   std::lock_guard Guard(Lock);
   if (!isOpen())
     throw error(errc::argument, "the event's capture has ended");
@@ -106,7 +116,6 @@ CUgraph Graph::end(Stream &First) {
   const CUresult Ended = Gpu.Api.cuStreamEndCapture(First.Handle, &Result);
   for (const std::shared_ptr<Stream> &Queue : Captured)
     Queue->leaveCapture();
-  Gpu.leaveCapture();
   Gpu.Api.check(Ended, "cuStreamEndCapture");
   return Result;
 }
@@ -130,7 +139,7 @@ void Graph::replay(Stream &Queue) {
     throw error(errc::argument,
                 "the graph was captured on cuda:" + std::to_string(Gpu.Ordinal) +
                     ", but the stream is on cuda:" + std::to_string(Queue.Gpu.Ordinal));
-  if (Queue.graph() || Queue.isCapturedElsewhere())
+  if (Queue.graph())
     refuseInCapture("launching a graph");
 
   std::lock_guard Guard(Lock); // the driver's graphs are not thread-safe
@@ -179,7 +188,8 @@ CUdeviceptr Graph::allocate(std::uint64_t Bytes, const Stream &User) {
   std::lock_guard Guard(Lock);
   Block *Best = nullptr;
   for (Block &Spare : Blocks)
-    if (Spare.FreedBy == &User && Spare.Bytes >= Bytes && (!Best || Spare.Bytes < Best->Bytes))
+    if (Spare.FreedBy == queueBehind(User) && Spare.Bytes >= Bytes &&
+        (!Best || Spare.Bytes < Best->Bytes))
       Best = &Spare;
   if (!Best)
     Best = &Blocks.emplace_back(Block{Gpu.allocate(Bytes, Home->Handle), Bytes, nullptr});
@@ -190,14 +200,7 @@ CUdeviceptr Graph::allocate(std::uint64_t Bytes, const Stream &User) {
 void Graph::free(CUdeviceptr Address, const Stream &User) noexcept {
   std::lock_guard Guard(Lock);
   if (const auto Found = std::ranges::find(Blocks, Address, &Block::Address); Found != Blocks.end())
-    Found->FreedBy = &User;
-}
-
-CUdeviceptr Graph::allocateArray(const region &Layout) {
-  const CUdeviceptr Address =
-      allocations().allocate(rangeOf(Layout).size(), *Home, /*Initialises=*/false);
-  use(movedTo(Layout, Address), /*Writes=*/true);
-  return Address;
+    Found->FreedBy = queueBehind(User);
 }
 
 CUdeviceptr Graph::freeze(const void *Bytes, std::uint64_t Count) {

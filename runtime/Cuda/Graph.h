@@ -15,7 +15,8 @@ public:
   /// Call outside any turn. If it throws, the streams are as they were.
   static std::shared_ptr<Graph> capture(Stream &First, Recorder Work);
 
-  explicit Graph(Device &Gpu);
+  /// A foreign one only owns things, for a graph that other code captures and replays.
+  Graph(Device &Gpu, bool IsForeign);
   ~Graph();
   Graph(const Graph &) = delete;
   Graph &operator=(const Graph &) = delete;
@@ -25,6 +26,8 @@ public:
 
   const Origin &identity() const { return *Identity; }
   Stream &home() const { return *Home; }
+
+  const bool IsForeign;
 
   // While it is captured, within a turn on one of its streams:
 
@@ -41,8 +44,6 @@ public:
   CUdeviceptr allocate(std::uint64_t Bytes, const Stream &User);
   void free(CUdeviceptr Address, const Stream &User) noexcept;
 
-  CUdeviceptr allocateArray(const region &Layout);
-
   /// A copy on the device of what the host's bytes hold now.
   CUdeviceptr freeze(const void *Bytes, std::uint64_t Count);
 
@@ -50,7 +51,7 @@ private:
   struct Block {
     CUdeviceptr Address;
     std::uint64_t Bytes;
-    const Stream *FreedBy; // null while it is in use
+    const void *FreedBy; // null while it is in use
   };
 
   void begin(Stream &First);

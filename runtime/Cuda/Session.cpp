@@ -28,18 +28,18 @@ int parseOrdinal(std::string_view Choice) {
 /// The driver and its GPUs.
 class Gpus {
 public:
-  explicit Gpus(int Ordinal) : Api(CudaApi::open()) {
+  explicit Gpus(int Ordinal) : Api(CudaApi::open()), Default(Ordinal) {
     AXLE_CHECKED(Api, cuDeviceGetCount, &Count);
     if (Count == 0)
       throw error(errc::no_device, "no GPU");
-    Sessions.resize(Count);
-    Default = &open(Ordinal);
+    checkExists(Default);
+    Sessions = std::vector<std::atomic<Session *>>(Count);
   }
 
   Session &open(int Ordinal) {
-    if (Ordinal < 0 || Ordinal >= Count)
-      throw error(errc::no_device, "no GPU cuda:" + std::to_string(Ordinal) +
-                                       "; the last is cuda:" + std::to_string(Count - 1));
+    checkExists(Ordinal);
+    if (Session *Known = Sessions[Ordinal])
+      return *Known;
     std::lock_guard Guard(Lock);
     if (!Sessions[Ordinal])
       Sessions[Ordinal] = new Session(Api, Ordinal);
@@ -47,12 +47,18 @@ public:
   }
 
   const CudaApi Api;
+  const int Default;
   int Count = 0;
-  Session *Default = nullptr;
 
 private:
+  void checkExists(int Ordinal) const {
+    if (Ordinal < 0 || Ordinal >= Count)
+      throw error(errc::no_device, "no GPU cuda:" + std::to_string(Ordinal) +
+                                       "; the last is cuda:" + std::to_string(Count - 1));
+  }
+
   std::mutex Lock;
-  std::vector<Session *> Sessions;
+  std::vector<std::atomic<Session *>> Sessions;
 };
 
 Gpus *openSelected() {
@@ -90,7 +96,7 @@ Session::Session(const CudaApi &Api, int Ordinal) : Gpu(Api, Ordinal) {
 Session *Session::get() {
   if (OfThisThread)
     return OfThisThread;
-  return gpus() ? gpus()->Default : nullptr;
+  return gpus() ? &gpus()->open(gpus()->Default) : nullptr;
 }
 
 Session *Session::select(Session *Chosen) noexcept { return std::exchange(OfThisThread, Chosen); }
@@ -102,22 +108,20 @@ Session &Session::of(int Ordinal) {
   return gpus()->open(Ordinal);
 }
 
-Session *Session::holding(const void *Data) {
-  if (count() < 2 || !Data)
-    return get();
-  if (const Device *Home = allocations().homeOf(addressOf(Data)))
-    return &of(Home->Ordinal);
+Session *Session::holding(const void *Data) { return gpus() ? &of(ordinalHolding(Data)) : nullptr; }
 
-  ContextScope Scope(get()->Gpu);
-  CUpointer_attribute Which[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-  unsigned Type = 0;
-  int Ordinal = -1;
-  void *Answers[] = {&Type, &Ordinal};
-  AXLE_CHECKED(gpus()->Api, cuPointerGetAttributes, 2, Which, Answers, addressOf(Data));
-  return Type == CU_MEMORYTYPE_DEVICE && Ordinal >= 0 ? &of(Ordinal) : get();
+int Session::ordinalHolding(const void *Data) {
+  if (count() < 2)
+    return count() - 1;
+  if (const Device *Home = allocations().homeOf(addressOf(Data)))
+    return Home->Ordinal;
+  if (const int Ordinal = Data ? api().deviceHolding(addressOf(Data)) : -1; Ordinal >= 0)
+    return Ordinal;
+  return OfThisThread ? OfThisThread->Gpu.Ordinal : gpus()->Default;
 }
 
 int Session::count() { return gpus() ? gpus()->Count : 0; }
+
+const CudaApi &Session::api() { return gpus()->Api; }
 
 } // namespace axle::runtime

@@ -23,7 +23,13 @@ struct Session {
   /// The GPU whose memory \p Data points into, or else the same as `get`.
   static Session *holding(const void *Data);
 
+  // These open no GPU.
+
+  /// Of `holding`, or -1 on the CPU.
+  static int ordinalHolding(const void *Data);
   static int count();
+  /// Not on the CPU.
+  static const CudaApi &api();
 
   Device Gpu;
   std::shared_ptr<Stream> DefaultStream;

@@ -2,6 +2,7 @@
 
 #include "Allocations.h"
 #include "Errors/Origin.h"
+#include "ForeignCaptures.h"
 #include "Graph.h"
 
 #include <algorithm>
@@ -19,9 +20,16 @@ void addOnce(std::vector<std::shared_ptr<Stream>> &Set, Stream &New) {
 
 } // namespace
 
+bool isCapturing(const Device &Gpu, CUstream Handle) {
+  CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUresult Result = Gpu.Api.cuStreamIsCapturing(Handle, &Status);
+  return Result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
+         (Result == CUDA_SUCCESS && Status != CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
 Stream::Stream(Device &Gpu, CUstream Borrowed)
-    : Gpu(Gpu), Handle(Borrowed), OwnsHandle(!Borrowed),
-      IsExposed(Borrowed && Borrowed != CU_STREAM_LEGACY) {
+    : Gpu(Gpu), Handle(Borrowed), HasWork(Borrowed == CU_STREAM_LEGACY), OwnsHandle(!Borrowed),
+      IsExposed(Borrowed != nullptr) {
   AXLE_CHECKED(Gpu.Api, cuEventCreate, &End, CU_EVENT_DISABLE_TIMING);
   try {
     Page = Gpu.takePinnedPage();
@@ -37,11 +45,14 @@ Stream::Stream(Device &Gpu, CUstream Borrowed)
   }
 }
 
-Stream::~Stream() { Gpu.returnPinnedPage(Page, End); }
+Stream::~Stream() {
+  for (const Area *Left : {&Kept.Scratch, &Kept.Small, &Kept.Arena}) // if it could not retire
+    Gpu.freeWhenIdle(Left->Address);
+  Gpu.returnPinnedPage(Page, End);
+}
 
 CUstream Stream::expose() {
-  if (Handle != CU_STREAM_LEGACY)
-    IsExposed = true;
+  IsExposed = true;
   return Handle;
 }
 
@@ -51,18 +62,23 @@ void Stream::wait() {
   if (Capturing)
     refuseInCapture("waiting for the stream");
   checkWait(Gpu.Api.cuStreamSynchronize(Handle), "cuStreamSynchronize");
+  Gpu.freeLeftovers();
   throwFault();
 }
 
 void Stream::waitForEnd() {
   if (endIsRecorded())
     checkWait(Gpu.Api.cuEventSynchronize(End), "cuEventSynchronize");
+  else if (isCapturedElsewhere())
+    Gpu.waitUntilIdle();
   else
     checkWait(Gpu.Api.cuStreamSynchronize(Handle), "cuStreamSynchronize");
 }
 
-void Stream::join() {
+void Stream::join(const region &Elements) {
   std::lock_guard Guard(Lock);
+  if (!endIsRecorded() && Handle != CU_STREAM_LEGACY && isCapturedElsewhere())
+    adoptCapture(Gpu, Handle)->checkUnwritten(Elements);
   waitForEnd();
   throwFault();
 }
@@ -78,7 +94,8 @@ void Stream::await(CUevent Recorded) {
   const CUresult Result = Gpu.Api.cuEventSynchronize(Recorded);
   std::lock_guard Guard(Lock);
   checkWait(Result, "cuEventSynchronize");
-  if (hasFault()) {
+  const format::FaultRecord *Shared = Gpu.sharedFaultRecordIfAny();
+  if (hasFault() || (Shared && __atomic_load_n(&Shared->Site, __ATOMIC_RELAXED) != 0)) {
     waitForEnd(); // a later kernel may still be writing the record
     throwFault();
   }
@@ -98,6 +115,8 @@ void Stream::checkWait(CUresult Result, const char *Call) const {
 // Faults.
 
 format::FaultRecord *Stream::faultRecord() const {
+  if (ForeignCapture)
+    return Gpu.sharedFaultRecord();
   return (Capturing ? &Capturing->home() : this)->ownRecord();
 }
 
@@ -121,6 +140,8 @@ void Stream::throwFault() {
       throw Origin::explainFault(Taken);
   };
   Check(*ownRecord());
+  if (format::FaultRecord *Shared = Gpu.sharedFaultRecordIfAny())
+    Check(*Shared);
   for (; !Watched.empty(); Watched.pop_back())
     Check(*Watched.back()->ownRecord());
 }
@@ -135,11 +156,14 @@ void Stream::noteLaunch(const Origin &Code) {
 // Memory.
 
 void Stream::use(const region &Elements, bool Writes) {
+  // Only a graph of Axle's own can put off the ordering until it is replayed.
+  if (!Capturing || ForeignCapture)
+    allocations().use(Elements, Gpu, *this, Writes);
   if (Capturing)
     Capturing->use(Elements, Writes);
-  else
-    allocations().use(Elements, Gpu, *this, Writes);
 }
+
+CUstream Stream::uncapturedHandle() const { return Capturing ? Capturing->home().Handle : Handle; }
 
 CUdeviceptr Stream::allocate(std::uint64_t Bytes) {
   return Capturing ? Capturing->allocate(Bytes, *this) : Gpu.allocate(Bytes, Handle);
@@ -153,8 +177,12 @@ void Stream::free(CUdeviceptr Address) noexcept {
 }
 
 CUdeviceptr Stream::allocateArray(const region &Layout) {
-  return Capturing ? Capturing->allocateArray(Layout)
-                   : allocations().allocate(rangeOf(Layout).size(), *this);
+  if (!Capturing)
+    return allocations().allocate(rangeOf(Layout).size(), *this);
+  const CUdeviceptr Address =
+      allocations().allocate(rangeOf(Layout).size(), Capturing->home(), /*Initialises=*/false);
+  use(movedTo(Layout, Address), /*Writes=*/true);
+  return Address;
 }
 
 void Stream::release(Area &Old) noexcept { free(std::exchange(Old, {}).Address); }
@@ -190,31 +218,51 @@ std::uint32_t Stream::nextEpoch() {
 // Capture. The stream starts it with no arena, so the memset of a new one becomes part of the
 // graph, and each replay can use the same epochs.
 
+void Stream::switchTo(Graph *Into) noexcept {
+  Kept = std::exchange(KeptBeforeCapture, Into ? Kept : KeptAreas{});
+  Epoch = std::exchange(EpochBeforeCapture, Into ? Epoch : 0);
+  Capturing = Into;
+}
+
 void Stream::enterCapture(Graph &Into) {
   std::lock_guard Guard(EndLock);
   AXLE_CHECKED(Gpu.Api, cuEventRecord, End, Handle);
-  Capturing = &Into;
-  KeptBeforeCapture = std::exchange(Kept, {});
-  EpochBeforeCapture = std::exchange(Epoch, 0);
+  switchTo(&Into);
 }
 
 void Stream::leaveCapture() noexcept {
-  Kept = KeptBeforeCapture;
-  Epoch = EpochBeforeCapture;
   {
     std::lock_guard Guard(EndLock);
-    Capturing = nullptr;
+    switchTo(nullptr);
   }
   if (RetiresAfterCapture)
     retireNow();
 }
 
-bool Stream::isCapturedElsewhere() const {
-  if (Capturing || !IsExposed.load(std::memory_order_relaxed))
-    return false;
-  CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;
-  AXLE_CHECKED(Gpu.Api, cuStreamIsCapturing, Handle, &Status);
-  return Status != CU_STREAM_CAPTURE_STATUS_NONE;
+void Stream::checkUncaptured() const {
+  if (isCapturedElsewhere())
+    throw error(errc::argument,
+                "the default stream cannot be used while a stream that blocks on it "
+                "is captured; create that one with cudaStreamNonBlocking");
+}
+
+void Stream::enterForeignCapture() {
+  if (Handle == CU_STREAM_LEGACY)
+    return checkUncaptured();
+  std::shared_ptr<Graph> Adopted = adoptCapture(Gpu, Handle);
+  std::lock_guard Guard(EndLock);
+  ForeignCapture = std::move(Adopted);
+  switchTo(ForeignCapture.get());
+}
+
+void Stream::leaveForeignCapture() noexcept {
+  for (Area *Used : {&Kept.Scratch, &Kept.Small, &Kept.Arena})
+    release(*Used);
+  // The graph may be replayed at any time from now on, on any stream.
+  Gpu.Api.cuStreamSynchronize(uncapturedHandle());
+  std::lock_guard Guard(EndLock);
+  switchTo(nullptr);
+  ForeignCapture = nullptr;
 }
 
 // The end of the work.
@@ -229,10 +277,18 @@ void Stream::retire() noexcept {
 
 void Stream::retireNow() noexcept {
   std::lock_guard Guard(EndLock);
-  for (Area *Old : {&Kept.Scratch, &Kept.Small, &Kept.Arena})
-    Gpu.free(std::exchange(*Old, {}).Address, Handle);
-  if (Gpu.Api.cuEventRecord(End, Handle) != CUDA_SUCCESS)
-    Gpu.Api.cuStreamSynchronize(Handle);
+  const bool IsMarked =
+      Handle == CU_STREAM_PER_THREAD ||
+      (!isCapturedElsewhere() && Gpu.Api.cuEventRecord(End, Handle) == CUDA_SUCCESS);
+  cleanUp(Gpu, [&] {
+    if (!IsMarked && HasWork)
+      Gpu.waitUntilIdle();
+    for (Area *Old : {&Kept.Scratch, &Kept.Small, &Kept.Arena})
+      if (Old->Address) {
+        AXLE_CHECKED(Gpu.Api, cuStreamWaitEvent, Gpu.reclaimer(), End, 0);
+        Gpu.free(std::exchange(*Old, {}).Address, Gpu.reclaimer());
+      }
+  });
   if (OwnsHandle)
     Gpu.Api.cuStreamDestroy_v2(Handle);
   Retired = true;
@@ -242,6 +298,8 @@ void Stream::precede(CUstream Other) {
   std::lock_guard Guard(EndLock);
   if (!endIsRecorded()) {
     ContextScope Own(Gpu);
+    if (ForeignCapture || isCapturedElsewhere())
+      return HasWork ? Gpu.waitUntilIdle() : void();
     AXLE_CHECKED(Gpu.Api, cuEventRecord, End, Handle);
   }
   AXLE_CHECKED(Gpu.Api, cuStreamWaitEvent, Other, End, 0);
@@ -249,7 +307,7 @@ void Stream::precede(CUstream Other) {
 
 bool Stream::tryFree(CUdeviceptr Address) {
   std::lock_guard Guard(EndLock);
-  if (endIsRecorded())
+  if (endIsRecorded() || ForeignCapture || isCapturedElsewhere())
     return false;
   Gpu.free(Address, Handle);
   return true;

@@ -15,6 +15,10 @@ class Graph;
 struct LoadedVariant;
 class Origin;
 
+/// Whether marking the stream's work or waiting for it would ruin a capture. If the driver cannot
+/// tell, the call that follows will say why.
+bool isCapturing(const Device &Gpu, CUstream Handle);
+
 /// What a launch computes on the host. It is kept so that a warm launch allocates nothing.
 struct LaunchSpace {
   struct ChosenStage {
@@ -34,7 +38,8 @@ struct LaunchSpace {
 /// `ContextScope`.
 ///
 /// While it is captured, all the memory that it hands out is the graph's, and the rest of the
-/// runtime sees the stream as ending where the capture began.
+/// runtime sees the stream as ending where the capture began. A capture that other code began
+/// counts as one of Axle's for the length of each turn.
 class Stream : public std::enable_shared_from_this<Stream> {
 public:
   /// Room in pinned memory for a launch's returned values.
@@ -49,9 +54,16 @@ public:
   /// One thread's exclusive use of a stream, with the context current.
   class Turn {
   public:
-    explicit Turn(Stream &Taken) : Taken(Taken), Scope(Taken.Gpu), Guard(Taken.Lock) {}
+    explicit Turn(Stream &Taken) : Taken(Taken), Scope(Taken.Gpu), Guard(Taken.Lock) {
+      if (Taken.isCapturedElsewhere())
+        Taken.enterForeignCapture();
+      else
+        Taken.HasWork = true;
+    }
     ~Turn() {
-      if (Taken.Handle == CU_STREAM_PER_THREAD && !Taken.Capturing)
+      if (Taken.ForeignCapture)
+        Taken.leaveForeignCapture();
+      else if (Taken.Handle == CU_STREAM_PER_THREAD && !Taken.Capturing)
         Taken.Gpu.Api.cuEventRecord(Taken.End, Taken.Handle);
     }
     Turn(const Turn &) = delete;
@@ -104,8 +116,8 @@ public:
   /// The graph that work goes to, if any.
   Graph *graph() const { return Capturing; }
 
-  /// Whether CUDA's own interface has begun a capture here, in which Axle has no part.
-  bool isCapturedElsewhere() const;
+  /// Where what must come before the stream's next work can be queued.
+  CUstream uncapturedHandle() const;
 
   /// Call before the driver's capture begins here, and after it has ended.
   void enterCapture(Graph &Into);
@@ -116,8 +128,9 @@ public:
   /// Gives up the handle, once any capture is over. Pending work still runs.
   void retire() noexcept;
 
-  /// Like `wait`, also after `retire`.
-  void join();
+  /// Like `wait`, also after `retire`, in order to read some elements. Throws if a capture that
+  /// other code began has yet to write them.
+  void join(const detail::region &Elements);
 
   /// Waits, and leaves any fault for another call to report.
   void drain() noexcept;
@@ -126,7 +139,7 @@ public:
   void await(CUevent Recorded);
 
   /// Makes later work on \p Other, a stream of the current context, wait for this stream's work so
-  /// far.
+  /// far. While other code captures this stream that work cannot be marked, so the host waits.
   void precede(CUstream Other);
 
   /// Frees memory in this stream's order, unless the handle cannot be used for that.
@@ -137,6 +150,10 @@ public:
 
   /// The handle, for code that is not Axle's.
   CUstream expose();
+
+  /// Throws if work cannot be queued outside a graph, as on the default stream while a stream that
+  /// blocks on it is captured.
+  void checkUncaptured() const;
 
   Device &Gpu;
   CUstream Handle;
@@ -155,7 +172,17 @@ private:
   };
 
   /// Whether `End` is kept at the end of the work, because other threads cannot use the handle.
-  bool endIsRecorded() const { return Retired || Capturing || Handle == CU_STREAM_PER_THREAD; }
+  bool endIsRecorded() const {
+    return Retired || (Capturing && !ForeignCapture) || Handle == CU_STREAM_PER_THREAD;
+  }
+
+  /// Whether a capture that CUDA's own interface began has taken the stream, or blocks it.
+  bool isCapturedElsewhere() const {
+    return !Capturing && IsExposed.load(std::memory_order_relaxed) && isCapturing(Gpu, Handle);
+  }
+  void enterForeignCapture();
+  void leaveForeignCapture() noexcept;
+  void switchTo(Graph *Into) noexcept;
 
   format::FaultRecord *ownRecord() const { return reinterpret_cast<format::FaultRecord *>(Page); }
   CUdeviceptr reserve(Area &Old, std::uint64_t Bytes);
@@ -172,6 +199,7 @@ private:
   std::mutex EndLock;
   CUevent End = nullptr;
   bool Retired = false;
+  std::atomic<bool> HasWork = false; // outside graphs, ever
   const bool OwnsHandle;
   std::atomic<bool> IsExposed;
   std::byte *Page = nullptr; // pinned: the fault record, then the values
@@ -180,6 +208,7 @@ private:
   KeptAreas Kept;
 
   Graph *Capturing = nullptr;
+  std::shared_ptr<Graph> ForeignCapture; // the same, if other code began it
   KeptAreas KeptBeforeCapture;
   std::uint32_t EpochBeforeCapture = 0;
   bool RetiresAfterCapture = false;

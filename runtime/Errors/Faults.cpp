@@ -16,22 +16,34 @@ std::string formatShape(Numbers Extents) {
   return Text + "]";
 }
 
+/// Whether NumPy would broadcast the two, where one has an extent of 1 and the other has not.
+static bool wouldStretch(Numbers First, Numbers Second) {
+  for (auto A = First.rbegin(), B = Second.rbegin(); A != First.rend() && B != Second.rend();
+       ++A, ++B)
+    if (*A != *B && *A != 1 && *B != 1)
+      return false;
+  return true;
+}
+
 error makeFault(fault What, Numbers First, Numbers Second, detail::source_line Where) {
   const std::string A = std::to_string(First.empty() ? 0 : First[0]);
   const std::string B = std::to_string(Second.empty() ? 0 : Second[0]);
-  auto Make = [&](errc Code, std::string Text) {
+  auto Make = [&](errc Code, std::string Text, const char *Hint = "") {
     // The host compiler says ./a.cpp for a file that it includes, where axlec says a.cpp.
     const std::string File = Where.file ? Where.file : "";
     if (!File.empty())
       Text +=
           " at " + File.substr(File.starts_with("./") ? 2 : 0) + ":" + std::to_string(Where.line);
-    return error(Code, Text);
+    return error(Code, Text + Hint);
   };
 
   switch (What) {
   case fault::shape_mismatch:
     return Make(errc::shape,
-                "shapes " + formatShape(First) + " and " + formatShape(Second) + " do not match");
+                "shapes " + formatShape(First) + " and " + formatShape(Second) + " do not match",
+                wouldStretch(First, Second)
+                    ? "; an extent of 1 repeats only where newaxis or keepdims made it"
+                    : "");
   case fault::negative_extent:
     return Make(errc::shape, "extent " + A + " is negative");
   case fault::too_many_elements:

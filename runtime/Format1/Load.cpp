@@ -24,7 +24,6 @@ format::TypeCode codeOf(std::string_view Spelling) {
   constexpr std::pair<std::string_view, format::TypeCode> Numbers[] = {
       {"bool", Bool}, {"float", Float}, {"double", Float},
       {"axle::half", Float}, {"axle::bfloat16", BFloat},
-      {"axle::detail::floats::float16<5>", Float}, {"axle::detail::floats::float16<8>", BFloat},
       {"std::complex<float>", Complex}, {"std::complex<double>", Complex},
       {"char", std::is_signed_v<char> ? Signed : Unsigned},
       {"wchar_t", std::is_signed_v<wchar_t> ? Signed : Unsigned},
@@ -98,6 +97,7 @@ private:
 
   void read(format::Type &T) {
     read(T.Spelling);
+    T.Spelling = withPublicNames(T.Spelling);
     T.Code = codeOf(T.Spelling);
   }
   void read(format::Size &S) { fields(S.Op, S.A, S.B, S.C); }
@@ -177,6 +177,7 @@ std::vector<runtime::Runnable> migrate(std::vector<StoredImage> Stored) {
         refuse("it is malformed: in kernel '" + Plan.Name + "', a stage is out of range");
       Plan.Stages.push_back(migrate(S));
     }
+    Plan.Name = withPublicNames(Plan.Name);
     Plans.push_back(std::move(Plan));
   }
   if (const std::string Problem = format::findProblem(Plans); !Problem.empty())
@@ -195,6 +196,16 @@ std::vector<runtime::Runnable> migrate(std::vector<StoredImage> Stored) {
 
 std::vector<runtime::Runnable> loadImages(std::string_view Bytes) {
   return migrate(Reader(Bytes).all<std::vector<StoredImage>>());
+}
+
+std::string withPublicNames(std::string Text) {
+  constexpr std::pair<std::string_view, std::string_view> Names[] = {
+      {"axle::detail::floats::float16<5>", "axle::half"},
+      {"axle::detail::floats::float16<8>", "axle::bfloat16"}};
+  for (const auto &[Internal, Public] : Names)
+    for (std::size_t At = 0; (At = Text.find(Internal)) != std::string::npos;)
+      Text.replace(At, Internal.size(), Public);
+  return Text;
 }
 
 bool isEmbeddedImage(std::string_view Bytes) { return Bytes.starts_with(EmbeddedStart); }

@@ -101,13 +101,6 @@ private:
     return Address = Queue.allocate(Bytes);
   }
 
-  /// A graph that others capture would share the stream's memory, and repeat its epochs.
-  void checkKeptMemoryIsSafe(std::uint64_t Bytes) {
-    if (Bytes > 0 && !std::exchange(HasCheckedCapture, true) && Queue.isCapturedElsewhere())
-      throw error(errc::argument, "it needs memory of its own in a graph, so capture it with "
-                                  "stream::capture and not through CUDA");
-  }
-
   /// Settles the strides that the kernel will see.
   void layOutArguments() {
     Space.Arrays.resize(std::max(Space.Arrays.size(), Given.size()));
@@ -168,7 +161,6 @@ private:
       }
     }
 
-    checkKeptMemoryIsSafe(SmallBytes);
     const CUdeviceptr SmallArea = Queue.smallArea(SmallBytes);
     for (std::size_t I = 0; SmallBytes > 0 && I < Plan.Buffers.size(); ++I)
       if (isSmallTemporary(I))
@@ -227,7 +219,6 @@ private:
       ScratchBytes = std::max(ScratchBytes, Call.ScratchBytes);
       ArenaBytes = std::max(ArenaBytes, Call.ArenaBytes);
     }
-    checkKeptMemoryIsSafe(ScratchBytes + ArenaBytes);
     Scratch = ScratchBytes <= KeptScratchBytes ? Queue.scratch(ScratchBytes)
                                                : allocateForLaunch(ScratchBytes);
     Arena = Queue.arena(ArenaBytes);
@@ -306,7 +297,6 @@ private:
   CUdeviceptr Scratch = 0, Arena = 0;
   std::uint64_t ValueBytes = 0; // taken of the stream's pinned room
   bool HandsBack = false;
-  bool HasCheckedCapture = false;
 };
 
 } // namespace

@@ -44,7 +44,7 @@ Slicer::Slicer(Stream &Queue, Pace &Known, const Work &Whole, const format::Vari
   if (Slice >= Whole.Blocks)
     return;
 
-  IsTimed = !Queue.graph() && !Queue.isCapturedElsewhere();
+  IsTimed = !Queue.graph();
   // A graph's slices cannot grow, so with nothing to go by each is what the GPU holds at once.
   if (!IsTimed && Safe == 0)
     Slice *= std::max(Queue.Gpu.ThreadsPerMultiprocessor / Code.Threads, 1U);

@@ -118,7 +118,7 @@ bool readProfileSetting() {
 }
 
 Sample *ProfileScope::begin(Stream *Queue, const Origin &Code, std::uint64_t Bytes) {
-  if (Queue && (Queue->graph() || Queue->isCapturedElsewhere()))
+  if (Queue && Queue->graph())
     return nullptr;
   auto Fresh = std::make_unique<Sample>();
   Fresh->Code = &Code;

@@ -37,11 +37,14 @@ void Capture::noteWrite(const region &Elements) {
 }
 
 void Capture::checkReadable(const region &Elements) {
-  for (Capture *Open = Innermost; Open; Open = Open->Outer) {
-    std::lock_guard Guard(Open->WritesLock);
-    if (std::ranges::any_of(Open->Writes, [&](const region &W) { return overlap(W, Elements); }))
-      refuseInCapture("reading an array that the captured work writes");
-  }
+  for (Capture *Open = Innermost; Open; Open = Open->Outer)
+    Open->checkUnwritten(Elements);
+}
+
+void Capture::checkUnwritten(const region &Elements) {
+  std::lock_guard Guard(WritesLock);
+  if (std::ranges::any_of(Writes, [&](const region &W) { return overlap(W, Elements); }))
+    refuseInCapture("reading an array that the captured work writes");
 }
 
 void refuseInCapture(const std::string &What) {

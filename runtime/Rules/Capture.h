@@ -24,6 +24,9 @@ public:
   /// Throws if this thread is recording a write to the elements, which has not happened yet.
   static void checkReadable(const region &Elements);
 
+  /// Throws if this capture has recorded a write to the elements.
+  void checkUnwritten(const region &Elements);
+
 protected:
   /// Calls the user's function, and closes the capture even if that throws.
   void record(Recorder Work);

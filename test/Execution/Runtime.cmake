@@ -1,14 +1,14 @@
 # The programs that test the runtime on a real GPU too, and the files that they load. Adds to
 # `programs`, and sets `data` to the folder of those files.
 
-foreach(name graphs streams stress watchdog)
+foreach(name graphs guest streams stress watchdog)
   add_execution_test(${name} ${name}.cpp)
 endforeach()
 add_execution_test(profiling profiling.cpp --cubin -g --arch=sm_75,sm_80,sm_90)
 add_executable(execution-modules modules.cpp)
 add_executable(execution-stored stored.cpp)
 add_executable(execution-stored-order StoredOrder.cpp)
-set(runtime_programs graphs modules profiling stored stored-order streams stress watchdog)
+set(runtime_programs graphs guest modules profiling stored stored-order streams stress watchdog)
 
 set(data ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/test-data)
 set(inputs ${CMAKE_CURRENT_SOURCE_DIR}/Inputs)

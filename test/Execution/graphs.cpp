@@ -264,27 +264,3 @@ TEST(cuda_calls_are_captured_too) {
   s.launch(work);
   expect_all(y, 2);
 }
-
-TEST(a_capture_that_cuda_began_takes_only_launches_without_state) {
-  if (!on_gpu())
-    skip("it needs a GPU");
-  const context_scope context;
-  const ax::stream s;
-  ax::array<long> x = filled(1, 8 * n), y(8 * n);
-  ax::array<long, 0> sum;
-  s.launch<add>(x, 0, y);
-  s.launch<sum_into>(x, sum);
-
-  DRIVER(cuStreamBeginCapture_v2, s.native(), CU_STREAM_CAPTURE_MODE_GLOBAL);
-  s.launch<add>(x, 1, y);
-  expect_refusal(errc::argument, "stream::capture", [&] { s.launch<sum_into>(x, sum); });
-  CUgraph graph = nullptr;
-  CUgraphExec executable = nullptr;
-  DRIVER(cuStreamEndCapture, s.native(), &graph);
-  DRIVER(cuGraphInstantiateWithFlags, &executable, graph, 0);
-  DRIVER(cuGraphLaunch, executable, s.native());
-  DRIVER(cuGraphLaunch, executable, s.native());
-  expect_same(s.launch<total>(y), 2 * 8 * n);
-  DRIVER(cuGraphExecDestroy, executable);
-  DRIVER(cuGraphDestroy, graph);
-}

@@ -11,6 +11,8 @@ AXLE_KERNEL ax::expr<float, 2> table(int rows, int columns) {
   return ax::reshape(ax::cast<float>(ax::iota(rows * columns)), rows, columns);
 }
 
+AXLE_KERNEL void shares(ax::inout<float> x) { x = ax::cumsum(x) / ax::max(x); }
+
 namespace {
 
 int live_tables = 0;
@@ -69,6 +71,10 @@ const char *table_versioned(int rows, int columns, CUstream_st *consumer, void *
     *data = made->elements.data();
     *tensor = ax::to_dlpack(ax::transpose(made->elements), made, consumer);
   });
+}
+
+const char *accumulate(float *data, long size, CUstream_st *stream) {
+  return attempt([&] { ax::stream::borrow(stream).launch<shares>(ax::view<float>(data, {size})); });
 }
 
 int count_tables() { return live_tables; }

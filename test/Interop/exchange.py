@@ -98,7 +98,26 @@ def from_axle(form: str) -> None:
     assert bridge.count_tables() == 0
 
 
+def in_a_graph(mode: str) -> None:
+    """Nothing has run before the first capture, so it loads the code too."""
+    accumulate = function(bridge, "accumulate", c_char_p, c_void_p, ctypes.c_long, c_void_p)
+    x, graph = torch.empty(ROWS * COLUMNS, device=DEVICE), torch.cuda.CUDAGraph()
+    dropped = torch.from_dlpack(Table("legacy"))
+    with torch.cuda.graph(graph, capture_error_mode=mode):
+        x *= 2
+        complaint = accumulate(x.data_ptr(), len(x), torch.cuda.current_stream().cuda_stream)
+        del dropped
+        x -= 1
+    assert complaint is None, complaint
+    for value in (1, 2, 0.5):
+        x.fill_(value)
+        graph.replay()
+        assert torch.equal(x, counting().flatten())
+
+
 def main() -> None:
+    for mode in ["global", "thread_local", "relaxed"] * ON_GPU:
+        in_a_graph(mode)
     scopes = [nullcontext] + [lambda: torch.cuda.stream(torch.cuda.Stream())] * ON_GPU
     for scope in scopes:
         for form in NAMES:

@@ -142,16 +142,27 @@ TEST(out_of_memory_in_a_launch) {
   expect_same(survey(), 3L);
 }
 
-TEST(lent_memory_is_freed_after_the_capture) {
+TEST(a_failure_in_a_destructor_leaks_no_memory) {
   const ax::stream s;
-  const auto allocations = SIMULATOR(axleSimLiveAllocations)();
-  ax::array<int> lent(1);
-  ax::detail::lend_array(lent.data());
-  const ax::graph nothing = s.capture([&] {
-    lent = {};
-    expect(SIMULATOR(axleSimLiveAllocations)() == allocations + 1);
-  });
-  expect(SIMULATOR(axleSimLiveAllocations)() == allocations);
+  const auto before = SIMULATOR(axleSimLiveAllocations)();
+  for (const char *call : {"cuCtxGetCurrent", "cuCtxPushCurrent", "cuEventCreate", "cuEventRecord",
+                           "cuStreamWaitEvent", "cuMemFreeAsync", "cuMemHostAlloc"})
+    for (int skip = 0; skip < 8; ++skip)
+      for (const int count : {1, -1}) {
+        {
+          const ax::stream other;
+          ax::array<int> shared(100), lent(1);
+          const ax::graph work = other.capture([&] { other.copy(ints{1}, lent); });
+          other.launch(work);
+          s.copy(ints(100), shared);
+          ax::detail::lend_array(lent.data(), skip % 2 ? s.native() : nullptr);
+          SIMULATOR(axleSimFail)(call, CUDA_ERROR_UNKNOWN, skip, count);
+        }
+        SIMULATOR(axleSimFail)(call, 0, 0, 0);
+        s.synchronize();
+        if (SIMULATOR(axleSimLiveAllocations)() != before)
+          fail("a leak after failure " + show(skip) + " of " + call, place::current());
+      }
 }
 
 TEST(an_old_driver_still_runs_foreign_entries) { run_axpy(load_bytes(contents_of("foreign.ptx"))); }

@@ -16,10 +16,14 @@ struct Queue;
 /// How many of each captured queue's operations come before some point.
 using Frontier = std::map<const Queue *, uint64_t>;
 
+/// Calls a user's destructor when the last graph that holds it is gone.
+using UserObject = std::shared_ptr<void>;
+
 struct Capture {
   Queue *Origin;
   CUstreamCaptureMode Mode;
   std::thread::id Thread;
+  CUgraph Target;
   /// In the order of the calls, which respects every dependency.
   std::vector<std::function<CUresult()>> Operations = {};
   std::map<std::shared_ptr<Queue>, Frontier> Members = {};

@@ -50,7 +50,14 @@ Queue *findQueue(Context &Current, CUstream Handle) {
   return Found && Found->Owner == &Current ? Found->Work.get() : nullptr;
 }
 
+CUstreamCaptureMode &captureModeOfThread() {
+  thread_local CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  return Mode;
+}
+
 CUresult Context::checkUnsafeCall() {
+  if (captureModeOfThread() == CU_STREAM_CAPTURE_MODE_RELAXED)
+    return CUDA_SUCCESS;
   const bool Refused = invalidateCaptures([](const Capture &Open) {
     return Open.Mode == CU_STREAM_CAPTURE_MODE_GLOBAL ||
            (Open.Mode != CU_STREAM_CAPTURE_MODE_RELAXED &&
@@ -59,13 +66,19 @@ CUresult Context::checkUnsafeCall() {
   return Refused ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDA_SUCCESS;
 }
 
+static bool hasBlockingMember(const Capture &Open) {
+  return std::ranges::any_of(Open.Members, [](auto &Member) { return Member.first->Blocking; });
+}
+
+bool isBlockedByCapture(Context &Current, Queue &Target) {
+  return &Target == &Current.Work.legacy() &&
+         std::ranges::any_of(Current.Captures, [](auto &Open) { return hasBlockingMember(*Open); });
+}
+
 CUresult checkCaptures(Context &Current, Queue &Target) {
   if (Target.Captured && Target.Captured->Invalidated)
     return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
-  auto HasBlockingMember = [](const Capture &Open) {
-    return std::ranges::any_of(Open.Members, [](auto &Member) { return Member.first->Blocking; });
-  };
-  if (&Target == &Current.Work.legacy() && Current.invalidateCaptures(HasBlockingMember))
+  if (&Target == &Current.Work.legacy() && Current.invalidateCaptures(hasBlockingMember))
     return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
   return CUDA_SUCCESS;
 }

@@ -56,6 +56,7 @@ struct Graph {
   Context *Owner;
   std::vector<std::function<CUresult()>> Operations;
   Marker LastRun = {};
+  std::vector<UserObject> Retained = {};
 };
 
 /// The options of a load or a link, which live in the caller's arrays.
@@ -132,6 +133,7 @@ struct Driver {
   HandleTable<CUgraph, Graph> Graphs;
   HandleTable<CUgraphExec, Graph> Executables;
   HandleTable<CUlinkState, Link> Links;
+  HandleTable<CUuserObject, UserObject> UserObjects;
   uint64_t BlockNanoseconds = settings().BlockNanoseconds;
   uint64_t LongestLaunch = 0;
   uint64_t LoadsWithLineInfo = 0;
@@ -154,6 +156,8 @@ struct ContextStack {
 };
 
 ContextStack &contextStack();
+
+CUstreamCaptureMode &captureModeOfThread();
 
 /// Holds the driver's lock, and hides all that happens meanwhile from ThreadSanitizer. That lock
 /// would otherwise order any two threads that call the driver, and so mask the caller's races.
@@ -194,6 +198,9 @@ Queue *findQueue(Context &Current, CUstream Handle);
 
 /// The error for using \p Target while some capture is going on, if that is one.
 CUresult checkCaptures(Context &Current, Queue &Target);
+
+/// Whether using \p Target would tie the legacy stream to a capture.
+bool isBlockedByCapture(Context &Current, Queue &Target);
 
 /// Also passes the stream's queue.
 template <typename Body> CUresult callOnStream(const char *Name, CUstream Handle, Body Run) {

@@ -24,6 +24,14 @@ template <typename Body> CUresult callOnCapture(const char *Name, CUstream Handl
   });
 }
 
+CUresult giveStatus(Context &Current, Queue &Target, CUstreamCaptureStatus *Status) {
+  if (isBlockedByCapture(Current, Target))
+    return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+  return give(Status, !Target.Captured               ? CU_STREAM_CAPTURE_STATUS_NONE
+                      : Target.Captured->Invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
+                                                     : CU_STREAM_CAPTURE_STATUS_ACTIVE);
+}
+
 } // namespace
 
 CUresult cuStreamBeginCapture_v2(CUstream Handle, CUstreamCaptureMode Mode) {
@@ -32,7 +40,8 @@ CUresult cuStreamBeginCapture_v2(CUstream Handle, CUstreamCaptureMode Mode) {
       return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     if (Target.Captured)
       return CUDA_ERROR_ILLEGAL_STATE;
-    Target.Captured = std::make_shared<Capture>(&Target, Mode, std::this_thread::get_id());
+    Target.Captured = std::make_shared<Capture>(&Target, Mode, std::this_thread::get_id(),
+                                                driver().Graphs.add({&Current, {}}));
     Target.Captured->Members[Target.shared_from_this()];
     Current.Captures.push_back(Target.Captured);
     return CUDA_SUCCESS;
@@ -55,19 +64,62 @@ CUresult cuStreamEndCapture(CUstream Handle, CUgraph *Result) {
       Member->Captured = nullptr;
     std::erase(Current.Captures, Ended);
     give(Result, nullptr);
-    if (Ended->Invalidated)
-      return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
-    if (!Joined)
-      return CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
-    return give(Result, driver().Graphs.add({&Current, std::move(Ended->Operations)}));
+    if (Ended->Invalidated || !Joined) {
+      driver().Graphs.remove(Ended->Target);
+      return Ended->Invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
+                                : CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+    }
+    driver().Graphs.find(Ended->Target)->Operations = std::move(Ended->Operations);
+    return give(Result, Ended->Target);
   });
 }
 
 CUresult cuStreamIsCapturing(CUstream Handle, CUstreamCaptureStatus *Status) {
-  return callOnCapture(__func__, Handle, [&](Context &, Queue &Target) {
-    return give(Status, !Target.Captured               ? CU_STREAM_CAPTURE_STATUS_NONE
-                        : Target.Captured->Invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
-                                                       : CU_STREAM_CAPTURE_STATUS_ACTIVE);
+  return callOnCapture(__func__, Handle, [&](Context &Current, Queue &Target) {
+    return giveStatus(Current, Target, Status);
+  });
+}
+
+extern "C" CUresult cuStreamGetCaptureInfo_v2(CUstream Handle, CUstreamCaptureStatus *Status,
+                                              cuuint64_t *Id, CUgraph *Graph, const CUgraphNode **,
+                                              size_t *) {
+  return callOnCapture(__func__, Handle, [&](Context &Current, Queue &Target) {
+    if (Target.Captured) {
+      give(Id, reinterpret_cast<uintptr_t>(Target.Captured->Target));
+      give(Graph, Target.Captured->Target);
+    }
+    return giveStatus(Current, Target, Status);
+  });
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *Mode) {
+  return callInitialized(__func__, [&] {
+    std::swap(*Mode, captureModeOfThread());
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuUserObjectCreate(CUuserObject *Handle, void *Pointer, CUhostFn Destroy, unsigned Count,
+                            unsigned Flags) {
+  return callInitialized(__func__, [&] {
+    if (Count != 1 || Flags != CU_USER_OBJECT_NO_DESTRUCTOR_SYNC)
+      return CUDA_ERROR_NOT_SUPPORTED;
+    return give(Handle, driver().UserObjects.add({Pointer, Destroy}));
+  });
+}
+
+CUresult cuUserObjectRelease(CUuserObject Handle, unsigned) {
+  return callInitialized(__func__, [&] { return driver().UserObjects.remove(Handle); });
+}
+
+CUresult cuGraphRetainUserObject(CUgraph Handle, CUuserObject Object, unsigned, unsigned Flags) {
+  return callInitialized(__func__, [&] {
+    Graph *Holder = driver().Graphs.find(Handle);
+    const UserObject *Held = driver().UserObjects.find(Object);
+    if (!Holder || !Held)
+      return CUDA_ERROR_INVALID_VALUE;
+    Holder->Retained.push_back(*Held);
+    return Flags & CU_GRAPH_USER_OBJECT_MOVE ? driver().UserObjects.remove(Object) : CUDA_SUCCESS;
   });
 }
 
@@ -96,6 +148,8 @@ CUresult cuGraphLaunch(CUgraphExec Handle, CUstream Stream) {
     Current.Work.mark(Target, Found->LastRun);
     for (const std::function<CUresult()> &Run : Found->Operations)
       Current.Work.enqueue(Target, Run);
+    if (!Found->Retained.empty())
+      Current.Work.enqueue(Target, [Held = Found->Retained] { return CUDA_SUCCESS; });
     Found->LastRun = Target.end();
     return CUDA_SUCCESS;
   });

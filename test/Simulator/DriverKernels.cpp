@@ -8,7 +8,7 @@ using namespace axle::sim;
 
 namespace {
 
-constexpr uint64_t MaxParameterBytes = 4096;
+constexpr uint64_t MaxParameterBytes = 32764;
 constexpr uint64_t WatchdogNanoseconds = 2'000'000'000;
 
 /// A log's capacity travels in its option's pointer slot, and is overwritten with its length.

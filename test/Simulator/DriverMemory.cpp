@@ -205,11 +205,14 @@ CUresult cuMemHostAlloc(void **Pointer, size_t Size, unsigned /*Flags*/) {
 }
 
 CUresult cuMemFreeHost(void *Pointer) {
-  return callInContext(__func__, [&](Context &) {
+  return callInContext(__func__, [&](Context &Current) {
     if (!findFreeable(addressOf(Pointer), /*Pinned=*/true))
       return Pointer ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+    if (CUresult Conflict = Current.checkUnsafeCall())
+      return Conflict;
+    const CUresult Result = Current.Work.waitForAll();
     heap().release(addressOf(Pointer));
-    return CUDA_SUCCESS;
+    return Result;
   });
 }
 

@@ -14,7 +14,8 @@ template <typename Body> CUresult callOnEvent(const char *Name, CUevent Handle, 
       return CUDA_ERROR_INVALID_HANDLE;
     if (Found->Captured)
       return Found->Captured->invalidate(CUDA_ERROR_CAPTURED_EVENT);
-    return Run(*Found);
+    const CUresult Conflict = Found->Owner->checkUnsafeCall();
+    return Conflict ? Conflict : Run(*Found);
   });
 }
 

@@ -2,6 +2,7 @@
 // and registration objects get dropped from static libraries, so the generated file defines a
 // friend.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <cstddef>
 
@@ -50,3 +51,5 @@ template <auto F, const image *I> struct prefer_here {
 #pragma GCC diagnostic pop
 
 } // namespace axle::detail
+
+#include <axle/detail/restore_macros.h>

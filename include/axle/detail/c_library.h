@@ -1,5 +1,6 @@
 // Functions of the C library that kernels may call. axlec puts each in the place of its namesake.
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <cstddef>
 
@@ -66,3 +67,5 @@ AXLE_C_FUNCTION unsigned short __axle_c_ntohs(unsigned short word) {
 
 #undef AXLE_C_FUNCTION
 // NOLINTEND(bugprone-reserved-identifier)
+
+#include <axle/detail/restore_macros.h>

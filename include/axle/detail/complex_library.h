@@ -4,6 +4,7 @@
 // The branch cuts and the inverse functions follow Kahan, "Branch cuts for complex elementary
 // functions".
 #pragma once
+#include <axle/detail/hide_macros.h>
 
 #include <cmath>
 #include <limits>
@@ -270,3 +271,5 @@ AXLE_LIBRARY(double, , __muldc3, __divdc3)
 #undef AXLE_ENTRY
 
 } // namespace axle::detail::complex_library
+
+#include <axle/detail/restore_macros.h>

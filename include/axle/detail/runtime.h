@@ -81,9 +81,9 @@ int device_of(const void *data);
 /// on the array that `data` points into. For other memory, waits for the default stream.
 void order_after_uses(const void *data, CUstream_st *consumer);
 
-/// Says that other code uses the array that `data` points into, on streams that Axle cannot see.
-/// Freeing it then waits for its whole GPU, as `cudaFree` does.
-void lend_array(const void *data);
+/// Says that other code uses the array that `data` points into, on `consumer`. Null stands for any
+/// stream: freeing the array then waits for its whole GPU, as `cudaFree` does.
+void lend_array(const void *data, CUstream_st *consumer);
 
 stream_state *create_stream();
 stream_state *borrow_stream(CUstream_st *handle);

@@ -82,9 +82,10 @@ Tensor *export_tensor(const memory &from, CUstream_st *consumer, F take_owner) {
   region &elements = whole->elements = from.elements;
   const int gpu = from.on_host ? -1 : device_of(elements.data);
   if (gpu >= 0 && elements.size() > 0) {
-    if (reinterpret_cast<std::intptr_t>(consumer) != -1)
+    const bool is_ordered = reinterpret_cast<std::intptr_t>(consumer) != -1;
+    if (is_ordered)
       order_after_uses(elements.data, consumer);
-    lend_array(elements.data);
+    lend_array(elements.data, is_ordered ? consumer : nullptr);
   }
 
   Tensor &managed = whole->managed;

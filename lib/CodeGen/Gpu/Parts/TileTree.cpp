@@ -50,14 +50,21 @@ Values TileTree::prefix(const Values &Total) {
   });
 }
 
-Values TileTree::grandTotal(const Values &Total) {
+Values TileTree::grandTotal(const Values &Total, bool OrdersMemory) {
   const Int Completed = Nodes.completedLevels();
+  if (OrdersMemory)
+    M.fence();
   publish(M.i32(0), Total);
   const Int IsLast = Nodes.Tile == Nodes.Tiles - 1;
   return M.loop(M.i32(0), select(IsLast, Nodes.levels(), Completed), M.i32(1), Total,
                 [&](Int Level, const Values &Below) {
                   return M.update(Nodes.digit(Level) > 0, Below, [&] {
                     const Values Group = Fold.append(M.lane() == 0, olderSiblings(Level), Below);
+                    if (OrdersMemory) {
+                      M.fence(); // each lane has seen one sibling's total
+                      M.syncWarp();
+                      M.fence();
+                    }
                     M.when(Level < Completed, [&] { publish(Level + 1, Group); });
                     return Group;
                   });

@@ -20,7 +20,8 @@ public:
   Values prefix(const Values &Total);
 
   /// For one warp, with the tile's total in lane 0. There the last tile gets the fold of all.
-  Values grandTotal(const Values &Total);
+  /// With `OrdersMemory`, all that the blocks did before their last barrier comes before that.
+  Values grandTotal(const Values &Total, bool OrdersMemory);
 
 private:
   void publish(Int Level, const Values &Total);

@@ -70,7 +70,7 @@ private:
     const Values Counts(OfRun.begin(), OfRun.begin() + Scans.Nodes.size());
     const Values Prefix = prefixOfThread(Counts);
     compact(Prefix);
-    if (!mayFinishEarly(Code.S) ||
+    if (!mayFinishEarly(Code.S) || Code.S.EndsByOverwriting ||
         !all_of(Totals.Nodes, [&](NodeId Id) { return scanOfSameCount(Code.S, Id); }))
       return foldTotals(Values(drop_begin(OfRun, Scans.Nodes.size())));
 
@@ -159,7 +159,8 @@ private:
     const Int Blocks = M.word(format::BlocksWord);
     const Values OfTile = Totals.overBlock(Own, BusyThreads);
     const Values OfAll = M.update((Blocks > 1) & (M.warp() == 0), OfTile, [&] {
-      return TileTree(M, Totals, Settings.Tree, slotBytes(Scans.bytes()), Tile).grandTotal(OfTile);
+      return TileTree(M, Totals, Settings.Tree, slotBytes(Scans.bytes()), Tile)
+          .grandTotal(OfTile, Code.S.EndsByOverwriting);
     });
     return joined(OfAll, {(Tile == Blocks - 1) & (M.thread() == 0)});
   }

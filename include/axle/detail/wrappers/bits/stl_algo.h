@@ -2,6 +2,7 @@
 // kernel cannot, so this adds a better match that makes the same partitions in a loop. Equal
 // elements thus end up as on the host.
 #pragma once
+#include <axle/detail/hide_macros.h>
 #pragma GCC system_header
 
 // NOLINTBEGIN(bugprone-reserved-identifier,bugprone-std-namespace-modification)
@@ -42,3 +43,5 @@ constexpr void __introsort_loop(_Iterator __first, _Iterator __last, long __dept
 }
 } // namespace std
 // NOLINTEND(bugprone-reserved-identifier,bugprone-std-namespace-modification)
+
+#include <axle/detail/restore_macros.h>
