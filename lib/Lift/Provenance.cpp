@@ -47,6 +47,11 @@ void addAddressesIn(Constant *Data, SmallVectorImpl<Value *> &Pending) {
       addAddressesIn(cast<Constant>(Part), Pending);
 }
 
+bool isMarkedAsConstant(const Value *Object) {
+  const auto *Cast = dyn_cast<IntToPtrInst>(Object);
+  return Cast && Cast->hasMetadata(IntoConstantsMark);
+}
+
 /// Succeeds if the pointer leads only into constants, however many links of theirs it has followed,
 /// and then adds every address in those.
 bool addLinkedConstants(Value *Pointer, SmallVectorImpl<Value *> &Pending) {
@@ -54,7 +59,8 @@ bool addLinkedConstants(Value *Pointer, SmallVectorImpl<Value *> &Pending) {
   SmallPtrSet<Value *, 8> Seen;
   while (!Trail.empty())
     for (Value *Object : underlyingObjects(Trail.pop_back_val())) {
-      if (!Seen.insert(Object).second || isa<ConstantPointerNull>(Object))
+      if (!Seen.insert(Object).second || isa<ConstantPointerNull>(Object) ||
+          isMarkedAsConstant(Object))
         continue;
       if (auto *Link = dyn_cast<LoadInst>(Object)) {
         Trail.push_back(Link->getPointerOperand());
@@ -115,7 +121,7 @@ bool Provenance::addHeld(Value *Pointer, std::optional<int64_t> Displacement,
       addAddressesIn(Global->getInitializer(), Pending);
       continue;
     }
-    if (isa<LoadInst, ConstantPointerNull>(Object) && addLinkedConstants(Object, Pending))
+    if (!isa<AllocaInst>(Object) && addLinkedConstants(Object, Pending))
       continue;
     if (!isa<AllocaInst>(Object) || HasUntrackedAddresses || Depth > MaxCopyDepth)
       return false;
@@ -157,7 +163,8 @@ SmallVector<Value *, 2> Provenance::roots(Value *Pointer) {
   SmallPtrSet<Value *, 4> Seen;
   while (!Pending.empty())
     for (Value *Object : underlyingObjects(Pending.pop_back_val())) {
-      if (!Seen.insert(Object).second || isa<UndefValue, ConstantPointerNull>(Object))
+      if (!Seen.insert(Object).second || isa<UndefValue, ConstantPointerNull>(Object) ||
+          isMarkedAsConstant(Object))
         continue;
       auto *Load = dyn_cast<LoadInst>(Object);
       if (!Load || !addLoaded(*Load, Pending))
@@ -167,5 +174,12 @@ SmallVector<Value *, 2> Provenance::roots(Value *Pointer) {
 }
 
 bool Provenance::isLocal(Value *Pointer) { return all_of(roots(Pointer), IsaPred<AllocaInst>); }
+
+bool Provenance::leadsIntoConstants(Value *Pointer) {
+  return all_of(roots(Pointer), [](Value *Root) {
+    const auto *Global = dyn_cast<GlobalVariable>(Root);
+    return Global && Global->isConstant() && Global->hasInitializer();
+  });
+}
 
 } // namespace axlec

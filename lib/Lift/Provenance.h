@@ -13,6 +13,9 @@ struct Access {
 /// Of a call to anything but a supported library function, nothing is known and nothing is listed.
 llvm::SmallVector<Access, 2> accessesOf(llvm::Instruction &I);
 
+/// Marks the casts that turn an integer back into an address inside constant data.
+inline constexpr llvm::StringLiteral IntoConstantsMark = "axle.into_constants";
+
 /// Answers for one function, which must not change meanwhile. It ignores the order of instructions.
 class Provenance {
 public:
@@ -23,6 +26,9 @@ public:
   llvm::SmallVector<llvm::Value *, 2> roots(llvm::Value *Pointer);
 
   bool isLocal(llvm::Value *Pointer);
+
+  /// Such an address is the same in every function, so it can be passed between them.
+  bool leadsIntoConstants(llvm::Value *Pointer);
 
 private:
   /// Returns false if some of what `Load` may yield is unknown.

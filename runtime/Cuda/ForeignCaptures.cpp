@@ -13,13 +13,13 @@ struct Adopted {
   std::atomic<bool> IsDestroyed = false;
 };
 
-struct Registry {
+struct AdoptedGraphs {
   std::mutex Lock;
   std::list<Adopted> All;
 };
 
-Registry &registry() {
-  static auto *Instance = new Registry; // CUDA may destroy graphs after any static object
+AdoptedGraphs &adoptedGraphs() {
+  static auto *Instance = new AdoptedGraphs; // CUDA may destroy graphs after any static object
   return *Instance;
 }
 
@@ -43,7 +43,7 @@ std::shared_ptr<Graph> adoptCapture(Device &Gpu, CUstream Captured) {
   if (Status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
     Api.fail(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "the stream's capture");
 
-  auto &[Lock, All] = registry();
+  auto &[Lock, All] = adoptedGraphs();
   std::lock_guard Guard(Lock);
   for (const Adopted &Known : All)
     if (Known.Capture == Capture && !Known.IsDestroyed)
@@ -69,7 +69,7 @@ void releaseForeignGraphs() noexcept {
   if (!AnyIsDestroyed.load(std::memory_order_relaxed) || !AnyIsDestroyed.exchange(false))
     return;
   std::list<Adopted> Ended; // destroyed outside the lock, since that may wait for a stream
-  auto &[Lock, All] = registry();
+  auto &[Lock, All] = adoptedGraphs();
   std::lock_guard Guard(Lock);
   for (auto Next = All.begin(); Next != All.end();)
     if (const auto Each = Next++; Each->IsDestroyed)

@@ -81,7 +81,7 @@ struct Ring {
   int value;
   const Ring *next;
 };
-constexpr Ring ring[] = {{1, ring + 1}, {2, ring}};
+constexpr Ring ring[2] = {{1, ring + 1}, {2, ring}};
 AXLE_KERNEL int goes_round(int i) {
   // expected-error@+2 {{a kernel cannot use constants that point to each other in a cycle}}
   // expected-note@+1 {{hint}}

@@ -1,5 +1,7 @@
 // Axle inside other code's CUDA work: its captures, its streams and its GPUs.
-// RUN: %on-every-device execution-guest
+// RUN: %on-sm90 execution-guest
+// RUN: %on-sm75 execution-guest
+// RUN: %if gpu %{ %on-gpu execution-guest %}
 // RUN: %on-sm90 AXLE_SIM_DEVICES=2 execution-guest two_gpus
 
 #include "Surroundings.h"
@@ -115,6 +117,7 @@ TEST(folds_are_right_at_each_replay) {
 
 TEST(the_graph_keeps_memory_until_it_is_destroyed) {
   auto live = [] { return is_simulated() ? SIMULATOR(axleSimLiveAllocations)() : 0; };
+  ax::stream().synchronize(); // what earlier graphs kept goes now
   const auto before = live();
   in_each_mode([](host_program &host, bool) {
     ax::array<long, 0> sum;
@@ -144,7 +147,8 @@ TEST(dropping_things_leaves_the_capture_intact) {
     host.capture([&] {
       early->launch<add>(1, x);
       other = {};
-      used = unused = lent = lent_to_it = {};
+      for (ax::array<long> *each : {&used, &unused, &lent, &lent_to_it})
+        *each = {};
       early.reset();
       own.reset();
       std::thread([] { expect_same(ax::stream().launch<total>(longs{1, 2}), 3L); }).join();

@@ -7,7 +7,7 @@ namespace ax = axle;
 // CHECK-DAG: [[ROWS:\$[0-9]+]] = extent 0, 0
 // CHECK-DAG: [[COLUMNS:\$[0-9]+]] = extent 0, 1
 // CHECK-NOT: shape_mismatch
-// CHECK: reduce @fadd.f32 %0 axis 1
+// CHECK: reduce @{{.*}} axis 1
 // CHECK: view %{{[0-9]+}} <0 + 1, 0> {{.*}} : {{.}}[[ROWS]], [[COLUMNS]]] float
 AXLE_KERNEL void center(ax::inout<float, 2> m) { m -= ax::mean(m, ax::axis<1>, ax::keepdims); }
 

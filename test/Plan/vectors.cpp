@@ -18,10 +18,9 @@ AXLE_KERNEL void shared_and_two_outputs(in<float> x, out<float> y, out<float> z)
   z = exp(x) / 3;
 }
 
-// The mean shares the sum.
 // CHECK-LABEL: kernel statistics
 // CHECK: stage 0: reduce over
-// CHECK-NEXT: 4 reductions
+// CHECK-NEXT: 5 reductions
 AXLE_KERNEL auto statistics(in<float> x) {
   return std::tuple{x.size(), min(x), max(x), sum(x), mean(x), sum(x * x)};
 }

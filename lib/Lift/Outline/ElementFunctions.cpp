@@ -44,7 +44,11 @@ public:
 
     // Writes to the kernel's variables have been refused, so what is written here is local.
     SmallPtrSet<const Value *, 8> Locals = writtenVariables();
-    Outliner Copy(Open, [&](AllocaInst *Variable) { return !Locals.contains(Variable); }, Problems);
+    auto IsOuterVariable = [&](Value *Pointer) {
+      auto *Variable = dyn_cast<AllocaInst>(Pointer);
+      return Variable && !Locals.contains(Variable);
+    };
+    Outliner Copy(Open, IsOuterVariable, Problems);
     for (auto [Index, Element] : Elements)
       Copy.import(Element);
     Copy.copy(Code);

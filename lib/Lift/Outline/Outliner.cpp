@@ -3,6 +3,7 @@
 #include "Lift/ElementType.h"
 #include "Lift/Flatten/Prepare.h"
 #include "Lift/Markers.h"
+#include "Lift/Provenance.h"
 
 #include "IR/Limits.h"
 
@@ -38,8 +39,8 @@ Type *contentsType(const AllocaInst &Variable) {
   return elementType(Variable.getAllocatedType(), Variable.getAlign(), Variable.getDataLayout());
 }
 
-Outliner::Outliner(Instruction &At, VariableFilter HasContents, Diagnoser &Problems)
-    : At(At), HasContents(std::move(HasContents)), Problems(Problems),
+Outliner::Outliner(Instruction &At, PointerFilter IsPassed, Diagnoser &Problems)
+    : At(At), IsPassed(std::move(IsPassed)), Problems(Problems),
       Draft(Function::Create(FunctionType::get(Type::getVoidTy(At.getContext()), false),
                              Function::InternalLinkage, "", At.getModule())),
       Prologue(BasicBlock::Create(At.getContext(), "", Draft)),
@@ -58,7 +59,7 @@ bool Outliner::checkSize(AllocaInst &Variable) {
 
 Value *Outliner::importVariable(AllocaInst &Variable) {
   Instruction *Copy = Prologue.Insert(Variable.clone());
-  if (HasContents(&Variable) && checkSize(Variable))
+  if (IsPassed(&Variable) && checkSize(Variable))
     Prologue.CreateAlignedStore(addParameter(&Variable, contentsType(Variable)), Copy,
                                 Variable.getAlign());
   return Copy;
@@ -77,6 +78,10 @@ Value *Outliner::import(Value *Outer) {
     Instruction *Copy = cast<Instruction>(Outer)->clone();
     importOperands(*Copy);
     Imported = Prologue.Insert(Copy);
+  } else if (Outer->getType()->isPointerTy() && IsPassed(Outer)) {
+    Imported =
+        Prologue.CreateIntToPtr(addParameter(Outer, Prologue.getInt64Ty()), Outer->getType());
+    cast<Instruction>(Imported)->setMetadata(IntoConstantsMark, MDNode::get(At.getContext(), {}));
   } else if (Outer->getType()->isPointerTy()) {
     Problems.refuse(DiagId::EscapingAddress, &At);
     Imported = PoisonValue::get(Outer->getType());
@@ -131,7 +136,10 @@ Value *Outliner::contents(AllocaInst &Variable) {
   return Body.CreateAlignedLoad(contentsType(Variable), import(&Variable), Variable.getAlign());
 }
 
-Function *Outliner::finish(ArrayRef<Value *> Results) {
+Function *Outliner::finish(ArrayRef<Value *> Values) {
+  const auto Results = map_to_vector(Values, [&](Value *V) {
+    return V->getType()->isPointerTy() ? Body.CreatePtrToInt(V, Body.getInt64Ty()) : V;
+  });
   auto TypeOf = [](const auto &V) { return V->getType(); };
   Value *Result = Results.empty() ? Body.getInt8(0) : Results.front();
   if (Results.size() > 1) {

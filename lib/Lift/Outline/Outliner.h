@@ -29,11 +29,12 @@ llvm::Type *contentsType(const llvm::AllocaInst &Variable);
 /// Makes one function. It leaves the original code as it is.
 class Outliner {
 public:
-  using VariableFilter = std::function<bool(llvm::AllocaInst *)>;
+  using PointerFilter = std::function<bool(llvm::Value *)>;
 
-  /// A variable for which `HasContents` holds is captured whole; any other starts out undefined.
+  /// A variable for which `IsPassed` holds is captured whole; any other starts out undefined.
+  /// Another pointer for which it holds leads into constants, and is captured as an integer.
   /// Problems are reported at `At`.
-  Outliner(llvm::Instruction &At, VariableFilter HasContents, Diagnoser &Problems);
+  Outliner(llvm::Instruction &At, PointerFilter IsPassed, Diagnoser &Problems);
 
   /// What stands for `Outer` in the function. Unless it has been copied, it becomes a parameter.
   llvm::Value *import(llvm::Value *Outer);
@@ -47,8 +48,9 @@ public:
   /// Appends a load of the whole of a variable.
   llvm::Value *contents(llvm::AllocaInst &Variable);
 
-  /// Returns one value as it is, and several as a struct. Must be called exactly once.
-  llvm::Function *finish(llvm::ArrayRef<llvm::Value *> Results);
+  /// Returns one value as it is, several as a struct, and a pointer as an integer. Must be called
+  /// exactly once.
+  llvm::Function *finish(llvm::ArrayRef<llvm::Value *> Values);
 
   /// What to pass for each parameter. An alloca stands for its contents.
   llvm::ArrayRef<llvm::Value *> captures() const { return Captures; }
@@ -60,7 +62,7 @@ private:
   void importOperands(llvm::Instruction &Copy);
 
   llvm::Instruction &At;
-  VariableFilter HasContents;
+  PointerFilter IsPassed;
   Diagnoser &Problems;
   /// Holds the code until the function's type is known.
   llvm::Function *Draft;

@@ -107,7 +107,7 @@ ValueId ScalarLifter::valueOf(Value *V) {
 }
 
 Outliner ScalarLifter::startFunction(Instruction &At) {
-  return {At, [this](AllocaInst *Variable) { return Lifted.contains(Variable); }, Problems};
+  return {At, [this](Value *Pointer) { return Lifted.contains(Pointer); }, Problems};
 }
 
 ValueId ScalarLifter::finishFunction(Outliner &Copy, ArrayRef<Value *> Results, Instruction &At) {
@@ -132,8 +132,18 @@ ValueId ScalarLifter::field(ValueId Struct, unsigned Index) {
                      Struct);
 }
 
+bool ScalarLifter::hasValue(Instruction &I) {
+  if (!I.getType()->isPointerTy())
+    return true;
+  if (isRecomputedAddress(&I))
+    return false;
+  if (!Origins)
+    Origins.emplace(*I.getFunction());
+  return Origins->leadsIntoConstants(&I);
+}
+
 void ScalarLifter::lift(Instruction &I) {
-  if (I.use_empty() || I.getType()->isPointerTy() || isPartlyBuilt(&I))
+  if (I.use_empty() || !hasValue(I) || isPartlyBuilt(&I))
     return;
   if (std::optional<ArgumentBytes> Bytes = asArgumentLoad(&I)) {
     Arrays.setLocation(Problems.locate(I));
@@ -159,7 +169,7 @@ void ScalarLifter::lift(const Region &Code) {
   for (BasicBlock *Block : Code.Blocks) {
     MayTrap |= isa<UnreachableInst>(Block->back());
     for (Instruction &I : *Block) {
-      if (markerOf(&I) == Marker::None && !I.getType()->isPointerTy() && isUsedOutside(I, Code))
+      if (markerOf(&I) == Marker::None && isUsedOutside(I, Code) && hasValue(I))
         Outputs.insert(&I);
       SmallVector<const Value *> Written;
       for (Access Each : accessesOf(I))

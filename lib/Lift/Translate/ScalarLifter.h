@@ -3,6 +3,7 @@
 
 #include "ArrayBuilder.h"
 #include "Lift/Outline/Outliner.h"
+#include "Lift/Provenance.h"
 
 namespace axlec {
 
@@ -30,10 +31,14 @@ private:
   ValueId finishFunction(Outliner &Copy, llvm::ArrayRef<llvm::Value *> Results,
                          llvm::Instruction &At);
   ValueId field(ValueId Struct, unsigned Index);
+  /// Whether `I` has a value of its own. Addresses have none, but for those in constant data that
+  /// cannot be worked out again.
+  bool hasValue(llvm::Instruction &I);
 
   ArrayBuilder &Arrays;
   FunctionPool &Pool;
   Diagnoser &Problems;
+  std::optional<Provenance> Origins;
   /// For an alloca, its latest contents.
   llvm::DenseMap<llvm::Value *, ValueId> Lifted;
 };

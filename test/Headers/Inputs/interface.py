@@ -77,6 +77,8 @@ class Interface:
         name = declared.get("name")
         if not name or name == "detail" or declared["kind"] in SPECIAL_MEMBERS:
             return
+        if "parentDeclContextId" in declared and declared["kind"] == "CXXMethodDecl":
+            return  # a member that is defined outside its class
         if declared["kind"] == "UnresolvedUsingValueDecl" and name.endswith(">"):
             return  # inherited constructors
         if declared["kind"] == "CXXConversionDecl":

@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-CODE = re.compile(r"```.*?```|`[^`]*`", re.S)
+CODE = re.compile(r"```.*?```|<!--.*?-->|`[^`]*`", re.S)
 LINK = re.compile(r"\]\(([^():#]+)(?:#[^()]*)?\)")
 
 manual = Path(sys.argv[1]).resolve()

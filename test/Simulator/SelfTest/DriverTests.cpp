@@ -151,8 +151,8 @@ void pinnedMemory() {
   CHECK(download(Copy, 1) == Words{5} && Word == 6);
 
   CHECK_OK(cuMemcpyDtoHAsync(Pinned, Copy, 4, nullptr));
-  CHECK_OK(cuMemFreeHost(Pinned));
-  CHECK(cuStreamSynchronize(nullptr) == CUDA_ERROR_ILLEGAL_ADDRESS);
+  CHECK_OK(cuMemFreeHost(Pinned)); // It waits for the copy.
+  CHECK_OK(cuStreamSynchronize(nullptr));
 }
 
 void capacity() {
@@ -260,7 +260,7 @@ std::vector<Test> driverTests() {
       {"refused modules", refusedModules},
       {"many modules", manyModules},
       {"stream order", streamOrder},
-      {"pinned memory", pinnedMemory, "cuMemcpyDtoHAsync_v2: by the time it runs"},
+      {"pinned memory", pinnedMemory},
       {"capacity", capacity},
       {"early free", earlyFree, "in freed memory"},
       {"early use", earlyUse, "has not allocated it yet"},
