@@ -8,7 +8,7 @@ namespace axle {
 
 namespace detail {
 namespace adl {
-template <int K> struct axis_t {};
+template <int... Ks> struct axis_t {};
 struct keepdims_t {};
 struct commutative_t {};
 struct no_option {};
@@ -16,8 +16,8 @@ struct no_option {};
 using adl::axis_t, adl::keepdims_t, adl::commutative_t, adl::no_option;
 } // namespace detail
 
-/// The axis to work along. A negative one counts from the end.
-template <int K> inline constexpr detail::axis_t<K> axis{};
+/// The axis to work along. A negative one counts from the end. A reduction may name several.
+template <int K, int... More> inline constexpr detail::axis_t<K, More...> axis{};
 
 /// Keeps each reduced axis, as one that stretches.
 inline constexpr detail::keepdims_t keepdims{};
@@ -57,38 +57,57 @@ enum option : unsigned {
   commutative_option = 4,
   ddof_option = 8,
   segments_option = 16,
+  several_axes_option = 32, // only among those that are allowed
 };
 
 template <class O> inline constexpr unsigned option_v = 0;
-template <int K> inline constexpr unsigned option_v<axis_t<K>> = axis_option;
+template <int... Ks> inline constexpr unsigned option_v<axis_t<Ks...>> = axis_option;
 template <> inline constexpr unsigned option_v<keepdims_t> = keepdims_option;
 template <> inline constexpr unsigned option_v<commutative_t> = commutative_option;
 template <> inline constexpr unsigned option_v<ddof> = ddof_option;
 template <int R> inline constexpr unsigned option_v<segments<R>> = segments_option;
 
-template <class O> inline constexpr int axis_v = 0;
-template <int K> inline constexpr int axis_v<axis_t<K>> = K;
+template <class O> inline constexpr int axis_count_v = 0;
+template <int... Ks> inline constexpr int axis_count_v<axis_t<Ks...>> = sizeof...(Ks);
+
+/// A bit for each axis that the option names. Bit R stands for those that the array lacks.
+template <int R, class O> inline constexpr unsigned axes_v = 0;
+template <int R, int... Ks>
+inline constexpr unsigned axes_v<R, axis_t<Ks...>> = ((1u << (Ks < -R || Ks >= R ? R
+                                                              : Ks < 0           ? Ks + R
+                                                                                 : Ks)) |
+                                                      ...);
 
 /// The options `Os`, given to an operation on an array of rank R that takes those in `Allowed`.
 template <int R, unsigned Allowed, class... Os> struct options {
   static constexpr unsigned given = (option_v<Os> | ... | 0u);
-  static constexpr int written_axis = (axis_v<Os> + ... + 0);
-  static constexpr bool has_axis =
-      (given & axis_option) != 0 && -R <= written_axis && written_axis < R;
+  static constexpr unsigned axes = (axes_v<R, Os> | ... | 0u);
+  static constexpr int axis_count = (axis_count_v<Os> + ... + 0);
+  static constexpr bool once = given == (option_v<Os> + ... + 0u);
+  static constexpr bool has_axis = axis_count == 1 && axes >> R == 0;
+  static constexpr bool has_several = axis_count > 1 && axes >> R == 0 &&
+                                      __builtin_popcount(axes) == axis_count &&
+                                      (Allowed & several_axes_option) != 0;
 
   static constexpr bool check() {
     static_assert(((option_v<Os> != 0 || std::is_same_v<Os, no_option>) && ...),
                   "only options may follow the array: write axle::axis<0> for an axis, or "
                   "axle::maximum(x, y) and axle::minimum(x, y) to compare elements");
     static_assert((given & ~Allowed) == 0, "this operation does not take that option");
-    static_assert(given == (option_v<Os> + ... + 0u), "an option is given twice");
-    static_assert(has_axis || (given & axis_option) == 0, "the array has no such axis");
+    static_assert(once, "an option is given twice");
+    static_assert(axes >> R == 0, "the array has no such axis");
+    static_assert(!once || axis_count < 2 || (Allowed & several_axes_option) != 0,
+                  "this operation works along one axis");
+    static_assert(!once || axes >> R != 0 || __builtin_popcount(axes) == axis_count,
+                  "an axis is named twice");
     return true;
   }
 
   static constexpr int axis_or(int fallback) {
     static_assert(check());
-    return !has_axis ? fallback : written_axis < 0 ? written_axis + R : written_axis;
+    return has_several ? several_axes + static_cast<int>(axes)
+           : has_axis  ? __builtin_ctz(axes)
+                       : fallback;
   }
 };
 

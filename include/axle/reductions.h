@@ -20,9 +20,33 @@ template <class X, unsigned MoreAllowed, class... Os> struct reduction {
   using parsed = options<rank, axis_option | keepdims_option | MoreAllowed, Os...>;
   static constexpr int axis = parsed::axis_or(all_axes);
   static constexpr bool keep = (parsed::given & keepdims_option) != 0;
-  static constexpr int folded_rank = axis == all_axes ? 0 : rank - 1;
+  static constexpr unsigned axes = folded_axes(axis, rank);
+  static constexpr int folded_rank = rank - __builtin_popcount(axes);
 
-  static index_t count(const X &x) { return axis == all_axes ? x.size() : x.extent(axis); }
+  static index_t count(const X &x) {
+    if constexpr (axis == all_axes)
+      return x.size();
+    else if constexpr (axis < several_axes)
+      return x.extent(axis);
+    else
+      return [&]<int... K>(std::integer_sequence<int, K...>) {
+        return (((axes >> K & 1) != 0 ? x.extent(K) : 1) * ...);
+      }(std::make_integer_sequence<int, rank>{});
+  }
+
+  /// The results, in the form that the options ask for.
+  template <class U> static auto shaped(node results) {
+    if constexpr (keep) {
+      [&]<int... K>(std::integer_sequence<int, K...>) {
+        (((axes >> K & 1) != 0 ? results.insert_axis(K) : void()), ...);
+      }(std::make_integer_sequence<int, rank>{});
+      return make_expr<U, rank>(results);
+    } else if constexpr (folded_rank == 0) {
+      return item_of<U>(results);
+    } else {
+      return make_expr<U, folded_rank>(results);
+    }
+  }
 
   /// Folds the elements as As, and passes each result, unspecified if `count` is 0, to `finish`.
   template <class A, class Y, class Op, class Finish>
@@ -30,34 +54,41 @@ template <class X, unsigned MoreAllowed, class... Os> struct reduction {
     closed_over<A, Op> closed{op};
     auto results = map_array(finish, make_expr<A, folded_rank>(reduce_node<A>(
                                          converted_node<A>(elements), closed, axis, commutes)));
-    using U = element_t<decltype(results)>;
-    node kept = internals::node(results);
-    if constexpr (keep) {
-      for (int k = folded_rank; k < rank; ++k)
-        kept.insert_axis(axis == all_axes ? 0 : axis);
-      return make_expr<U, rank>(kept);
-    } else if constexpr (folded_rank == 0) {
-      return item_of<U>(kept);
+    return shaped<element_t<decltype(results)>>(internals::node(results));
+  }
+
+  /// The same for the terms of `x`, with a `finish` that takes the count too and captures nothing.
+  /// Of numbers, it then merges with another of its kind.
+  template <summary Kind, class A, class Y, class Op, class Finish>
+  static auto summarize(const X &x, const Y &terms, Op op, Finish finish, bool commutes = true) {
+    const index_t n = count(x);
+    if constexpr (number<element_t<X>>) {
+      using U = decltype(finish(std::declval<const A &>(), n));
+      closed_over<A, Op> closed{op};
+      return shaped<U>(summary_node<U, A>(Kind, read_operand(x), converted_node<A>(terms), closed,
+                                          axis, finish, n));
     } else {
-      return results;
+      return run<A>(terms, op, [&](const A &total) { return finish(total, n); }, commutes);
     }
   }
 
-  template <class A, class Y, class Op>
-  static auto with_identity(const X &x, const Y &elements, Op op, const A &identity) {
-    const bool empty = count(x) == 0;
-    return run<A>(elements, op, [&](const A &total) { return empty ? identity : total; });
+  template <bool All> static auto logical(const X &x) {
+    return summarize<All ? summary::all : summary::any, bool>(
+        x, x, std::conditional_t<All, bit_and, bit_or>{},
+        [](bool total, index_t n) { return n == 0 ? All : total; });
   }
 
   template <bool Largest> static auto extreme_value(const X &x, source_line where) {
     using A = widened_t<element_t<X>>;
     node::require(count(x) > 0, fault::empty_extreme, 0, 0, where);
-    return run<A>(x, extreme<Largest>{}, [](const A &value) { return value; }, number<A>);
+    return summarize<Largest ? summary::largest : summary::least, A>(
+        x, x, extreme<Largest>{}, [](const A &value, index_t) { return value; }, false);
   }
 
   template <bool Largest> static auto extreme_position(const X &x, source_line where) {
     using T = widened_t<element_t<X>>;
     node::require(count(x) > 0, fault::empty_extreme, 0, 0, where);
+    static_assert(axis < several_axes, "this operation works along one axis");
     auto pairs = map_array([](index_t at, const T &value) { return positioned<T>{at, value}; },
                            positions_in(x, axis), x);
     return run<positioned<T>>(pairs, first_extreme<Largest>{},
@@ -65,14 +96,16 @@ template <class X, unsigned MoreAllowed, class... Os> struct reduction {
   }
 };
 
-template <class X, class... Os> using plain_reduction = reduction<X, commutative_option, Os...>;
+template <class X, class... Os>
+using plain_reduction = reduction<X, commutative_option | several_axes_option, Os...>;
 
 } // namespace detail
 
 /// The sum; 0 if there are no elements. Integers add up in 64 bits.
 template <class X, class... Os> auto sum(const X &x, const Os &...) {
   using A = detail::total_t<detail::element_t<X>>;
-  return detail::plain_reduction<X, Os...>::with_identity(x, x, detail::add{}, A{});
+  return detail::plain_reduction<X, Os...>::template summarize<detail::summary::sum, A>(
+      x, x, detail::add{}, [](const A &total, index_t n) { return n == 0 ? A{} : total; });
 }
 
 /// The product; 1 if there are no elements. Integers multiply in 64 bits.
@@ -80,10 +113,9 @@ template <class X, class... Os> auto prod(const X &x, const Os &...) {
   using A = detail::total_t<detail::element_t<X>>;
   using how = detail::plain_reduction<X, Os...>;
   using Product = detail::product_t<A>;
-  const bool empty = how::count(x) == 0;
-  return how::template run<Product>(
-      x, detail::multiply{}, [=](const Product &all) { return empty ? A(1) : static_cast<A>(all); },
-      detail::number<A>);
+  return how::template summarize<detail::summary::product, Product>(
+      x, x, detail::multiply{},
+      [](const Product &all, index_t n) { return n == 0 ? A(1) : static_cast<A>(all); }, false);
 }
 
 // The caller's line is a default argument, which cannot follow a pack of options.
@@ -111,12 +143,12 @@ AXLE_EXTREME(argmax, extreme_position<true>)
 
 /// Whether any element is true.
 template <class X, class... Os> auto any(const X &x, const Os &...) {
-  return detail::plain_reduction<X, Os...>::with_identity(x, x, detail::bit_or{}, false);
+  return detail::plain_reduction<X, Os...>::template logical<false>(x);
 }
 
 /// Whether every element is true.
 template <class X, class... Os> auto all(const X &x, const Os &...) {
-  return detail::plain_reduction<X, Os...>::with_identity(x, x, detail::bit_and{}, true);
+  return detail::plain_reduction<X, Os...>::template logical<true>(x);
 }
 
 /// How many elements are true.
@@ -129,20 +161,21 @@ template <class X, class... Os> auto mean(const X &x, const Os &...) {
   using T = detail::element_t<X>;
   using A = detail::mean_t<T>;
   using how = detail::plain_reduction<X, Os...>;
-  const index_t n = how::count(x);
   if constexpr (detail::may_overflow_mean<T>) {
     using Sum = detail::guarded_sum<A>;
     auto terms = detail::map_array([](const T &value) { return Sum::of(value); }, x);
-    return how::template run<Sum>(terms, detail::add{}, [=](const Sum &total) {
-      return (n == 0 ? Sum{} : total).divided_by(static_cast<detail::real_t<A>>(n));
-    });
+    return how::template summarize<detail::summary::mean, Sum>(
+        x, terms, detail::add{}, [](const Sum &total, index_t n) {
+          return (n == 0 ? Sum{} : total).divided_by(static_cast<detail::real_t<A>>(n));
+        });
   } else {
-    return how::template run<A>(x, detail::add{}, [=](const A &total) {
-      if constexpr (detail::number<A>)
-        return (n == 0 ? A{} : total) / static_cast<A>(n);
-      else
-        return (n == 0 ? A{} : total) / n;
-    });
+    return how::template summarize<detail::summary::mean, A>(
+        x, x, detail::add{}, [](const A &total, index_t n) {
+          if constexpr (detail::number<A>)
+            return (n == 0 ? A{} : total) / static_cast<A>(n);
+          else
+            return (n == 0 ? A{} : total) / n;
+        });
   }
 }
 
@@ -150,7 +183,8 @@ template <class X, class... Os> auto mean(const X &x, const Os &...) {
 template <class X, class... Os> auto var(const X &x, const Os &...options) {
   using A = detail::moments<detail::element_t<X>>;
   using F = typename A::F;
-  using how = detail::reduction<X, detail::commutative_option | detail::ddof_option, Os...>;
+  using how = detail::reduction<
+      X, detail::commutative_option | detail::several_axes_option | detail::ddof_option, Os...>;
   const index_t n = how::count(x);
   const index_t freedom = n - detail::find_option<detail::ddof_option>(options..., ddof{0});
   const F correction =

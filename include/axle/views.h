@@ -72,22 +72,8 @@ template <class X, detail::integer I, class... Os> auto roll(const X &x, I shift
 /// worked out from the others.
 template <class X, detail::integer... Is> auto reshape(const X &x, Is... extents) {
   static_assert(detail::check_array_operand<X>());
-  const index_t size = x.size();
-  auto product = [](auto... factors) {
-    index_t all = 1;
-    ((all = detail::multiply{}(all, factors)), ...);
-    return all;
-  };
-  const int unknown = (int{detail::to_index(extents) == -1} + ... + 0);
-  [[maybe_unused]] auto resolve = [&](index_t extent) {
-    return extent == -1 && unknown == 1
-               ? detail::divide{}(size, detail::negate{}(product(detail::to_index(extents)...)))
-               : extent;
-  };
-  const index_t new_size = product(resolve(detail::to_index(extents))...);
-  detail::node::require(new_size == size, detail::fault::reshape_size, size, new_size);
   return detail::make_expr<detail::element_t<X>, sizeof...(Is)>(
-      detail::reshape_node(detail::read_operand(x), resolve(detail::to_index(extents))...));
+      detail::reshape_node(detail::read_operand(x), detail::to_index(extents)...));
 }
 
 } // namespace axle

@@ -42,6 +42,22 @@ Values Accumulators::overFrames(MutableArrayRef<Frame> Items) {
   return combine(Left, overFrames(Items.drop_front(Items.size() / 2)));
 }
 
+Values Accumulators::accumulate(const Values &Sum, Frame &F) {
+  Values Next;
+  for (auto [Id, Total, Captured] : zip_equal(Nodes, Sum, Captures)) {
+    const Node &Fold = Code.S.Nodes[Id], &Term = Code.S.Nodes[Fold.Operands[0]];
+    if (isJust(*Fold.Function, Instruction::FAdd) && Term.Kind == NodeKind::Call &&
+        isJust(*Term.Function, Instruction::FMul)) {
+      Value *Left = Code.evaluate(Term.Operands[0], F);
+      Next.push_back(M.CreateFMA(Left, Code.evaluate(Term.Operands[1], F), Total));
+    } else {
+      Next.push_back(
+          Code.call(Fold, joined({Total, Code.evaluate(Fold.Operands[0], F)}, Captured)));
+    }
+  }
+  return Next;
+}
+
 Values Accumulators::blanks(size_t Sets) const {
   Values All;
   for (size_t Index = 0; Index < Sets; ++Index)

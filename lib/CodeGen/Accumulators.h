@@ -26,6 +26,9 @@ public:
   /// Pairwise, which rounds better than a chain and has more instructions in flight.
   Values overFrames(llvm::MutableArrayRef<Frame> Items);
 
+  /// Adds one element. A product goes into a sum with one rounding.
+  Values accumulate(const Values &Sum, Frame &F);
+
   /// For a thread that holds several sets of accumulators, one after another in a list.
   Values blanks(size_t Sets) const;
   Values setOf(const Values &All, size_t Index) const;

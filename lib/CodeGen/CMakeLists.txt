@@ -1,7 +1,7 @@
 axle_compiler_library(axle-codegen
   SOURCES
     Accumulators.cpp ElementCode.cpp Emitter.cpp IndexSpace.cpp LineTable.cpp Nodes.cpp Packing.cpp
-    Sweeps.cpp
+    Shortcuts.cpp Sweeps.cpp VectorAccess.cpp VectorPlan.cpp
     Gpu/Images.cpp Gpu/KernelModule.cpp Gpu/Variants.cpp
     Gpu/Parts/Compact.cpp Gpu/Parts/Folds.cpp Gpu/Parts/Machine.cpp Gpu/Parts/ParkedBox.cpp
     Gpu/Parts/ParkedTile.cpp Gpu/Parts/Parking.cpp Gpu/Parts/Runs.cpp Gpu/Parts/Scatter.cpp
@@ -9,6 +9,7 @@ axle_compiler_library(axle-codegen
     Gpu/Ptx/CompilerPool.cpp Gpu/Ptx/EarlyStart.cpp Gpu/Ptx/Libdevice.cpp
     Gpu/Ptx/LowerLibraryCalls.cpp Gpu/Ptx/MathPeepholes.cpp Gpu/Ptx/PtxCompiler.cpp
     Gpu/Skeletons/Blocked.cpp Gpu/Skeletons/Columns.cpp Gpu/Skeletons/Long.cpp Gpu/Skeletons/Map.cpp
-    Gpu/Skeletons/PrivateBins.cpp Gpu/Skeletons/Reduce.cpp Gpu/Skeletons/Scan.cpp
-    Gpu/Skeletons/Short.cpp Gpu/Skeletons/Teams.cpp Gpu/Skeletons/Tiled.cpp
+    Gpu/Skeletons/PrivateBins.cpp Gpu/Skeletons/Reduce.cpp Gpu/Skeletons/Rows.cpp
+    Gpu/Skeletons/Scan.cpp Gpu/Skeletons/Short.cpp Gpu/Skeletons/TeamOffers.cpp
+    Gpu/Skeletons/Teams.cpp Gpu/Skeletons/Tiled.cpp
   LINK axle-plan)

@@ -6,15 +6,30 @@ using namespace llvm;
 
 namespace axlec {
 
+ElementCode::ElementCode(KernelWriter &M, const Stage &S, const IndexSpace &Space,
+                         const std::optional<VectorPlan> &Vectors, bool FastMath,
+                         FunctionImporter Import)
+    : M(M), S(S), Space(Space), Dense(Vectors), Vectors(Vectors), Import(Import) {
+  for (const Node &N : S.Nodes)
+    Shortcuts.push_back(shortcutFor(N, FastMath));
+}
+
+Int ElementCode::divide(Int Dividend, HostInt Divisor) {
+  Divisor = max(Divisor, 1);
+  if (const std::optional<int64_t> Known = Divisor.asConstant())
+    return Dividend / *Known;
+  // The quotient is the high word of twice the dividend times a reciprocal, shifted right.
+  const HostInt Shift = bitWidth(Divisor - 1);
+  auto Wide = [&](Int Value) { return M.wrap(M.CreateZExt(Value, M.getInt128Ty())); };
+  const Int Product = Wide(Dividend << 1) * Wide(M.fromHost(reciprocal(Divisor, Shift + 63)));
+  return M.wrap(M.CreateTrunc(Product >> 64, M.getInt64Ty())) >> M.fromHost(Shift);
+}
+
 SmallVector<Int, 3> ElementCode::unravel(Int Index, size_t Rank) {
   SmallVector<Int, 3> Position(Rank, Index);
   for (size_t Axis = Rank; Axis-- > 1;) {
-    // The quotient is the high word of twice the index times a reciprocal, shifted right.
-    const HostInt Divisor = max(Space.extent(Axis), 1), Shift = bitWidth(Divisor - 1);
-    auto Wide = [&](Int Value) { return M.wrap(M.CreateZExt(Value, M.getInt128Ty())); };
-    const Int Product = Wide(Index << 1) * Wide(M.fromHost(reciprocal(Divisor, Shift + 63)));
-    const Int Quotient = M.wrap(M.CreateTrunc(Product >> 64, M.getInt64Ty())) >> M.fromHost(Shift);
-    Position[Axis] = Index - Quotient * M.fromHost(Divisor);
+    const Int Quotient = divide(Index, Space.extent(Axis));
+    Position[Axis] = Index - Quotient * M.fromHost(max(Space.extent(Axis), 1));
     Position[Axis - 1] = Index = Quotient;
   }
   return Position;
@@ -28,7 +43,8 @@ Frame ElementCode::frameAt(Int Index, unsigned Ahead, const Frame &Shared) {
 
 Int ElementCode::strideOf(const Operand &O, size_t Axis) {
   if (Dense && Axis + 1 == O.Strides.size() && O.isInMemory())
-    return M.i64(O.IsVector);
+    if (const Pattern &Own = (*Vectors)[&O - S.Operands.data()]; Own.How != Motion::Loose)
+      return M.i64(Own.How == Motion::Packed ? Own.Pitch : 0);
   return M.fromHost(Space.stride(O, Axis));
 }
 
@@ -42,7 +58,26 @@ Int ElementCode::offsetOf(const Operand &O, const Frame &At) {
   // A line's frame has no position along the last axis, where its operands have stride 0.
   for (size_t Axis = 0; Axis < std::min(O.Strides.size(), At.Position.size()); ++Axis)
     Offset = At.Position[Axis] * strideOf(O, Axis) + Offset;
-  return Offset;
+  if (O.Quotients.empty())
+    return Offset;
+  return M.wrap(M.update(M.fromHost(Space.isAffine(O)) == 0, {Offset},
+                         [&] { return Values{Offset + sumOf(O.Quotients, At)}; })[0]);
+}
+
+Int ElementCode::sumOf(ArrayRef<Quotient> Quotients, const Frame &At) {
+  Int Sum = M.i64(0);
+  for (const auto &[Of, Divisor, Factor] : Quotients) {
+    const Int Scale = M.fromHost(Space.size(Factor));
+    Sum = M.wrap(M.update(Scale != 0, {Sum}, [&] {
+      Int Index = M.fromHost(Space.size(Of.Offset)) + sumOf(Of.Quotients, At);
+      for (auto [Axis, Place] : enumerate(At.Position))
+        Index = (Place + (Axis + 1 == S.Extents.size() ? At.Ahead : 0)) *
+                    M.fromHost(Space.step(Of.Steps, Axis)) +
+                Index;
+      return Values{divide(Index, Space.size(Divisor)) * Scale + Sum};
+    })[0]);
+  }
+  return Sum;
 }
 
 Int ElementCode::offsetAhead(const Operand &O, const Frame &At) {
@@ -56,10 +91,28 @@ Value *ElementCode::addressOf(NodeId Id, const Frame &At) {
                   offsetAhead(O, At) * O.ElementBytes);
 }
 
-Value *ElementCode::evaluate(NodeId Id, Frame &F) {
+Value *ElementCode::sourceOf(NodeId Id, Frame &F) {
+  const Node &N = S.Nodes[Id];
+  if (N.Operands.empty())
+    return addressOf(Id, F);
+  Int Offset = M.i64(0);
+  for (size_t I = 0; I < N.Operands.size(); I += 2) {
+    const Int Stride = M.wrap(evaluate(N.Operands[I], F));
+    Offset = Stride * M.wrap(evaluate(N.Operands[I + 1], F)) + Offset;
+  }
+  return M.CreateGEP(N.Type, addressOf(Id, F), {Offset});
+}
+
+Value *ElementCode::known(NodeId Id, const Frame &F) const {
   for (const Frame *Scope = &F; Scope; Scope = Scope->Shared)
     if (Value *Found = Scope->Known.lookup(Id))
       return Found;
+  return nullptr;
+}
+
+Value *ElementCode::evaluate(NodeId Id, Frame &F) {
+  if (Value *Found = known(Id, F))
+    return Found;
   Value *Computed = compute(Id, F);
   return F.Known[Id] = Computed;
 }
@@ -88,18 +141,13 @@ Value *ElementCode::compute(NodeId Id, Frame &F) {
     return M.CreateNSWAdd(M.word(M.Parameters.Addresses[N.Index].Word) + offsetOf(operandOf(Id), F),
                           offsetAhead(operandOf(Id), F));
   case NodeKind::Load:
-    return M.CreateLoad(N.Type, addressOf(Id, F));
+  case NodeKind::Gather:
+    return M.CreateLoad(N.Type, sourceOf(Id, F));
   case NodeKind::Table: {
     Value *Table = M.CreateInsertValue(PoisonValue::get(N.Type), addressOf(Id, F), 0);
     for (auto [Axis, Stride] : enumerate(Operands))
       Table = M.CreateInsertValue(Table, Stride, Axis + 1);
     return Table;
-  }
-  case NodeKind::Gather: {
-    Int Offset = M.i64(0);
-    for (size_t I = 0; I < Operands.size(); I += 2)
-      Offset = M.wrap(Operands[I]) * M.wrap(Operands[I + 1]) + Offset;
-    return M.CreateLoad(N.Type, M.CreateGEP(N.Type, addressOf(Id, F), {Offset}));
   }
   case NodeKind::Flag:
     return (M.wrap(Operands[0]) != 0).wide();
@@ -135,47 +183,32 @@ void ElementCode::hoist(ArrayRef<NodeId> Inputs, Frame &Shared) {
       evaluate(Id, Shared);
 }
 
-Frames ElementCode::fetch(ArrayRef<NodeId> Inputs, const Frame &First, unsigned Width) {
+Frames ElementCode::vectorAt(const Frame &First, unsigned Width) {
   Frames Vector(Width, First);
   for (unsigned Lane = 1; Lane < Width; ++Lane)
     Vector[Lane].Ahead += Lane;
-  for (NodeId Id : Inputs) {
-    const Node &N = S.Nodes[Id];
-    if (N.Kind != NodeKind::Load || N.Varies != Scope::Element)
-      continue;
-    const AtLine Line(M, N.Where);
-    Values Loaded;
-    if (Width > 1 && operandOf(Id).IsVector) {
-      Value *Address = addressOf(Id, First);
-      Loaded = loadVector(M, N.Type, Width, [&](unsigned At) { return M.offset(Address, At); });
-    } else {
-      Loaded.assign(Width, evaluate(Id, Vector.front()));
-    }
-    for (auto [F, Element] : zip_equal(Vector, Loaded))
-      F.Known[Id] = Element;
-  }
   return Vector;
 }
 
 void ElementCode::commit(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector) {
+  evaluateTogether(Effects, Vector);
   std::vector<Values> Computed;
   for (Frame &F : Vector)
     Computed.push_back(subjects(Effects, F));
+  MapVector<uint32_t, NodeIds> ByLeader;
   for (auto [I, Id] : enumerate(Effects)) {
     const AtLine Line(M, S.Nodes[Id].Where);
     if (S.Nodes[Id].Kind == NodeKind::Guard)
       continue; // its traps and faults keep it alive
-    if (S.Nodes[Id].Kind != NodeKind::Store) {
+    if (S.Nodes[Id].Kind != NodeKind::Store)
       commitIndexed(Id, Vector);
-      continue;
-    }
-    const Values Elements(map_range(Computed, [I](const Values &Each) { return Each[I]; }));
-    Value *Address = addressOf(Id, Vector.front());
-    if (Elements.size() == 1)
-      M.CreateStore(Elements.front(), Address);
+    else if (Vector.size() > 1 && patternOf(Id).Leader)
+      ByLeader[*patternOf(Id).Leader].push_back(Id);
     else
-      storeVector(M, Elements, [&](unsigned At) { return M.offset(Address, At); });
+      store(Id, Vector, Values(map_range(Computed, [I](const Values &Each) { return Each[I]; })));
   }
+  for (const NodeIds &Stores : make_second_range(ByLeader))
+    storeTogether(Stores, Vector);
 }
 
 } // namespace axlec

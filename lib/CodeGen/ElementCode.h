@@ -26,10 +26,9 @@ class ElementCode {
 public:
   using FunctionImporter = llvm::function_ref<llvm::Function *(llvm::Function *)>;
 
-  /// In a `Dense` kernel every vector operand has stride 1 along the last axis.
-  ElementCode(KernelWriter &M, const Stage &S, const IndexSpace &Space, bool Dense,
-              FunctionImporter Import)
-      : M(M), S(S), Space(Space), Dense(Dense), Import(Import) {}
+  /// With `Vectors` the kernel is `Dense`: its operands lie as that plan says.
+  ElementCode(KernelWriter &M, const Stage &S, const IndexSpace &Space,
+              const std::optional<VectorPlan> &Vectors, bool FastMath, FunctionImporter Import);
   virtual ~ElementCode() = default;
 
   KernelWriter &M;
@@ -43,6 +42,8 @@ public:
 
   const Operand &operandOf(NodeId Id) const { return S.Operands[S.Nodes[Id].Index]; }
 
+  /// Of a number that is not negative. A divisor below 1 counts as 1.
+  Int divide(Int Dividend, HostInt Divisor);
   /// The position along the first `Rank` axes of the element that comes at `Index` among them.
   llvm::SmallVector<Int, 3> unravel(Int Index, size_t Rank);
   Frame frameAt(Int Index, const Frame &Shared) {
@@ -61,8 +62,23 @@ public:
 
   /// Computes those inputs that do not change from element to element.
   void hoist(llvm::ArrayRef<NodeId> Inputs, Frame &Shared);
-  /// Issues the loads among the inputs for `Width` elements from `First` on along the last axis.
-  Frames fetch(llvm::ArrayRef<NodeId> Inputs, const Frame &First, unsigned Width);
+  /// Frames for `Width` elements from `First` on along the last axis.
+  static Frames vectorAt(const Frame &First, unsigned Width);
+  /// Issues the loads among the inputs for such elements. They are zeros unless `Exists` holds.
+  Frames fetch(llvm::ArrayRef<NodeId> Inputs, const Frame &First, unsigned Width,
+               std::optional<Int> Exists = {});
+  /// Whether a loose operand's vector is in one aligned piece.
+  Int isWhole(NodeId Id, llvm::Value *Address, unsigned Width);
+
+  /// On the way to these nodes, computes what costs less for a whole vector than for its elements.
+  void evaluateTogether(llvm::ArrayRef<NodeId> Wanted, llvm::MutableArrayRef<Frame> Vector);
+  /// Whether the node has one value throughout each vector along the last axis.
+  bool isSameInVector(NodeId Id) const {
+    return Shortcuts[Id] == Shortcut::Share || S.Nodes[Id].Varies != Scope::Element;
+  }
+
+  /// To a node's operand, which shares its vectors with no other.
+  void store(NodeId Id, llvm::ArrayRef<Frame> Vector, const Values &Elements);
   /// Computes every value and then stores them, as vectors if there are several frames.
   void commit(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> Vector);
 
@@ -70,13 +86,31 @@ private:
   /// Carries out a Scatter or a Compact for each frame.
   virtual void commitIndexed(NodeId Id, llvm::MutableArrayRef<Frame> Vector) = 0;
 
+  enum class Shortcut : uint8_t { None, Share, Gather, Divide, Compare };
+  Shortcut shortcutFor(const Node &N, bool FastMath) const;
+  void divideTogether(NodeId Id, llvm::MutableArrayRef<Frame> Vector);
+  void compareTogether(NodeId Id, llvm::MutableArrayRef<Frame> Vector);
+
+  class VectorLoads;
+  const Pattern &patternOf(NodeId Id) const;
+  /// Of a load or a gather, as `toUnits` has them.
+  Values loadLoosely(NodeId Id, llvm::MutableArrayRef<Frame> Vector);
+  /// The stores' operands have one leader.
+  void storeTogether(llvm::ArrayRef<NodeId> Stores, llvm::MutableArrayRef<Frame> Vector);
+
+  llvm::Value *known(NodeId Id, const Frame &F) const;
+  /// Of what a load or a gather reads.
+  llvm::Value *sourceOf(NodeId Id, Frame &F);
+  Int sumOf(llvm::ArrayRef<Quotient> Quotients, const Frame &At);
   Int strideOf(const Operand &O, size_t Axis);
   Int offsetOf(const Operand &O, const Frame &At);
   Int offsetAhead(const Operand &O, const Frame &At);
   llvm::Value *compute(NodeId Id, Frame &F);
   llvm::Value *argument(const Node &N);
 
+  const std::optional<VectorPlan> &Vectors;
   FunctionImporter Import;
+  std::vector<Shortcut> Shortcuts; // by node
 };
 
 } // namespace axlec

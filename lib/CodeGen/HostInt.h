@@ -78,8 +78,10 @@ public:
   HostInt misalignment(unsigned Operand, unsigned Alignment) {
     return leaf(SizeOp::AddressBits, Operand, Alignment - 1);
   }
-  /// Only for hints, since results must not depend on the device.
+  /// Results must not depend on these, which differ between devices.
   HostInt cacheBytes() { return leaf(SizeOp::CacheBytes, 0); }
+  HostInt sharedBytes() { return leaf(SizeOp::SharedBytes, 0); }
+  HostInt clusterBlocks() { return leaf(SizeOp::ClusterBlocks, 0); }
 
   format::SizeProgram extract(llvm::ArrayRef<SizeId *> Uses) const { return Table.extract(Uses); }
 

@@ -10,9 +10,7 @@ IndexSpace::IndexSpace(const Stage &S, StageProgram &Host)
   for (SizeId Extent : S.Extents)
     Axes.push_back({Host.size(Extent), {}});
   for (const Operand &O : S.Operands)
-    if (!O.Strides.empty() && StrideSets.try_emplace(O.Strides, StrideSets.size()).second)
-      for (auto [Each, Stride] : zip_equal(Axes, O.Strides))
-        Each.Strides.push_back(Host.size(Stride));
+    addStrideSets(O.Strides, O.Quotients);
   if (S.Axis != AllAxes)
     std::rotate(Axes.begin() + S.Axis, Axes.begin() + S.Axis + 1, Axes.end());
 
@@ -25,6 +23,14 @@ IndexSpace::IndexSpace(const Stage &S, StageProgram &Host)
     order();
     merge();
   }
+}
+
+void IndexSpace::addStrideSets(const Shape &Steps, ArrayRef<Quotient> Quotients) {
+  if (!Steps.empty() && StrideSets.try_emplace(Steps, StrideSets.size()).second)
+    for (auto [Each, Step] : zip_equal(Axes, Steps))
+      Each.Strides.push_back(size(Step));
+  for (const Quotient &Q : Quotients)
+    addStrideSets(Q.Of.Steps, Q.Of.Quotients);
 }
 
 IndexSpace::Axis IndexSpace::unitAxis() const {
@@ -43,8 +49,17 @@ void IndexSpace::swapIf(HostInt Condition, size_t Outer) {
   Second = either(Condition, std::exchange(First, either(Condition, Second, First)), Second);
 }
 
-HostInt IndexSpace::strideAlong(const Operand &O, const Axis &Along) const {
-  return O.Strides.empty() ? Host->number(0) : Along.Strides[StrideSets.at(O.Strides)];
+HostInt IndexSpace::stepAlong(const Shape &Steps, const Axis &Along) const {
+  return Steps.empty() ? Host->number(0) : Along.Strides[StrideSets.at(Steps)];
+}
+
+HostInt IndexSpace::firstStep(const Shape &Steps, ArrayRef<Quotient> Quotients,
+                              const Axis &Along) const {
+  HostInt Step = stepAlong(Steps, Along);
+  for (const Quotient &Q : Quotients)
+    Step = Step + size(Q.Factor) *
+                      (max(firstStep(Q.Of.Steps, Q.Of.Quotients, Along), 0) / size(Q.Divisor));
+  return Step;
 }
 
 HostInt IndexSpace::stepCost(const Axis &Along, bool OfElementsOnly) const {
@@ -103,35 +118,84 @@ HostInt IndexSpace::linesDiffer() const {
   HostInt Any = Host->number(0);
   for (const Operand &O : S->Operands)
     if (O.IsVector && Movable > 0)
-      Any = Any || stride(O, Movable - 1) != 0;
+      Any = Any || strideAlong(O, Axes[Movable - 1]) != 0;
   return Any;
 }
 
-HostInt IndexSpace::hasVectors(const Operand &O, size_t Along, unsigned Width) const {
-  const unsigned Alignment = vectorAlignment(O.ElementBytes, Width);
-  HostInt Addresses = Host->misalignment(&O - S->Operands.data(), Alignment);
+HostInt IndexSpace::otherSteps(const Shape &Steps, ArrayRef<Quotient> Quotients,
+                               size_t Along) const {
+  HostInt Bits = Host->number(0);
   for (size_t Other = 0; Other < Axes.size(); ++Other)
     if (Other != Along)
-      Addresses = Addresses | stride(O, Other) * O.ElementBytes;
-  return stride(O, Along) == 1 && Addresses % Alignment == 0;
+      Bits = Bits | step(Steps, Other);
+  for (const Quotient &Q : Quotients)
+    Bits = Bits | size(Q.Factor);
+  return Bits;
 }
 
-HostInt IndexSpace::allowsVectors(unsigned Width) const {
+HostInt IndexSpace::staysInVector(ArrayRef<Quotient> Quotients, size_t Along, unsigned Width,
+                                  std::optional<HostInt> StartsAligned) const {
+  HostInt Stays = Host->number(1);
+  for (const auto &[Of, Divisor, Factor] : Quotients) {
+    const HostInt Step = step(Of.Steps, Along);
+    const HostInt Bits =
+        size(Divisor) | size(Of.Offset) | otherSteps(Of.Steps, Of.Quotients, Along);
+    const HostInt ChangesBetween =
+        Step == 1 && Bits % Width == 0 && StartsAligned.value_or(Stays.like(1));
+    Stays =
+        Stays && (size(Factor) == 0 || (staysInVector(Of.Quotients, Along, Width, StartsAligned) &&
+                                        (Step == 0 || ChangesBetween)));
+  }
+  return Stays;
+}
+
+HostInt IndexSpace::isAffine(const Operand &O) const {
+  HostInt Factors = Host->number(0);
+  for (const Quotient &Q : O.Quotients)
+    Factors = Factors | size(Q.Factor);
+  return Factors == 0;
+}
+
+HostInt IndexSpace::isAffineAsUsual() const {
+  HostInt All = Host->number(1);
+  for (const Operand &O : S->Operands)
+    if (O.Usual.IsAffine)
+      All = All && isAffine(O);
+  return All;
+}
+
+HostInt IndexSpace::hasVectors(const Operand &O, size_t Along, unsigned Width,
+                               const Pattern &Like) const {
+  const unsigned Alignment = vectorAlignment(O.ElementBytes, Width * std::abs(Like.Pitch));
+  const HostInt Bits =
+      (Host->misalignment(&O - S->Operands.data(), Alignment) - Like.Place * O.ElementBytes) |
+      otherSteps(O.Strides, O.Quotients, Along) * O.ElementBytes;
+  const HostInt Has = stride(O, Along) == Like.Pitch && Bits % Alignment == 0;
+  if (!Like.Leader)
+    return Has && staysInVector(O.Quotients, Along, Width);
+  const Operand &First = S->Operands[*Like.Leader];
+  return Has && isAffine(O) &&
+         size(O.Offset) - size(First.Offset) == Like.Place - First.Usual.Place;
+}
+
+HostInt IndexSpace::allowsVectors(const VectorPlan &Plan, unsigned Width) const {
   // A vector must not cross the end of a row. One row alone may have a ragged end.
   HostInt Allows = length() % Width == 0;
   if (S->Axis == AllAxes)
     Allows = Allows || length() == Count;
   const size_t Last = Axes.size() - 1;
-  for (const Operand &O : S->Operands)
-    if (!O.Strides.empty() && O.isInMemory())
-      Allows = Allows && (O.IsVector ? hasVectors(O, Last, Width) : stride(O, Last) == 0);
+  for (auto [Index, O] : enumerate(S->Operands))
+    if (Plan[Index].How == Motion::Packed)
+      Allows = Allows && hasVectors(O, Last, Width, Plan[Index]);
+    else if (Plan[Index].How == Motion::Same && O.isInMemory())
+      Allows = Allows && stride(O, Last) == 0;
   return Allows;
 }
 
 HostInt IndexSpace::allowsVectorsOfLines(unsigned Width) const {
   HostInt Allows = neighbours() % Width == 0;
   for (const Operand &O : S->Operands)
-    if (O.IsVector && !O.IsSameForAllLines)
+    if (O.IsVector && !O.IsSameForAllLines && !O.IsGathered)
       Allows = Allows && hasVectors(O, Movable - 1, Width);
   return Allows;
 }

@@ -5,7 +5,7 @@
 // others.
 #pragma once
 
-#include "HostInt.h"
+#include "VectorPlan.h"
 
 namespace axlec {
 
@@ -16,14 +16,27 @@ public:
   /// Elements, or for a stage along an axis, lines.
   HostInt count() const { return Count; }
   HostInt extent(size_t Axis) const { return Axes[Axis].Extent; }
-  HostInt stride(const Operand &O, size_t Axis) const { return strideAlong(O, Axes[Axis]); }
+  HostInt size(SizeId Id) const { return Host->size(Id); }
+  /// What has become of an operand's strides, or of the steps in one of its quotients.
+  HostInt step(const Shape &Steps, size_t Axis) const { return stepAlong(Steps, Axes[Axis]); }
+  HostInt stride(const Operand &O, size_t Axis) const { return step(O.Strides, Axis); }
   /// Of the last axis.
   HostInt length() const { return Axes.back().Extent; }
   /// The extent of the fastest axis that is not the stage's own.
   HostInt neighbours() const { return Movable > 0 ? extent(Movable - 1) : Count.like(1); }
 
-  /// Whether the operands can move in aligned vectors along the last axis.
-  HostInt allowsVectors(unsigned Width) const;
+  /// Whether the operands can move as planned, in vectors along the last axis.
+  HostInt allowsVectors(const VectorPlan &Plan, unsigned Width) const;
+  /// Whether the operand is made of aligned vectors along an axis.
+  HostInt hasVectors(const Operand &O, size_t Along, unsigned Width,
+                     const Pattern &Like = {}) const;
+  /// Whether each of the quotients is the same throughout a vector. The vectors start at multiples
+  /// of their width, if the last argument holds.
+  HostInt staysInVector(llvm::ArrayRef<Quotient> Quotients, size_t Along, unsigned Width,
+                        std::optional<HostInt> StartsAligned = {}) const;
+  HostInt isAffine(const Operand &O) const;
+  /// Whether all operands are that usually are.
+  HostInt isAffineAsUsual() const;
   /// Along an axis: the same across neighbouring lines.
   HostInt allowsVectorsOfLines(unsigned Width) const;
   /// Whether the stage's own axis runs through memory faster than its lines do.
@@ -43,11 +56,19 @@ private:
     std::vector<HostInt> Strides; // for each of `StrideSets`
   };
 
-  HostInt strideAlong(const Operand &O, const Axis &Along) const;
+  void addStrideSets(const Shape &Steps, llvm::ArrayRef<Quotient> Quotients);
+  HostInt stepAlong(const Shape &Steps, const Axis &Along) const;
+  /// From the first element to the next, with what the quotients add.
+  HostInt firstStep(const Shape &Steps, llvm::ArrayRef<Quotient> Quotients,
+                    const Axis &Along) const;
+  HostInt strideAlong(const Operand &O, const Axis &Along) const {
+    return firstStep(O.Strides, O.Quotients, Along);
+  }
+  /// The bits of all that moves an index but for a step along this axis.
+  HostInt otherSteps(const Shape &Steps, llvm::ArrayRef<Quotient> Quotients, size_t Along) const;
   /// How many bytes of memory a step along the axis touches anew: over all operands, or over those
   /// that differ both along a line and between lines.
   HostInt stepCost(const Axis &Along, bool OfElementsOnly) const;
-  HostInt hasVectors(const Operand &O, size_t Along, unsigned Width) const;
   Axis unitAxis() const;
   static Axis either(HostInt Condition, const Axis &Then, const Axis &Else);
   void swapIf(HostInt Condition, size_t Outer);

@@ -91,22 +91,35 @@ struct Pieces {
 
 } // namespace
 
-Values loadVector(Emitter &E, Type *Element, unsigned Width, PieceAddress AddressOf) {
-  const Pieces P(E, Element, Width);
-  Values Units, Elements;
-  for (unsigned At = 0; At < P.Total; At += P.Bytes) {
-    Value *Piece = E.CreateAlignedLoad(P.Moved, AddressOf(At), Align(P.Bytes));
-    for (unsigned Index = 0; Index < P.Bytes / P.Unit; ++Index)
-      Units.push_back(P.Moved->isVectorTy() ? E.CreateExtractElement(Piece, Index) : Piece);
-  }
+Values toUnits(Emitter &E, const Values &Elements) {
+  return pack(E, Elements, Pieces(E, Elements.front()->getType(), Elements.size()).Unit);
+}
+
+Values fromUnits(Emitter &E, ArrayRef<Value *> Units, Type *Element, unsigned Width) {
+  Values Elements;
   for (unsigned Position = 0; Position < Width; ++Position)
     Elements.push_back(unpack(E, Units, Element, Position));
   return Elements;
 }
 
+Values loadUnits(Emitter &E, Type *Element, unsigned Width, PieceAddress AddressOf) {
+  const Pieces P(E, Element, Width);
+  Values Units;
+  for (unsigned At = 0; At < P.Total; At += P.Bytes) {
+    Value *Piece = E.CreateAlignedLoad(P.Moved, AddressOf(At), Align(P.Bytes));
+    for (unsigned Index = 0; Index < P.Bytes / P.Unit; ++Index)
+      Units.push_back(P.Moved->isVectorTy() ? E.CreateExtractElement(Piece, Index) : Piece);
+  }
+  return Units;
+}
+
+Values loadVector(Emitter &E, Type *Element, unsigned Width, PieceAddress AddressOf) {
+  return fromUnits(E, loadUnits(E, Element, Width, AddressOf), Element, Width);
+}
+
 void storeVector(Emitter &E, const Values &Elements, PieceAddress AddressOf) {
   const Pieces P(E, Elements.front()->getType(), Elements.size());
-  const Values Units = pack(E, Elements, P.Unit);
+  const Values Units = toUnits(E, Elements);
   for (unsigned At = 0; At < P.Total; At += P.Bytes) {
     Value *Piece = PoisonValue::get(P.Moved);
     for (unsigned Index = 0; Index < P.Bytes / P.Unit; ++Index) {

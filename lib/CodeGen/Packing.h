@@ -21,6 +21,13 @@ Values fromWords(Emitter &E, llvm::ArrayRef<llvm::Value *> Words, const Values &
 /// The address of a piece, from its distance in bytes to the first element.
 using PieceAddress = llvm::function_ref<llvm::Value *(unsigned)>;
 
+/// A vector's bytes in integers. A branch should yield these and not the elements, since taking
+/// them apart waits for the load.
+Values toUnits(Emitter &E, const Values &Elements);
+Values fromUnits(Emitter &E, llvm::ArrayRef<llvm::Value *> Units, llvm::Type *Element,
+                 unsigned Width);
+Values loadUnits(Emitter &E, llvm::Type *Element, unsigned Width, PieceAddress AddressOf);
+
 /// Moves neighbouring elements in the largest pieces that `vectorAlignment` allows.
 Values loadVector(Emitter &E, llvm::Type *Element, unsigned Width, PieceAddress AddressOf);
 void storeVector(Emitter &E, const Values &Elements, PieceAddress AddressOf);

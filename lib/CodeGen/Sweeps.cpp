@@ -16,7 +16,7 @@ std::vector<NodeIds> foldGroups(const Stage &S) {
 }
 
 unsigned largestFoldGroup(const Stage &S) {
-  unsigned Bytes = 0;
+  unsigned Bytes = 4;
   for (const NodeIds &Nodes : foldGroups(S))
     Bytes = std::max(Bytes, accumulatorBytes(S, Nodes));
   return Bytes;
@@ -65,7 +65,8 @@ static NodeIds worthKeeping(const Stage &S, const std::vector<bool> &Known,
     return Found;
   };
   auto Bytes = [&](const NodeIds &Nodes) {
-    const DataLayout &Layout = S.Nodes[foldGroups(S)[0][0]].Function->getDataLayout();
+    const DataLayout &Layout =
+        find_if(S.Nodes, [](const Node &N) { return N.Function; })->Function->getDataLayout();
     uint64_t Total = 0;
     for (NodeId Id : Nodes)
       Total += std::max<uint64_t>(Layout.getTypeAllocSize(S.Nodes[Id].Type), 4);
@@ -75,10 +76,18 @@ static NodeIds worthKeeping(const Stage &S, const std::vector<bool> &Known,
   return Bytes(Computed) <= std::max<uint64_t>(Bytes(Loaded), 4) ? Computed : Loaded;
 }
 
+unsigned sweepOfBands(const Stage &S) {
+  const bool Waits =
+      any_of(S.Nodes, [](const Node &N) { return N.Kind == NodeKind::Bands && N.Depth > 0; });
+  return Waits || !effectsOf(S, true).empty() ? S.Phases : 0;
+}
+
 std::vector<Sweep> planSweeps(const Stage &S, bool HandsOn) {
   std::vector<Sweep> Sweeps(S.Phases + 1);
   Sweeps.back().Consumers = effectsOf(S, true);
   Sweeps.back().RunsOnWholeLines = !Sweeps.back().Consumers.empty();
+  append_range(Sweeps[sweepOfBands(S)].Consumers, nodesOf(S, NodeKind::Bands));
+  Sweeps[sweepOfBands(S)].RunsOnWholeLines |= S.Bands.has_value();
   std::vector<bool> FollowsScan(S.Nodes.size());
   for (auto [Id, N] : enumerate(S.Nodes)) {
     const bool IsScan = N.Kind == NodeKind::Scan;

@@ -21,6 +21,9 @@ struct Sweep {
   NodeIds Given, Kept;
 };
 
+/// The sweep that also folds across the lines of a band: the first, if no other need follow it.
+unsigned sweepOfBands(const Stage &S);
+
 std::vector<Sweep> planSweeps(const Stage &S, bool HandsOn);
 
 /// The loads of single elements that it takes to compute `Wanted`, when `Given` are at hand.

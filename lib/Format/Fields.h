@@ -49,7 +49,8 @@ AXLE_SCHEMA(SizeWord, AT(1, Size), AT(2, Word))
 AXLE_SCHEMA(ValueWords, AT(1, Parameter), AT(2, Word))
 AXLE_SCHEMA(Variant, AT(1, Name), AT(2, Entry), AT(3, Threads), AT(4, SharedBytes), AT(5, Applies),
             AT(6, IsPreferred), AT(7, Blocks), AT(8, Passes), AT(9, IdleInLastPass),
-            AT(10, ScratchBytes), AT(11, ArenaBytes), AT(12, Geometry), AT(13, Ptx), AT(14, Cubins))
+            AT(10, ScratchBytes), AT(11, ArenaBytes), AT(12, Geometry), AT(13, Ptx), AT(14, Cubins),
+            AT(15, MoreSharedBytes), AT(16, ClusterBlocks))
 AXLE_SCHEMA(Stage, AT(1, Where), AT(2, Words), AT(3, Extents), AT(4, Addresses), AT(5, Sizes),
             AT(6, Values), AT(7, Program), AT(8, Variants))
 AXLE_SCHEMA(SafeAlias, AT(1, In), AT(2, Out))

@@ -152,6 +152,7 @@ struct ValueWords {
 /// Code for this target and later ones first waits for the grid before it in the stream, so it may
 /// be launched to start before that has ended.
 inline constexpr std::uint32_t FirstTargetToStartEarly = 90;
+inline constexpr std::uint32_t FirstTargetWithClusters = 90;
 
 /// One GPU kernel that can run a stage. Its sizes are steps of the stage's program.
 struct Variant {
@@ -165,6 +166,8 @@ struct Variant {
   SizeId Passes = 0;             // launches of all blocks, each with an epoch of its own
   SizeId IdleInLastPass = 0;     // the last so many blocks, which are then left out
   SizeId ScratchBytes = 0, ArenaBytes = 0;
+  SizeId MoreSharedBytes = 0;
+  SizeId ClusterBlocks = 0; // if above 1, so many neighbouring blocks run at the same time
   std::vector<SizeWord> Geometry{};
   /// One PTX module for each of `Image::Targets`, loaded on first use.
   std::vector<std::string> Ptx{};

@@ -48,7 +48,7 @@ private:
   }
 
   void check(SizeId Id) { require(Id < Kernel.Sizes.size(), "a size is not defined"); }
-  void check(Fault What) { require(What <= Fault::empty_range, "a rule is unknown"); }
+  void check(Fault What) { require(What <= Fault::requirement, "a rule is unknown"); }
   void check(const FaultSite &Site) { check(Site.What); }
 
   void check(const Parameter &P) {
@@ -104,6 +104,8 @@ private:
     case SizeOp::AddressBits:
       return require(Within && A < Within->Addresses.size(), "a size reads a missing address");
     case SizeOp::CacheBytes:
+    case SizeOp::SharedBytes:
+    case SizeOp::ClusterBlocks:
       return require(Within, "a kernel's size depends on the device");
     default:
       return;
@@ -171,7 +173,8 @@ private:
   void check(const Variant &V, const Stage &S) {
     require(V.Threads > 0, "a variant has no threads");
     require(std::max({V.Applies, V.IsPreferred, V.Blocks, V.Passes, V.IdleInLastPass,
-                      V.ScratchBytes, V.ArenaBytes}) < S.Program.size(),
+                      V.ScratchBytes, V.ArenaBytes, V.MoreSharedBytes, V.ClusterBlocks}) <
+                S.Program.size(),
             "a size is not defined");
     for (const SizeWord &W : V.Geometry) {
       require(W.Size < S.Program.size(), "a size is not defined");

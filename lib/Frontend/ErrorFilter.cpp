@@ -5,6 +5,7 @@
 #include "clang/AST/DeclCXX.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Basic/SourceManager.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <bit>
@@ -39,6 +40,23 @@ bool takesArrayForScalar(const Diagnostic &Info) {
   const SmallVector<QualType, 2> Types = typesIn(Info);
   return Types.size() == 2 && isKernelArray(Types[0]->getAsCXXRecordDecl()) &&
          Types[1]->isArithmeticType();
+}
+
+/// The header that a failed lookup asks for, if `<axle/axle.h>` leaves it out.
+std::optional<StringRef> missingHeader(const Diagnostic &Info) {
+  if (!llvm::is_contained({diag::err_no_member, diag::err_no_member_suggest,
+                           diag::err_undeclared_var_use, diag::err_undeclared_var_use_suggest},
+                          Info.getID()))
+    return std::nullopt;
+  SmallString<128> Text;
+  Info.FormatDiagnostic(Text);
+  const auto [Name, Rest] = Text.str().split('\'').second.split('\'');
+  if (Rest.contains(" in ") && !Rest.contains("in namespace 'axle'"))
+    return std::nullopt;
+  return llvm::StringSwitch<std::optional<StringRef>>(Name)
+      .Case("require", "shapes.h")
+      .Cases({"softmax", "logsumexp", "logaddexp"}, "numeric.h")
+      .Default(std::nullopt);
 }
 
 constexpr llvm::StringLiteral HostArrayAdvice =
@@ -153,6 +171,9 @@ private:
         say(DiagnosticsEngine::Note, Info, Place,
             "hint: one value is needed here; choose by element with axle::where, reduce with "
             "axle::any or axle::sum, or read one element of an in or inout as x(i)");
+      if (const std::optional<StringRef> Header = missingHeader(Info))
+        say(DiagnosticsEngine::Note, Info, Place,
+            ("hint: Axle declares it in <axle/" + *Header + ">").str());
       if (computesWithHostArray(Info))
         return sayHostArrayHint(Info);
       // A mistake in a generic lambda also makes the operation that calls it fail.

@@ -1,7 +1,7 @@
 // The array IR: straight-line SSA over arrays, whose scalar code is LLVM functions.
 #pragma once
 
-#include "Sizes.h"
+#include "Affine.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Error.h"
@@ -68,7 +68,9 @@ struct Op {
   unsigned Index = 0, Offset = 0;
   Affine Formula{};
   IndexMap Map{};
+  Shape Target{}; // the extents of the view that a Scatter writes
   int Axis = AllAxes;
+  unsigned Axes = 0; // a bit for each, if there are several and not all
   bool Commutative = false, Exclusive = false, Adds = false;
   /// Why a Materialize is there, for remarks.
   std::string Reason{};
@@ -76,6 +78,17 @@ struct Op {
 
   size_t rank() const { return Extents.size(); }
   bool is(op::Trait Wanted) const { return op::TraitsOfKind[size_t(Kind)] & Wanted; }
+  bool folds(size_t Along) const {
+    return Axes ? Axes >> Along & 1 : Axis == AllAxes || size_t(Axis) == Along;
+  }
+  /// Makes it fold the axes that have their bit set, of a source of this rank.
+  void setFolded(unsigned Bits, size_t SourceRank);
+  void forEachSize(llvm::function_ref<void(SizeId &)> Visit);
+  /// All that decides the value but the operands.
+  auto attributes() const {
+    return std::tie(Kind, Type, Extents, Function, Value, Index, Offset, Formula, Map, Target, Axis,
+                    Axes, Commutative, Exclusive, Adds);
+  }
 };
 
 /// Whether a store of this value writes every element. Its map is one-to-one, so counting is
@@ -98,6 +111,14 @@ struct Kernel {
   /// is not a Scratch.
   std::vector<Op> Ops;
 
+  /// Copies that are built on more than the checks say. Of this kernel and those, the one runs
+  /// whose `Runs` is not 0.
+  std::vector<Kernel> Specialised;
+  SizeId Runs = SizeTable::One;
+  /// An extent that is not constant, but at most `limits::ShortAxis`.
+  std::optional<SizeId> ShortExtent;
+
+  bool isShort(SizeId Extent) const;
   ValueId append(Op New) {
     Ops.push_back(std::move(New));
     return Ops.size() - 1;
@@ -110,6 +131,9 @@ struct Module {
   /// values, writes only its own allocas, and calls only what `lowerLibraryCalls` accepts.
   std::unique_ptr<llvm::Module> Scalars;
   std::vector<Kernel> Kernels;
+
+  /// With the specialised copies.
+  llvm::SmallVector<const Kernel *> allKernels() const;
 };
 
 /// Scalar functions read value parameter N of the running kernel from the external constant with
@@ -124,6 +148,11 @@ llvm::StructType *tableType(llvm::LLVMContext &Context, size_t Rank);
 
 /// Whether values of the type can be elements in memory, as `Op::Type` describes them.
 bool isStorable(llvm::Type *Type);
+
+/// The one instruction on floats or doubles that a function consists of, if it has this opcode.
+const llvm::Instruction *soleInstruction(const llvm::Function &Function, unsigned Opcode);
+/// Whether that instruction takes just the function's two parameters, in order unless it commutes.
+bool isJust(const llvm::Function &Function, unsigned Opcode);
 
 /// A rough count of the GPU instructions in one call.
 unsigned estimateCost(const llvm::Function &Function);

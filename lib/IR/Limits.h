@@ -28,4 +28,7 @@ inline constexpr unsigned ArgumentBytes = 3072;
 /// Of a local variable that is indexed at run time and lives across an array operation.
 inline constexpr unsigned CapturedBytes = 4096;
 
+/// An axis up to this long is unrolled, as long as one element's work is copied at most so often.
+inline constexpr unsigned ShortAxis = 16, UnrolledCopies = 64;
+
 } // namespace axlec::limits

@@ -144,6 +144,13 @@ private:
     Affine Index{size(), {}};
     if (accept("+"))
       Index.Steps = sizes();
+    while (accept("and")) {
+      const SizeId Factor = size();
+      expect("*");
+      Affine Of = affine();
+      expect("/");
+      Index.Quotients.push_back({std::move(Of), size(), Factor});
+    }
     expect(">");
     return Index;
   }
@@ -202,8 +209,10 @@ private:
     return K->Sizes.leaf(Op, Number(0), Number(1), Number(2));
   }
 
-  void attributes(Op &O) {
-    if (is_contained({OpKind::Argument, OpKind::Parameter, OpKind::Result}, O.Kind))
+  /// Returns whether they name a scatter's target.
+  bool attributes(Op &O) {
+    if (is_contained({OpKind::Argument, OpKind::Parameter, OpKind::Result}, O.Kind) ||
+        accept("part"))
       O.Index = integer();
     if (accept("offset"))
       O.Offset = integer();
@@ -211,6 +220,11 @@ private:
       O.Formula = affine();
     while (next("<"))
       O.Map.push_back(affine());
+    const bool HasTarget = accept("into");
+    if (HasTarget)
+      O.Target = shape();
+    if (accept("axes"))
+      O.Axes = integer();
     if (accept("axis"))
       O.Axis = integer<int>();
     O.Commutative = accept("commutative");
@@ -218,6 +232,7 @@ private:
     O.Adds = accept("adds");
     if (accept("because"))
       O.Reason = quoted();
+    return HasTarget;
   }
 
   Op op() {
@@ -231,10 +246,14 @@ private:
     }
     for (; accept("%"); accept(","))
       O.Operands.push_back(lookUp(Values, '%'));
-    attributes(O);
+    const bool HasTarget = attributes(O);
     O.Where = location();
     expect(":");
     O.Extents = shape();
+    if (O.Kind == OpKind::Scatter && !HasTarget) {
+      O.Target = O.Extents;
+      O.Map = identityMap(O.rank());
+    }
 
     SMDiagnostic Diagnostic;
     const std::string Text = std::exchange(Rest, {}).trim().str();

@@ -104,6 +104,14 @@ private:
     sizes(Index.Offset);
     Out << (Index.Steps.empty() ? "" : " + ");
     sizes(Index.Steps);
+    for (const Quotient &Q : Index.Quotients) {
+      Out << " and ";
+      sizes(Q.Factor);
+      Out << " *";
+      affine(Q.Of);
+      Out << " / ";
+      sizes(Q.Divisor);
+    }
     Out << '>';
   }
 
@@ -124,10 +132,21 @@ private:
       Out << ' ' << O.Index << " offset " << O.Offset;
     if (O.Kind == OpKind::Parameter || O.Kind == OpKind::Result)
       Out << ' ' << O.Index;
+    if (O.Kind == OpKind::Store && O.Index != 0)
+      Out << " part " << O.Index;
     if (O.Kind == OpKind::Size || O.Kind == OpKind::Iota)
       affine(O.Formula);
-    for (const Affine &Index : O.Map)
-      affine(Index);
+    const bool IsScatter = O.Kind == OpKind::Scatter;
+    if (!IsScatter || O.Target != O.Extents || O.Map != identityMap(O.rank())) {
+      for (const Affine &Index : O.Map)
+        affine(Index);
+      if (IsScatter) {
+        Out << " into";
+        shape(O.Target);
+      }
+    }
+    if (O.Axes)
+      Out << " axes " << O.Axes;
     if (O.Axis != AllAxes)
       Out << " axis " << O.Axis;
     Out << (O.Commutative ? " commutative" : "") << (O.Exclusive ? " exclusive" : "")
@@ -139,11 +158,7 @@ private:
   }
 
   void op(ValueId Id, const Op &O) {
-    defineAll(O.Extents);
-    for (const Affine &Index : concat<const Affine>(ArrayRef(O.Formula), O.Map)) {
-      define(Index.Offset);
-      defineAll(Index.Steps);
-    }
+    Op(O).forEachSize([&](SizeId Size) { define(Size); });
     Out << "  %" << Id << " = " << OpNames[size_t(O.Kind)];
     if (O.Function) {
       Out << ' ';
@@ -175,8 +190,8 @@ private:
 
 void print(const Module &Program, raw_ostream &Out) {
   ModuleSlotTracker Slots(Program.Scalars.get());
-  for (const Kernel &K : Program.Kernels)
-    KernelPrinter(K, Slots, Out).print();
+  for (const Kernel *K : Program.allKernels())
+    KernelPrinter(*K, Slots, Out).print();
   Out << ScalarsHeading << '\n' << *Program.Scalars;
 }
 

@@ -25,6 +25,25 @@ bool isStorable(Type *Type) {
   return Type->isStructTy() ? all_of(Type->subtypes(), IsLeaf) : IsLeaf(Type);
 }
 
+const Instruction *soleInstruction(const Function &Function, unsigned Opcode) {
+  const Type *Number = Function.getReturnType();
+  if (Function.getInstructionCount() != 2 || !(Number->isFloatTy() || Number->isDoubleTy()))
+    return nullptr;
+  const Instruction &Only = Function.front().front();
+  return Only.getOpcode() == Opcode && Only.hasOneUse() ? &Only : nullptr;
+}
+
+bool isJust(const Function &Function, unsigned Opcode) {
+  const Instruction *Only = soleInstruction(Function, Opcode);
+  if (!Only || Function.arg_size() != 2)
+    return false;
+  auto Takes = [&](unsigned First) {
+    return Only->getOperand(0) == Function.getArg(First) &&
+           Only->getOperand(1) == Function.getArg(1 - First);
+  };
+  return Takes(0) || (Only->isCommutative() && Takes(1));
+}
+
 unsigned estimateCost(const Function &Function) {
   constexpr unsigned CallCost = 12, AssumedTrips = 16;
   auto IsSlow = [](const Instruction &I) {

@@ -62,6 +62,8 @@ bool SizeTable::isNonNegative(SizeId Id) const {
   const format::Size &Entry = Entries[Id];
   if (Entry.Op == SizeOp::SMax)
     return Entry.B == Zero;
+  if (is_contained({SizeOp::SDiv, SizeOp::UDiv, SizeOp::LShr, SizeOp::AShr}, Entry.Op))
+    return isNonNegative(Entry.A) && (Entry.Op != SizeOp::SDiv || isNonNegative(Entry.B));
   return Entry.Op == SizeOp::Extent || (Entry.Op == SizeOp::Constant && Entry.A >= 0);
 }
 
@@ -166,30 +168,6 @@ Shape SizeTable::rowMajorStrides(ArrayRef<SizeId> Extents) {
   for (size_t Axis = 0; Axis < Extents.size(); ++Axis)
     Strides.push_back(product(Extents.drop_front(Axis + 1)));
   return Strides;
-}
-
-IndexMap identityMap(size_t Rank) {
-  IndexMap Map(Rank, {SizeTable::Zero, Shape(Rank, SizeTable::Zero)});
-  for (size_t Axis = 0; Axis < Rank; ++Axis)
-    Map[Axis].Steps[Axis] = SizeTable::One;
-  return Map;
-}
-
-Affine compose(SizeTable &Sizes, const Affine &Outer, const IndexMap &Map, size_t Rank) {
-  Affine Result{Outer.Offset, Shape(Rank, SizeTable::Zero)};
-  for (auto [Step, Inner] : zip_equal(Outer.Steps, Map)) {
-    Result.Offset = Sizes.add(Result.Offset, Sizes.mul(Step, Inner.Offset));
-    for (size_t Axis = 0; Axis < Rank; ++Axis)
-      Result.Steps[Axis] = Sizes.add(Result.Steps[Axis], Sizes.mul(Step, Inner.Steps[Axis]));
-  }
-  return Result;
-}
-
-IndexMap compose(SizeTable &Sizes, const IndexMap &Outer, const IndexMap &Map, size_t Rank) {
-  IndexMap Result;
-  for (const Affine &Index : Outer)
-    Result.push_back(compose(Sizes, Index, Map, Rank));
-  return Result;
 }
 
 } // namespace axlec

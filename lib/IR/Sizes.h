@@ -33,6 +33,8 @@ public:
   Shape rowMajorStrides(llvm::ArrayRef<SizeId> Extents);
 
   std::optional<int64_t> asConstant(SizeId Id) const;
+  /// False unless that is plain to see.
+  bool isNonNegative(SizeId Id) const;
   llvm::SmallVector<SizeId, 3> operands(SizeId Id) const;
   const format::Size &operator[](SizeId Id) const { return Entries[Id]; }
   size_t size() const { return Entries.size(); }
@@ -43,26 +45,14 @@ public:
 private:
   SizeId intern(format::Size Entry);
   std::optional<SizeId> fold(SizeOp Op, SizeId A, SizeId B, SizeId C);
-  bool isNonNegative(SizeId Id) const;
 
   std::vector<format::Size> Entries;
   std::map<std::tuple<SizeOp, int64_t, int64_t, int64_t>, SizeId> Ids;
 };
 
-/// One index as a function of others: `Offset + sum of Steps[k] * index[k]`.
-struct Affine {
-  SizeId Offset = SizeTable::Zero;
-  Shape Steps;
-  auto operator<=>(const Affine &) const = default;
-};
-
-/// For each axis of a source, its index as a function of a result's indices.
-using IndexMap = std::vector<Affine>;
-
-IndexMap identityMap(size_t Rank);
-
-/// Rewrites a function of some indices as one of the `Rank` indices that `Map` computes them from.
-Affine compose(SizeTable &Sizes, const Affine &Outer, const IndexMap &Map, size_t Rank);
-IndexMap compose(SizeTable &Sizes, const IndexMap &Outer, const IndexMap &Map, size_t Rank);
+template <class List> List without(List Items, size_t Position) {
+  Items.erase(Items.begin() + Position);
+  return Items;
+}
 
 } // namespace axlec

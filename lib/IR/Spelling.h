@@ -16,8 +16,9 @@ inline constexpr llvm::StringLiteral SizeOpNames[] = {
 };
 
 inline constexpr llvm::StringLiteral FaultNames[] = {
-    "shape_mismatch", "negative_extent", "too_many_elements", "zero_step",        "view_index",
-    "element_index",  "empty_extreme",   "reshape_size",      "output_too_short", "empty_range"};
+    "shape_mismatch",   "negative_extent", "too_many_elements", "zero_step",
+    "view_index",       "element_index",   "empty_extreme",     "reshape_size",
+    "output_too_short", "empty_range",     "requirement"};
 
 inline constexpr llvm::StringLiteral AccessNames[] = {"value", "in", "out", "inout"};
 

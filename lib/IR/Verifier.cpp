@@ -43,7 +43,12 @@ private:
 
   static bool mapsRanks(const IndexMap &Map, size_t From, size_t To) {
     return Map.size() == To &&
-           all_of(Map, [&](const Affine &Index) { return Index.Steps.size() == From; });
+           all_of(Map, [&](const Affine &Index) { return hasSteps(Index, From); });
+  }
+
+  static bool hasSteps(const Affine &Index, size_t Rank) {
+    return Index.Steps.size() == Rank &&
+           all_of(Index.Quotients, [&](const Quotient &Q) { return hasSteps(Q.Of, Rank); });
   }
 
   const char *leaf(const Op &O) {
@@ -72,7 +77,7 @@ private:
     case OpKind::Scratch:
       return isStorable(O.Type) ? nullptr : "has a type that cannot be in memory";
     default:
-      return O.Type->isIntegerTy(64) && O.Formula.Steps.size() == O.rank()
+      return O.Type->isIntegerTy(64) && hasSteps(O.Formula, O.rank())
                  ? nullptr
                  : "must be an i64 with one step for each axis";
     }
@@ -91,12 +96,13 @@ private:
       return followsShape(O, O.Operands) ? nullptr : "has an operand of another rank";
 
     const int Rank = operand(O, 0).rank();
-    const bool IsScan = O.Kind == OpKind::Scan;
+    const bool IsScan = O.Kind != OpKind::Reduce; // or keeps the rank as one does
     if (operand(O, 0).Type != O.Type)
       return "must have its source's type";
-    if (O.Axis >= Rank || O.Axis < (IsScan ? 0 : AllAxes))
+    if (O.Axis >= Rank || O.Axis < (IsScan ? 0 : AllAxes) || O.Axes >> Rank != 0)
       return "folds an axis that its source lacks";
-    if (int(O.rank()) != (IsScan ? Rank : O.Axis == AllAxes ? 0 : Rank - 1))
+    if (int(O.rank()) !=
+        Rank - (IsScan ? 0 : count_if(seq(Rank), [&](int Axis) { return O.folds(Axis); })))
       return "has the wrong rank";
     return any_of(drop_begin(O.Operands), [&](ValueId Id) { return K[Id].rank() != 0; })
                ? "captures an array"
@@ -110,7 +116,8 @@ private:
     if (Old.Kind == OpKind::Parameter && K.Parameters[Old.Index].Use == format::Access::in)
       return "writes an input";
     if (Value.Type != O.Type || Old.rank() != O.rank() ||
-        (O.Kind == OpKind::Store && !mapsRanks(O.Map, Value.rank(), O.rank())))
+        (O.Kind == OpKind::Store && !mapsRanks(O.Map, Value.rank(), O.rank())) ||
+        (O.Kind == OpKind::Scatter && !mapsRanks(O.Map, O.Target.size(), O.rank())))
       return "does not match its value or its buffer";
     return O.is(op::Indexed) ? selection(O) : nullptr;
   }
@@ -134,7 +141,8 @@ private:
     const Op &Source = operand(O, 0);
     const size_t Count = O.Kind == OpKind::Store     ? 2
                          : O.Kind == OpKind::Compact ? 3
-                         : O.Kind == OpKind::Scatter ? Source.rank() + 3
+                         : O.Kind == OpKind::Scatter ? O.Target.size() + 3
+                         : O.Kind == OpKind::Stack   ? O.Operands.size()
                          : O.Kind == OpKind::Gather  ? Source.rank() + 1
                                                      : 1;
     if (O.Operands.size() != Count)
@@ -152,6 +160,15 @@ private:
     switch (O.Kind) {
     case OpKind::View:
       return mapsRanks(O.Map, O.rank(), Source.rank()) ? nullptr : "has a map of the wrong ranks";
+    case OpKind::Reshape:
+      return nullptr;
+    case OpKind::Stack:
+      return size_t(O.Axis) < O.rank() &&
+                     K.Sizes.asConstant(O.Extents[O.Axis]) == int64_t(O.Operands.size()) &&
+                     all_of(
+                         O.Operands, [&](ValueId Id) { return K[Id].rank() + 1 == O.rank(); })
+                 ? nullptr
+                 : "needs one part for each place along its axis";
     case OpKind::Gather:
       return followsShape(O, Indices) && areIndices(Indices) ? nullptr
                                                              : "needs i64 indices of its own rank";
@@ -178,7 +195,8 @@ Error verify(const Module &Program) {
   if (verifyModule(*Program.Scalars, &Out))
     return createStringError("invalid scalar code: " + Problem);
 
-  for (const Kernel &K : Program.Kernels) {
+  const SmallVector<const Kernel *> All = Program.allKernels();
+  for (const Kernel &K : make_pointee_range(All)) {
     for (SizeId Id = 0; Id < K.Sizes.size(); ++Id) {
       const format::Size &Leaf = K.Sizes[Id];
       if (Leaf.Op == SizeOp::Constant || !Leaf.isLeaf())

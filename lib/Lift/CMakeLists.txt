@@ -6,5 +6,5 @@ axle_compiler_library(axle-lift
     Flatten/Prune.cpp Flatten/Simplifier.cpp Flatten/Unroll.cpp
     Outline/ElementFunctions.cpp Outline/FunctionPool.cpp Outline/Outliner.cpp
     Translate/ArrayBuilder.cpp Translate/ScalarLifter.cpp Translate/Selections.cpp
-    Translate/SizeLifter.cpp Translate/Translate.cpp
+    Translate/SizeLifter.cpp Translate/Summaries.cpp Translate/Translate.cpp
   LINK axle-ir)

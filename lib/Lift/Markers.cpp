@@ -43,8 +43,8 @@ Marker markerOf(const Value *V) {
 bool isSpineMarker(Marker Kind) { return Markers[static_cast<int>(Kind)].Where == Spine; }
 
 bool isArrayOperation(Marker Kind) {
-  return is_contained({Marker::Map, Marker::Reduce, Marker::Scan, Marker::Gather, Marker::Store,
-                       Marker::Scatter, Marker::Compact, Marker::Select},
+  return is_contained({Marker::Map, Marker::Reduce, Marker::Summary, Marker::Scan, Marker::Gather,
+                       Marker::Store, Marker::Scatter, Marker::Compact, Marker::Select},
                       Kind);
 }
 

@@ -1,3 +1,5 @@
 axle_compiler_library(axle-plan
-  SOURCES Dependences.cpp Plan.cpp Printer.cpp Schedule.cpp StageBuilder.cpp
+  SOURCES
+    Alternatives.cpp Dependences.cpp Plan.cpp Printer.cpp Schedule.cpp StageBuilder.cpp
+    UsualLayouts.cpp
   LINK axle-ir)

@@ -51,6 +51,8 @@ Footprint writtenBy(const Kernel &K, ValueId Store) {
 /// The GCD test: two indices with constant coefficients never meet if the distance between their
 /// offsets is no multiple of what all steps have in common.
 static bool neverEqual(const SizeTable &Sizes, const Affine &A, const Affine &B) {
+  if (A.depth() + B.depth() > 0)
+    return false;
   uint64_t Divisor = 0;
   for (SizeId Step : concat<const SizeId>(A.Steps, B.Steps)) {
     const std::optional<int64_t> Known = Sizes.asConstant(Step);
@@ -69,6 +71,12 @@ bool mayOverlap(const SizeTable &Sizes, const Footprint &A, const Footprint &B) 
   return !A.Map || !B.Map || none_of(zip_equal(*A.Map, *B.Map), [&](const auto &Axis) {
     return neverEqual(Sizes, std::get<0>(Axis), std::get<1>(Axis));
   });
+}
+
+bool areApart(const Kernel &K, ValueId Store, ValueId Other) {
+  return (K[Store].Adds && K[Other].Adds) ||
+         (K[Store].Index != 0 && K[Store].Index == K[Other].Index) ||
+         !mayOverlap(K.Sizes, writtenBy(K, Store), writtenBy(K, Other));
 }
 
 ValueId producerOf(const Kernel &K, const Read &R) {

@@ -39,6 +39,9 @@ Footprint writtenBy(const Kernel &K, ValueId Store);
 /// False only if the two certainly share no element.
 bool mayOverlap(const SizeTable &Sizes, const Footprint &A, const Footprint &B);
 
+/// Whether two writers of one buffer may run in any order.
+bool areApart(const Kernel &K, ValueId Store, ValueId Other);
+
 /// The last operation that may have written what is read: the source, unless that is a store to
 /// other elements.
 ValueId producerOf(const Kernel &K, const Read &R);

@@ -1,5 +1,7 @@
+#include "Alternatives.h"
 #include "IR/Limits.h"
 #include "StageBuilder.h"
+#include "UsualLayouts.h"
 
 using namespace llvm;
 
@@ -15,14 +17,24 @@ bool findsDataAtEnd(const Stage &Before, const Stage &Next) {
   return Next.Kind == StageKind::Map && !Before.RunsBackward && any_of(Next.Operands, WasStreamed);
 }
 
+unsigned wordsOf(ArrayRef<Quotient> Quotients) {
+  constexpr unsigned ForEach = 6;
+  unsigned Words = 0;
+  for (const Quotient &Q : Quotients)
+    Words += ForEach + Q.Of.Steps.size() + wordsOf(Q.Of.Quotients);
+  return Words;
+}
+
 /// No variant's parameter block is longer.
 unsigned mostWords(const Stage &S) {
-  constexpr unsigned ForVariant = 11, ForEachAxis = 3;
+  constexpr unsigned ForVariant = 11, ForEachAxis = 3, ForBins = 3;
   unsigned Words = format::FirstFreeWord + ForVariant + S.Operands.size() + S.Sizes.size() +
                    ForEachAxis * (std::max<size_t>(S.Extents.size(), 1) - 1);
+  for (const Shape &Extents : S.Bins)
+    Words += ForBins + Extents.size();
   std::set<Shape> Counted;
   for (const Operand &O : S.Operands)
-    Words += Counted.insert(O.Strides).second ? O.Strides.size() : 0;
+    Words += (Counted.insert(O.Strides).second ? O.Strides.size() : 0) + wordsOf(O.Quotients);
   for (const ValueParameter &Value : S.Values)
     Words = alignTo(Words, 2) + divideCeil(Value.Bytes, 8);
   return alignTo(Words, 2);
@@ -37,7 +49,6 @@ public:
       return createStringError(
           formatv("it exceeds the limit of {0} stages, or passes over memory", limits::Stages));
     format::Image &Outline = Result.Outline;
-    Result.Symbol = K.Symbol;
     Outline.Name = K.Name;
     Outline.Where = K.Where.line();
     Outline.Parameters = K.Parameters;
@@ -64,6 +75,10 @@ public:
             findsDataAtEnd(Result.Stages[Index - 1], Result.Stages.back());
     }
     append_range(Result.Remarks, S.Missed);
+    guessLayouts(K.Sizes, Result);
+    for (format::Buffer &B : Outline.Buffers)
+      if (B.Kind == format::BufferKind::Temporary && !B.Extents.empty())
+        B.Extents[0] = K.Sizes.mul(B.Extents[0], K.Runs);
     keepUsedSizes();
     return std::move(Result);
   }
@@ -128,7 +143,7 @@ private:
     Memory[Root] = addBuffer(format::BufferKind::Temporary, O);
     Memory[Root].NeedsStore = true;
     Result.Outline.Buffers.back().FirstStage = S.Places.at(Root).Group;
-    if (O.rank() > 0 && O.Kind != OpKind::Reduce)
+    if (O.rank() > 0 && O.Kind != OpKind::Reduce && O.Kind != OpKind::Bands)
       Result.Remarks.push_back(
           {true, O.Where,
            "this goes through a temporary array: " +
@@ -165,7 +180,7 @@ private:
       bool IsRead = false;
       forEachRead(Buffer, [&](ValueId, const Read &R) { IsRead |= R.Source == First.Operands[0]; });
       if (Initial.Kind == OpKind::Parameter)
-        Result.Outline.Parameters[Initial.Index].IsOverwritten =
+        Result.Outline.Parameters[Initial.Index].IsOverwritten |=
             !IsRead && coversBuffer(First, K[subjectOf(First)]);
     }
   }
@@ -234,15 +249,8 @@ private:
     }
     for (format::Buffer &B : Outline.Buffers)
       Use(B.Extents);
-    for (Stage &Each : Result.Stages) {
-      Use(Each.Extents);
-      Use(Each.Bins);
-      for (Operand &O : Each.Operands) {
-        Use(O.Offset);
-        Use(O.Strides);
-      }
-      Use(Each.Sizes);
-    }
+    for (Stage &Each : Result.Stages)
+      Each.forEachSize([&](SizeId &Id) { Uses.push_back(&Id); });
     Outline.Sizes = K.Sizes.extract(Uses);
   }
 
@@ -256,9 +264,35 @@ private:
 
 } // namespace
 
+void Stage::forEachSize(function_ref<void(SizeId &)> Visit) {
+  for_each(concat<SizeId>(Extents, Sizes, MutableArrayRef(Runs)), Visit);
+  if (Bands)
+    Visit(*Bands);
+  for (Shape &Each : Bins)
+    for_each(Each, Visit);
+  for (Operand &O : Operands) {
+    Visit(O.Offset);
+    for_each(O.Strides, Visit);
+    for (Quotient &Q : O.Quotients) {
+      Q.Of.forEachSize(Visit);
+      Visit(Q.Divisor);
+      Visit(Q.Factor);
+    }
+  }
+}
+
 Expected<Plan> planKernel(Kernel K) {
   static const DataLayout Layout(Triple("nvptx64-nvidia-cuda").computeDataLayout());
-  return Planner(K, Layout).run();
+  Expected<Plan> Whole = Planner(K, Layout).run();
+  if (!Whole)
+    return Whole;
+  for (Kernel &Copy : K.Specialised) {
+    Expected<Plan> Other = Planner(Copy, Layout).run();
+    if (!Other)
+      return Other;
+    addAlternative(*Whole, std::move(*Other));
+  }
+  return Whole;
 }
 
 } // namespace axlec

@@ -58,20 +58,35 @@ struct Node {
   bool is(node::Trait Wanted) const { return node::TraitsOfKind[size_t(Kind)] & Wanted; }
 };
 
-/// Whether the node adds each element into a vector. Those are the stage's `Bins`, in order.
-inline bool addsToBins(const Node &N) {
-  return N.Adds && N.Varies == Scope::Element && N.Operands.size() == IndexOperand + 1;
-}
+/// Whether the node adds each element by index. Those have the stage's `Bins`, in order.
+inline bool addsToBins(const Node &N) { return N.Adds && N.Varies == Scope::Element; }
 
-/// `Offset + sum of Strides[k] * index[k]`: an element of a buffer, or with `NoBuffer` that number.
+/// Where an operand's elements lie if all arrays are row-major and aligned. Code that builds on it
+/// runs only after the host has checked it.
+struct UsualLayout {
+  /// Elements from one to the next along the last axis or the stage's own, if that is a constant.
+  std::optional<int64_t> Pitch;
+  /// Operands a constant distance apart move together. This is the first of them.
+  uint32_t Leader = 0;
+  /// Elements past an address that is aligned to 16 bytes, and the same for all of those.
+  int64_t Place = 0;
+  bool IsAlone = true;
+  bool IsAffine = true; // the factors of its quotients are 0
+};
+
+/// `Offset + sum of Strides[k] * index[k]`, and any quotients: an element of a buffer, or with
+/// `NoBuffer` that number.
 struct Operand {
   uint32_t Buffer = format::NoBuffer;
   uint32_t ElementBytes = 1;
   SizeId Offset = 0;
   Shape Strides; // one for each axis of the stage, or none if all threads see one element
+  std::vector<Quotient> Quotients;
   bool IsWritten = false;
+  bool IsGathered = false;        // indices from the data move it further
   bool IsVector = false;          // in memory, and changing along the last axis or the stage's own
   bool IsSameForAllLines = false; // along an axis: it changes only along that axis
+  UsualLayout Usual{};
 
   bool isInMemory() const { return Buffer != format::NoBuffer; }
 };
@@ -96,11 +111,16 @@ struct Stage {
   std::vector<Operand> Operands;
   Shape Sizes; // that its nodes use as values
   std::vector<ValueParameter> Values;
-  Shape Bins; // the length of each vector into which it adds by index
+  std::vector<Shape> Bins;      // the extents of each view into which it adds by index
+  std::optional<SizeId> Bands;  // how many there are, if it has such nodes
+  SizeId Runs = SizeTable::One; // it is left out if this is 0
+  std::string Name;             // unique in the module
   /// Each after its operands.
   std::vector<Node> Nodes;
   /// A map that starts where the stage before it ended, whose last elements are still in the cache.
   bool RunsBackward = false;
+
+  void forEachSize(llvm::function_ref<void(SizeId &)> Visit);
 };
 
 struct Remark {
@@ -110,7 +130,6 @@ struct Remark {
 };
 
 struct Plan {
-  std::string Symbol;
   /// All but the targets and the stages.
   format::Image Outline;
   std::vector<Stage> Stages;

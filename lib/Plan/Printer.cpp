@@ -97,7 +97,8 @@ static std::string bufferName(const format::Image &Outline, uint32_t Index) {
 std::string summarize(const Stage &S) {
   auto Count = [&](NodeKind Kind, StringRef Noun) {
     const size_t N = count_if(S.Nodes, [&](const Node &Each) {
-      return Each.Kind == Kind && (Kind != NodeKind::Call || Each.Varies == Scope::Element);
+      return (Each.Kind == NodeKind::Bands ? NodeKind::Reduce : Each.Kind) == Kind &&
+             (Kind != NodeKind::Call || Each.Varies == Scope::Element);
     });
     return formatv("{0} {1}{2}", N, Noun, N == 1 ? "" : "s").str();
   };
@@ -119,6 +120,10 @@ void print(const Plan &P, raw_ostream &Out) {
         << shapeText(Outline, S.Extents);
     if (S.Axis != AllAxes)
       Out << " along axis " << S.Axis;
+    if (S.Bands)
+      Out << " in bands";
+    if (S.Runs != SizeTable::One)
+      Out << " for some extents";
     if (S.Where.Line)
       printEscapedString(
           formatv(" at {0}:{1}", sys::path::filename(S.Where.File), S.Where.Line).str(), Out);

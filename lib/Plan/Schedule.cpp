@@ -13,13 +13,7 @@ static constexpr unsigned MaxAccumulatorBytes = 1024;
 /// Each phase computes the maps of those before it again.
 static constexpr unsigned MaxPhases = 4;
 
-Shape Group::lineShape() const {
-  Shape Lines = Domain;
-  if (Axis == AllAxes)
-    return {};
-  Lines.erase(Lines.begin() + *Axis);
-  return Lines;
-}
+Shape Group::lineShape() const { return Axis == AllAxes ? Shape{} : without(Domain, *Axis); }
 
 bool Schedule::readsBeforeStore(const Kernel &K, ValueId Root, const Read &R, ValueId Store,
                                 Placement StoreAt) const {
@@ -160,7 +154,8 @@ private:
     for (const Hazard &H : Graph[Root].Hazards)
       if (H.Reader == Root && H.Store != Root)
         --Graph[H.Store].UnplacedReaders;
-    const unsigned Round = Graph[Root].Round + (K[Root].Kind == OpKind::Reduce);
+    const unsigned Round =
+        Graph[Root].Round + is_contained({OpKind::Reduce, OpKind::Bands}, K[Root].Kind);
     for (ValueId Successor : Graph[Root].Successors) {
       Graph[Successor].Round = std::max(Graph[Successor].Round, Round);
       if (--Graph[Successor].UnplacedNeeds == 0)
@@ -244,6 +239,8 @@ private:
       const Op &P = K[Producer];
       if (!P.is(op::Root) || S.Places.at(Producer).Group != At.Group)
         continue;
+      if (P.Kind == OpKind::Bands)
+        return Obstacle{"it folds what each band of rows has left", P.Where};
       const Placement From = S.Places.at(Producer);
       const bool IsPerLine = From.PerLine || P.Kind == OpKind::Reduce;
       Footprint Own = P.is(op::Writer) ? writtenBy(K, Producer) : readAt(K, Producer).Where;
@@ -278,7 +275,7 @@ private:
          Earlier = K[Earlier].Operands[0]) {
       const Footprint Other = writtenBy(K, Earlier);
       const bool SameThread = Other == Written || (Other.Domain.empty() && Written.Domain.empty());
-      if (!SameThread && mayOverlap(K.Sizes, Other, Written))
+      if (!SameThread && !areApart(K, Store, Earlier))
         return Obstacle{"it overwrites elements that other threads write", K[Earlier].Where};
     }
     return std::nullopt;

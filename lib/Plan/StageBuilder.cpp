@@ -50,18 +50,20 @@ private:
 
   /// Completes a node that follows `Formula`, whose indices are the stage's, or those of its lines.
   NodeId access(Node N, uint32_t Buffer, Type *Element, Affine Formula) {
-    Shape &Strides = Formula.Steps;
+    const Shape &Strides = Formula.Steps;
     if (!Strides.empty() && Strides.size() < G.Domain.size())
-      Strides.insert(Strides.begin() + *G.Axis, SizeTable::Zero);
-    if (all_of(Strides, [](SizeId Stride) { return Stride == SizeTable::Zero; }))
-      Strides.clear();
+      Formula.insertAxis(*G.Axis);
+    if (Formula.isFixed())
+      Formula.Steps.clear();
+    const bool IsAlongLine = !Strides.empty() && (!isAlongAxis() || Formula.dependsOn(*G.Axis));
     if (!Strides.empty())
-      N.Varies =
-          isAlongAxis() && Strides[*G.Axis] == SizeTable::Zero ? Scope::Line : Scope::Element;
+      N.Varies = std::max(N.Varies, IsAlongLine ? Scope::Element : Scope::Line);
 
     auto &Operands = Result.Operands;
     const bool IsWritten = N.is(node::Writer);
-    auto [It, IsNew] = OperandIds.try_emplace({Buffer, Formula, IsWritten}, Operands.size());
+    const bool IsGathered = N.Kind == NodeKind::Gather;
+    auto [It, IsNew] =
+        OperandIds.try_emplace({Buffer, Formula, IsWritten, IsGathered}, Operands.size());
     N.Index = It->second;
     if (IsNew) {
       const bool IsMemory = Buffer != format::NoBuffer;
@@ -71,16 +73,20 @@ private:
            .ElementBytes = IsMemory ? uint32_t(Layout.getTypeAllocSize(Element)) : 1,
            .Offset = Formula.Offset,
            .Strides = Strides,
+           .Quotients = Formula.Quotients,
            .IsWritten = IsWritten,
+           .IsGathered = IsGathered,
            .IsVector = IsMemory && !Strides.empty() && Strides[Fastest] != SizeTable::Zero,
-           .IsSameForAllLines = isAlongAxis() && N.Varies == Scope::Element &&
-                                size_t(count(Strides, SizeTable::Zero)) + 1 == Strides.size()});
+           .IsSameForAllLines = isAlongAxis() && IsAlongLine && !IsGathered &&
+                                count_if(seq(Strides.size()), [&](size_t Axis) {
+                                  return Formula.dependsOn(Axis);
+                                }) == 1});
     }
     return add(std::move(N));
   }
 
-  Affine address(ValueId Source, const IndexMap &Map, size_t Rank) {
-    return compose(K.Sizes, {SizeTable::Zero, Memory.at(Source).Strides}, Map, Rank);
+  Affine address(ValueId Source, const IndexMap &Map, const Shape &Domain) {
+    return compose(K.Sizes, {SizeTable::Zero, Memory.at(Source).Strides}, Map, Domain);
   }
 
   NodeId load(const Read &R) {
@@ -88,20 +94,28 @@ private:
       return Here->second;
     Type *Element = K[R.Source].Type;
     return access({.Kind = NodeKind::Load, .Type = Element}, Memory.at(R.Source).Buffer, Element,
-                  address(R.Source, *R.Where.Map, R.Where.Domain.size()));
+                  address(R.Source, *R.Where.Map, R.Where.Domain));
   }
 
-  /// A table or a gather: the address of the first element, and the strides as values.
+  /// A table or a gather: the address of the first element, and the strides as values. A gather's
+  /// indices that do not depend on the data are part of its address.
   NodeId indexed(const Op &O) {
     const Read R = readAt(K, O.Operands[0]);
-    const Affine Formula = address(R.Source, *R.Where.Map, R.Where.Domain.size());
+    const Affine Formula = address(R.Source, *R.Where.Map, R.Where.Domain);
     Node N{.Kind = O.Kind == OpKind::Table ? NodeKind::Table : NodeKind::Gather, .Type = O.Type};
+    IndexMap Plain(Formula.Steps.size(), {SizeTable::Zero, Shape(O.rank(), SizeTable::Zero)});
     for (auto [Axis, Stride] : enumerate(Formula.Steps)) {
+      if (O.Kind == OpKind::Gather && K[O.Operands[Axis + 1]].Kind == OpKind::Iota &&
+          O.rank() > 0) {
+        Plain[Axis] = K[O.Operands[Axis + 1]].Formula;
+        continue;
+      }
       N.Operands.push_back(size(Stride, Type::getInt64Ty(O.Type->getContext())));
       if (O.Kind == OpKind::Gather)
         N.Operands.push_back(lower(O.Operands[Axis + 1]));
     }
-    return access(N, Memory.at(R.Source).Buffer, K[R.Source].Type, {Formula.Offset, {}});
+    return access(N, Memory.at(R.Source).Buffer, K[R.Source].Type,
+                  compose(K.Sizes, Formula, Plain, O.Extents));
   }
 
   NodeId call(NodeKind Kind, const Op &O) {
@@ -154,14 +168,31 @@ private:
            .Adds = O.Adds,
            .Varies = S.Places.at(Root).PerLine ? Scope::Line : Scope::Element,
            .Where = O.Where};
-    for (auto [Axis, Stride] : enumerate(Target.Strides)) {
+    const Affine First = O.Kind == OpKind::Scatter ? address(Root, O.Map, O.Target)
+                                                   : Affine{SizeTable::Zero, Target.Strides};
+    for (auto [Axis, Stride] : enumerate(First.Steps)) {
       N.Operands.push_back(size(Stride, Int));
       N.Operands.push_back(O.Kind == OpKind::Scatter ? lower(O.Operands[Axis + 3])
                                                      : runningCount(N.Operands[MaskOperand], Int));
     }
     if (addsToBins(N))
-      Result.Bins.push_back(O.Extents[0]);
-    access(N, Target.Buffer, O.Type, {SizeTable::Zero, {}});
+      Result.Bins.push_back(O.Target);
+    access(N, Target.Buffer, O.Type, {First.Offset, {}});
+  }
+
+  /// Its operand's first index counts the bands.
+  void lowerBands(ValueId Root) {
+    const Op &O = K[Root];
+    Node N{.Kind = NodeKind::Bands,
+           .Type = O.Type,
+           .Function = O.Function,
+           .Commutative = true,
+           .Varies = Scope::Element,
+           .Where = O.Where};
+    for (ValueId Operand : O.Operands)
+      N.Operands.push_back(lower(Operand));
+    Result.Bands = O.Extents[0];
+    access(N, Memory.at(Root).Buffer, O.Type, {SizeTable::Zero, Memory.at(Root).Strides});
   }
 
   NodeId runningCount(NodeId Mask, Type *Int) {
@@ -176,6 +207,8 @@ private:
     const Op &O = K[Root];
     if (O.is(op::Indexed))
       return lowerIndexedWriter(Root);
+    if (O.Kind == OpKind::Bands)
+      return lowerBands(Root);
     const NodeId Value = O.Kind == OpKind::Reduce ? call(NodeKind::Reduce, O)
                          : O.Kind == OpKind::Scan ? call(NodeKind::Scan, O)
                                                   : lower(subjectOf(O));
@@ -192,13 +225,14 @@ private:
     } else if (O.Kind == OpKind::Store || Memory.lookup(Root).NeedsStore) {
       const Footprint Written =
           O.Kind == OpKind::Store ? writtenBy(K, Root) : readAt(K, Root).Where;
-      access(Effect, Memory.at(Root).Buffer, O.Type,
-             address(Root, *Written.Map, Written.Domain.size()));
+      access(Effect, Memory.at(Root).Buffer, O.Type, address(Root, *Written.Map, Written.Domain));
     }
   }
 
   void describe() {
     Result.Where = K[G.Roots.front()].Where.line();
+    Result.Name = formatv("{0}_stage{1}", K.Symbol, &G - S.Groups.data());
+    Result.Runs = K.Runs;
     Result.Extents = G.Domain;
     Result.Axis = G.Axis.value_or(AllAxes);
     Result.HasEpilogue = G.HasReduction;
@@ -249,7 +283,7 @@ private:
   Stage Result;
   DenseMap<ValueId, NodeId> Lowered, Computed;
   DenseMap<NodeId, NodeId> Counts; // by mask
-  std::map<std::tuple<uint32_t, Affine, bool>, unsigned> OperandIds;
+  std::map<std::tuple<uint32_t, Affine, bool, bool>, unsigned> OperandIds;
 };
 
 } // namespace

@@ -1,3 +1,4 @@
+#include "FusedFunction.h"
 #include "Passes.h"
 #include "Rewriter.h"
 
@@ -9,16 +10,13 @@ namespace axlec {
 
 /// The one floating instruction that a map consists of, if its opcode is among those wanted.
 static const Instruction *soleInstruction(const Op &O, ArrayRef<unsigned> Opcodes) {
-  if (O.Kind != OpKind::Map || O.Function->getInstructionCount() != 2 ||
-      !(O.Type->isFloatTy() || O.Type->isDoubleTy()))
-    return nullptr;
-  const Instruction &Only = O.Function->front().front();
-  return is_contained(Opcodes, Only.getOpcode()) && Only.hasOneUse() ? &Only : nullptr;
+  for (unsigned Opcode : O.Kind == OpKind::Map ? Opcodes : ArrayRef<unsigned>())
+    if (const Instruction *Only = soleInstruction(*O.Function, Opcode))
+      return Only;
+  return nullptr;
 }
 
-/// `(±a) * b + (±c)`, with one rounding.
-static Function *fusedFunction(llvm::Module &Scalars, Type *Float, bool NegateProduct,
-                               bool NegateAddend) {
+Function *fusedFunction(llvm::Module &Scalars, Type *Float, bool NegateProduct, bool NegateAddend) {
   const std::string Name = formatv("axle.{0}.f{1}",
                                    NegateProduct  ? "fnma"
                                    : NegateAddend ? "fms"

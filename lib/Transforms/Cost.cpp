@@ -12,7 +12,10 @@ unsigned costToCompute(const Op &O, ArrayRef<Op> Ops, ArrayRef<unsigned> Costs) 
     return LoadCost;
   unsigned Cost = O.Function ? estimateCost(*O.Function) : 0;
   for (ValueId Operand : O.Operands)
-    if (O.rank() == 0 || Ops[Operand].rank() != 0) // scalars are computed once, outside the loop
+    if (O.Kind == OpKind::Stack)
+      Cost = std::max(Cost, Costs[Operand]);
+    else if (O.rank() == 0 ||
+             Ops[Operand].rank() != 0) // scalars are computed once, outside the loop
       Cost = std::min(Cost + Costs[Operand], Saturated);
   return Cost;
 }

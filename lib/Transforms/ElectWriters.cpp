@@ -58,7 +58,10 @@ void electWriters(Kernel &K, llvm::Module &Scalars) {
     const Shape Domain = K[O.Operands[1]].Extents;
     Op Election = O;
     Election.Type = Int;
-    Election.Operands[0] = New.emit({.Kind = OpKind::Scratch, .Type = Int, .Extents = O.Extents});
+    const size_t Rank = O.Target.size();
+    Election.Extents = O.Target;
+    Election.Map = identityMap(Rank);
+    Election.Operands[0] = New.emit({.Kind = OpKind::Scratch, .Type = Int, .Extents = O.Target});
     Election.Operands[1] =
         New.emit({.Kind = OpKind::Iota,
                   .Type = Int,
@@ -69,10 +72,10 @@ void electWriters(Kernel &K, llvm::Module &Scalars) {
               .Type = Type::getInt8Ty(Context),
               .Extents = Domain,
               .Operands = Election.Operands,
-              .Function = hasWonFunction(Scalars, O.rank()),
+              .Function = hasWonFunction(Scalars, Rank),
               .Where = O.Where};
     HasWon.Operands[0] = New.emit({.Kind = OpKind::Table,
-                                   .Type = tableType(Context, O.rank()),
+                                   .Type = tableType(Context, Rank),
                                    .Operands = {New.emit(Election)},
                                    .Where = O.Where});
     O.Operands[2] = New.emit(HasWon);

@@ -31,7 +31,7 @@ public:
                (O.Kind == OpKind::Iota ? Ignores(O.Formula) : all_of(O.Map, Ignores));
       };
       return (O.Kind == OpKind::View || O.Kind == OpKind::Iota) &&
-             any_of(seq(Domain.size()), Repeats);
+             depthOf(O.Map) + O.Formula.depth() == 0 && any_of(seq(Domain.size()), Repeats);
     });
   }
 
@@ -200,12 +200,19 @@ private:
 
 } // namespace
 
-void nestReductions(Kernel &K) {
+bool nestReductions(Kernel &K) {
+  // A view that only adds a short axis costs a few more loops.
+  auto RepeatsLittle = [&](const Op &O) {
+    return O.Kind == OpKind::View && K.ShortExtent && all_of(seq(O.rank()), [&](size_t Axis) {
+             return dependsOn(O.Map, Axis) || K.isShort(O.Extents[Axis]);
+           });
+  };
   Rewriter New(K);
   std::vector<bool> OnlyReduced(New.Old.size(), true);
   for (ValueId Id = New.Old.size(); Id-- > 0;)
     if (const Op &O = New.Old[Id];
-        O.Kind != OpKind::Reduce && (O.Kind != OpKind::Map || !OnlyReduced[Id]))
+        O.Kind != OpKind::Reduce &&
+        !((O.Kind == OpKind::Map || RepeatsLittle(O)) && OnlyReduced[Id]))
       for (ValueId Operand : O.Operands)
         OnlyReduced[Operand] = false;
 
@@ -216,6 +223,7 @@ void nestReductions(Kernel &K) {
         return Inner.emit();
     return New.emit(O);
   });
+  return K.ShortExtent.has_value();
 }
 
 } // namespace axlec

@@ -6,14 +6,26 @@ namespace axlec {
 
 template <void (*Run)(Kernel &)> static void onKernel(Kernel &K, llvm::Module &) { Run(K); }
 
+template <bool (*Run)(Kernel &)> static void thenSinking(Kernel &K, llvm::Module &Scalars) {
+  if (Run(K))
+    sinkViews(K, Scalars);
+}
+
 /// In the order in which `optimize` runs them.
 static constexpr Pass Passes[] = {
     {"unify-extents", "Give extents that must be equal one name", onKernel<unifyExtents>},
     {"simplify", "Fold constants, share equal values, drop dead code", onKernel<simplify>},
+    {"specialise", "Copy the kernel for a few values of an extent", onKernel<specialise>},
     {"contract", "Fuse single-use products into sums", onKernel<contract>},
     {"elect-writers", "Let one element write each target of a wide scatter", electWriters},
+    {"resolve-reshapes", "Turn reshapes into views", onKernel<resolveReshapes>},
+    {"unroll-short-axes", "Hold short axes in registers", onKernel<unrollShortAxes>},
+    {"merge-axes", "Fold several axes as one", onKernel<mergeAxes>},
     {"sink-views", "Move views down to memory", sinkViews},
-    {"nest-reductions", "Loop over the inner of two reductions", onKernel<nestReductions>},
+    {"nest-reductions", "Loop over the inner of two reductions", thenSinking<nestReductions>},
+    {"pick-from-scans", "Read one element of each line without storing the scan",
+     thenSinking<pickFromScans>},
+    {"fold-in-bands", "Reduce columns in the pass that folds the rows", onKernel<foldInBands>},
     {"limit-recomputation", "Keep costly values that several stages need",
      onKernel<limitRecomputation>},
 };
@@ -22,8 +34,8 @@ ArrayRef<Pass> allPasses() { return Passes; }
 
 static void removeUnusedScalars(Module &Program) {
   SmallPtrSet<const Function *, 32> Used;
-  for (const Kernel &K : Program.Kernels)
-    for (const Op &O : K.Ops)
+  for (const Kernel *K : Program.allKernels())
+    for (const Op &O : K->Ops)
       Used.insert(O.Function);
   for (Function &F : make_early_inc_range(*Program.Scalars))
     if (F.use_empty() && !Used.contains(&F))
@@ -31,8 +43,11 @@ static void removeUnusedScalars(Module &Program) {
 }
 
 Error runPass(const Pass &P, Module &Program) {
-  for (Kernel &K : Program.Kernels)
+  for (Kernel &K : Program.Kernels) {
+    for (Kernel &Copy : K.Specialised)
+      P.Run(Copy, *Program.Scalars);
     P.Run(K, *Program.Scalars);
+  }
   removeUnusedScalars(Program);
   if (Error Broken = verify(Program))
     return createStringError("after " + P.Name + ": " + toString(std::move(Broken)));

@@ -13,6 +13,10 @@ void unifyExtents(Kernel &K);
 /// and computes equal values once.
 void simplify(Kernel &K);
 
+/// Adds copies of the kernel for some values of an extent, where knowing it saves a large
+/// temporary.
+void specialise(Kernel &K);
+
 /// Fuses a product that has one use into the sum that uses it. Changes rounding, so it runs before
 /// anything is duplicated.
 void contract(Kernel &K);
@@ -21,12 +25,29 @@ void contract(Kernel &K);
 /// that share an index.
 void electWriters(Kernel &K, llvm::Module &Scalars);
 
-/// Moves views and gathers down to memory, iotas and folds. Requires `unifyExtents`.
+/// Turns reshapes into views, and lets stores run over the shape that fuses. Requires
+/// `unifyExtents`.
+void resolveReshapes(Kernel &K);
+
+/// Gives each place along a short axis its own values. Changes the order of folds along it.
+void unrollShortAxes(Kernel &K);
+
+/// Turns each reduction over several axes into one along their product.
+void mergeAxes(Kernel &K);
+
+/// Moves views and gathers down to memory, iotas and folds. Requires `resolveReshapes`.
 void sinkViews(Kernel &K, llvm::Module &Scalars);
 
 /// Turns a reduction of an outer product, whose result is only reduced further, into a map with a
 /// loop, so that the result is never stored. Changes the order of that fold. Requires `sinkViews`.
-void nestReductions(Kernel &K);
+/// Like the next, it returns whether it has left views to be sunk.
+bool nestReductions(Kernel &K);
+
+/// Reads single elements of each line of a scan through reductions. Requires `sinkViews`.
+bool pickFromScans(Kernel &K);
+
+/// Lets a reduction of columns share a pass with folds of rows. Changes its order.
+void foldInBands(Kernel &K);
 
 /// Materialises values that would be costly to compute again in later stages.
 void limitRecomputation(Kernel &K);

@@ -6,11 +6,6 @@ using namespace llvm;
 
 namespace axlec {
 
-static auto meaningOf(const Op &O) {
-  return std::tie(O.Kind, O.Type, O.Extents, O.Operands, O.Function, O.Value, O.Index, O.Offset,
-                  O.Formula, O.Map, O.Axis, O.Commutative, O.Exclusive, O.Adds);
-}
-
 static size_t hashOf(const Op &O) {
   hash_code Hash = hash_combine(O.Kind, O.Function, O.Value, O.Index, O.Offset, O.Formula.Offset,
                                 hash_combine_range(O.Operands));
@@ -34,16 +29,17 @@ ValueId Rewriter::emit(Op New) {
     return K.append(std::move(New));
   const size_t Hash = hashOf(New);
   for (auto [Same, Id] : make_range(ByHash.equal_range(Hash)))
-    if (meaningOf(K[Id]) == meaningOf(New))
+    if (K[Id].Operands == New.Operands && K[Id].attributes() == New.attributes())
       return Id;
   return ByHash.emplace(Hash, K.append(std::move(New)))->second;
 }
 
 ValueId Rewriter::view(ValueId Source, IndexMap Map, const Shape &Extents, const Location &Where) {
-  if (K[Source].Kind == OpKind::View) {
-    Map = compose(K.Sizes, K[Source].Map, Map, Extents.size());
-    Source = K[Source].Operands[0];
-  }
+  if (K[Source].Kind == OpKind::View)
+    if (IndexMap Both = compose(K.Sizes, K[Source].Map, Map, Extents); depthOf(Both) <= MostDepth) {
+      Map = std::move(Both);
+      Source = K[Source].Operands[0];
+    }
   if (K[Source].Extents == Extents && Map == identityMap(Extents.size()))
     return Source;
   return emit({.Kind = OpKind::View,

@@ -7,6 +7,9 @@
 
 namespace axlec {
 
+/// Of quotients in an index. Each level multiplies their number by the rank.
+inline constexpr unsigned MostDepth = 2;
+
 class Rewriter {
 public:
   /// Leaves `K` with no operations.

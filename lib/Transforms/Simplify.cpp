@@ -16,9 +16,19 @@ public:
   void run() {
     const std::vector<bool> Dead = findDeadStores();
     New.rewriteEach([&](ValueId Id, Op O) { return Dead[Id] ? O.Operands[0] : simplify(O); });
+    findOverwrittenParameters();
   }
 
 private:
+  /// Later passes split and renumber the stores, and it would no longer show.
+  void findOverwrittenParameters() {
+    const std::vector<unsigned> Uses = countUses(K.Ops);
+    for (const Op &O : K.Ops)
+      if (O.Kind == OpKind::Store && K[O.Operands[0]].Kind == OpKind::Parameter)
+        K.Parameters[K[O.Operands[0]].Index].IsOverwritten |=
+            Uses[O.Operands[0]] == 1 && coversBuffer(O, K[O.Operands[1]]);
+  }
+
   /// A store is dead if nothing reads its version, and the next one that stays covers the buffer.
   std::vector<bool> findDeadStores() const {
     const std::vector<unsigned> Uses = countUses(New.Old);

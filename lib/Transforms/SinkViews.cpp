@@ -23,10 +23,11 @@ struct Demand {
   IndexMap Map;
   std::optional<std::pair<ValueId, DemandId>> Gather{};
 
-  size_t inputRank(ArrayRef<Op> Ops) const {
-    return Gather ? Ops[Gather->first].Operands.size() - 1 : Domain.size();
+  /// The extents of the indices that `Map` takes.
+  const Shape &input(ArrayRef<Op> Ops) const {
+    return Gather ? Ops[Ops[Gather->first].Operands[0]].Extents : Domain;
   }
-  auto operator<=>(const Demand &) const = default;
+  std::strong_ordering operator<=>(const Demand &) const = default;
 };
 
 class ViewSinker {
@@ -82,26 +83,57 @@ private:
       return whole(Source, O.Kind == OpKind::Store);
     const Demand &D = *Demands[Outer];
     if (O.Kind == OpKind::View)
-      return intern({D.Domain, compose(K.Sizes, O.Map, D.Map, D.inputRank(Old)), D.Gather});
+      return intern({D.Domain, compose(K.Sizes, O.Map, D.Map, D.input(Old)), D.Gather});
+    if (O.Kind == OpKind::Stack)
+      return intern({D.Domain, without(D.Map, O.Axis), D.Gather});
     if (O.Kind == OpKind::Gather && Operand == 0)
       return intern({D.Domain, identityMap(Old[Source].rank()), std::pair(Id, Outer)});
     return Outer;
   }
 
-  bool repeatsElements(DemandId Id) const {
-    const Demand &D = *Demands[Id];
-    for (size_t Axis = 0; !D.Gather && Axis < D.Domain.size(); ++Axis)
-      if (D.Domain[Axis] != SizeTable::One &&
-          all_of(D.Map, [&](const Affine &I) { return I.Steps[Axis] == SizeTable::Zero; }))
-        return true;
-    return false;
+  /// The one part of a stack that is wanted, if it is the same everywhere.
+  std::optional<size_t> partOf(const Op &O, DemandId Want) const {
+    if (O.Kind != OpKind::Stack || !Demands[Want]->Map[O.Axis].isFixed())
+      return std::nullopt;
+    const std::optional<int64_t> Place = K.Sizes.asConstant(Demands[Want]->Map[O.Axis].Offset);
+    return Place ? std::optional(std::min<size_t>(*Place, O.Operands.size() - 1)) : std::nullopt;
   }
 
-  const char *reasonToKeep(ValueId Id, unsigned Cost) const {
+  bool repeatsElements(DemandId Id) const {
+    const Demand &D = *Demands[Id];
+    return !D.Gather && any_of(seq(D.Domain.size()), [&](size_t Axis) {
+      return D.Domain[Axis] != SizeTable::One && D.Domain[Axis] != K.ShortExtent &&
+             !dependsOn(D.Map, Axis);
+    });
+  }
+
+  /// About how often one element is computed. Views at different constant indices share none.
+  uint64_t copiesOf(ValueId Id) const {
+    std::map<std::vector<bool>, std::map<Shape, uint64_t>> Counts;
+    for (DemandId Each : Wanted[Id]) {
+      std::vector<bool> AreConstant;
+      Shape Constants;
+      for (const Affine &Index : Demands[Each]->Map) {
+        AreConstant.push_back(Index.isFixed() && K.Sizes.asConstant(Index.Offset));
+        Constants.push_back(AreConstant.back() ? Index.Offset : SizeTable::Zero);
+      }
+      ++Counts[AreConstant][Constants];
+    }
+    uint64_t Copies = 0;
+    for (const auto &Alike : make_second_range(Counts))
+      Copies += *max_element(make_second_range(Alike));
+    return Copies;
+  }
+
+  const char *reasonToKeep(ValueId Id, unsigned Cost) {
     const Op &O = Old[Id];
+    if (O.Kind == OpKind::View && depthOf(O.Map) > 0 && any_of(Wanted[Id], [&](DemandId D) {
+          return depthOf(Demands[demandOn(Id, 0, D)]->Map) > MostDepth;
+        }))
+      return "it lies behind several reshapes that do not undo each other";
     if ((O.Kind != OpKind::Map && O.Kind != OpKind::Gather) || O.rank() == 0 || Wanted[Id].empty())
       return nullptr;
-    if (uint64_t(Wanted[Id].size() - 1) * Cost > RoundTripCost)
+    if ((copiesOf(Id) - 1) * Cost > RoundTripCost)
       return "it is read through several views and is costly to compute for each";
     if (Cost > RoundTripCost / 4 && any_of(Wanted[Id], [&](auto D) { return repeatsElements(D); }))
       return "it is broadcast and is costly to compute for each copy";
@@ -115,7 +147,8 @@ private:
       Wanted[Id] = SetVector<DemandId>(from_range, ArrayRef(whole(Id, true)));
     for (DemandId Outer : Wanted[Id])
       for (auto [I, Operand] : enumerate(O.Operands))
-        Wanted[Operand].insert(demandOn(Id, I, Outer));
+        if (partOf(O, Outer).value_or(I) == I)
+          Wanted[Operand].insert(demandOn(Id, I, Outer));
   }
 
   ValueId rebuildRoot(ValueId Id) {
@@ -127,7 +160,7 @@ private:
       }
       const DemandId All = demandOn(Id, I, whole(Id, true));
       if (O.Kind == OpKind::Store)
-        O.Map = compose(K.Sizes, O.Map, Demands[All]->Map, Demands[All]->Domain.size());
+        O.Map = compose(K.Sizes, O.Map, Demands[All]->Map, Demands[All]->Domain);
       Operand = shaped(Operand, All, false);
     }
     return New.emit(O);
@@ -165,7 +198,7 @@ private:
     const Demand &D = *Demands[Want];
     Op O = Old[Id];
     if (O.Kind == OpKind::Iota) {
-      O.Formula = compose(K.Sizes, O.Formula, D.Map, D.inputRank(Old));
+      O.Formula = compose(K.Sizes, O.Formula, D.Map, D.input(Old));
       O.Extents = D.Domain;
       return D.Gather ? gatheredIndex(O.Formula, D) : New.emit(O);
     }
@@ -173,6 +206,8 @@ private:
       return obtain(O.Operands[0], demandOn(Id, 0, Want));
     if (O.Kind == OpKind::Gather)
       return gather(Id, Want);
+    if (O.Kind == OpKind::Stack)
+      return choosePart(Id, Want);
     if (O.Kind == OpKind::Table) {
       O.Operands[0] = inMemory(shaped(O.Operands[0], demandOn(Id, 0, Want), false));
       return New.emit(O);
@@ -182,18 +217,37 @@ private:
     return emitElementwise(O, D, 0);
   }
 
+  ValueId choosePart(ValueId Id, DemandId Want) {
+    const Op &O = Old[Id];
+    auto Part = [&](size_t I) { return obtain(O.Operands[I], demandOn(Id, I, Want)); };
+    if (const std::optional<size_t> Only = partOf(O, Want))
+      return Part(*Only);
+    const Demand &D = *Demands[Want];
+    const ValueId Place = D.Gather ? gatheredIndex(D.Map[O.Axis], D)
+                                   : New.emit({.Kind = OpKind::Iota,
+                                               .Type = indexType(),
+                                               .Extents = D.Domain,
+                                               .Formula = D.Map[O.Axis]});
+    Function *IfEqual = helper("axle.if_equal", {indexType(), indexType(), O.Type, O.Type}, 2,
+                               [](IRBuilderBase &B, Function &F) {
+                                 return B.CreateSelect(B.CreateICmpEQ(F.getArg(0), F.getArg(1)),
+                                                       F.getArg(2), F.getArg(3));
+                               });
+    ValueId Result = Part(0);
+    for (size_t I = 1; I < O.Operands.size(); ++I)
+      Result = call(IfEqual, {Place, size(K.Sizes.constant(I)), Part(I), Result}, D, O.Where);
+    return Result;
+  }
+
   /// A source that is the same along an axis needs no index there, but that is still checked.
   ValueId gather(ValueId Id, DemandId Want) {
     const Op &O = Old[Id];
     ValueId Result = obtain(O.Operands[0], demandOn(Id, 0, Want));
     for (auto [I, Index] : drop_begin(enumerate(O.Operands)))
       if (const DemandId D = demandOn(Id, I, Want); isChecked(Index) && !Built.contains({Index, D}))
-        Result = emitElementwise({.Kind = OpKind::Map,
-                                  .Type = O.Type,
-                                  .Operands = {Result, obtain(Index, D)},
-                                  .Function = firstOfTwo(O.Type, Old[Index].Type),
-                                  .Where = O.Where},
-                                 *Demands[Want], 0);
+        Result = call(helper("axle.first", {O.Type, indexType()}, 0,
+                             [](IRBuilderBase &, Function &F) { return F.getArg(0); }),
+                      {Result, obtain(Index, D)}, *Demands[Want], O.Where);
     return Result;
   }
 
@@ -204,17 +258,43 @@ private:
                                                     std::mem_fn(&Instruction::mayHaveSideEffects));
   }
 
-  Function *firstOfTwo(Type *First, Type *Second) {
-    Function *F = Function::Create(FunctionType::get(First, {First, Second}, false),
-                                   GlobalValue::InternalLinkage, "axle.first", Scalars);
-    IRBuilder<>(BasicBlock::Create(First->getContext(), "", F)).CreateRet(F->getArg(0));
+  Type *indexType() const { return Type::getInt64Ty(Scalars.getContext()); }
+
+  ValueId size(SizeId Id) {
+    return New.emit({.Kind = OpKind::Size, .Type = indexType(), .Formula = {Id, {}}});
+  }
+
+  /// A function whose result has the type of the parameter `Like`.
+  Function *helper(StringRef Name, ArrayRef<Type *> Parameters, size_t Like,
+                   function_ref<Value *(IRBuilderBase &, Function &)> Body) {
+    FunctionType *Signature = FunctionType::get(Parameters[Like], Parameters, false);
+    Function *&F = Helpers[{Name, Signature}];
+    if (Function *Named = Scalars.getFunction(Name);
+        !F && Named && Named->getFunctionType() == Signature)
+      F = Named;
+    if (!F) {
+      F = Function::Create(Signature, GlobalValue::InternalLinkage, Name, Scalars);
+      IRBuilder<> Builder(BasicBlock::Create(Scalars.getContext(), "", F));
+      Builder.CreateRet(Body(Builder, *F));
+    }
     return F;
+  }
+
+  ValueId call(Function *F, ArrayRef<ValueId> Operands, const Demand &D,
+               const Location &Where = {}) {
+    return emitElementwise({.Kind = OpKind::Map,
+                            .Type = F->getReturnType(),
+                            .Operands = SmallVector<ValueId, 3>(Operands),
+                            .Function = F,
+                            .Where = Where},
+                           D, 0);
   }
 
   ValueId inMemory(ValueId Value) {
     const Op &Behind = K[Value].Kind == OpKind::View ? K[K[Value].Operands[0]] : K[Value];
-    return Behind.is(op::Lazy) ? New.materialize(Value, "a function reads its elements by index")
-                               : Value;
+    return Behind.is(op::Lazy) || depthOf(K[Value].Map) > 0
+               ? New.materialize(Value, "a function reads its elements by index")
+               : Value;
   }
 
   ValueId emitElementwise(Op O, const Demand &D, size_t First) {
@@ -226,40 +306,31 @@ private:
   /// An affine function of the indices that the demand's gather yields.
   ValueId gatheredIndex(const Affine &Index, const Demand &D) {
     const auto [Gather, Outer] = *D.Gather;
-    Type *Int = Type::getInt64Ty(Old[Gather].Type->getContext());
-    auto Size = [&](SizeId Id) {
-      return New.emit({.Kind = OpKind::Size, .Type = Int, .Formula = {Id, {}}});
-    };
+    Type *Int = indexType();
     std::optional<ValueId> Sum;
+    auto Add = [&](ValueId Term, SizeId Factor) {
+      auto MultiplyAdd = [](IRBuilderBase &B, Function &F) {
+        return B.CreateAdd(B.CreateMul(F.getArg(0), F.getArg(1)), F.getArg(2));
+      };
+      Sum = !Sum && Factor == SizeTable::One
+                ? Term
+                : call(helper("axle.mad.i64", {Int, Int, Int}, 0, MultiplyAdd),
+                       {Term, size(Factor), Sum ? *Sum : size(SizeTable::Zero)}, D);
+    };
     if (Index.Offset != SizeTable::Zero)
-      Sum = Size(Index.Offset);
-    for (auto [Axis, Step] : enumerate(Index.Steps)) {
-      if (Step == SizeTable::Zero)
-        continue;
-      const ValueId Term =
-          obtain(Old[Gather].Operands[Axis + 1], demandOn(Gather, Axis + 1, Outer));
-      if (!Sum && Step == SizeTable::One)
-        Sum = Term;
-      else
-        Sum = emitElementwise({.Kind = OpKind::Map,
-                               .Type = Int,
-                               .Operands = {Term, Size(Step), Sum ? *Sum : Size(SizeTable::Zero)},
-                               .Function = multiplyAdd(Int)},
-                              D, 0);
+      Sum = size(Index.Offset);
+    for (auto [Axis, Step] : enumerate(Index.Steps))
+      if (Step != SizeTable::Zero)
+        Add(obtain(Old[Gather].Operands[Axis + 1], demandOn(Gather, Axis + 1, Outer)), Step);
+    for (const Quotient &Q : Index.Quotients) {
+      auto Divide = [](IRBuilderBase &B, Function &F) {
+        return B.CreateUDiv(F.getArg(0), F.getArg(1));
+      };
+      Add(call(helper("axle.quotient.i64", {Int, Int}, 0, Divide),
+               {gatheredIndex(Q.Of, D), size(Q.Divisor)}, D),
+          Q.Factor);
     }
-    return Sum ? *Sum : Size(SizeTable::Zero);
-  }
-
-  Function *multiplyAdd(Type *Int) {
-    constexpr StringLiteral Name = "axle.mad.i64";
-    if (Function *Known = Scalars.getFunction(Name))
-      return Known;
-    Function *F = Function::Create(FunctionType::get(Int, {Int, Int, Int}, false),
-                                   GlobalValue::InternalLinkage, Name, Scalars);
-    IRBuilder<> Builder(BasicBlock::Create(Int->getContext(), "", F));
-    Builder.CreateRet(
-        Builder.CreateAdd(Builder.CreateMul(F->getArg(0), F->getArg(1)), F->getArg(2)));
-    return F;
+    return Sum ? *Sum : size(SizeTable::Zero);
   }
 
   Kernel &K;
@@ -272,6 +343,7 @@ private:
   std::vector<const char *> Reasons; // not null for the maps that are kept in memory
   std::vector<ValueId> Homes;        // the new ids of all that is read, not computed
   DenseMap<std::pair<ValueId, DemandId>, ValueId> Built;
+  DenseMap<std::pair<StringRef, FunctionType *>, Function *> Helpers;
 };
 
 } // namespace

@@ -6,6 +6,26 @@ using namespace llvm;
 
 namespace axlec {
 
+/// Joins the sizes that must be equal if this one is not 0, or without `IsTrue`, if it is.
+static void learnFrom(const SizeTable &Sizes, SizeId Condition, bool IsTrue,
+                      IntEqClasses &Classes) {
+  const auto &[Op, A, B, C] = Sizes[Condition];
+  auto Learn = [&](SizeId Part, bool Truth) { learnFrom(Sizes, Part, Truth, Classes); };
+  if (Op == SizeOp::Equal && B == SizeTable::Zero) {
+    Learn(A, !IsTrue);
+  } else if (Op == SizeOp::Equal && IsTrue) {
+    Classes.join(A, B);
+  } else if (Op == (IsTrue ? SizeOp::And : SizeOp::Or)) {
+    Learn(A, IsTrue);
+    Learn(B, IsTrue);
+  } else if (Op == SizeOp::Select && IsTrue && (B == SizeTable::Zero || C == SizeTable::Zero)) {
+    Learn(A, C == SizeTable::Zero);
+    Learn(C == SizeTable::Zero ? B : C, true);
+  } else if (Op == SizeOp::Sub && A == SizeTable::Zero) { // a truth value, sign-extended
+    Learn(B, IsTrue);
+  }
+}
+
 /// For each size, the one that stands for it: a constant if one is known, else the oldest of its
 /// class, rebuilt from what stands for its operands.
 static std::vector<SizeId> representatives(Kernel &K) {
@@ -15,6 +35,8 @@ static std::vector<SizeId> representatives(Kernel &K) {
     if (const format::Size &Holds = K.Sizes[C.Holds];
         C.What == format::Fault::shape_mismatch && Holds.Op == SizeOp::Equal)
       Classes.join(Holds.A, Holds.B);
+    else if (C.What == format::Fault::requirement)
+      learnFrom(K.Sizes, C.Holds, true, Classes);
 
   std::vector<std::optional<SizeId>> Chosen(Count);
   for (SizeId Id = 0; Id < Count; ++Id)
@@ -37,17 +59,8 @@ static std::vector<SizeId> representatives(Kernel &K) {
 void unifyExtents(Kernel &K) {
   // The checks keep the original sizes: they are what makes the substitution true.
   const std::vector<SizeId> Substitute = representatives(K);
-  auto Replace = [&](MutableArrayRef<SizeId> Ids) {
-    for (SizeId &Id : Ids)
-      Id = Substitute[Id];
-  };
-  for (Op &O : K.Ops) {
-    Replace(O.Extents);
-    for (Affine &Index : concat<Affine>(MutableArrayRef(O.Formula), O.Map)) {
-      Replace(Index.Offset);
-      Replace(Index.Steps);
-    }
-  }
+  for (Op &O : K.Ops)
+    O.forEachSize([&](SizeId &Id) { Id = Substitute[Id]; });
 
   std::set<std::tuple<format::Fault, SizeId, Shape>> Seen;
   erase_if(K.Checks, [&](const format::Check &C) {

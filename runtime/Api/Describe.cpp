@@ -59,9 +59,9 @@ void describeStage(const format::Stage &Stage, const StageCall &Call, const Load
   Result.passes = Call.Passes;
   Result.registers = Limits.Registers;
   Result.local_bytes = Limits.attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
-  Result.shared_bytes = Limits.StaticSharedBytes + Code.SharedBytes;
+  Result.shared_bytes = Limits.StaticSharedBytes + Code.SharedBytes + Call.MoreSharedBytes;
   AXLE_CHECKED(Gpu.Api, cuOccupancyMaxActiveBlocksPerMultiprocessor, &Result.resident_blocks,
-               Loaded.Function, Result.threads, Code.SharedBytes);
+               Loaded.Function, Result.threads, Code.SharedBytes + Call.MoreSharedBytes);
   Result.occupancy = static_cast<double>(Result.resident_blocks) *
                      roundUpTo(Code.Threads, WarpSize) / Gpu.ThreadsPerMultiprocessor;
   Result.limit = limitOf(Gpu, Result);
@@ -99,9 +99,8 @@ void describeLaunch(Kernel &Code, Arguments Given, Reader &Out) {
   for (std::size_t I = 0; I < Plan.Stages.size(); ++I) {
     const format::Stage &Stage = Plan.Stages[I];
     std::vector<std::uint64_t> Words(Stage.Words);
-    if (const StageCall Call = Code.choose(I, {Sizes, Addresses, Gpu.CacheBytes}, Words);
-        Call.Blocks > 0)
-      describeStage(Stage, Call, Code.variant(Gpu, I, Call.Variant), Out);
+    if (const auto [Call, Loaded] = Code.choose(Gpu, I, Sizes, Addresses, Words); Loaded)
+      describeStage(Stage, Call, *Loaded, Out);
   }
 }
 

@@ -42,7 +42,9 @@ private:
       const std::int64_t Now = Leaf.Op == SizeOp::OfKernel ? Facts.Sizes[Leaf.A]
                                : Leaf.Op == SizeOp::AddressBits
                                    ? Words[Stage.Addresses[Leaf.A].Word] & Leaf.B
-                                   : Facts.CacheBytes;
+                               : Leaf.Op == SizeOp::CacheBytes  ? Facts.CacheBytes
+                               : Leaf.Op == SizeOp::SharedBytes ? Facts.SharedBytes
+                                                                : Facts.ClusterBlocks;
       HasChanged |= std::exchange(Values[Id], Now) != Now;
     }
     if (HasChanged)
@@ -57,7 +59,9 @@ private:
             static_cast<std::uint32_t>(Values[Chosen.Passes]),
             Value(Chosen.IdleInLastPass),
             Value(Chosen.ScratchBytes),
-            Value(Chosen.ArenaBytes)};
+            Value(Chosen.ArenaBytes),
+            static_cast<std::uint32_t>(Values[Chosen.MoreSharedBytes]),
+            std::max(static_cast<std::uint32_t>(Values[Chosen.ClusterBlocks]), 1U)};
   }
 
   void run(const format::SizeProgram &Steps) {

@@ -12,7 +12,7 @@ namespace axle::runtime {
 struct LaunchFacts {
   std::span<const std::int64_t> Sizes;      // the values of the kernel's program
   std::span<const std::uint64_t> Addresses; // by buffer
-  std::uint64_t CacheBytes;
+  std::uint64_t CacheBytes, SharedBytes = 0, ClusterBlocks = 1;
 };
 
 /// The values of a variant's sizes of these names.
@@ -23,6 +23,8 @@ struct StageCall {
   std::uint64_t IdleInLastPass = 0;
   std::uint64_t ScratchBytes = 0;
   std::uint64_t ArenaBytes = 0;
+  std::uint32_t MoreSharedBytes = 0;
+  std::uint32_t ClusterBlocks = 1;
 };
 
 class Chooser {

@@ -38,6 +38,11 @@ Device::Device(const CudaApi &Api, int Ordinal) : Api(Api), Ordinal(Ordinal) {
   Multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   CacheBytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
   ThreadsPerMultiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  // The groups of multiprocessors on a whole H100 are large enough for twice the portable size.
+  constexpr std::uint32_t WholeHopper = 114;
+  if (Arch >= format::FirstTargetWithClusters && Api.cuLaunchKernelEx)
+    MaxClusterBlocks =
+        PortableClusterBlocks * (Arch == 90 && Multiprocessors >= WholeHopper ? 2 : 1);
   MaxLaunchMs = launchLimit(attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0);
 
   // Shared with the CUDA runtime, and never released: the last release would reset it.

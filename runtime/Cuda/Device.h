@@ -17,6 +17,8 @@ namespace axle::runtime {
 class Device {
 public:
   static constexpr std::size_t PinnedPageBytes = 4096;
+  /// Every GPU that has clusters takes this many blocks in one.
+  static constexpr std::uint32_t PortableClusterBlocks = 8;
 
   Device(const CudaApi &Api, int Ordinal);
 
@@ -61,6 +63,7 @@ public:
   std::uint32_t Arch = 0; // as in 90 for sm_90
   std::uint32_t MaxBlocks = 0;
   std::uint32_t MaxSharedBytes = 0;
+  std::uint32_t MaxClusterBlocks = 1;
   std::uint32_t Multiprocessors = 0;
   std::uint32_t CacheBytes = 0; // of L2
   std::uint32_t ThreadsPerMultiprocessor = 0;

@@ -19,13 +19,13 @@ class Origin;
 /// tell, the call that follows will say why.
 bool isCapturing(const Device &Gpu, CUstream Handle);
 
+struct ChosenStage {
+  StageCall Call;
+  LoadedVariant *Code; // null if there is nothing to do
+};
+
 /// What a launch computes on the host. It is kept so that a warm launch allocates nothing.
 struct LaunchSpace {
-  struct ChosenStage {
-    StageCall Call;
-    LoadedVariant *Code; // null if there is nothing to do
-  };
-
   std::vector<detail::region> Arrays; // as the kernel gets them, by parameter
   std::vector<std::int64_t> Sizes;
   std::vector<std::uint64_t> Bytes, Addresses; // by buffer

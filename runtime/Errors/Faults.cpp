@@ -59,6 +59,8 @@ error makeFault(fault What, Numbers First, Numbers Second, detail::source_line W
     return Make(errc::shape, "cannot reshape " + A + " elements into " + B);
   case fault::output_too_short:
     return Make(errc::index, A + " elements were selected for an output of " + B);
+  case fault::requirement:
+    return Make(errc::shape, "the arguments do not meet the requirement");
   case fault::empty_range:
     return Make(errc::argument,
                 "a range's bounds must be finite, and the upper one above the lower");

@@ -212,10 +212,9 @@ private:
     std::uint64_t *Words = Space.Words.data();
     std::uint64_t ScratchBytes = 0, ArenaBytes = 0;
     for (std::size_t I = 0; I < Plan.Stages.size(); Words += Plan.Stages[I++].Words) {
-      const Stage &S = Plan.Stages[I];
-      const StageCall Call =
-          Code.choose(I, {Space.Sizes, Space.Addresses, Gpu.CacheBytes}, {Words, S.Words});
-      Space.Stages[I] = {Call, Call.Blocks > 0 ? &Code.variant(Gpu, I, Call.Variant) : nullptr};
+      Space.Stages[I] =
+          Code.choose(Gpu, I, Space.Sizes, Space.Addresses, {Words, Plan.Stages[I].Words});
+      const StageCall &Call = Space.Stages[I].Call;
       ScratchBytes = std::max(ScratchBytes, Call.ScratchBytes);
       ArenaBytes = std::max(ArenaBytes, Call.ArenaBytes);
     }
@@ -238,7 +237,7 @@ private:
     }
   }
 
-  void runStage(const Stage &S, const LaunchSpace::ChosenStage &Chosen, std::uint64_t *Words) {
+  void runStage(const Stage &S, const ChosenStage &Chosen, std::uint64_t *Words) {
     Words[ScratchWord] = Scratch;
     Words[ArenaWord] = Arena;
     Words[FaultRecordWord] = addressOf(Queue.faultRecord());
@@ -260,7 +259,9 @@ private:
         Blocks = std::min<std::uint64_t>(End - First, Gpu.MaxBlocks);
         if (Slices)
           Blocks = Slices->begin(Blocks);
-        runGrid(*Loaded, V, Blocks, Words);
+        if (Call.ClusterBlocks > 1)
+          Blocks = std::max<std::uint64_t>(Blocks / Call.ClusterBlocks, 1) * Call.ClusterBlocks;
+        runGrid(Chosen, V, Blocks, Words);
         if (Slices)
           Slices->end(Blocks);
       }
@@ -268,21 +269,28 @@ private:
     Queue.noteLaunch(Code.Source);
   }
 
-  void runGrid(const LoadedVariant &Loaded, const Variant &V, unsigned Blocks,
-               std::uint64_t *Words) {
+  void runGrid(const ChosenStage &Chosen, const Variant &V, unsigned Blocks, std::uint64_t *Words) {
+    const auto &[Call, Loaded] = Chosen;
+    const unsigned SharedBytes = V.SharedBytes + Call.MoreSharedBytes;
     void *Parameters[] = {Words};
-    CUlaunchAttribute Early{};
-    Early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-    Early.value.programmaticStreamSerializationAllowed = 1;
-    const CUlaunchConfig Grid{Blocks,       1,      1, V.Threads, 1, 1, V.SharedBytes,
-                              Queue.Handle, &Early, 1};
+    CUlaunchAttribute Wishes[2];
+    unsigned Count = 0;
+    if (Loaded->StartsEarly) {
+      Wishes[Count].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+      Wishes[Count++].value.programmaticStreamSerializationAllowed = 1;
+    }
+    if (Call.ClusterBlocks > 1) {
+      Wishes[Count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+      Wishes[Count++].value.clusterDim = {Call.ClusterBlocks, 1, 1};
+    }
+    const CUlaunchConfig Grid{Blocks,       1,      1,    V.Threads, 1, 1, SharedBytes,
+                              Queue.Handle, Wishes, Count};
     const CUresult Result =
-        Loaded.StartsEarly
-            ? Gpu.Api.cuLaunchKernelEx(&Grid, Loaded.Function, Parameters, nullptr)
-            : Gpu.Api.cuLaunchKernel(Loaded.Function, Blocks, 1, 1, V.Threads, 1, 1, V.SharedBytes,
-                                     Queue.Handle, Parameters, nullptr);
+        Count > 0 ? Gpu.Api.cuLaunchKernelEx(&Grid, Loaded->Function, Parameters, nullptr)
+                  : Gpu.Api.cuLaunchKernel(Loaded->Function, Blocks, 1, 1, V.Threads, 1, 1,
+                                           SharedBytes, Queue.Handle, Parameters, nullptr);
     if (Result != CUDA_SUCCESS)
-      failLaunch(Gpu, Result, Loaded.Function, {V.Threads, V.SharedBytes});
+      failLaunch(Gpu, Result, Loaded->Function, {V.Threads, SharedBytes});
     ++Queue.Grids;
   }
 

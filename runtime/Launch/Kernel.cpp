@@ -87,6 +87,23 @@ Kernel &Kernel::of(const detail::image &Encoded) {
   return *static_cast<Kernel *>(Winner);
 }
 
+ChosenStage Kernel::choose(const Device &Gpu, std::size_t Stage,
+                           std::span<const std::int64_t> Sizes,
+                           std::span<const std::uint64_t> Addresses,
+                           std::span<std::uint64_t> Words) {
+  LaunchFacts Facts{Sizes, Addresses, Gpu.CacheBytes, Gpu.MaxSharedBytes, Gpu.MaxClusterBlocks};
+  for (;; Facts.ClusterBlocks = 1) {
+    const StageCall Call = Choosers[Stage]->choose(Plan.Stages[Stage], Facts, Words);
+    if (Call.Blocks == 0)
+      return {Call, nullptr};
+    LoadedVariant *Known = find(Gpu, Stage, Call.Variant);
+    LoadedVariant &Code = Known ? *Known : load(Gpu, Stage, Call.Variant);
+    if (Call.ClusterBlocks == 1 || Facts.ClusterBlocks == 1 ||
+        Code.Target >= format::FirstTargetWithClusters)
+      return {Call, &Code};
+  }
+}
+
 LoadedVariant &Kernel::load(const Device &Gpu, std::size_t Stage, std::size_t Variant) {
   std::lock_guard Guard(LoadLock);
   if (LoadedVariant *Known = find(Gpu, Stage, Variant))
@@ -103,7 +120,12 @@ LoadedVariant &Kernel::load(const Device &Gpu, std::size_t Stage, std::size_t Va
             Gpu.Api.cuModuleGetFunction(&Fresh->Function, Fresh->Module, Code.Entry.c_str()))
       throw error(errc::load, "cannot load " + Code.Entry + ": " +
                                   Gpu.Api.explain(Result, "cuModuleGetFunction"));
-    FunctionLimits(Gpu, Fresh->Function).admit({Code.Threads, Code.SharedBytes});
+    FunctionLimits(Gpu, Fresh->Function)
+        .admit({Code.Threads,
+                std::max(Code.SharedBytes, Code.MoreSharedBytes ? Gpu.MaxSharedBytes : 0)});
+    if (Code.ClusterBlocks && Gpu.MaxClusterBlocks > Device::PortableClusterBlocks)
+      AXLE_CHECKED(Gpu.Api, cuFuncSetAttribute, Fresh->Function,
+                   CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
   } catch (...) {
     Gpu.Api.cuModuleUnload(Fresh->Module);
     throw;

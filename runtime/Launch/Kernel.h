@@ -35,15 +35,9 @@ public:
   Kernel(const Kernel &) = delete;
   Kernel &operator=(const Kernel &) = delete;
 
-  /// Loads a variant on first use. Needs a `ContextScope`.
-  LoadedVariant &variant(const Device &Gpu, std::size_t Stage, std::size_t Variant) {
-    LoadedVariant *Known = find(Gpu, Stage, Variant);
-    return Known ? *Known : load(Gpu, Stage, Variant);
-  }
-
-  StageCall choose(std::size_t Stage, const LaunchFacts &Facts, std::span<std::uint64_t> Words) {
-    return Choosers[Stage]->choose(Plan.Stages[Stage], Facts, Words);
-  }
+  /// Picks a stage's variant, and loads it on first use. Needs a `ContextScope`.
+  ChosenStage choose(const Device &Gpu, std::size_t Stage, std::span<const std::int64_t> Sizes,
+                     std::span<const std::uint64_t> Addresses, std::span<std::uint64_t> Words);
 
   const format::Image Plan;
   const Origin &Source;

@@ -9,6 +9,9 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
+#include <ranges>
+#include <vector>
 
 using namespace axle::runtime;
 
@@ -137,7 +140,15 @@ node gather_node(const node &X, std::initializer_list<region *> Indices) {
   return Result;
 }
 
-node reshape_node(const node &X, const region &Shape) {
+node reshape_node(const node &X, std::initializer_list<index_t> Given) {
+  std::vector Extents(Given);
+  auto Product = [&] {
+    return std::accumulate(Extents.begin(), Extents.end(), index_t{1}, multiply{});
+  };
+  if (std::ranges::count(Extents, -1) == 1)
+    *std::ranges::find(Extents, -1) = divide{}(X.size(), negate{}(Product()));
+  region::require(Product() == X.size(), fault::reshape_size, X.size(), Product());
+  const region Shape = region::row_major(nullptr, 1, std::ssize(Extents), Extents.data());
   node Copy = rowMajorCopy(X);
   static_cast<region &>(Copy) =
       region::row_major(Copy.data, X.element_size, Shape.rank, Shape.extents);
@@ -184,16 +195,21 @@ element_scope::~element_scope() { --ElementScopes; }
 lines::lines(const region &X, int Axis) : ordered(X), count(1), length(X.size()) {
   if (Axis == all_axes)
     return;
+  const unsigned Folded = folded_axes(Axis, X.rank);
   int Order[max_rank] = {};
-  for (int K = 0; K + 1 < X.rank; ++K)
-    Order[K] = K < Axis ? K : K + 1;
-  Order[X.rank - 1] = Axis;
+  auto IsKept = [&](int K) { return (Folded >> K & 1) == 0; };
+  const auto Axes = std::views::iota(0, X.rank);
+  int *Rest = std::ranges::copy_if(Axes, Order, IsKept).out;
+  std::ranges::remove_copy_if(Axes, Rest, IsKept);
   ordered.permute(Order);
 
   others = ordered;
-  others.stretching &= ~(1U << --others.rank);
+  others.rank = static_cast<int>(Rest - Order);
+  others.stretching &= (1U << others.rank) - 1;
   count = others.size();
-  length = X.extents[Axis];
+  length = 1;
+  for (int K = others.rank; K < X.rank; ++K)
+    length *= ordered.extents[K];
 }
 
 } // namespace axle::detail

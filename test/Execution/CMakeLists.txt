@@ -15,7 +15,7 @@ foreach(name IN LISTS programs)
   add_execution_test(${name} ${name}.cpp)
 endforeach()
 
-foreach(part Reductions Scans Variants Views)
+foreach(part Lines Reductions Scans Shapes Variants Views)
   string(TOLOWER axes-${part} name)
   add_execution_test(${name} Axes${part}.cpp)
   list(APPEND programs ${name})

@@ -29,12 +29,11 @@ AXLE_KERNEL float last(ax::in<float> x) { return x(-1); }
 
 // CHECK-LABEL: kernel @folded
 // CHECK: check reshape_size
-// CHECK-NOT: gather
 // CHECK: view %0 <0 + 4, 1>
 AXLE_KERNEL ax::expr<float, 2> folded(ax::in<float> x) { return ax::reshape(x, -1, 4); }
 
 // CHECK-LABEL: kernel @flattened
-// CHECK: gather
+// CHECK: reshape %0
 AXLE_KERNEL ax::expr<float> flattened(ax::in<float, 2> m) { return ax::reshape(m, -1); }
 
 // Branches on arguments become selections on the host.

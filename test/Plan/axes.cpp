@@ -57,8 +57,9 @@ AXLE_KERNEL expr<index_t> nearest(in<float, 2> points, in<float, 2> centres) {
 }
 
 // CHECK-LABEL: kernel both_axes
-// CHECK: stage 0: fold over {{.*}} along axis 0
-// CHECK: stage 1: fold over {{.*}} along axis 1
+// CHECK: temporary temp0: [min(
+// CHECK: stage 0: fold over {{.*}} along axis 1 in bands
+// CHECK: stage 1: fold over [min({{.*}} along axis 0
 AXLE_KERNEL void both_axes(in<float, 2> x, out<float> columns, out<float> rows) {
   columns = sum(x, axis<0>);
   rows = sum(x, axis<1>);

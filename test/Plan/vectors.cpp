@@ -45,11 +45,9 @@ AXLE_KERNEL float around_scans(in<float> x, out<float> y) {
 // CHECK: stage 1: scan over
 AXLE_KERNEL void scan_of_scan(in<float> x, out<float> y) { y = cumsum(cumsum(x)); }
 
-// The later stage finds the scan in the output.
+// The last element is the scan's total.
 // CHECK-LABEL: kernel last_of_scan
 // CHECK: stage 0: scan over
-// CHECK: stage 1: scalar over
-// CHECK: reads y
 AXLE_KERNEL float last_of_scan(in<float> x, out<float> y) {
   auto running = cumsum(x);
   y = running;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <axle/axle.h>
+#include <axle/numeric.h>
+#include <axle/shapes.h>
 
 #include <complex>
 #include <cstdint>

@@ -1,5 +1,6 @@
 """Writes an expression of a given type and shape, whose result does not depend on rounding."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from math import isqrt
@@ -28,6 +29,7 @@ from model import (
     with_axis,
 )
 from scope import Scope
+from short_axes import ShortAxes
 from views import axis_option, flipped, permuted, sliced, subscripted
 
 TABLE = fixed(16)
@@ -58,6 +60,8 @@ class Expressions:
             self.random_source: 1,
             self.indexed.counts: 1.2,
             self.axis_reduction: 8,
+            self.axes_reduction: 3,
+            ShortAxes(scope, self.any).fold: 2,
             self.slice: 2.5,
             self.rearranged: 3,
         }
@@ -269,6 +273,8 @@ class Expressions:
         name = self.random.choice(["any", "all", "count", "sum"] if t == BOOL else names)
         if name.endswith(("min", "max")) and is_selection(shape) and not self.scope.risk("empty"):
             name = "sum"
+        if re.search(r"axis<\d+,", options):
+            name = name.removeprefix("arg")
         if name == "reduce":
             x, first = self.any(U32, shape, depth), self.any(U32, (), 0)
             op = self.random.choice(["last_odd{}", "exclusive_or{}, ax::commutative"])
@@ -300,6 +306,24 @@ class Expressions:
         else:
             x = self.reduction(t, whole, axis_option(self.scope, axis, len(whole)), depth)
         return replace(x, shape=shape)
+
+    def axes_reduction(self, t: Type, shape: Shape, depth: int) -> Value | None:
+        """Over several axes at once, or over one after another."""
+        spare = self.scope.spare_axes(shape)
+        if len(spare) < 2:
+            return None
+        added = self.random.sample(spare, self.random.randint(2, len(spare)))
+        axes = sorted(self.random.sample(range(len(shape) + len(added)), len(added)))
+        whole = list(shape)
+        for axis, extent in zip(axes, added, strict=True):
+            whole.insert(axis, extent)
+        if self.scope.chance(0.6):
+            option = f", ax::axis<{', '.join(map(str, axes))}>"
+            return replace(self.reduction(t, tuple(whole), option, depth), shape=shape)
+        name, code = self.random.choice(["sum", "max"]), self.any(I32, tuple(whole), depth).code
+        for axis in reversed(axes):
+            code = f"ax::{name}({code}, ax::axis<{axis}>)"
+        return Value(code, I64 if name == "sum" else I32, shape)
 
     def scan(self, t: Type, shape: Shape, depth: int) -> Value:
         options = axis_option(self.scope, self.random.randrange(len(shape)), len(shape), True)

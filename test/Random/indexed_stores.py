@@ -99,9 +99,12 @@ class IndexedStores:
             y = self.place(ADDABLE)
         row = y.shape[1:]
         indices = self.indexed.indices(f"{y.code}.extent(0)", self.index_shape(row), self.depth())
-        values = self.stored(y.type, indices.shape + row, may_broadcast=True)
-        self.scope.lines.append(f"ax::scatter_add({y.code}, {indices.code}, {values.code});")
-        sums = replace(y, bound=STORED_BOUND + values.bound * MAX_ELEMENTS)
+        sums = replace(y, bound=STORED_BOUND)
+        for _ in range(self.random.choice([1, 1, 2]) if is_table or not y.type.exact else 1):
+            values = self.stored(y.type, indices.shape + row, may_broadcast=True)
+            values = shrunk(values, STORED_BOUND // 2)
+            self.scope.lines.append(f"ax::scatter_add({y.code}, {indices.code}, {values.code});")
+            sums = replace(y, bound=sums.bound + values.bound * MAX_ELEMENTS)
         if is_table:
             self.scope.readable.append(sums)  # only a gather matches its shape
         elif y.type.exact:

@@ -82,6 +82,7 @@ struct Function {
   /// Keeps its module's code alive, for launches that are still queued when that is unloaded.
   std::shared_ptr<const Kernel> Code;
   unsigned MaxSharedBytes;
+  unsigned MaxClusterBlocks = 8;
 };
 
 struct LoadedModule {

@@ -168,6 +168,8 @@ CUresult cuFuncSetAttribute(CUfunction Handle, CUfunction_attribute Attribute, i
   return callOnFunction(__func__, Handle, [&](Function &F) {
     if (Attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
       return CUDA_SUCCESS;
+    if (Attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED && settings().Arch == 90)
+      return give(&F.MaxClusterBlocks, Value ? 16 : 8);
     if (Attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
         static_cast<unsigned>(Value) > settings().OptInSharedBytes)
       return CUDA_ERROR_INVALID_VALUE;
@@ -225,9 +227,15 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *Grid, CUfunction Handle, void **
         Grid->blockDimZ != 1 || !fits(*F, Grid->gridDimX, Grid->blockDimX, Grid->sharedMemBytes) ||
         (!Arguments && !F->Code->Parameters.empty()))
       return CUDA_ERROR_INVALID_VALUE;
+    unsigned Cluster = 1;
     for (const CUlaunchAttribute &Wish : std::span(Grid->attrs, Grid->numAttrs))
-      if (const CUresult Refused = admit(Wish, *F->Code, Target))
+      if (Wish.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+        Cluster = Wish.value.clusterDim.x;
+      else if (const CUresult Refused = admit(Wish, *F->Code, Target))
         return Refused;
+    if (Cluster == 0 || Cluster > (settings().Arch >= 90 ? F->MaxClusterBlocks : 1) ||
+        Grid->gridDimX % Cluster != 0)
+      return CUDA_ERROR_INVALID_CLUSTER_SIZE;
 
     driver().LaunchedEntries.insert(F->Code->Name);
     Launch Work{.Code = F->Code,
@@ -236,7 +244,8 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *Grid, CUfunction Handle, void **
                 .Threads = Grid->blockDimX,
                 .SharedBytes = Grid->sharedMemBytes,
                 .Device = Current.Device,
-                .Seed = driver().Seeds.next()};
+                .Seed = driver().Seeds.next(),
+                .ClusterBlocks = Cluster};
     const uint64_t Rounds = (Work.Blocks - 1) / settings().Multiprocessors + 1;
     Current.Work.enqueue(Target, [&Current, Handle, IsCaptured = Target.Captured != nullptr,
                                   Nanoseconds = Rounds * driver().BlockNanoseconds,

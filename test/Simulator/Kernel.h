@@ -36,6 +36,7 @@ struct Launch {
   unsigned SharedBytes;
   int Device;
   uint64_t Seed;
+  unsigned ClusterBlocks = 1;
 };
 
 /// Runs \p Work to its end or to its first fault, which it reports on stderr. Not thread-safe.

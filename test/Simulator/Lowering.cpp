@@ -163,6 +163,8 @@ private:
     if (auto *Text = dyn_cast<InlineAsm>(Call.getCalledOperand());
         Text && Text->getAsmString().starts_with("prefetch.")) {
       Call.eraseFromParent();
+    } else if (Text && Text->getAsmString().starts_with("red.global.add.v4.f32")) {
+      addVector(Call);
     } else if (Text) {
       refuse("inline assembly in '" + Call.getFunction()->getName() + "' cannot be simulated");
     } else if (auto *Fill = dyn_cast<MemIntrinsic>(&Call)) {
@@ -178,6 +180,17 @@ private:
       for (Use &Operand : Call.args())
         guardArgument(Call, Callee, Operand);
     }
+  }
+
+  /// One access for the checks, as the instruction is. No other thread runs in between.
+  void addVector(CallInst &Call) {
+    Value *Terms = PoisonValue::get(FixedVectorType::get(Builder.getFloatTy(), 4));
+    for (unsigned Lane = 0; Lane < 4; ++Lane)
+      Terms = Builder.CreateInsertElement(Terms, Call.getArgOperand(Lane + 1), Lane);
+    AtomicRMWInst *Update = Builder.CreateAtomicRMW(AtomicRMWInst::FAdd, Call.getArgOperand(0),
+                                                    Terms, Align(16), AtomicOrdering::Monotonic);
+    Call.eraseFromParent();
+    lowerInstruction(*Update);
   }
 
   /// Covers what a call accesses outside the callee's IR: by-value copies and libm's results.

@@ -164,6 +164,11 @@ uint32_t blockIndex() { return threads().block().Index; }
 uint32_t laneIndex() { return threads().lane(); }
 
 void barrier(uint32_t /*Number*/) { threads().barrier(CALL_SITE("barrier")); }
+void arriveInCluster() {
+  Current->Global.fence(threads().block().Index);
+  threads().arriveInCluster();
+}
+void waitForCluster() { threads().waitForCluster(); }
 void nanosleep(uint32_t /*Duration*/) { threads().sleep(); }
 void trap() { threads().fault(CUDA_ERROR_LAUNCH_FAILED, "trap"); }
 void unreachable() { threads().fault(CUDA_ERROR_LAUNCH_FAILED, "reached 'unreachable'"); }
@@ -238,6 +243,8 @@ const Primitive *findPrimitive(std::string_view Name) {
       {"sim.nvvm.read.ptx.sreg.ctaid.x", blockIndex},
       {"sim.nvvm.read.ptx.sreg.laneid", laneIndex},
       {"sim.nvvm.barrier.cta.sync.aligned.all", barrier},
+      {"sim.nvvm.barrier.cluster.arrive", arriveInCluster, 90},
+      {"sim.nvvm.barrier.cluster.wait", waitForCluster, 90},
       {"sim.nvvm.bar.warp.sync", syncWarp},
       {"sim.nvvm.shfl.sync.idx.i32", shuffle<Shuffle::Index>},
       {"sim.nvvm.shfl.sync.up.i32", shuffle<Shuffle::Up>},

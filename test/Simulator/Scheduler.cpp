@@ -22,13 +22,19 @@ uint32_t lowBits(unsigned Count) { return Count >= 32 ? ~0U : (1U << Count) - 1;
 
 } // namespace
 
-Scheduler::Scheduler(const Launch &Work) : Work(Work), Choices(Work.Seed), Unstarted(Work.Blocks) {
-  std::iota(Unstarted.begin(), Unstarted.end(), 0);
-  Choices.shuffle(Unstarted);
+Scheduler::Scheduler(const Launch &Work)
+    : Work(Work), Choices(Work.Seed), Arrivals(Work.Blocks / Work.ClusterBlocks) {
+  std::vector<unsigned> Clusters(Arrivals.size());
+  std::iota(Clusters.begin(), Clusters.end(), 0);
+  Choices.shuffle(Clusters);
+  for (const unsigned Cluster : Clusters)
+    for (unsigned Member = 0; Member < Work.ClusterBlocks; ++Member)
+      Unstarted.push_back(Cluster * Work.ClusterBlocks + Member);
 
   const Settings &Machine = settings();
   unsigned Capacity = Machine.Multiprocessors * Machine.occupancy(Work.Threads, Work.SharedBytes);
-  Resident.resize(std::min({Work.Blocks, Capacity, MaxResidentThreads / Work.Threads}));
+  Resident.resize(std::max(std::min({Work.Blocks, Capacity, MaxResidentThreads / Work.Threads}),
+                           Work.ClusterBlocks));
   for (auto &Slot : Resident) {
     Slot = std::make_unique<Block>();
     Slot->Threads = std::vector<Thread>(Work.Threads);
@@ -122,6 +128,7 @@ void Scheduler::threadMain() {
   Scheduler &Self = *Running;
   Self.Work.Code->Entry(Self.Work.Arguments.data());
   Self.thread().CopiesInFlight.clear();
+  Self.thread().ClusterBarriers = 0;
   Self.warp().Exited |= Self.laneBit();
   Self.FruitlessWakes = 0;
   Self.stopLane();
@@ -154,6 +161,18 @@ const LaneValues &Scheduler::exchange(Site Where, uint32_t Value) {
 }
 
 void Scheduler::barrier(Site Where) { arrive(Where, /*AtBarrier=*/true); }
+
+void Scheduler::arriveInCluster() {
+  ++thread().ClusterBarriers;
+  if (++Arrivals[block().Index / Work.ClusterBlocks] % (Work.ClusterBlocks * Work.Threads) == 0)
+    noteProgress();
+}
+
+void Scheduler::waitForCluster() {
+  while (Arrivals[block().Index / Work.ClusterBlocks] <
+         thread().ClusterBarriers * Work.ClusterBlocks * Work.Threads)
+    sleep();
+}
 
 void Scheduler::arrive(Site Where, bool AtBarrier) {
   Warp &Own = warp();

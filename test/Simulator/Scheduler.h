@@ -29,6 +29,7 @@ struct AsyncCopy {
 struct Thread {
   Fiber Context;
   std::vector<AsyncCopy> CopiesInFlight;
+  uint64_t ClusterBarriers = 0; // at which it has arrived
 };
 
 /// A member lane that is not ready, asleep or exited is waiting at the meeting.
@@ -80,6 +81,8 @@ public:
   /// Whether no other lane of the warp has yet to arrive at its next meeting.
   bool isLastToArrive() const { return (warp().Ready | warp().Asleep) == laneBit(); }
   void barrier(Site Where);
+  void arriveInCluster();
+  void waitForCluster();
 
   /// Reports the running thread's fault and abandons the launch.
   [[noreturn, gnu::cold, gnu::format(printf, 3, 4)]] void fault(CUresult Code, const char *Format,
@@ -103,6 +106,7 @@ private:
   const Launch &Work;
   Random Choices;
   std::vector<unsigned> Unstarted;
+  std::vector<uint64_t> Arrivals; // of threads at each cluster's barriers
   std::vector<std::unique_ptr<Block>> Resident;
   Block *CurrentBlock = nullptr;
   unsigned CurrentThread = 0;

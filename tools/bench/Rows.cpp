@@ -104,17 +104,18 @@ private:
     const struct {
       std::string name;
       maker make;
-      /// Up to 4096 columns, and beyond.
+      /// Up to 2^18 columns, and beyond.
       double narrow_bar, wide_bar;
     } operations[] = {{"sum-axis0", along(problems::sum_along, 0), 70, 70},
                       {"sum-axis1", along(problems::sum_along, 1), 70, 70},
                       {"cumsum-axis0", along(problems::cumsum_along, 0), 62, 62},
                       {"cumsum-axis1", along(problems::cumsum_along, 1), 70, 70},
-                      {"softmax", problems::softmax, 70, 45}};
+                      {"softmax", problems::softmax, 85, 45},
+                      {"softmax-function", problems::softmax, 85, 63}};
     const index_t size = full_ ? 1 << 28 : 1 << 17;
     for (const auto &[name, make, narrow_bar, wide_bar] : operations)
-      for (const index_t columns : {2, 5, 32, 100, 1000, 4096, 1 << 16, 1 << 20, 1 << 24})
-        if (const double bar = columns <= 4096 ? narrow_bar : wide_bar; columns < size)
+      for (const index_t columns : {2, 5, 32, 100, 1000, 4096, 1 << 16, 1 << 18, 1 << 20, 1 << 24})
+        if (const double bar = columns <= 1 << 18 ? narrow_bar : wide_bar; columns < size)
           add({name + "/" + std::to_string(columns), "shapes", name, {}, bar}, make,
               {size / columns, columns});
   }

@@ -39,7 +39,7 @@ void store_node(const node &place, const node &value);
 
 node gather_node(const node &x, std::initializer_list<region *> indices);
 
-node reshape_node(const node &x, const region &shape);
+node reshape_node(const node &x, std::initializer_list<index_t> extents);
 
 /// The elements whose mask is set, in row-major order.
 node select_node(node x, node mask);
@@ -70,7 +70,7 @@ struct element_scope {
   element_scope &operator=(const element_scope &) = delete;
 };
 
-/// An array seen as `count` lines along an axis.
+/// An array seen as `count` lines along an axis, or along several.
 struct lines {
   lines(const region &x, int axis);
 
@@ -110,7 +110,7 @@ template <class... Is> node iota_node(Is... extents) {
 }
 
 template <integer... Is> node reshape_node(const node &x, Is... extents) {
-  return reshape_node(x, shape_of(extents...));
+  return reshape_node(x, std::initializer_list<index_t>{extents...});
 }
 
 template <std::same_as<node>... Nodes> node gather_node(const node &x, Nodes... indices) {
@@ -161,6 +161,12 @@ template <class A, class Op> node reduce_node(const node &x, Op &op, int axis, b
   for (index_t line = 0; from.length > 0 && line < from.count; ++line)
     detail::put<A>(result.at(line), fold_line<A>(from, line, 0, from.length, op));
   return result;
+}
+
+template <class U, class A, class Op, class Finish>
+node summary_node(summary, const node &, const node &terms, Op &op, int axis, Finish &finish,
+                  index_t count) {
+  return map_node<U, A, index_t>(finish, reduce_node<A>(terms, op, axis, true), scalar_node(count));
 }
 
 /// Scans by halves on top of `before`, if there is one, and returns the range's own total.

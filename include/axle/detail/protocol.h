@@ -11,6 +11,19 @@ enum class access : std::uint8_t { value, in, out, inout };
 /// In place of an axis: every element, in row-major order.
 inline constexpr int all_axes = -1;
 
+/// In place of a reduction's axis, together with a bit for each: those axes, in row-major order.
+inline constexpr int several_axes = 1 << 8;
+
+/// The axes that a reduction folds, with a bit for each.
+constexpr unsigned folded_axes(int axis, int rank) {
+  return axis == all_axes       ? (1u << rank) - 1
+         : axis >= several_axes ? static_cast<unsigned>(axis - several_axes)
+                                : 1u << axis;
+}
+
+/// The reductions of which one inside another of its kind is the same as one over the axes of both.
+enum class summary : std::uint8_t { sum, product, mean, least, largest, any, all };
+
 inline constexpr int max_element_size = 256;
 
 /// A rule that can only be checked once the arguments are known. Each is reported with a few
@@ -26,6 +39,7 @@ enum class fault : std::uint8_t {
   reshape_size,     // the old size, the new size
   output_too_short, // the number selected, the room
   empty_range,
+  requirement,
 };
 
 } // namespace axle::detail

@@ -30,6 +30,8 @@ int __axle_map(int function, ...) noexcept;
 int __axle_gather(int array, ...) noexcept;
 int __axle_reshape(int array, ...) noexcept;
 int __axle_reduce(int function, int array, int axis, int commutative) noexcept;
+int __axle_summary(int function, int terms, int axis, int finish, int count, int kind,
+                   int array) noexcept;
 int __axle_scan(int function, int array, int axis, int exclusive) noexcept;
 void __axle_store(int place, int value) noexcept;
 void __axle_require(int holds, int fault, axle::index_t a, axle::index_t b) noexcept;
@@ -135,6 +137,14 @@ template <class... Is> node reshape_node(const node &x, Is... extents) {
 
 template <class A, class Op> node reduce_node(const node &x, Op &op, int axis, bool commutative) {
   return {__axle_reduce(detail::trace<A, A, A>(op), x.handle, axis, commutative)};
+}
+
+template <class U, class A, class Op, class Finish>
+node summary_node(summary kind, const node &x, const node &terms, Op &op, int axis, Finish &finish,
+                  index_t count) {
+  const int folds = detail::trace<A, A, A>(op), finishes = detail::trace<U, A, index_t>(finish);
+  return {__axle_summary(folds, terms.handle, axis, finishes, scalar_node(count).handle,
+                         static_cast<int>(kind), x.handle)};
 }
 
 template <class A, class Op> node scan_node(const node &x, Op &op, int axis, bool exclusive) {

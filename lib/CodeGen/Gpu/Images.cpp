@@ -6,33 +6,35 @@ using namespace llvm;
 
 namespace axlec {
 
-static std::string entryName(const Plan &P, size_t Stage, const Variant &V) {
-  return formatv("{0}_stage{1}_{2}", P.Symbol, Stage, V.Name);
-}
+static std::string entryName(const Stage &S, const Variant &V) { return S.Name + "_" + V.Name; }
 
 /// The host evaluates every step, so only those that a variant uses remain.
 static void keepUsedSizes(format::Stage &Stored, const StageProgram &Host) {
   std::vector<SizeId *> Uses;
   for (format::Variant &V : Stored.Variants) {
-    append_range(Uses, std::array{&V.Applies, &V.IsPreferred, &V.Blocks, &V.Passes,
-                                  &V.IdleInLastPass, &V.ScratchBytes, &V.ArenaBytes});
+    append_range(Uses,
+                 std::array{&V.Applies, &V.IsPreferred, &V.Blocks, &V.Passes, &V.IdleInLastPass,
+                            &V.ScratchBytes, &V.ArenaBytes, &V.MoreSharedBytes, &V.ClusterBlocks});
     for (format::SizeWord &Word : V.Geometry)
       Uses.push_back(&Word.Size);
   }
   Stored.Program = Host.extract(Uses);
 }
 
-static format::Variant describeVariant(const Variant &V, std::string Entry) {
+static format::Variant describeVariant(const Stage &S, const Variant &V) {
+  auto IfItRuns = [&](HostInt Amount) { return select(V.Space.size(S.Runs), Amount, 0).id(); };
   return {.Name = V.Name,
-          .Entry = std::move(Entry),
+          .Entry = entryName(S, V),
           .Threads = V.Threads,
           .Applies = V.Applies.id(),
           .IsPreferred = V.IsPreferred.id(),
-          .Blocks = V.Blocks.id(),
+          .Blocks = IfItRuns(V.Blocks),
           .Passes = V.Passes.id(),
           .IdleInLastPass = V.IdleInLastPass.id(),
-          .ScratchBytes = V.ScratchBytes.id(),
-          .ArenaBytes = V.ArenaBytes.id()};
+          .ScratchBytes = IfItRuns(V.ScratchBytes),
+          .ArenaBytes = IfItRuns(V.ArenaBytes),
+          .MoreSharedBytes = V.MoreSharedBytes.id(),
+          .ClusterBlocks = V.ClusterBlocks.id()};
 }
 
 std::optional<CodeGenFailure> buildImages(ArrayRef<Plan> Plans, const Module &Program,
@@ -46,7 +48,7 @@ std::optional<CodeGenFailure> buildImages(ArrayRef<Plan> Plans, const Module &Pr
     Image.Targets = Options.Targets;
     Image.HasLineInfo = Options.LineInfo;
     Image.Stages.reserve(P.Stages.size());
-    for (auto [Index, S] : enumerate(P.Stages)) {
+    for (const Stage &S : P.Stages) {
       StageProgram Host(P.Outline.Sizes);
       const Offers Offered(S, Host, Options);
       const ParameterBlock Common(S);
@@ -54,12 +56,12 @@ std::optional<CodeGenFailure> buildImages(ArrayRef<Plan> Plans, const Module &Pr
           S.Where, 0, S.Extents, Common.Addresses, Common.Sizes, Common.Values, {}, {}});
       Stored.Variants.resize(Offered.All.size());
       for (auto [V, Out] : zip_equal(Offered.All, reverse(Stored.Variants))) {
-        Out = describeVariant(V, entryName(P, Index, V));
+        Out = describeVariant(S, V);
         ParameterBlock Block = Common;
-        Pool.start(Out, Block, Kernel, [&](uint32_t Target) {
+        Pool.start(Out, Kernel, [&](uint32_t Target) {
           KernelModule Kernels(Program.Scalars->getContext(), Target, Options);
           Out.SharedBytes = Kernels.add(Out.Entry, S, V, Block);
-          return Kernels.finish();
+          return std::pair(Kernels.finish(), Kernels.NextTarget);
         });
         for (auto [Size, Word] : Block.Geometry)
           Out.Geometry.push_back({Size, Word});
@@ -74,20 +76,18 @@ std::optional<CodeGenFailure> buildImages(ArrayRef<Plan> Plans, const Module &Pr
 Error printListing(ArrayRef<Plan> Plans, const Module &Program, const CodeGenOptions &Options,
                    Listing What, raw_ostream &Out) {
   KernelModule Kernels(Program.Scalars->getContext(), Options.Targets.back(), Options);
-  uint32_t Words = 0;
   for (const Plan &P : Plans)
-    for (auto [Index, S] : enumerate(P.Stages)) {
+    for (const Stage &S : P.Stages) {
       StageProgram Host(P.Outline.Sizes);
       const Offers Offered(S, Host, Options);
       for (const Variant &V : Offered.All) {
         ParameterBlock Block(S);
-        Kernels.add(entryName(P, Index, V), S, V, Block);
-        Words = std::max(Words, Block.size());
+        Kernels.add(entryName(S, V), S, V, Block);
       }
     }
 
   const std::unique_ptr<llvm::Module> Code = Kernels.finish();
-  PtxCompiler LLVM(Options.Targets.back(), Words, Options);
+  PtxCompiler LLVM(Options.Targets.back(), *Code, Options);
   if (Error Failed = LLVM.optimize(*Code))
     return Failed;
   if (What == Listing::LLVM) {

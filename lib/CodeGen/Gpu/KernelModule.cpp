@@ -1,5 +1,6 @@
 #include "KernelModule.h"
 #include "CodeGen/Gpu/Ptx/LowerLibraryCalls.h"
+#include "CodeGen/Gpu/Ptx/PtxCompiler.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/ReplaceConstant.h"
@@ -85,9 +86,12 @@ unsigned KernelModule::add(StringRef Entry, const Stage &S, const Variant &Shape
   }
   Machine M(*Kernel, Block, Target, Shape.Threads);
   auto Import = [&](Function *F) { return import(F); };
-  StageCode Body(M, Located ? *Located : S, Shape.Space, Shape.IsDense, Import);
+  StageCode Body(M, Located ? *Located : S, Shape.Space, Shape.Vectors, Options.FastMath, Import);
   Shape.Emit(Body, Shape);
-  M.CreateRetVoid();
+  M.finish();
+  NextTarget = std::min(NextTarget, M.nextTarget());
+  if (Block.size() * 8 > 4096)
+    requireNewerPtx(*Code);
 
   AttrBuilder Passed(M.getContext());
   Passed.addByValAttr(ArrayType::get(M.getInt64Ty(), Block.size())).addAlignmentAttr(16);

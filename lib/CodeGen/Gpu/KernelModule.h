@@ -18,6 +18,9 @@ public:
 
   std::unique_ptr<llvm::Module> finish();
 
+  /// The first later target for which the kernels would be different.
+  unsigned NextTarget = UINT_MAX;
+
 private:
   /// Copies a scalar function, or a constant that one uses, from the array IR's module.
   llvm::Value *materialize(llvm::Value *Foreign) override;

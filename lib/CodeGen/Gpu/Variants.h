@@ -16,16 +16,16 @@ struct Variant {
   IndexSpace Space;
   /// As in `format::Variant`, but that it is preferred to those that were offered before it.
   HostInt Applies, IsPreferred, Blocks, Passes, IdleInLastPass, ScratchBytes, ArenaBytes;
-  /// Every vector operand has stride 1 along the last axis.
-  bool IsDense = false;
+  HostInt MoreSharedBytes, ClusterBlocks;
+  std::optional<VectorPlan> Vectors{};
   /// How many blocks ptxas should leave registers for on a multiprocessor, or 0 to let it choose.
   unsigned BlocksToFit = 0;
   std::function<void(StageCode &, const Variant &)> Emit{};
 
   /// Makes it a dense one, which applies only if the operands allow its vectors.
-  void requireVectors() {
-    IsDense = true;
-    Applies = Applies && Space.allowsVectors(Width);
+  void requireVectors(const VectorPlan &Plan) {
+    Vectors = Plan;
+    Applies = Applies && Space.allowsVectors(Plan, Width);
   }
 };
 
@@ -45,6 +45,8 @@ public:
   /// compiling.
   unsigned copies(unsigned Wanted, unsigned Most) const;
   /// As many elements as make the widest operand's vectors whole 16-byte pieces.
+  unsigned plainWidth() const;
+  /// The same where operands lie as they usually do, and some share their vectors.
   unsigned vectorWidth() const;
   /// Enough elements to have this many bytes in flight for each thread.
   unsigned itemsFor(unsigned Bytes, unsigned Width, unsigned Most) const;
@@ -59,8 +61,9 @@ public:
   const CodeGenOptions &Options;
   const Tuning &Tuned;
   const IndexSpace Space;
+  const VectorPlan Usual;
   const unsigned Cost, FoldedBytes;
-  // For each element. A stencil's loads of one array count once.
+  // For each element. A stencil's loads of one array count once, and interleaved ones each.
   unsigned Widest = 1, ReadBytes = 0, WrittenBytes = 0, RepeatedLoads = 0;
   std::deque<Variant> All;
 };

@@ -1,5 +1,7 @@
 #include "ArrayBuilder.h"
 
+#include "IR/Polynomial.h"
+
 using namespace llvm;
 
 namespace axlec {
@@ -17,11 +19,6 @@ unsigned withoutBit(unsigned Bits, unsigned Position) {
 
 unsigned withBit(unsigned Bits, unsigned Position) {
   return (Bits & ((1U << Position) - 1)) | (1U << Position) | (Bits >> Position << (Position + 1));
-}
-
-template <class List> List without(List Items, unsigned Position) {
-  Items.erase(Items.begin() + Position);
-  return Items;
 }
 
 /// Continues in a new block.
@@ -182,27 +179,13 @@ void ArrayBuilder::scatter(const Array &Place, const Array &X, const Array &Mask
   SmallVector<Array> Given{Mask, X};
   append_range(Given, Indices);
   const Shape Extents = commonShape(Given).Extents;
-  Op New{.Kind = OpKind::Scatter, .Operands = {value(broadcast(X, Extents))}, .Adds = Adds};
-  auto AddOperand = [&](const Array &Each) {
+  Op New{.Kind = OpKind::Scatter,
+         .Operands = {value(broadcast(X, Extents))},
+         .Map = Place.Map,
+         .Target = Place.Extents,
+         .Adds = Adds};
+  for (const Array &Each : concat<const Array>(ArrayRef(Mask), Indices))
     New.Operands.push_back(value(Each.rank() == 0 ? Each : broadcast(Each, Extents)));
-  };
-  AddOperand(Mask);
-
-  // The indices are the view's, and the operation takes the buffer's.
-  auto Advance = [](IRBuilderBase &B, ArrayRef<Value *> In) {
-    return B.CreateAdd(In[0], B.CreateMul(In[1], In[2]));
-  };
-  for (const Affine &Formula : Place.Map) {
-    std::optional<Array> Sum;
-    for (auto [Index, Step] : zip(Indices, Formula.Steps))
-      if (!Sum && Step == One && Formula.Offset == Zero)
-        Sum = Index;
-      else if (Step != Zero)
-        Sum = map({Pool.build("advance", IndexType, {IndexType, IndexType, IndexType}, Advance),
-                   {sizeValue(Step)}},
-                  {Sum ? *Sum : whole(sizeValue(Formula.Offset)), Index});
-    AddOperand(Sum ? *Sum : whole(sizeValue(Formula.Offset)));
-  }
   write(Place, std::move(New));
 }
 
@@ -242,7 +225,7 @@ ValueId ArrayBuilder::table(const Array &X) {
 
 Array ArrayBuilder::view(const Array &X, const IndexMap &Inner, Shape Extents,
                          unsigned Stretching) {
-  IndexMap Map = compose(Sizes, X.Map, Inner, Extents.size());
+  IndexMap Map = compose(Sizes, X.Map, Inner, Extents);
   return {X.Base, X.IsPlace, std::move(Map), std::move(Extents), Stretching};
 }
 
@@ -267,10 +250,8 @@ Array ArrayBuilder::slice(const Array &X, unsigned Axis, SizeId First, SizeId St
 }
 
 Array ArrayBuilder::pick(const Array &X, unsigned Axis, SizeId Index) {
-  IndexMap Inner = identityMap(X.rank() - 1);
-  Inner.insert(Inner.begin() + Axis,
-               fixedIndex(checkedIndex(Index, X.Extents[Axis]), X.rank() - 1));
-  return view(X, Inner, without(X.Extents, Axis), withoutBit(X.Stretching, Axis));
+  return view(X, pickMap(X.rank(), Axis, checkedIndex(Index, X.Extents[Axis])),
+              without(X.Extents, Axis), withoutBit(X.Stretching, Axis));
 }
 
 Array ArrayBuilder::insertAxis(const Array &X, unsigned Axis) {
@@ -292,24 +273,38 @@ Array ArrayBuilder::permute(const Array &X, ArrayRef<unsigned> Order) {
   return view(X, Inner, std::move(Extents), Stretching);
 }
 
-Array ArrayBuilder::reshape(const Array &X, const Shape &Extents) {
+void ArrayBuilder::complete(Shape &Extents, SizeId Size) {
+  const SizeId Open = Sizes.constant(-1);
+  Shape AreOpen;
+  SizeId OpenCount = Zero;
+  for (SizeId Extent : Extents) {
+    const bool IsGiven = Polynomial(Sizes, Extent).isNonNegative([&](SizeId Atom) {
+      return Sizes.isNonNegative(Atom);
+    });
+    AreOpen.push_back(IsGiven ? Zero : Sizes.apply(SizeOp::Equal, Extent, Open));
+    OpenCount = Sizes.add(OpenCount, AreOpen.back());
+  }
+  const SizeId Others = (Polynomial() - Polynomial(Sizes, Sizes.product(Extents))).toSize(Sizes);
+  const SizeId Rest = Sizes.apply(SizeOp::SDiv, Size, Others);
+  for (auto [Extent, IsOpen] : zip_equal(Extents, AreOpen))
+    Extent = Sizes.apply(
+        SizeOp::Select,
+        Sizes.apply(SizeOp::And, IsOpen, Sizes.apply(SizeOp::Equal, OpenCount, One)), Rest, Extent);
+}
+
+Array ArrayBuilder::reshape(const Array &X, Shape Extents) {
+  const SizeId Size = Sizes.product(X.Extents);
+  complete(Extents, Size);
+  const SizeId NewSize = Sizes.product(Extents);
+  require(Sizes.apply(SizeOp::Equal, NewSize, Size), Fault::reshape_size, {Size}, {NewSize});
   requireValid(Extents);
   if (X.rank() <= 1 || Extents.empty())
     return view(snapshot(X), IndexMap(X.rank(), {Zero, Sizes.rowMajorStrides(Extents)}), Extents,
                 0);
-
-  // Every divisor is positive wherever there is an element.
-  Closure Digit{Pool.build("digit", IndexType, {IndexType, IndexType, IndexType},
-                           [](IRBuilderBase &B, ArrayRef<Value *> In) {
-                             return B.CreateURem(B.CreateUDiv(In[0], In[1]), In[2]);
-                           })};
-  Array Flat = position({.Extents = Extents}, AllAxes);
-  SmallVector<Array> Indices;
-  for (auto [Stride, Extent] : zip(Sizes.rowMajorStrides(X.Extents), X.Extents)) {
-    Digit.Captures = {sizeValue(Stride), sizeValue(Extent)};
-    Indices.push_back(map(Digit, Flat));
-  }
-  return gather(X, Indices);
+  return whole(append({.Kind = OpKind::Reshape,
+                       .Type = K[X.Base].Type,
+                       .Extents = Extents,
+                       .Operands = {value(X)}}));
 }
 
 //===--- Broadcasting
@@ -419,13 +414,18 @@ Op ArrayBuilder::fold(OpKind Kind, const Closure &F, const Array &X, int Axis) {
   return New;
 }
 
-Array ArrayBuilder::reduce(const Closure &F, const Array &X, int Axis, bool Commutative) {
-  Op New = fold(OpKind::Reduce, F, X, Axis);
+Array ArrayBuilder::reduce(const Closure &F, const Array &X, unsigned Axes, bool Commutative) {
+  Op New = fold(OpKind::Reduce, F, X, AllAxes);
   New.Commutative = Commutative;
-  if (Axis == AllAxes)
-    return whole(append(std::move(New)));
-  New.Extents = without(X.Extents, Axis);
-  return whole(append(std::move(New)), withoutBit(X.Stretching, Axis));
+  if (unsigned(popcount(Axes)) < X.rank())
+    New.setFolded(Axes, X.rank());
+  unsigned Stretching = 0;
+  for (size_t Axis : seq(X.rank()))
+    if (!New.folds(Axis)) {
+      Stretching |= unsigned{X.stretches(Axis)} << New.rank();
+      New.Extents.push_back(X.Extents[Axis]);
+    }
+  return whole(append(std::move(New)), Stretching);
 }
 
 Array ArrayBuilder::scan(const Closure &F, const Array &X, int Axis, bool Exclusive) {

@@ -76,14 +76,15 @@ public:
   Array pick(const Array &X, unsigned Axis, SizeId Index);
   Array insertAxis(const Array &X, unsigned Axis);
   Array permute(const Array &X, llvm::ArrayRef<unsigned> Order);
-  Array reshape(const Array &X, const Shape &Extents);
+  Array reshape(const Array &X, Shape Extents);
 
   Array iota(const Shape &Extents);
   Array position(const Array &X, int Axis);
   Array map(const Closure &F, llvm::ArrayRef<Array> Xs);
   Array gather(const Array &X, llvm::ArrayRef<Array> Indices);
   Array read(Array X, llvm::ArrayRef<Subscript> Indices);
-  Array reduce(const Closure &F, const Array &X, int Axis, bool Commutative);
+  /// With a bit for each axis to fold.
+  Array reduce(const Closure &F, const Array &X, unsigned Axes, bool Commutative);
   Array scan(const Closure &F, const Array &X, int Axis, bool Exclusive);
   ValueId table(const Array &X);
 
@@ -97,6 +98,8 @@ private:
   Array broadcast(const Array &X, const Shape &Extents);
   Array elementwise(Op New, llvm::ArrayRef<Array> Xs, llvm::ArrayRef<ValueId> Trailing);
   Op fold(OpKind Kind, const Closure &F, const Array &X, int Axis);
+  /// Works out the extent that is -1, if just one is.
+  void complete(Shape &Extents, SizeId Size);
   void requireAgreement(const Array &A, const Array &B, size_t FromEnd);
   void requireValid(const Shape &Extents);
   SizeId checkedIndex(SizeId Index, SizeId Extent);

@@ -1,5 +1,7 @@
 #include "Selections.h"
 
+#include "IR/Flagged.h"
+
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -38,51 +40,13 @@ Value *callIf(IRBuilderBase &B, Value *Condition, Function *F, ArrayRef<Value *>
   return Result;
 }
 
-/// The element's fields, and then a flag that is wide enough to leave no padding.
-StructType *pairType(Type *Element) {
-  SmallVector<Type *> Fields(Element->isStructTy() ? Element->subtypes() : ArrayRef(Element));
-  unsigned Bits = 8;
-  for (Type *Field : Fields)
-    Bits = std::max(Bits, Field->getScalarSizeInBits());
-  Fields.push_back(Type::getIntNTy(Element->getContext(), Bits));
-  return StructType::get(Element->getContext(), Fields);
-}
-
-Value *makePair(IRBuilderBase &B, Value *Element, Value *IsValid) {
-  StructType *Type = pairType(Element->getType());
-  unsigned Last = Type->getNumElements() - 1;
-  Value *Pair = PoisonValue::get(Type);
-  for (unsigned Field : seq(Last))
-    Pair = B.CreateInsertValue(
-        Pair, Element->getType()->isStructTy() ? B.CreateExtractValue(Element, Field) : Element,
-        Field);
-  return B.CreateInsertValue(Pair, B.CreateZExt(IsValid, Type->getElementType(Last)), Last);
-}
-
-Value *elementOf(IRBuilderBase &B, Value *Pair, Type *Element) {
-  if (!Element->isStructTy())
-    return B.CreateExtractValue(Pair, 0);
-  Value *Whole = PoisonValue::get(Element);
-  for (unsigned Field : seq(Element->getStructNumElements()))
-    Whole = B.CreateInsertValue(Whole, B.CreateExtractValue(Pair, Field), Field);
-  return Whole;
-}
-
-Value *isValid(IRBuilderBase &B, Value *Pair) {
-  return B.CreateIsNotNull(B.CreateExtractValue(Pair, Pair->getType()->getStructNumElements() - 1));
-}
-
 } // namespace
 
 /// By structure, so that writing `x > 0` twice gives one mask.
 bool Selections::isSameValue(ValueId A, ValueId B) {
   if (A == B || Same.contains({A, B}))
     return true;
-  auto Traits = [](const Op &O) {
-    return std::tie(O.Kind, O.Type, O.Extents, O.Function, O.Value, O.Index, O.Offset, O.Formula,
-                    O.Map, O.Axis, O.Commutative, O.Exclusive);
-  };
-  if (K[A].is(op::Version) || Traits(K[A]) != Traits(K[B]) ||
+  if (K[A].is(op::Version) || K[A].attributes() != K[B].attributes() ||
       !equal(K[A].Operands, K[B].Operands, [&](ValueId X, ValueId Y) { return isSameValue(X, Y); }))
     return false;
   Same.insert({A, B});
@@ -133,7 +97,7 @@ ValueId Selections::count(const Array &Selection) {
   auto [Known, IsNew] = Counts.try_emplace(*Selection.Mask);
   if (!IsNew)
     return Known->second;
-  ValueId Total = Arrays.reduce(addition(), ones(*Selection.Mask), AllAxes, true).Base;
+  ValueId Total = Arrays.reduce(addition(), ones(*Selection.Mask), 1, true).Base;
   // The fold of no elements is unspecified.
   auto OrZero = [](IRBuilderBase &B, ArrayRef<Value *> In) {
     return B.CreateSelect(B.CreateIsNull(In[1]), B.getInt64(0), In[0]);
@@ -177,40 +141,42 @@ Array Selections::gather(const Array &X, ArrayRef<Array> Indices) {
 Array Selections::paired(const Array &Selection) {
   Type *Element = Arrays.typeOf(Selection.Base);
   auto Build = [](IRBuilderBase &B, ArrayRef<Value *> In) {
-    return makePair(B, In[0], B.CreateIsNotNull(In[1]));
+    return withFlag(B, In[0], B.CreateIsNotNull(In[1]));
   };
   return Arrays.map(
-      {Pool.build("pair", pairType(Element), {Element, Arrays.typeOf(*Selection.Mask)}, Build)},
+      {Pool.build("pair", flaggedType(Element), {Element, Arrays.typeOf(*Selection.Mask)}, Build)},
       {Selection, Arrays.whole(*Selection.Mask)});
 }
 
 /// A pair that is not valid is the identity, so the operator sees selected elements only.
 Closure Selections::overPairs(const Closure &F) {
-  Type *Element = F.Function->getReturnType(), *Pair = pairType(Element);
+  Type *Element = F.Function->getReturnType(), *Pair = flaggedType(Element);
   SmallVector<Type *> Parameters(F.Function->getFunctionType()->params());
   Parameters[0] = Parameters[1] = Pair;
   auto Build = [&](IRBuilderBase &B, ArrayRef<Value *> In) {
-    Value *HasLeft = isValid(B, In[0]), *HasRight = isValid(B, In[1]);
+    Value *HasLeft = isFlagSet(B, In[0]), *HasRight = isFlagSet(B, In[1]);
     SmallVector<Value *> Operands(In);
-    Operands[0] = elementOf(B, In[0], Element);
-    Operands[1] = elementOf(B, In[1], Element);
+    Operands[0] = withoutFlag(B, In[0], Element);
+    Operands[1] = withoutFlag(B, In[1], Element);
     Value *Either = B.CreateSelect(HasLeft, Operands[0], Operands[1]);
     Value *Folded = callIf(B, B.CreateAnd(HasLeft, HasRight), F.Function, Operands, Either);
-    return makePair(B, Folded, B.CreateOr(HasLeft, HasRight));
+    return withFlag(B, Folded, B.CreateOr(HasLeft, HasRight));
   };
   return {Pool.build("fold_selected", Pair, Parameters, Build), F.Captures};
 }
 
 Array Selections::unpaired(const Array &Pairs, Type *Element) {
-  auto Build = [&](IRBuilderBase &B, ArrayRef<Value *> In) { return elementOf(B, In[0], Element); };
+  auto Build = [&](IRBuilderBase &B, ArrayRef<Value *> In) {
+    return withoutFlag(B, In[0], Element);
+  };
   return Arrays.map({Pool.build("unpair", Element, Arrays.typeOf(Pairs.Base), Build)}, Pairs);
 }
 
-Array Selections::reduce(const Closure &F, const Array &X, int Axis, bool Commutative) {
+Array Selections::reduce(const Closure &F, const Array &X, unsigned Axes, bool Commutative) {
   if (!X.Mask)
-    return Arrays.reduce(F, X, Axis, Commutative);
+    return Arrays.reduce(F, X, Axes, Commutative);
   Array Pairs = paired(X);
-  return unpaired(Arrays.reduce(overPairs(F), Pairs, AllAxes, Commutative), Arrays.typeOf(X.Base));
+  return unpaired(Arrays.reduce(overPairs(F), Pairs, Axes, Commutative), Arrays.typeOf(X.Base));
 }
 
 Array Selections::scan(const Closure &F, const Array &X, int Axis, bool Exclusive) {

@@ -22,7 +22,7 @@ public:
   Array position(const Array &X, int Axis);
   Array map(const Closure &F, llvm::ArrayRef<Array> Xs);
   Array gather(const Array &X, llvm::ArrayRef<Array> Indices);
-  Array reduce(const Closure &F, const Array &X, int Axis, bool Commutative);
+  Array reduce(const Closure &F, const Array &X, unsigned Axes, bool Commutative);
   Array scan(const Closure &F, const Array &X, int Axis, bool Exclusive);
   /// `Xs` is the value, the mask and the indices.
   void scatter(const Array &Place, llvm::ArrayRef<Array> Xs, bool Adds);

@@ -5,6 +5,7 @@
 #include "ScalarLifter.h"
 #include "Selections.h"
 #include "SizeLifter.h"
+#include "Summaries.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -48,6 +49,13 @@ public:
     return 0;
   }
   bool flag(unsigned Index) { return number(Index, 0, 2); }
+  /// A bit for each that a reduction folds.
+  unsigned axes(unsigned Index, int Rank) {
+    using axle::detail::several_axes;
+    const int Axis = number(Index, AllAxes, several_axes + (1 << Rank));
+    return axle::detail::folded_axes(Axis > several_axes ? Axis : number(Index, AllAxes, Rank),
+                                     Rank);
+  }
 
   SmallVector<Array> arraysFrom(unsigned First) {
     return map_to_vector(seq(First, Call.arg_size()), [&](unsigned Index) { return array(Index); });
@@ -73,7 +81,7 @@ public:
       : Entry(Entry), ElementFunctions(ElementFunctions), K(K), Problems(Problems),
         Regions(formScalarRegions(Entry)), Control(Entry), Sizes(K.Sizes, Control),
         Arrays(K, Pool, Entry.getContext()), Selected(Arrays, K, Pool, Entry.getContext()),
-        Scalars(Arrays, Pool, Problems) {}
+        Summed(Arrays, Selected, K.Sizes), Scalars(Arrays, Pool, Problems) {}
 
   bool run() {
     for (BasicBlock *Block = &Entry.front(); Block && !Problems.failed();
@@ -127,6 +135,9 @@ private:
     case Marker::Reduce:
     case Marker::Scan:
       Result = liftApplication(Call, Kind, In);
+      break;
+    case Marker::Summary:
+      Result = liftSummary(Call, In);
       break;
     case Marker::Require:
       liftRequire(Call, In);
@@ -194,24 +205,37 @@ private:
     }
   }
 
-  std::optional<Array> liftApplication(CallInst &Call, Marker Kind, Operands &In) {
-    Closure F = Closures.lookup(Call.getArgOperand(0));
+  Closure closure(CallInst &Call, unsigned Index) {
+    Closure F = Closures.lookup(Call.getArgOperand(Index));
     if (!F.Function)
       Problems.refuse(DiagId::UnknownArray, &Call);
+    return F;
+  }
+
+  std::optional<Array> liftSummary(CallInst &Call, Operands &In) {
+    const Array X = In.array(6);
+    const Summary Given{closure(Call, 0), closure(Call, 3), In.array(1), In.array(4),
+                        In.axes(2, X.rank())};
+    return Problems.failed() ? std::nullopt : std::optional(Summed.lift(Call, Given, X));
+  }
+
+  std::optional<Array> liftApplication(CallInst &Call, Marker Kind, Operands &In) {
+    const Closure F = closure(Call, 0);
     if (Kind == Marker::Map) {
       SmallVector<Array> Xs = combined(Call, In, 1);
       return Problems.failed() ? Array{} : Selected.map(F, Xs);
     }
     Array X = In.array(1);
-    int Axis = In.number(2, AllAxes, X.rank());
+    const unsigned Along =
+        Kind == Marker::Reduce ? In.axes(2, X.rank()) : In.number(2, 0, X.rank());
     bool Flag = In.flag(3);
     if (Problems.failed())
       return std::nullopt;
     // Axle's own operators may give one result in several forms.
     if (is_contained({"reduce", "scan", "exclusive_scan"}, Problems.calleeOfUser(Call)))
       checkAssociativity(K, *F.Function, X.Base, F.Captures, Call, Problems);
-    return Kind == Marker::Reduce ? Selected.reduce(F, X, Axis, Flag)
-                                  : Selected.scan(F, X, Axis, Flag);
+    return Kind == Marker::Reduce ? Selected.reduce(F, X, Along, Flag)
+                                  : Selected.scan(F, X, Along, Flag);
   }
 
   /// For the markers whose first operand is an array.
@@ -340,6 +364,7 @@ private:
   SizeLifter Sizes;
   ArrayBuilder Arrays;
   Selections Selected;
+  Summaries Summed;
   ScalarLifter Scalars;
   DenseMap<Value *, Array> Handles;
   DenseMap<Value *, Closure> Closures;

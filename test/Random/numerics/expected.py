@@ -120,6 +120,26 @@ def deviation(x: Array, t: Type, lost: int) -> Expected:
     return Expected(root, slack + underflow, square.is_open | (square.value > t.largest))
 
 
+def below_top(x: Array) -> tuple[Array, Array]:
+    """The largest element of each line, and how far each lies below it."""
+    x = wide(x)
+    top = x.max(-1, keepdims=True, initial=-np.inf)
+    return top, np.where(x == top, 0, top - x)
+
+
+def logsumexp(x: Array, t: Type) -> Expected:
+    top, gaps = below_top(x)
+    rest = np.log(np.exp(-gaps).sum(-1))
+    slack = FOLD_DEPTH * t.epsilon * (1 + finite_size(rest) + finite_size(top[..., 0]))
+    return Expected(top[..., 0] + rest, slack)
+
+
+def softmax(x: Array, t: Type) -> Expected:
+    top, gaps = below_top(x)
+    value = np.exp(-gaps) / np.where(top == -np.inf, np.nan, np.exp(-gaps).sum(-1, keepdims=True))
+    return within(2 * FOLD_DEPTH + finite_size(gaps).clip(0, 1000), value, t)
+
+
 def recurrence(a: Array, b: Array, t: Type) -> Expected:
     """A plain loop, beside one that bounds all that a scan may compute on the way."""
     a, b = np.broadcast_arrays(a, b)

@@ -197,6 +197,19 @@ def add_scan(k: Kernel, call: str, t: Type, fold: Callable[..., Expected], *xs: 
     k.add(f"ax::{call}, ax::axis<{axis}>)", t, k.axes, expect, *xs)
 
 
+def exponentials(k: Kernel) -> None:
+    x = k.operand(FLOATS)
+    t, kind = widened(x.type), k.random.choice(["softmax", "logsumexp", "logaddexp"])
+    if kind == "softmax":
+        add_scan(k, f"softmax({x.name}", x.type, lambda a: expected.softmax(a, t), x)
+    elif kind == "logsumexp":
+        k.add(f"ax::logsumexp({x.name})", t, (), lambda a: expected.logsumexp(a.ravel(), t), x)
+    else:
+        y = k.operand([x.type])
+        code = f"ax::logaddexp({x.name}, {y.name})"
+        k.add(code, x.type, k.axes, lambda *pair: expected.logsumexp(np.stack(pair, -1), t), x, y)
+
+
 def scan(k: Kernel) -> None:
     name = k.random.choice(["cumsum", "cumprod", "cumprod", "cummax", "scan"])
     x = k.operand({"cumsum": NUMBERS, "scan": INTEGERS}.get(name, REALS))
@@ -296,6 +309,7 @@ RULES: dict[Callable[[Kernel], object], float] = {
     math_function: 1,
     power: 2,
     reduction: 7,
+    exponentials: 2,
     scan: 2.5,
     recurrence: 1.5,
     rearranged: 1,

@@ -4,6 +4,8 @@
 #include "Kernels.h"
 #include "Views.h"
 
+#include <axle/numeric.h>
+
 namespace kernels {
 
 using ax::axis, ax::keepdims, ax::newaxis, ax::slice;
@@ -30,6 +32,8 @@ AXLE_KERNEL void softmax(ax::in<float, 2> x, ax::out<float, 2> y) {
   auto e = ax::exp(x - ax::max(x, axis<1>, keepdims));
   y = e / ax::sum(e, axis<1>, keepdims);
 }
+
+AXLE_KERNEL void softmax_function(ax::in<float, 2> x, ax::out<float, 2> y) { y = ax::softmax(x); }
 
 AXLE_KERNEL void layernorm(ax::in<float, 2> x, ax::in<float> gain, ax::in<float> bias,
                            ax::out<float, 2> y) {
@@ -69,6 +73,10 @@ void softmax(const operands &o) {
   o.queue->launch<kernels::softmax>(matrix_in(o, 0), matrix_out(o, 0));
 }
 
+void softmax_function(const operands &o) {
+  o.queue->launch<kernels::softmax_function>(matrix_in(o, 0), matrix_out(o, 0));
+}
+
 void layernorm(const operands &o) {
   o.queue->launch<kernels::layernorm>(matrix_in(o, 0), vector_in(o, 1), vector_in(o, 2),
                                       matrix_out(o, 0));
@@ -86,5 +94,5 @@ std::vector<contender> matrix_kernels() {
           {"sum-axis0", "Axle", sums<0>},       {"sum-axis1", "Axle", sums<1>},
           {"cumsum-axis0", "Axle", cumsums<0>}, {"cumsum-axis1", "Axle", cumsums<1>},
           {"softmax", "Axle", softmax},         {"layernorm", "Axle", layernorm},
-          {"allpairs", "Axle", allpairs}};
+          {"allpairs", "Axle", allpairs},       {"softmax-function", "Axle", softmax_function}};
 }

@@ -1,4 +1,5 @@
 #include "Machine.h"
+#include "CodeGen/Gpu/Ptx/PtxCompiler.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -8,7 +9,7 @@ using namespace llvm;
 
 namespace axlec {
 
-static constexpr unsigned FirstTargetWithAsyncCopy = 80;
+static constexpr unsigned FirstTargetWithAsyncCopy = 80, FirstTargetWithVectorAtomics = 90;
 
 static Value *threadIndex(IRBuilderBase &Builder, unsigned Threads) {
   CallInst *Index = Builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_tid_x, {});
@@ -21,8 +22,28 @@ Machine::Machine(Function &Kernel, ParameterBlock &Parameters, unsigned Target, 
       Target(Target), Device(getContext().getOrInsertSyncScopeID("device")),
       Thread(wrap(threadIndex(*this, Threads))) {}
 
-bool Machine::areAlike(unsigned Target, unsigned Other) {
-  return (Target >= FirstTargetWithAsyncCopy) == (Other >= FirstTargetWithAsyncCopy);
+bool Machine::isAtLeast(unsigned Wanted) {
+  if (Target < Wanted)
+    NextTarget = std::min(NextTarget, Wanted);
+  return Target >= Wanted;
+}
+
+void Machine::finish() {
+  CreateRetVoid();
+  if (SharedSoFar)
+    SharedSoFar->setOperand(0, getInt64(SharedBytes));
+}
+
+Value *Machine::moreShared() {
+  SharedSoFar = Insert(new FreezeInst(getInt64(0)));
+  return offset(offset(allocateShared(0), -int64_t{SharedBytes}), wrap(SharedSoFar));
+}
+
+void Machine::clusterBarrier() {
+  if (!isAtLeast(format::FirstTargetWithClusters))
+    return; // the runtime gives such code no cluster
+  CreateIntrinsic(Intrinsic::nvvm_barrier_cluster_arrive, {});
+  CreateIntrinsic(Intrinsic::nvvm_barrier_cluster_wait, {});
 }
 
 Int Machine::block() {
@@ -74,7 +95,7 @@ Int Machine::ballot(Int Condition) {
 
 Int Machine::countBits(Int Word) { return wrap(CreateUnaryIntrinsic(Intrinsic::ctpop, Word)); }
 
-bool Machine::hasAsyncCopy() const { return Target >= FirstTargetWithAsyncCopy; }
+bool Machine::hasAsyncCopy() { return isAtLeast(FirstTargetWithAsyncCopy); }
 
 void Machine::startCopy(Value *To, Value *From, unsigned Bytes) {
   if (hasAsyncCopy())
@@ -119,6 +140,24 @@ Int Machine::arrivesLast(Value *Counter, Int Blocks) {
   return wrap(CreateLoad(getInt32Ty(), Ticket)) == Blocks - 1;
 }
 
+Int Machine::isTiny(Value *Term) {
+  return wrap(CreateFCmpOLT(CreateUnaryIntrinsic(Intrinsic::fabs, Term),
+                            ConstantFP::get(Term->getType(), 0x1p-100)));
+}
+
+bool Machine::addsFourFloats() { return isAtLeast(FirstTargetWithVectorAtomics); }
+
+void Machine::addFourFloats(const Values &Terms, Value *Address) {
+  requireNewerPtx(*Kernel.getParent());
+  Type *Float = getFloatTy();
+  CreateCall(
+      InlineAsm::get(
+          FunctionType::get(getVoidTy(), {Address->getType(), Float, Float, Float, Float}, false),
+          "red.global.add.v4.f32 [$0], {$1, $2, $3, $4};", "l,f,f,f,f,~{memory}",
+          /*hasSideEffects=*/true),
+      joined({Address}, Terms));
+}
+
 void Machine::addAtomically(Value *Term, Value *Address) {
   Type *Number = Term->getType();
   auto Add = [&] {
@@ -129,9 +168,7 @@ void Machine::addAtomically(Value *Term, Value *Address) {
       Address->getType()->getPointerAddressSpace() != NVPTXAS::ADDRESS_SPACE_GLOBAL)
     return Add();
 
-  // This one instruction flushes denormals, which shows only if the term is tiny too.
-  const Int IsTiny = wrap(CreateFCmpOLT(CreateUnaryIntrinsic(Intrinsic::fabs, Term),
-                                        ConstantFP::get(Number, 0x1p-100)));
+  const Int IsTiny = isTiny(Term);
   when(!IsTiny, Add);
   const Int Matters = IsTiny & wrap(CreateFCmpONE(Term, ConstantFP::getZero(Number)));
   repeat(

@@ -14,8 +14,10 @@ class Machine : public KernelWriter {
 public:
   Machine(llvm::Function &Kernel, ParameterBlock &Parameters, unsigned Target, unsigned Threads);
 
-  /// Whether the two targets get the same code from here.
-  static bool areAlike(unsigned Target, unsigned Other);
+  /// Completes the kernel.
+  void finish();
+  /// The first later target for which the code so far would be different.
+  unsigned nextTarget() const { return NextTarget; }
 
   const unsigned Threads;
   unsigned warps() const { return Threads / WarpSize; }
@@ -29,8 +31,12 @@ public:
   /// Each call yields memory of its own, aligned to 16 bytes.
   llvm::Value *allocateShared(unsigned Bytes);
   unsigned sharedBytes() const { return SharedBytes; }
+  /// The variant's `MoreSharedBytes`, which come after all of those.
+  llvm::Value *moreShared();
 
   void barrier();
+  /// Waits for the other blocks of the cluster, and then sees what they wrote.
+  void clusterBarrier();
   void syncWarp();
   Values shuffleFrom(const Values &Elements, Int Lane);
   Values shuffleUp(const Values &Elements, Int Distance);
@@ -43,7 +49,7 @@ public:
   /// asynchronous copies holds them in registers until then, so no branch may part the two.
   void startCopy(llvm::Value *To, llvm::Value *From, unsigned Bytes);
   void awaitCopies();
-  bool hasAsyncCopy() const;
+  bool hasAsyncCopy();
   /// Asks for the cache line to be brought into L2.
   void prefetch(llvm::Value *Address);
 
@@ -55,6 +61,11 @@ public:
   Int arrivesLast(llvm::Value *Counter, Int Blocks);
   /// Of an integer or a float, in global or shared memory. Orders nothing.
   void addAtomically(llvm::Value *Term, llvm::Value *Address);
+  bool addsFourFloats();
+  /// To 16 aligned bytes of global memory. The terms must not be `isTiny`.
+  void addFourFloats(const Values &Terms, llvm::Value *Address);
+  /// Whether a global atomic, which flushes denormals, could get the sum with this term wrong.
+  Int isTiny(llvm::Value *Term);
   Int loadRelaxed(llvm::Value *Address);
   void storeRelaxed(Int Word, llvm::Value *Address);
   void pause();
@@ -62,7 +73,11 @@ public:
 private:
   Values shuffle(llvm::Intrinsic::ID Kind, const Values &Elements, Int Operand, int Clamp);
 
+  bool isAtLeast(unsigned Wanted);
+
   const unsigned Target;
+  unsigned NextTarget = UINT_MAX;
+  llvm::Instruction *SharedSoFar = nullptr; // stands for their final count
   const llvm::SyncScope::ID Device;
   Int Thread;
   unsigned SharedBytes = 0;

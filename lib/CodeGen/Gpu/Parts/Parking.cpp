@@ -16,7 +16,7 @@ Parking::Parking(const Stage &S) {
   DenseMap<unsigned, unsigned> ByOperand;
   for (NodeKind Kind : {NodeKind::Load, NodeKind::Store})
     for (auto [Id, N] : enumerate(S.Nodes)) {
-      if (N.Kind != Kind || N.Varies != Scope::Element)
+      if (N.Kind != Kind || N.Varies != Scope::Element || !S.Operands[N.Index].Usual.IsAffine)
         continue;
       const unsigned Bytes = S.Operands[N.Index].ElementBytes;
       auto &Own = Kind == NodeKind::Load ? Loads : Stores;

@@ -7,8 +7,9 @@
 
 namespace axlec {
 
-/// An output takes over the place of an input of its size. Those that do not fit go straight to
-/// global memory. So do all, if every line reads the same elements, which the cache then holds.
+/// An output takes over the place of an input of its size. Those that do not fit, or need
+/// divisions, go straight to global memory. So do all, if every line reads the same elements, which
+/// the cache then holds.
 struct Parking {
   explicit Parking(const Stage &S);
 

@@ -23,12 +23,6 @@ Value *byField(Machine &M, Value *A, Value *B, function_ref<Value *(Value *, Val
   return Whole;
 }
 
-Value *sum(Machine &M, Value *A, Value *B) {
-  return byField(M, A, B, [&](Value *X, Value *Y) {
-    return X->getType()->isIntegerTy() ? M.CreateAdd(X, Y) : M.CreateFAdd(X, Y);
-  });
-}
-
 /// The element if the condition holds, else one that changes no sum.
 Value *termIf(Machine &M, Int Condition, Value *Element) {
   return byField(M, Element, Element, [&](Value *Field, Value *) {
@@ -53,9 +47,9 @@ void addCrowdedElement(Machine &M, MutableArrayRef<Update> Updates, Value *Targe
   M.when(IsCrowd, [&] {
     Value *Total = termIf(M, Joins(First), First.Element);
     for (const Update &U : Updates.drop_front())
-      Total = sum(M, Total, termIf(M, Joins(U), U.Element));
+      Total = sumOfElements(M, Total, termIf(M, Joins(U), U.Element));
     for (unsigned Distance = 1; Distance < WarpSize; Distance *= 2)
-      Total = sum(M, Total, M.shuffleDown({Total}, M.i32(Distance)).front());
+      Total = sumOfElements(M, Total, M.shuffleDown({Total}, M.i32(Distance)).front());
     M.when(M.lane() == 0,
            [&] { addAtomically(M, Total, M.CreateGEP(Total->getType(), Target, {Crowded})); });
   });
@@ -73,7 +67,7 @@ void storeWhole(Machine &M, Value *Element, Value *Address) {
   M.when(!IsAligned, [&] { M.CreateStore(Element, Address); });
 }
 
-Update updateOf(StageCode &Code, NodeId Id, Frame &F) {
+Update updateOf(StageCode &Code, NodeId Id, Frame &F, const Bins *Into) {
   Machine &M = Code.M;
   const Node &N = Code.S.Nodes[Id];
   auto Number = [&](size_t I) { return M.wrap(Code.evaluate(N.Operands[I], F)); };
@@ -81,8 +75,11 @@ Update updateOf(StageCode &Code, NodeId Id, Frame &F) {
   if (N.Kind == NodeKind::Compact) {
     U.IsActive = U.IsActive & (Number(IndexOperand) <= Number(LengthOperand));
     U.Offset = (Number(IndexOperand) - 1) * Number(StrideOperand);
-  } else if (Code.Bins.contains(Id)) {
-    U.Offset = Number(IndexOperand).narrow();
+  } else if (Into) {
+    U.Offset = M.i32(0);
+    for (auto [Axis, Extent] : enumerate(Into->Extents))
+      U.Offset = U.Offset * Extent + Number(IndexOperand + 2 * Axis).narrow();
+    U.Offset = U.Offset << Into->CopyBits;
     if (onlyCounts(Code.S, N))
       U.Element = M.i32(1);
   } else {
@@ -95,7 +92,65 @@ Update updateOf(StageCode &Code, NodeId Id, Frame &F) {
   return U;
 }
 
+/// Whether each vector adds floats to evenly spaced elements of one row.
+bool addsAlongRow(StageCode &Code, const Node &N, unsigned Width) {
+  const Node &Column = Code.S.Nodes[N.Operands.back()];
+  return Code.Dense && N.Adds && N.Type->isFloatTy() && Width % 4 == 0 &&
+         Column.Kind == NodeKind::Index && Code.operandOf(N.Operands.back()).Quotients.empty() &&
+         all_of(drop_end(drop_begin(N.Operands)),
+                [&](NodeId Id) { return Code.isSameInVector(Id); });
+}
+
+/// Adds each four that are neighbours in one atomic, and leaves their updates inactive.
+void addByFours(Machine &M, MutableArrayRef<Update> Updates, Value *Target) {
+  for (; !Updates.empty(); Updates = Updates.drop_front(4)) {
+    const Update &First = Updates.front();
+    Value *Address = M.CreateGEP(M.getFloatTy(), Target, {First.Offset});
+    Int Suits = First.IsActive & (Updates[1].Offset == First.Offset + 1) &
+                (M.wrap(M.CreatePtrToInt(Address, M.getInt32Ty())) % 16 == 0);
+    Values Terms;
+    for (const Update &U : Updates.take_front(4))
+      Suits = Suits & !M.isTiny(Terms.emplace_back(U.Element));
+    M.when(Suits, [&] { M.addFourFloats(Terms, Address); });
+    for (Update &U : Updates.take_front(4))
+      U.IsActive = U.IsActive & !Suits;
+  }
+}
+
+void write(StageCode &Code, NodeId Id, MutableArrayRef<Frame> All, unsigned Width, bool WholeWarp,
+           const Bins *Into) {
+  Machine &M = Code.M;
+  const Node &N = Code.S.Nodes[Id];
+  SmallVector<Update> Updates;
+  for (Frame &F : All)
+    Updates.push_back(updateOf(Code, Id, F, Into));
+  Value *Target = Into ? Into->First : Code.addressOf(Id, {});
+  const bool AreOwn = Into && Into->AreOwn;
+  // Shared memory merges a warp's increments of one counter by itself.
+  if (!Into && addsAlongRow(Code, N, Width) && M.addsFourFloats())
+    addByFours(M, Updates, Target);
+  else if (N.Adds && WholeWarp && !AreOwn && !(Into && onlyCounts(Code.S, N)))
+    addCrowdedElement(M, Updates, Target);
+  for (const Update &U : Updates)
+    M.when(U.IsActive, [&] {
+      Type *Element = U.Element->getType();
+      Value *Address = M.CreateGEP(Element, Target, {U.Offset});
+      if (AreOwn)
+        M.CreateStore(sumOfElements(M, M.CreateLoad(Element, Address), U.Element), Address);
+      else if (N.Adds)
+        addAtomically(M, U.Element, Address);
+      else
+        storeWhole(M, U.Element, Address);
+    });
+}
+
 } // namespace
+
+Value *sumOfElements(Machine &M, Value *A, Value *B) {
+  return byField(M, A, B, [&](Value *X, Value *Y) {
+    return X->getType()->isIntegerTy() ? M.CreateAdd(X, Y) : M.CreateFAdd(X, Y);
+  });
+}
 
 bool onlyCounts(const Stage &S, const Node &Scatter) {
   const Constant *Term = S.Nodes[Scatter.Operands[ValueOperand]].Value;
@@ -114,24 +169,15 @@ void addAtomically(Machine &M, Value *Element, Value *Address) {
   }
 }
 
-void writeIndexed(StageCode &Code, NodeId Id, MutableArrayRef<Frame> Vector, bool WholeWarp) {
+void writeIndexed(StageCode &Code, NodeId Id, MutableArrayRef<Frame> All, unsigned Width,
+                  bool WholeWarp) {
   Machine &M = Code.M;
-  const Node &N = Code.S.Nodes[Id];
-  SmallVector<Update> Updates;
-  for (Frame &F : Vector)
-    Updates.push_back(updateOf(Code, Id, F));
-  Value *Bins = Code.Bins.lookup(Id), *Target = Bins ? Bins : Code.addressOf(Id, {});
-  // Shared memory merges a warp's increments of one counter by itself.
-  if (N.Adds && WholeWarp && !(Bins && onlyCounts(Code.S, N)))
-    addCrowdedElement(M, Updates, Target);
-  for (const Update &U : Updates)
-    M.when(U.IsActive, [&] {
-      Value *Address = M.CreateGEP(U.Element->getType(), Target, {U.Offset});
-      if (N.Adds)
-        addAtomically(M, U.Element, Address);
-      else
-        storeWhole(M, U.Element, Address);
-    });
+  const auto Found = Code.BinsOf.find(Id);
+  const Int HasBins = Found == Code.BinsOf.end() ? M.truth(false) : Found->second.AreUsed;
+  for (Frame &F : All)
+    Code.subjects(Id, F);
+  M.when(HasBins, [&] { write(Code, Id, All, Width, WholeWarp, &Found->second); });
+  M.when(!HasBins, [&] { write(Code, Id, All, Width, WholeWarp, nullptr); });
 }
 
 } // namespace axlec

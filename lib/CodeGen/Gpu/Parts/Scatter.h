@@ -5,9 +5,13 @@
 
 namespace axlec {
 
-/// Carries out a Scatter or a Compact for each frame. If `WholeWarp`, lanes that add to the same
-/// element may do so as one.
-void writeIndexed(StageCode &Code, NodeId Id, llvm::MutableArrayRef<Frame> Vector, bool WholeWarp);
+/// Carries out a Scatter or a Compact for each frame, of vectors of this width. If `WholeWarp`,
+/// lanes that add to the same element may do so as one.
+void writeIndexed(StageCode &Code, NodeId Id, llvm::MutableArrayRef<Frame> All, unsigned Width,
+                  bool WholeWarp);
+
+/// Field by field.
+llvm::Value *sumOfElements(Machine &M, llvm::Value *A, llvm::Value *B);
 
 /// Whether a scatter adds the constant 1.
 bool onlyCounts(const Stage &S, const Node &Scatter);

@@ -6,7 +6,7 @@ using namespace llvm;
 namespace axlec {
 
 void StageCode::commitIndexed(NodeId Id, MutableArrayRef<Frame> Vector) {
-  writeIndexed(*this, Id, Vector, /*WholeWarp=*/false);
+  writeIndexed(*this, Id, Vector, Vector.size(), /*WholeWarp=*/false);
 }
 
 void StageCode::commitVectors(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> All,
@@ -14,13 +14,16 @@ void StageCode::commitVectors(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> A
   NodeIds Adding, Others;
   for (NodeId Id : Effects)
     (S.Nodes[Id].Adds ? Adding : Others).push_back(Id);
+  for (size_t Start = 0; Start < All.size(); Start += Width)
+    evaluateTogether(nodesOf(S, NodeKind::Gather), All.slice(Start, Width)); // all are in flight
   for (size_t Start = 0; Start < All.size(); Start += Width) {
+    evaluateTogether(Adding, All.slice(Start, Width));
     for (Frame &F : All.slice(Start, Width))
       subjects(Adding, F); // before the stores, which may overwrite what these load
     commit(Others, All.slice(Start, Width));
   }
   for (NodeId Id : Adding)
-    writeIndexed(*this, Id, All, /*WholeWarp=*/true);
+    writeIndexed(*this, Id, All, Width, /*WholeWarp=*/true);
 }
 
 Values StageCode::forEachElement(ArrayRef<NodeId> Inputs, const Frame &Shared, Int First, Int End,

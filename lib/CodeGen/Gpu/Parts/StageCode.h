@@ -6,15 +6,23 @@
 
 namespace axlec {
 
+/// Shared memory that stands in for the target of a scatter: a row-major array of its view's
+/// elements, with the copies of each side by side.
+struct Bins {
+  llvm::Value *First; // of this thread's copy
+  Int CopyBits, AreUsed;
+  llvm::SmallVector<Int, 2> Extents;
+  bool AreOwn; // no other thread has that copy
+};
+
 class StageCode final : public ElementCode {
 public:
-  StageCode(Machine &M, const Stage &S, const IndexSpace &Space, bool Dense,
-            FunctionImporter Import)
-      : ElementCode(M, S, Space, Dense, Import), M(M) {}
+  StageCode(Machine &M, const Stage &S, const IndexSpace &Space,
+            const std::optional<VectorPlan> &Vectors, bool FastMath, FunctionImporter Import)
+      : ElementCode(M, S, Space, Vectors, FastMath, Import), M(M) {}
 
   Machine &M;
-  /// Shared memory that stands in for the targets of some scatters.
-  llvm::DenseMap<NodeId, llvm::Value *> Bins;
+  std::map<NodeId, Bins> BinsOf;
 
   /// `commit` for several vectors, by all lanes. Terms for one element are summed across them.
   void commitVectors(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> All,

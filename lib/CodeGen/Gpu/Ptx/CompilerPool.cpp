@@ -1,5 +1,4 @@
 #include "CompilerPool.h"
-#include "CodeGen/Gpu/Parts/Machine.h"
 #include "EarlyStart.h"
 #include "PtxCompiler.h"
 
@@ -52,18 +51,17 @@ bool gainsFromTarget(const llvm::Module &Code, uint32_t Older, uint32_t Target) 
 CompilerPool::CompilerPool(const CodeGenOptions &Options)
     : Options(Options), Threads(fewThreads()) {}
 
-void CompilerPool::start(format::Variant &Shape, const ParameterBlock &Block, size_t Kernel,
-                         Generator Generate) {
+void CompilerPool::start(format::Variant &Shape, size_t Kernel, Generator Generate) {
   Shape.Ptx.resize(Options.Targets.size());
   Shape.Cubins.resize(Options.Targets.size());
   std::list<Job> Added;
+  uint32_t NextTarget = 0;
   for (auto [Index, Target] : enumerate(Options.Targets)) {
-    if (Index == 0 || !Machine::areAlike(Options.Targets[Index - 1], Target)) {
-      const std::unique_ptr<llvm::Module> Code = Generate(Target);
-      std::string Bitcode = bitcodeOf(*Code, true);
-      if (Added.empty() || Added.back().Bitcode != Bitcode)
-        Added.push_back({Shape, Block.size(), Kernel, Index, Index,
-                         Code->getInstructionCount() > LargeInstructions, std::move(Bitcode)});
+    if (Target >= NextTarget) {
+      std::unique_ptr<llvm::Module> Code;
+      std::tie(Code, NextTarget) = Generate(Target);
+      Added.push_back({Shape, Kernel, Index, Index, Code->getInstructionCount() > LargeInstructions,
+                       bitcodeOf(*Code, true)});
     }
     ++Added.back().EndTarget;
   }
@@ -85,8 +83,7 @@ Error CompilerPool::compile(Job &Work) const {
   const std::string Bitcode = std::move(Work.Bitcode);
   if (Error Invalid = parseBitcodeFile({Bitcode, "axle"}, Context).moveInto(Code))
     return Invalid;
-  if (Error Failed =
-          PtxCompiler(Options.Targets[Work.FirstTarget], Work.Words, Options).optimize(*Code))
+  if (Error Failed = PtxCompiler(Options.Targets[Work.FirstTarget], *Code, Options).optimize(*Code))
     return Failed;
   // A real driver ignores this comment.
   const std::string Comment =
@@ -101,7 +98,7 @@ Error CompilerPool::compile(Job &Work) const {
       continue;
     }
     if (Error Failed =
-            PtxCompiler(Target, Work.Words, Options).emitPtx(*CloneModule(*Code)).moveInto(Ptx))
+            PtxCompiler(Target, *Code, Options).emitPtx(*CloneModule(*Code)).moveInto(Ptx))
       return Failed;
     Ptx += Comment;
   }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "CodeGen/CodeGen.h"
-#include "CodeGen/ParameterBlock.h"
 
 #include "llvm/Support/ThreadPool.h"
 
@@ -13,15 +12,15 @@ namespace axlec {
 
 class CompilerPool {
 public:
-  /// Makes a variant's code for one target.
-  using Generator = llvm::function_ref<std::unique_ptr<llvm::Module>(uint32_t Target)>;
+  /// Makes a variant's code for one target, and names the first later one that needs other code.
+  using Generator =
+      llvm::function_ref<std::pair<std::unique_ptr<llvm::Module>, uint32_t>(uint32_t Target)>;
 
   explicit CompilerPool(const CodeGenOptions &Options);
 
   /// Will fill in the PTX of `Shape`, which must stay where it is until `finish` returns. The
-  /// generator is done, and has laid out `Block`, when this returns.
-  void start(format::Variant &Shape, const ParameterBlock &Block, size_t Kernel,
-             Generator Generate);
+  /// generator is done when this returns.
+  void start(format::Variant &Shape, size_t Kernel, Generator Generate);
 
   /// Waits, and returns the failure that comes first in the order of the calls to `start`.
   std::optional<CodeGenFailure> finish();
@@ -30,7 +29,6 @@ private:
   /// Neighbouring targets for which a variant has the same LLVM IR.
   struct Job {
     format::Variant &Shape;
-    unsigned Words;
     size_t Kernel, FirstTarget, EndTarget;
     bool IsLarge;
     std::string Bitcode; // a context serves one thread, so modules cross over in this form

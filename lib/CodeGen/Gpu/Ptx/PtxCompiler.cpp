@@ -38,18 +38,24 @@ bool isSupportedTarget(uint32_t Target) {
   return Target >= 75 && Known->isCPUStringValid("sm_" + std::to_string(Target));
 }
 
-/// LLVM picks the target's lowest PTX version, which the oldest drivers load. Parameters beyond 4
-/// KiB need 8.1. Only these targets start below that: sm_88 came later than its number suggests.
-static StringRef ptxFeature(unsigned Target, unsigned Words) {
-  return Words * 8 > 4096 && is_contained({75U, 80U, 86U, 87U, 89U, 90U}, Target) ? "+ptx81" : "";
+static constexpr StringLiteral NewerPtx = "axle.ptx81";
+
+void requireNewerPtx(llvm::Module &Code) { Code.setModuleFlag(llvm::Module::Max, NewerPtx, 1); }
+
+/// LLVM picks the target's lowest PTX version, which the oldest drivers load. Only these targets
+/// start below 8.1: sm_88 came later than its number suggests.
+static StringRef ptxFeature(unsigned Target, const llvm::Module &Code) {
+  return Code.getModuleFlag(NewerPtx) && is_contained({75U, 80U, 86U, 87U, 89U, 90U}, Target)
+             ? "+ptx81"
+             : "";
 }
 
-PtxCompiler::PtxCompiler(unsigned Target, unsigned Words, const CodeGenOptions &Options)
+PtxCompiler::PtxCompiler(unsigned Target, const llvm::Module &Code, const CodeGenOptions &Options)
     : Target(Target), Options(Options) {
   TargetOptions Settings;
   Settings.AllowFPOpFusion = FPOpFusion::Strict; // every fma was decided in the array IR
   Machine.reset(nvptx().createTargetMachine(deviceTriple(), "sm_" + std::to_string(Target),
-                                            ptxFeature(Target, Words), Settings, std::nullopt,
+                                            ptxFeature(Target, Code), Settings, std::nullopt,
                                             std::nullopt, CodeGenOptLevel::Default));
 }
 

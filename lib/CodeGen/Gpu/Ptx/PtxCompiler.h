@@ -7,10 +7,13 @@
 
 namespace axlec {
 
+/// Marks code that needs PTX 8.1, as vector atomics and parameters beyond 4 KiB do.
+void requireNewerPtx(llvm::Module &Code);
+
 class PtxCompiler {
 public:
-  /// The target must be supported. Kernels may have parameter blocks of up to `Words` words.
-  PtxCompiler(unsigned Target, unsigned Words, const CodeGenOptions &Options);
+  /// The target must be supported.
+  PtxCompiler(unsigned Target, const llvm::Module &Code, const CodeGenOptions &Options);
 
   /// Leaves what a simulated device can run: libdevice is not linked yet.
   llvm::Error optimize(llvm::Module &Code);

@@ -79,26 +79,26 @@ private:
     M.barrier();
   }
 
-  Values elementsAt(Int Start, Int Place) {
+  /// Each line's element there, on top of its total if there are any yet.
+  Values addElements(Int Start, Int Place, const Values &Totals) {
     Frame Common;
     for (auto [Id, Array] : Parked)
       Common.Known[Id] =
           M.CreateLoad(S.Nodes[Id].Type, M.CreateGEP(S.Nodes[Id].Type, Array, {Place}));
     Values All;
-    for (const Frame &Line : Lines) {
+    for (auto [Index, Line] : enumerate(Lines)) {
       Frame F{&Line, Line.Position, Common.Known};
       F.Position.push_back(Start + Place);
-      append_range(All, Fold.overFrames(F));
+      append_range(All, Totals.empty() ? Fold.overFrames(F)
+                                       : Fold.accumulate(Fold.setOf(Totals, Index), F));
     }
     return All;
   }
 
   /// The lane must have an element there.
   Values foldStretch(Int Start, Int Valid) {
-    return M.loop(M.lane() + WarpSize, Valid, M.i32(WarpSize), elementsAt(Start, M.lane()),
-                  [&](Int Place, const Values &Sum) {
-                    return Fold.combineSets(Sum, elementsAt(Start, Place));
-                  });
+    return M.loop(M.lane() + WarpSize, Valid, M.i32(WarpSize), addElements(Start, M.lane(), {}),
+                  [&](Int Place, const Values &Sum) { return addElements(Start, Place, Sum); });
   }
 
   StageCode &Code;
@@ -117,12 +117,16 @@ private:
 void offerBlocked(Offers &Offered) {
   const Stage &S = Offered.S;
   const Tuning &Tuned = Offered.Tuned;
-  if (!foldsLinesTogether(S) || stretchOfSharedLoads(S) < WarpSize)
+  // A line's own elements come from memory, which then sets the pace.
+  const bool ReadsMatrix =
+      any_of(S.Operands, [](const Operand &O) { return O.IsVector && !O.IsSameForAllLines; });
+  if (!onlyReducesLightly(S) || sweepsAgain(S) || (ReadsMatrix && S.Extents.size() == 2) ||
+      stretchOfSharedLoads(S) < WarpSize)
     return;
   const HostInt Lines = Offered.Space.count(), Length = Offered.Space.length();
   Variant &V =
       Offered.add("blocked", 256,
-                  Offered.copies(Tuned.BlockedLines, 4 * Tuned.BlockedLines / largestFoldGroup(S)));
+                  Offered.copies(Tuned.BlockedLines, 8 * Tuned.BlockedLines / largestFoldGroup(S)));
   V.Applies = Length >= WarpSize;
   V.IsPreferred = Offered.Space.hasRows() && Length >= Tuned.LeastBlockedLength &&
                   Lines >= Tuned.LeastBlockedLines;

@@ -1,6 +1,7 @@
-// Reductions, in any order, along an axis whose lines lie side by side in memory. Each thread takes
-// a vector of neighbouring lines. A group of vectors is shared by several blocks, which take rows
-// in turn; the last of them to finish folds what they left, in index order.
+// Reductions, in any order, along an axis whose lines lie side by side in memory, and the maps
+// between them. Each thread takes a vector of neighbouring lines. A group of vectors may be shared
+// by several blocks, which take rows in turn. The last of them to finish folds what they left, in
+// index order, and each further sweep is then a launch of its own.
 #include "CodeGen/Gpu/Parts/Arena.h"
 #include "CodeGen/LineTable.h"
 #include "Skeletons.h"
@@ -16,128 +17,173 @@ struct ColumnsGeometry {
   HostInt Parts; // blocks that share a group
 };
 
+/// For each line, scratch memory holds the total of each phase, and then the parts' totals of one.
+unsigned slotBytesOf(const Stage &S) { return alignTo(largestFoldGroup(S), 16); }
+
 class ColumnsSkeleton {
 public:
   ColumnsSkeleton(StageCode &Code, const Variant &Shape, const ColumnsGeometry &Grid)
       : Code(Code), M(Code.M), S(Code.S), Width(Shape.Width), Rows(Shape.Items / Width),
-        Fold(Code, foldGroups(S).front(), Uniform), Inputs(inputsOf(S, Fold.Nodes)),
-        Lines(Width, Frame{&Uniform}), Count(Code.count()), Length(Code.length()),
-        Groups(M.fromHost(Grid.Groups).narrow()), Parts(M.fromHost(Grid.Parts).narrow()),
-        Across(M.fromHost(Grid.Across).narrow()),
+        Effects(effectsOf(S, true)), Lines(Width, Frame{&Uniform}), Count(Code.count()),
+        Length(Code.length()), Groups(M.fromHost(Grid.Groups).narrow()),
+        Parts(M.fromHost(Grid.Parts).narrow()), Across(M.fromHost(Grid.Across).narrow()),
         TeamSize(min(Length, M.i32(M.Threads) / Across).narrow()), Place(M.thread() / Across),
         Group(M.block().narrow() % Groups), Part(M.block().narrow() / Groups),
         FirstLine((Group.wide() * Across + M.thread() % Across) * Width),
-        HasLines(FirstLine < Count), Exchange(M.allocateShared(M.Threads * Width * Fold.bytes())) {}
+        HasLines(FirstLine < Count), Pass(M.word(format::PassWord).narrow()),
+        Exchange(M.allocateShared(M.Threads * Width * largestFoldGroup(S))) {}
 
   void emit() {
     const auto First = Code.unravel(min(FirstLine, Count - Width), S.Extents.size() - 1);
     for (auto [Lane, F] : enumerate(Lines)) {
       F.Position = First;
       F.Position.back() = First.back() + Lane;
-      Code.hoist(Inputs, F);
     }
 
-    // There is a row for every member of every part.
-    Values Totals = foldInTeam(TeamSize, Part.wide() * TeamSize, Length, Parts.wide() * TeamSize,
-                               Rows, [&](ArrayRef<Int> At) { return foldRows(At); });
-    Totals = M.update(Parts > 1, joined(Totals, {M.truth(true)}), [&] {
-      const Int IsLast = leavePartials(Totals);
-      const Values OfGroup = M.update(IsLast, Totals, [&] {
-        return foldInTeam(min(TeamSize, Parts), M.i32(0), Parts, TeamSize, 4,
-                          [&](ArrayRef<Int> At) { return foldPartials(At); });
-      });
-      return joined(OfGroup, {IsLast});
-    });
-
-    M.when(M.wrap(Totals.pop_back_val()) & HasLines & (Place == 0), [&] {
-      for (auto [Lane, F] : enumerate(Lines)) {
+    Int Finishes = isPass(S.Phases) & (Part == 0);
+    for (auto [Phase, Nodes] : enumerate(foldGroups(S))) {
+      Folds Fold(Code, Nodes, Uniform);
+      Values Totals = M.update(isPass(Phase), joined(Fold.blanks(Width), {M.truth(false)}),
+                               [&] { return foldPhase(Fold); });
+      const Int HasTotals = M.wrap(Totals.pop_back_val());
+      if (Phase + 1 == S.Phases && Effects.empty())
+        Finishes = HasTotals;
+      else
+        Totals = share(Fold, Totals, HasTotals, Phase);
+      for (auto [Lane, F] : enumerate(Lines))
         Fold.bind(Fold.setOf(Totals, Lane), F);
+    }
+
+    if (!Effects.empty())
+      M.when(isPass(S.Phases) & HasLines & (Place < TeamSize), [&] { storeElements(); });
+    M.when(Finishes & HasLines & (Place == 0), [&] {
+      for (Frame &F : Lines)
         Code.commit(effectsOf(S, false), F);
-      }
     });
   }
 
 private:
-  /// Folds what the thread's lines have at these indices, with all the loads in flight.
-  using Source = function_ref<Values(ArrayRef<Int>)>;
+  Int isPass(unsigned Phase) {
+    return sweepsAgain(S) ? (Parts == 1) | (Pass == Phase) : M.truth(true);
+  }
 
-  Values forEachLine(function_ref<Values(unsigned)> Work) const {
+  Value *scratch(unsigned Slot) {
+    return M.offset(M.pointerWord(format::ScratchWord), Count * (Slot * slotBytesOf(S)));
+  }
+
+  Values load(Folds &Fold, Value *Array, Int First) {
     Values All;
-    for (unsigned Lane = 0; Lane < Width; ++Lane)
-      append_range(All, Work(Lane));
+    for (unsigned Lane : seq(Width))
+      append_range(All, Fold.load(Array, First + Lane));
     return All;
   }
 
-  Values load(Value *Array, Int First) {
-    return forEachLine([&](unsigned Lane) { return Fold.load(Array, First + Lane); });
-  }
-
-  void store(const Values &All, Value *Array, Int First) {
-    for (unsigned Lane = 0; Lane < Width; ++Lane)
+  void store(Folds &Fold, const Values &All, Value *Array, Int First) {
+    for (unsigned Lane : seq(Width))
       Fold.store(Fold.setOf(All, Lane), Array, First + Lane);
   }
 
-  Values loadAcrossLines(NodeId Id, Frame &First) {
+  /// The lines' frames, with what the elements of each share.
+  Frames hoisted(ArrayRef<NodeId> Inputs) {
+    Frames Own = Lines;
+    for (Frame &F : Own)
+      Code.hoist(Inputs, F);
+    return Own;
+  }
+
+  /// For each row, its elements in the thread's lines, with all the loads in flight.
+  std::vector<Frames> fetch(ArrayRef<NodeId> Inputs, const Frames &OfLines, ArrayRef<Int> Indices) {
+    std::vector<Frames> All;
+    for (const Int Row : Indices) {
+      Frames &Vector = All.emplace_back();
+      for (const Frame &Line : OfLines)
+        Vector.emplace_back(Frame{&Line, Line.Position}).Position.push_back(Row);
+      for (NodeId Id : Inputs)
+        if (S.Nodes[Id].Kind == NodeKind::Load && S.Nodes[Id].Varies == Scope::Element)
+          for (auto [F, Loaded] : zip_equal(Vector, loadAcrossLines(Id, Vector)))
+            F.Known[Id] = Loaded;
+    }
+    return All;
+  }
+
+  Values loadAcrossLines(NodeId Id, Frames &Vector) {
     const Node &N = S.Nodes[Id];
-    if (isSameForAllLines(S, N))
-      return Values(Width, Code.evaluate(Id, First));
+    if (Width == 1 || isSameForAllLines(S, N))
+      return Values(Width, Code.evaluate(Id, Vector.front()));
+    if (!Code.operandOf(Id).IsVector)
+      return Values(map_range(Vector, [&](Frame &F) { return Code.evaluate(Id, F); }));
     const AtLine Line(M, N.Where);
-    Value *Address = Code.addressOf(Id, First);
+    Value *Address = Code.addressOf(Id, Vector.front());
     return loadVector(M, N.Type, Width, [&](unsigned At) { return M.offset(Address, At); });
   }
 
-  Values foldRows(ArrayRef<Int> Indices) {
-    std::vector<Frames> Elements(Width);
-    for (const Int Row : Indices) {
-      for (auto [Line, Own] : zip_equal(Lines, Elements))
-        Own.emplace_back(Frame{&Line, Line.Position}).Position.push_back(Row);
-      for (NodeId Id : Inputs)
-        if (S.Nodes[Id].Kind == NodeKind::Load && S.Nodes[Id].Varies == Scope::Element)
-          for (auto [Own, Loaded] : zip_equal(Elements, loadAcrossLines(Id, Elements[0].back())))
-            Own.back().Known[Id] = Loaded;
-    }
-    return forEachLine([&](unsigned Lane) { return Fold.overFrames(Elements[Lane]); });
-  }
-
-  Values foldPartials(ArrayRef<Int> Indices) {
-    SmallVector<Values> Loaded(map_range(Indices, [&](Int Index) {
-      return load(M.pointerWord(format::ScratchWord), Count * Index + FirstLine);
-    }));
-    Values Sum = Loaded.front();
-    for (const Values &Next : drop_begin(Loaded))
-      Sum = Fold.combineSets(Sum, Next);
-    return Sum;
-  }
-
-  /// Over `First`, `First + Step`, ... before `End`, of which there is at least one.
-  Values foldEvery(Int First, Int End, Int Step, unsigned Batch, Source Next) {
-    auto Add = [&](Int From, Int To, unsigned Together, const Values &Initial) {
-      return M.loop(From, To, Step * Together, Initial, [&](Int At, const Values &Sum) {
-        SmallVector<Int> Indices;
-        for (unsigned Item = 0; Item < Together; ++Item)
-          Indices.push_back(At + Step * Item);
-        const Values Own = Next(Indices);
-        return M.update(At != First, Own, [&] { return Fold.combineSets(Sum, Own); });
+  /// Visits `First`, `First + Step`, ... before `End`, of which there is at least one, in batches.
+  Values forEvery(Int First, Int End, Int Step, unsigned Batch, const Values &Initial,
+                  function_ref<Values(ArrayRef<Int>, const Values &)> Visit) {
+    auto InBatches = [&](Int From, Int To, unsigned Together, const Values &Before) {
+      return M.loop(From, To, Step * Together, Before, [&](Int At, const Values &Carried) {
+        return Visit(SmallVector<Int>(
+                         map_range(seq(Together), [&](unsigned Item) { return At + Step * Item; })),
+                     Carried);
       });
     };
     const Int Rest = First + ceilDiv(End - First, Step) / Batch * Batch * Step;
-    const Values Sum = Add(First, Rest, Batch, Fold.blanks(Width));
-    return Batch > 1 ? Add(Rest, End, 1, Sum) : Sum;
+    const Values Carried = InBatches(First, Rest, Batch, Initial);
+    return Batch > 1 ? InBatches(Rest, End, 1, Carried) : Carried;
   }
 
-  /// The first `Members` fold the indices from `Start` plus their place on, and the first of them
-  /// gets the total. Holds barriers.
-  Values foldInTeam(Int Members, Int Start, Int End, Int Step, unsigned Batch, Source Next) {
-    const Values Own = M.update(HasLines & (Place < Members), Fold.blanks(Width),
-                                [&] { return foldEvery(Start + Place, End, Step, Batch, Next); });
+  Values foldEvery(Folds &Fold, Int First, Int End, Int Step, unsigned Batch,
+                   function_ref<Values(ArrayRef<Int>)> Next) {
+    return forEvery(
+        First, End, Step, Batch, Fold.blanks(Width), [&](ArrayRef<Int> At, const Values &Sum) {
+          const Values Own = Next(At);
+          return M.update(At.front() != First, Own, [&] { return Fold.combineSets(Sum, Own); });
+        });
+  }
+
+  /// There is a row for every member of every part.
+  Int firstRow() { return Part.wide() * TeamSize + Place; }
+  Int rowStep() { return Parts.wide() * TeamSize; }
+
+  Values foldRows(Folds &Fold) {
+    const NodeIds Inputs = inputsOf(S, Fold.Nodes);
+    const Frames OfLines = hoisted(Inputs);
+    return foldEvery(Fold, firstRow(), Length, rowStep(), Rows, [&](ArrayRef<Int> At) {
+      const std::vector<Frames> Fetched = fetch(Inputs, OfLines, At);
+      Values All;
+      for (unsigned Lane : seq(Width)) {
+        Frames Column;
+        for (const Frames &Row : Fetched)
+          Column.push_back(Row[Lane]);
+        append_range(All, Fold.overFrames(Column));
+      }
+      return All;
+    });
+  }
+
+  Values foldPartials(Folds &Fold) {
+    return foldEvery(Fold, Place, Parts, TeamSize, Fold.isSmall() ? 4 : 2, [&](ArrayRef<Int> At) {
+      SmallVector<Values> Loaded(map_range(
+          At, [&](Int Index) { return load(Fold, scratch(S.Phases), Count * Index + FirstLine); }));
+      Values Sum = Loaded.front();
+      for (const Values &Next : drop_begin(Loaded))
+        Sum = Fold.combineSets(Sum, Next);
+      return Sum;
+    });
+  }
+
+  /// The first of the first `Members` gets the fold of what each of them has. Holds barriers.
+  Values foldInTeam(Folds &Fold, Int Members, Emitter::Producer OfMember) {
+    const Values Own = M.update(HasLines & (Place < Members), Fold.blanks(Width), OfMember);
     auto IsShared = [&](const Values &State) { return M.wrap(State.back()) > 1; };
     // The upper half hands over to the lower. A member does so once, so one barrier is enough.
     Values Total = M.repeat(joined(Own, {Members}), IsShared, [&](Values Sum) {
       const Int Left = M.wrap(Sum.pop_back_val()), Half = ceilDiv(Left, 2);
-      M.when((Place >= Half) & (Place < Left), [&] { store(Sum, Exchange, M.thread() * Width); });
+      M.when((Place >= Half) & (Place < Left),
+             [&] { store(Fold, Sum, Exchange, M.thread() * Width); });
       M.barrier();
       Sum = M.update(HasLines & (Place + Half < Left), Sum, [&] {
-        return Fold.combineSets(Sum, load(Exchange, (M.thread() + Half * Across) * Width));
+        return Fold.combineSets(Sum, load(Fold, Exchange, (M.thread() + Half * Across) * Width));
       });
       return joined(Sum, {Half});
     });
@@ -145,45 +191,72 @@ private:
     return Total;
   }
 
-  /// Returns whether the block is the last of its group.
-  Int leavePartials(const Values &Totals) {
-    M.when(HasLines & (Place == 0),
-           [&] { store(Totals, M.pointerWord(format::ScratchWord), Count * Part + FirstLine); });
-    M.barrier();
-    return M.arrivesLast(M.offset(M.pointerWord(format::ArenaWord), Group * 4), Parts);
+  /// The totals, and whether this is the block whose first members have them.
+  Values foldPhase(Folds &Fold) {
+    const Values OfBlock = foldInTeam(Fold, TeamSize, [&] { return foldRows(Fold); });
+    return M.update(Parts > 1, joined(OfBlock, {M.truth(true)}), [&] {
+      M.when(HasLines & (Place == 0),
+             [&] { store(Fold, OfBlock, scratch(S.Phases), Count * Part + FirstLine); });
+      M.barrier();
+      const Int IsLast =
+          M.arrivesLast(M.offset(M.pointerWord(format::ArenaWord), Group * 4), Parts);
+      return joined(M.update(IsLast, OfBlock,
+                             [&] {
+                               return foldInTeam(Fold, min(TeamSize, Parts),
+                                                 [&] { return foldPartials(Fold); });
+                             }),
+                    {IsLast});
+    });
+  }
+
+  /// Gives the totals to all threads of the later sweeps.
+  Values share(Folds &Fold, const Values &Totals, Int HasTotals, unsigned Phase) {
+    return M.choose(
+        Parts > 1,
+        [&] {
+          M.when(HasTotals & HasLines & (Place == 0),
+                 [&] { store(Fold, Totals, scratch(Phase), FirstLine); });
+          return M.update(HasLines & (Pass > Phase), Totals,
+                          [&] { return load(Fold, scratch(Phase), FirstLine); });
+        },
+        [&] {
+          M.when(Place == 0, [&] { store(Fold, Totals, Exchange, M.thread() * Width); });
+          M.barrier();
+          const Values Shared = load(Fold, Exchange, M.thread() % Across * Width);
+          M.barrier();
+          return Shared;
+        });
+  }
+
+  void storeElements() {
+    const NodeIds Inputs = inputsOf(S, Effects);
+    const Frames OfLines = hoisted(Inputs);
+    forEvery(firstRow(), Length, rowStep(), Rows, {}, [&](ArrayRef<Int> At, const Values &) {
+      for (Frames &Row : fetch(Inputs, OfLines, At))
+        Code.commit(Effects, Row);
+      return Values{};
+    });
   }
 
   StageCode &Code;
   Machine &M;
   const Stage &S;
   const unsigned Width, Rows;
+  const NodeIds Effects;
   Frame Uniform;
-  Folds Fold;
-  const NodeIds Inputs;
   Frames Lines;
-  const Int Count, Length, Groups, Parts, Across, TeamSize, Place, Group, Part, FirstLine, HasLines;
+  const Int Count, Length, Groups, Parts, Across, TeamSize, Place, Group, Part, FirstLine, HasLines,
+      Pass;
   Value *Exchange;
 };
 
-} // namespace
-
-bool foldsLinesTogether(const Stage &S) {
-  return foldGroups(S).size() == 1 && !S.KeepsOrder && largestFoldGroup(S) <= 16 &&
-         effectsOf(S, true).empty();
-}
-
-void offerColumns(Offers &Offered) {
+void offerWithWidth(Offers &Offered, StringRef Name, unsigned Width, HostInt Gains) {
   const Stage &S = Offered.S;
   const Tuning &Tuned = Offered.Tuned;
-  if (!foldsLinesTogether(S) || S.Extents.size() < 2 ||
-      none_of(S.Operands, [](const Operand &O) { return O.IsVector && !O.IsSameForAllLines; }))
-    return;
-  const unsigned Width = std::min(Offered.vectorWidth(), bit_floor(64 / Offered.FoldedBytes));
-  if (Width == 1)
-    return;
   const unsigned InFlight = Offered.Options.SmallTiles ? 32 : Tuned.ColumnsBytes;
-  Variant &V =
-      Offered.add("columns", Tuned.ColumnsThreads, Offered.itemsFor(InFlight, Width, 32), Width);
+  const bool IsLight = Width * largestFoldGroup(S) <= 64 && !sweepsAgain(S);
+  Variant &V = Offered.add(Name, IsLight ? Tuned.ColumnsThreads : Tuned.HeavyColumnsThreads,
+                           Offered.itemsFor(InFlight, Width, Width > 1 ? 32 : 16), Width);
 
   const unsigned Rows = V.Items / Width;
   const HostInt Lines = V.Space.count(), Length = V.Space.length(), Vectors = Lines / Width;
@@ -193,18 +266,43 @@ void offerColumns(Offers &Offered) {
   const HostInt Across = min(Vectors, Most), Groups = ceilDiv(Vectors, Across);
   const HostInt Steps = Length / (V.Threads / Across * Rows);
   const HostInt ForSpeed =
-      min(ceilDiv(Tuned.WantedColumnsBlocks, Groups), Steps / Tuned.LeastSteps);
+      min(ceilDiv(Tuned.WantedColumnsBlocks * Tuned.ColumnsThreads / V.Threads, Groups),
+          Steps / Tuned.LeastSteps);
   const HostInt Parts = max(max(ForSpeed, ceilDiv(Steps, MostSteps)), 1);
 
   V.Blocks = Groups * Parts;
-  V.Applies = Length > 0 && V.Space.allowsVectorsOfLines(Width) && V.Blocks <= INT32_MAX &&
-              (Parts == 1 || Groups <= ArenaCounters);
-  V.IsPreferred = !V.Space.hasRows();
-  V.ScratchBytes = select(Parts > 1, Lines * Parts * alignTo(Offered.FoldedBytes, 16), 0);
+  V.Passes = select(Parts > 1, S.Phases + !effectsOf(S, true).empty(), 1);
+  V.Applies = Length > 0 && V.Blocks <= INT32_MAX && (Parts == 1 || Groups <= ArenaCounters);
+  if (Width > 1)
+    V.Applies = V.Applies && V.Space.allowsVectorsOfLines(Width);
+  V.IsPreferred = !V.Space.hasRows() && Gains;
+  V.ScratchBytes = select(Parts > 1, Lines * (Parts + S.Phases) * slotBytesOf(S), 0);
   V.ArenaBytes = select(Parts > 1, ArenaCounterBytes, 0);
   V.Emit = [=](StageCode &Code, const Variant &Shape) {
     ColumnsSkeleton(Code, Shape, {Across, Groups, Parts}).emit();
   };
+}
+
+} // namespace
+
+void offerColumns(Offers &Offered) {
+  const Stage &S = Offered.S;
+  auto IsOwn = [](const Operand &O) { return O.IsVector && !O.IsSameForAllLines; };
+  if (!onlyReducesLightly(S) || S.Extents.size() < 2 || none_of(S.Operands, IsOwn) ||
+      any_of(S.Operands, [](const Operand &O) { return O.IsWritten && O.IsSameForAllLines; }))
+    return;
+  // The last axis is seldom the one that crosses columns, and those variants are not worth their
+  // time to compile.
+  if (sweepsAgain(S) &&
+      any_of(S.Operands, [&](const Operand &O) { return IsOwn(O) && O.Usual.Pitch == 1; }))
+    return;
+  // Teams keep a short column in registers.
+  const HostInt Gains = !sweepsAgain(S) || Offered.Space.length() >= Offered.Tuned.LeastSweptColumn;
+  if (sweepsAgain(S) || largestFoldGroup(S) > 16)
+    offerWithWidth(Offered, "column", 1, Gains);
+  if (const unsigned Width = std::min(Offered.plainWidth(), bit_floor(128 / largestFoldGroup(S)));
+      Width > 1)
+    offerWithWidth(Offered, "columns", Width, Gains);
 }
 
 } // namespace axlec

@@ -212,7 +212,7 @@ HostInt columnsAbreast(const Variant &V, bool StoresElements) {
 void offerLong(Offers &Offered) {
   const Stage &S = Offered.S;
   const unsigned Fitting = parkedRunLength(Offered);
-  if (Fitting == 0 || Parking(S).BytesPerElement == 0 || largestFoldGroup(S) > 16 ||
+  if (Fitting == 0 || S.Bands || Parking(S).BytesPerElement == 0 || largestFoldGroup(S) > 16 ||
       !foldsInOnePass(S))
     return;
   const HostInt TeamsCutLines = Offered.soFar(&Variant::Passes) > 1;
@@ -228,7 +228,7 @@ void offerLong(Offers &Offered) {
                           Offered.treeRadixBits(),
                           taggedBytes(Offered.FoldedBytes)};
   V.Blocks = Grid.Lines.Count * Grid.Parts;
-  V.Applies = Length > 0 && V.Blocks <= INT32_MAX;
+  V.Applies = Length > 0 && V.Blocks <= INT32_MAX && V.Space.isAffineAsUsual();
   // Teams read their parts twice to scan them, and leave lanes idle on few columns.
   const HostInt Gains = select(HasRows, StoresElements && TeamsCutLines,
                                StoresElements || Neighbours <= Offered.Tuned.FewColumns);

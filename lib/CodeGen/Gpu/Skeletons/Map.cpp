@@ -134,12 +134,16 @@ void offerMap(Offers &Offered) {
   Cover(Offered.add("strided", Tuned.MapThreads,
                     S.Bins.empty() ? Offered.itemsFor(Tuned.MapStridedBytes, 1, Most)
                                    : itemsOfAddingMap(S)));
+  // A gathered vector waits for its index first, so more of them must be in flight.
+  const bool Gathers =
+      any_of(S.Operands, [](const Operand &O) { return O.IsGathered && O.IsVector; });
   if (const unsigned Width = Offered.vectorWidth(); Width > 1)
-    Cover(Offered.add("vector",
-                      Offered.Cost <= Tuned.MostLightMapCost ? Tuned.LightMapThreads
-                                                             : Tuned.MapThreads,
-                      Offered.itemsFor(Tuned.MapVectorBytes, Width, 16), Width))
-        .requireVectors();
+    Cover(Offered.add(
+              "vector",
+              Offered.Cost <= Tuned.MostLightMapCost ? Tuned.LightMapThreads : Tuned.MapThreads,
+              Offered.itemsFor(Gathers ? Tuned.MapGatheredBytes : Tuned.MapVectorBytes, Width, 16),
+              Width))
+        .requireVectors(Offered.Usual);
 }
 
 } // namespace axlec

@@ -1,5 +1,6 @@
-// A map or a reduction that adds into short vectors. Each block adds into a copy in shared memory,
-// and adds that to the target once at the end, so there must be few blocks with many tiles each.
+// A map or a reduction that adds into small views. Each block adds into copies in shared memory,
+// and adds those to the target once at the end, so there must be few blocks with many tiles each.
+// If the views are so small that each thread has a copy, it needs no atomics until then.
 #include "CodeGen/Gpu/Parts/Scatter.h"
 #include "Skeletons.h"
 
@@ -42,78 +43,135 @@ struct LoopingMap {
 /// Without bins it gains too: it sums more terms for a crowded element before it adds them.
 unsigned itemsOfAddingMap(const Stage &S) { return LoopingMap(S).Items; }
 
-/// Calls `Visit(index, type, address)` for this thread's share of a scatter's bins.
-static void forEachBin(StageCode &Code, NodeId Id, function_ref<void(Int, Type *, Value *)> Visit) {
-  Machine &M = Code.M;
-  const Node &N = Code.S.Nodes[Id];
-  Type *Bin = onlyCounts(Code.S, N) ? M.getInt32Ty() : N.Type;
-  Frame Uniform;
-  const Int Length = M.wrap(Code.evaluate(N.Operands[LengthOperand], Uniform)).narrow();
-  M.loop(M.thread(), Length, M.i32(M.Threads), {}, [&](Int Index, const Values &) {
-    Visit(Index, Bin, M.CreateGEP(Bin, Code.Bins.at(Id), {Index}));
-    return Values{};
+namespace {
+
+/// One scatter's bins in the variant's further shared memory.
+struct BinsLayout {
+  NodeId Id;
+  SmallVector<HostInt, 2> Extents;
+  HostInt AreUsed, Count, Start; // the count is 0 if they are not; the start is for one copy
+};
+
+Type *binType(StageCode &Code, NodeId Id) {
+  return onlyCounts(Code.S, Code.S.Nodes[Id]) ? Code.M.getInt32Ty() : Code.S.Nodes[Id].Type;
+}
+
+/// Shared memory has one instruction only for these. For all else threads try until they succeed.
+bool addsAtOnce(const Stage &S) {
+  return all_of(S.Nodes, [&](const Node &N) {
+    return !addsToBins(N) || onlyCounts(S, N) || N.Type->isIntegerTy(32);
   });
 }
 
-static void flush(StageCode &Code, NodeId Id) {
+void flush(StageCode &Code, const BinsLayout &Layout, Value *Memory, Int CopyBits) {
   Machine &M = Code.M;
-  const Node &N = Code.S.Nodes[Id];
-  Frame Uniform;
-  const Int Stride = M.wrap(Code.evaluate(N.Operands[StrideOperand], Uniform));
-  forEachBin(Code, Id, [&](Int Index, Type *Bin, Value *Address) {
-    Value *Total = M.CreateLoad(Bin, Address);
-    Int Bits = M.i32(0);
-    for (Value *Word : toWords(M, {Total}))
-      Bits = Bits | M.wrap(Word);
-    M.when(Bits != 0, [&] {
-      if (Bin != N.Type)
-        Total = N.Type->isIntegerTy() ? M.CreateZExtOrTrunc(Total, N.Type)
-                                      : M.CreateUIToFP(Total, N.Type);
-      addAtomically(M, Total, M.CreateGEP(N.Type, Code.addressOf(Id, Uniform), {Index * Stride}));
-    });
-  });
+  const Node &N = Code.S.Nodes[Layout.Id];
+  Type *Bin = binType(Code, Layout.Id);
+  const Int Copies = M.i32(1) << CopyBits;
+  M.loop(M.thread(), M.fromHost(Layout.Count).narrow(), M.i32(M.Threads), {},
+         [&](Int Index, const Values &) {
+           // Neighbouring threads start at different copies, which lie in different banks.
+           auto Copy = [&](Int Which) {
+             return M.CreateLoad(
+                 Bin,
+                 M.CreateGEP(Bin, Memory, {Index << CopyBits | ((Index + Which) & (Copies - 1))}));
+           };
+           Value *Total = M.loop(M.i32(1), Copies, M.i32(1), {Copy(M.i32(0))},
+                                 [&](Int Which, const Values &Sum) {
+                                   return Values{sumOfElements(M, Sum[0], Copy(Which))};
+                                 })[0];
+           Int Bits = M.i32(0);
+           for (Value *Word : toWords(M, {Total}))
+             Bits = Bits | M.wrap(Word);
+           M.when(Bits != 0, [&] {
+             if (Bin != N.Type)
+               Total = N.Type->isIntegerTy() ? M.CreateZExtOrTrunc(Total, N.Type)
+                                             : M.CreateUIToFP(Total, N.Type);
+             Frame Uniform;
+             Int Offset = M.i64(0), Rest = Index;
+             for (size_t Axis : reverse(seq(Layout.Extents.size()))) {
+               const Int Extent = M.fromHost(Layout.Extents[Axis]).narrow();
+               Offset = Offset +
+                        (Axis ? Rest % Extent : Rest) *
+                            M.wrap(Code.evaluate(N.Operands[StrideOperand + 2 * Axis], Uniform));
+               Rest = Rest / Extent;
+             }
+             addAtomically(M, Total,
+                           M.CreateGEP(N.Type, Code.addressOf(Layout.Id, Uniform), {Offset}));
+           });
+           return Values{};
+         });
 }
 
 /// Makes the variant add into private bins. Returns how many blocks have enough elements to pay
 /// for that.
-static HostInt useBins(const Offers &Offered, Variant &V) {
-  const NodeIds Scatters = selectNodes(Offered.S, addsToBins);
-  unsigned Bytes = 0;
-  for (NodeId Id : Scatters)
-    Bytes += binBytes(Offered.S, Id);
-  const unsigned MostBins = Offered.Tuned.MostBinBytes / Bytes;
-  HostInt Longest = Offered.Host.number(1);
-  for (SizeId Length : Offered.S.Bins)
-    Longest = max(Longest, Offered.Host.size(Length));
+HostInt useBins(const Offers &Offered, Variant &V, bool ForEachThread) {
+  constexpr unsigned RoomForTotals = 16 << 10;
   constexpr int64_t MostElements = int64_t{1} << 38; // a block counts in 32 bits
-  const HostInt Blocks =
-      min(V.Space.count() / (Longest * Offered.Tuned.LeastPerBin), Offered.Tuned.MostBinBlocks);
+  const Stage &S = Offered.S;
+  const Tuning &Tuned = Offered.Tuned;
+  const HostInt Room = min(Offered.Host.sharedBytes() - RoomForTotals, Tuned.MostBinBytes);
+  // A target that does not fit leaves the room to the others.
+  const bool IsAllOrNone = S.Bins.size() == 1 || ForEachThread;
+  std::vector<BinsLayout> Layouts;
+  HostInt Bytes = Room.like(0), Most = Room.like(1);
+  for (auto [Id, Extents] : zip_equal(selectNodes(S, addsToBins), S.Bins)) {
+    BinsLayout &Own = Layouts.emplace_back(BinsLayout{Id, {}, Room.like(1), Room.like(1), Bytes});
+    for (SizeId Extent : Extents)
+      Own.Count = Own.Count * Own.Extents.emplace_back(Offered.Host.size(Extent));
+    if (!IsAllOrNone)
+      Own.AreUsed = Bytes + roundUp(Own.Count * binBytes(S, Id), 16) <= Room;
+    Own.Count = select(Own.AreUsed, Own.Count, 0);
+    Bytes = Bytes + roundUp(Own.Count * binBytes(S, Id), 16);
+    Most = max(Most, Own.Count);
+  }
+  const HostInt Copies = ForEachThread ? Room.like(V.Threads)
+                         : addsAtOnce(S)
+                             ? Room.like(1)
+                             : bitFloor(max(min(Tuned.CopiedBinBytes / Bytes, WarpSize), 1));
+  const HostInt Blocks = min(V.Space.count() / (Most * Copies * Tuned.LeastPerBin),
+                             Tuned.MostBinBlocks * (ForEachThread ? 4 : 1));
 
-  V.Name += "_bins";
-  V.Applies = V.Applies && Longest <= MostBins && V.Space.count() <= MostElements;
-  V.IsPreferred = Blocks > 0;
+  V.Name += ForEachThread ? "_own_bins" : "_bins";
+  V.MoreSharedBytes = Bytes * Copies;
+  V.Applies = V.Applies && V.MoreSharedBytes <= Room && V.Space.count() <= MostElements;
+  V.IsPreferred = Blocks > 0 && Bytes > 0 && (!ForEachThread || Bytes <= Tuned.MostOwnBinBytes);
   V.Emit = [=, Work = V.Emit](StageCode &Code, const Variant &Shape) {
     Machine &M = Code.M;
-    for (NodeId Id : Scatters) {
-      Code.Bins[Id] = M.allocateShared(MostBins * binBytes(Code.S, Id));
-      forEachBin(Code, Id, [&](Int, Type *Bin, Value *Address) {
-        M.CreateStore(Constant::getNullValue(Bin), Address);
-      });
+    Value *Memory = M.moreShared();
+    const Int CopyBits = M.fromHost(bitWidth(Copies - 1)).narrow();
+    auto StartOf = [&](const BinsLayout &Own) {
+      return M.offset(Memory, M.fromHost(Own.Start * Copies).narrow());
+    };
+    M.loop(M.thread() * 4, M.fromHost(Shape.MoreSharedBytes).narrow(), M.i32(M.Threads * 4), {},
+           [&](Int Byte, const Values &) {
+             M.CreateStore(M.i32(0), M.offset(Memory, Byte));
+             return Values{};
+           });
+    for (const BinsLayout &Own : Layouts) {
+      Value *First = M.CreateGEP(binType(Code, Own.Id), StartOf(Own),
+                                 {M.thread() & ((M.i32(1) << CopyBits) - 1)});
+      Bins Made{First, CopyBits, M.fromHost(Own.AreUsed) != 0, {}, ForEachThread};
+      for (HostInt Extent : Own.Extents)
+        Made.Extents.push_back(M.fromHost(Extent).narrow());
+      Code.BinsOf.emplace(Own.Id, Made);
     }
     M.barrier();
     Work(Code, Shape);
     M.barrier();
-    for (NodeId Id : Scatters)
-      flush(Code, Id);
+    for (const BinsLayout &Own : Layouts)
+      flush(Code, Own, StartOf(Own), CopyBits);
   };
   return Blocks;
 }
+
+} // namespace
 
 void offerReduceWithBins(Offers &Offered) {
   if (Offered.S.Bins.empty())
     return;
   for (size_t Plain : seq(Offered.All.size()))
-    useBins(Offered, Offered.All.emplace_back(Offered.All[Plain]));
+    useBins(Offered, Offered.All.emplace_back(Offered.All[Plain]), /*ForEachThread=*/false);
 }
 
 static void emitLoopingMap(StageCode &Code, const Variant &Shape) {
@@ -135,17 +193,28 @@ void offerMapWithBins(Offers &Offered) {
   const LoopingMap Map(Offered.S);
   const bool FitsTwo = Map.IsLight && !Offered.Options.SmallTiles;
   const unsigned Items = FitsTwo ? divideCeil(Map.Items, 2) : Map.Items;
-  auto Add = [&](StringRef Name, unsigned Width) -> Variant & {
-    Variant &V = Offered.add(Name, FitsTwo ? 1024 : 512, Items, Width);
-    V.BlocksToFit = FitsTwo ? 2 : 1;
+  auto Add = [&](unsigned Width, bool ForEachThread) {
+    Variant &V = Offered.add(Width > 1 ? "vector" : "strided",
+                             ForEachThread ? Offered.Tuned.OwnBinsThreads
+                             : FitsTwo     ? 1024
+                                           : 512,
+                             ForEachThread ? Map.Items : Items, Width);
+    V.BlocksToFit = FitsTwo && addsAtOnce(Offered.S) ? 2 : 1;
     V.Emit = emitLoopingMap;
-    const HostInt Worthwhile = useBins(Offered, V);
-    V.Blocks = min(ceilDiv(V.Space.count(), V.Threads * Items), max(Worthwhile, 1));
-    return V;
+    if (Width > 1)
+      V.requireVectors(Offered.Usual);
+    const HostInt Worthwhile = useBins(Offered, V, ForEachThread);
+    V.Blocks = min(ceilDiv(V.Space.count(), V.Threads * V.Items), max(Worthwhile, 1));
   };
-  Add("strided", 1);
-  if (const unsigned Width = std::min(Items, 16 / vectorAlignment(Map.Widest, 1)); Width > 1)
-    Add("vector", Width).requireVectors();
+  for (const bool ForEachThread : {false, true}) {
+    if (ForEachThread && addsAtOnce(Offered.S))
+      return;
+    Add(1, ForEachThread);
+    if (const unsigned Width =
+            std::min(ForEachThread ? Map.Items : Items, 16 / vectorAlignment(Map.Widest, 1));
+        Width > 1)
+      Add(Width, ForEachThread);
+  }
 }
 
 } // namespace axlec

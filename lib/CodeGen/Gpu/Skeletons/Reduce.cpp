@@ -37,6 +37,8 @@ private:
     Frames All;
     for (unsigned Vector = 0; Vector < Items / Width; ++Vector)
       append_range(All, Code.fetch(Inputs, Code.frameAt(First, Vector * Step, Shared), Width));
+    for (size_t Start = 0; Start < Items; Start += Width)
+      Code.evaluateTogether(Fold.Nodes, MutableArrayRef(All).slice(Start, Width));
     const Values Total = Fold.overFrames(All);
     Code.commitVectors(Effects, All, Width);
     return Total;
@@ -151,7 +153,7 @@ void offerReduce(Offers &Offered) {
   const unsigned InFlight = Offered.Options.SmallTiles ? 32 : Tuned.ReduceVectorBytes;
   Cover(Offered.add("vector", IsLight ? Tuned.LightReduceThreads : Threads,
                     Offered.itemsFor(InFlight, Width, std::min(Most, 64u)), Width))
-      .requireVectors();
+      .requireVectors(Offered.Usual);
 }
 
 } // namespace axlec

@@ -204,7 +204,8 @@ void offerScan(Offers &Offered) {
   if (Offered.ReadBytes + Offered.WrittenBytes == 0 || S.Extents.size() > 1)
     return;
   Variant &Vector = Add("vector", 16); // copies move 16 bytes, whatever the element
-  Vector.requireVectors();
+  Vector.requireVectors(VectorPlan::plain(S));
+  Vector.Applies = Vector.Applies && Vector.Space.isAffineAsUsual();
   Vector.BlocksToFit = blocksOfParkedTiles(Offered);
 }
 

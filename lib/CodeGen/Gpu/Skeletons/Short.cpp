@@ -145,7 +145,7 @@ unsigned parkedRunLength(const Offers &Offered) {
 void offerShort(Offers &Offered) {
   const Tuning &Tuned = Offered.Tuned;
   const unsigned Fitting = parkedRunLength(Offered);
-  if (Fitting == 0 || largestFoldGroup(Offered.S) > 64)
+  if (Fitting == 0 || Offered.S.Bands || largestFoldGroup(Offered.S) > 64)
     return;
   const Variant *Vector = Offered.find("vector");
   Variant &V = Offered.add("short", Tuned.ShortThreads, (Fitting - 1) | 1);
@@ -161,7 +161,7 @@ void offerShort(Offers &Offered) {
                            RunLength,
                            select(HasRows, min(Length, V.Threads), 1)};
 
-  V.Applies = Length > 0 && Runs <= V.Threads;
+  V.Applies = Length > 0 && Runs <= V.Threads && Space.isAffineAsUsual();
   const HostInt SuitsTeams =
       select(HasRows, Vector ? Vector->Applies && Length >= Tuned.LeastTeamRow : Length.like(0),
              Length >= Tuned.LeastTeamColumn);

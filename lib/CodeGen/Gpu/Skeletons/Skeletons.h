@@ -24,9 +24,14 @@ unsigned blocksOfParkedTiles(const Offers &Offered);
 /// How many elements a thread can park of a stage along an axis, or 0 if too few.
 unsigned parkedRunLength(const Offers &Offered);
 
-/// Whether a thread can hold the accumulators of several lines: the stage has one small fold, in
-/// any order, and nothing to do for each element after it.
-bool foldsLinesTogether(const Stage &S);
+/// Whether a stage along an axis only has reductions along it, in any order, and so few that a
+/// thread can hold those of several lines.
+inline bool onlyReducesLightly(const Stage &S) {
+  return !S.KeepsOrder && !S.Bands && largestFoldGroup(S) <= 32;
+}
+
+/// Whether it visits each element more than once.
+inline bool sweepsAgain(const Stage &S) { return S.Phases > 1 || !effectsOf(S, true).empty(); }
 
 /// Bounds each thread's chain of additions along a line.
 inline constexpr unsigned MostSteps = 512;

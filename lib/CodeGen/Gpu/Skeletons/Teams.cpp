@@ -4,9 +4,11 @@
 // then stores. A line that fits in the team's registers is loaded only once. When there are too few
 // lines to fill a GPU, the host cuts them into parts; each sweep is then a launch of its own,
 // which leaves the parts' totals in scratch memory for the later ones.
-#include "CodeGen/Gpu/Parts/Parking.h"
+//
+// A stage that also reduces columns gives each team a band of lines, of which it takes one step
+// each. A thread thus stays in its columns, and keeps their totals.
+#include "Teams.h"
 #include "CodeGen/Gpu/Parts/Team.h"
-#include "Skeletons.h"
 
 using namespace llvm;
 
@@ -54,24 +56,16 @@ struct SweepState {
   }
 };
 
-/// How the threads share the lines.
-struct TeamGeometry {
-  HostInt Spacing; // between the members of a team
-  HostInt Size;    // of a team
-  HostInt Parts;   // blocks that share a line
-  HostInt Steps;   // for each part
-};
-
 class TeamsSkeleton {
 public:
-  /// If `HandsOn`, a line that takes one step stays in registers from sweep to sweep.
   TeamsSkeleton(StageCode &Code, const Variant &Shape, const TeamGeometry &Teams, bool HandsOn)
       : Code(Code), M(Code.M), S(Code.S), Width(Shape.Width), Rows(Shape.Items / Width),
         Effects(effectsOf(S, true)), Sweeps(planSweeps(S, HandsOn)),
         Members(M, Teams.Spacing, Teams.Size, Rows * largestFoldGroup(S)), Lines(Code.count()),
         Parts(M.fromHost(Teams.Parts).narrow()), Pass(M.word(format::PassWord).narrow()),
         IsSplit(Parts > 1), Steps(M.fromHost(Teams.Steps).narrow()), Part(M.i32(0)), Line(Lines),
-        Start(Lines), Length(Lines) {
+        Start(Lines), Length(Lines), PartLength(Steps * Members.size() * Shape.Items),
+        Finishes(IsSplit) {
     // Neighbouring blocks take neighbouring lines, which matters when those are columns.
     const Values Where = M.update(IsSplit, {M.block(), Part}, [&] {
       const Int Each = M.word(format::BlocksWord).narrow() / Parts, Block = M.block().narrow();
@@ -79,13 +73,102 @@ public:
     });
     Part = M.wrap(Where[1]);
     Line = M.wrap(Where[0]) * Members.linesInBlock() + Members.lineInBlock();
-    const Int PartLength = Steps * Members.size() * Shape.Items;
     Start = Part.wide() * PartLength;
-    Length = select(Line < Lines, min(Code.length() - Start, PartLength), M.i64(0)).narrow();
-    Shared.Position = Code.unravel(Line, S.Extents.size() - 1);
+    Finishes = Part == 0;
   }
 
-  void emit() {
+  void emit() { S.Bands ? sweepBand() : sweepLine(); }
+
+private:
+  void enterLine() {
+    Length = select(Line < Lines, min(Code.length() - Start, PartLength), M.i64(0)).narrow();
+    Shared = {nullptr, Code.unravel(Line, S.Extents.size() - 1)};
+  }
+
+  void sweepBand() {
+    constexpr unsigned MostPartsOfThread = 32;
+    const NodeIds Nodes = nodesOf(S, NodeKind::Bands);
+    IRBuilder<> Entry(&*M.GetInsertBlock()->getParent()->front().begin());
+    for (Value *Zero : blanks(Nodes, Rows * Width))
+      Entry.CreateStore(Zero, ColumnTotals.emplace_back(Entry.CreateAlloca(Zero->getType())));
+
+    // A last pass that only finishes the lines spreads them over all threads, or else all parts.
+    const Int OnlyEnds =
+        Sweeps.back().RunsOnWholeLines ? M.truth(false) : IsSplit & (Pass == S.Phases);
+    const Int ByThread = S.Phases == 1 ? OnlyEnds & (Parts <= MostPartsOfThread) : M.truth(false);
+    M.when(ByThread, [&] { finishLinesByThread(); });
+    M.when(!ByThread, [&] {
+      const Int Bands = M.fromHost(Code.Space.size(*S.Bands)), Band = Line;
+      Finishes = Finishes | OnlyEnds;
+      M.loop(select(OnlyEnds, Part, M.i32(0)).wide() * Bands, Lines,
+             select(OnlyEnds, Parts, M.i32(1)) * Bands, {}, [&](Int First, const Values &) {
+               Line = select(Band < Bands, First + Band, Lines);
+               HasColumnTotals = First > 0;
+               sweepLine();
+               return Values{};
+             });
+      Line = select((Band < Bands) & isPass(sweepOfBands(S)), Band, Lines);
+      enterLine();
+      for (auto [Row, It] : enumerate(itemsAt(M.i32(0), Shared)))
+        whereItExists(It, {}, [&](Frames &Elements) {
+          for (auto [Index, Id] : enumerate(Nodes))
+            Code.store(Id, Elements, Values(map_range(seq(Width), [&](unsigned Lane) {
+                         return loadColumnTotal(Index, Row, Lane);
+                       })));
+          return Values{};
+        });
+    });
+  }
+
+  AllocaInst *columnTotal(size_t Node, size_t Row, size_t Lane) const {
+    return ColumnTotals[(Node * Rows + Row) * Width + Lane];
+  }
+  Value *loadColumnTotal(size_t Node, size_t Row, size_t Lane) {
+    return M.CreateLoad(columnTotal(Node, Row, Lane)->getAllocatedType(),
+                        columnTotal(Node, Row, Lane));
+  }
+
+  void addToColumns(ArrayRef<Item> Items) {
+    Folds Fold(Code, nodesOf(S, NodeKind::Bands), Shared);
+    for (auto [Row, It] : enumerate(Items))
+      whereItExists(It, {}, [&](Frames &Elements) {
+        Code.evaluateTogether(Fold.Nodes, Elements);
+        Values Old, Own;
+        for (auto [Lane, F] : enumerate(Elements)) {
+          append_range(Own, Fold.overFrames(F));
+          for (size_t Index : seq(Fold.Nodes.size()))
+            Old.push_back(loadColumnTotal(Index, Row, Lane));
+        }
+        for (auto [At, Total] :
+             enumerate(M.update(*HasColumnTotals, Own, [&] { return Fold.combineSets(Old, Own); })))
+          M.CreateStore(Total, columnTotal(At % Fold.Nodes.size(), Row, At / Fold.Nodes.size()));
+        return Values{};
+      });
+  }
+
+  void finishLinesByThread() {
+    M.loop(M.block() * M.Threads + M.thread(), Lines, M.word(format::BlocksWord) * M.Threads, {},
+           [&](Int Own, const Values &) {
+             Frame OfLine{nullptr, {Own}};
+             if (const NodeIds Nodes = nodesOf(S, NodeKind::Reduce); !Nodes.empty()) {
+               Folds Fold(Code, Nodes, OfLine);
+               Fold.bind(M.loop(M.i32(0), Parts, M.i32(1), Fold.blank(),
+                                [&](Int Index, const Values &Sum) {
+                                  return Fold.append(Index > 0, Sum,
+                                                     Fold.load(M.pointerWord(format::ScratchWord),
+                                                               Lines * Index + Own));
+                                }),
+                         OfLine);
+             }
+             Code.commit(effectsOf(S, false), OfLine);
+             return Values{};
+           });
+  }
+
+  Int isPass(unsigned Phase) { return select(IsSplit, Pass == Phase, M.truth(true)); }
+
+  void sweepLine() {
+    enterLine();
     unsigned Offset = 0;
     for (const NodeIds &Nodes : foldGroups(S)) {
       const Node &First = S.Nodes[Nodes.front()];
@@ -98,14 +181,13 @@ public:
     const unsigned Phases = S.Phases;
     for (unsigned Phase = 0; Phase < Phases; ++Phase)
       foldPhase(Phase);
-    const Int IsLastPass = select(IsSplit, Pass == Phases, M.truth(true));
-    if (!Effects.empty())
+    const Int IsLastPass = isPass(Phases);
+    if (Sweeps.back().RunsOnWholeLines)
       sweep(Phases, {}, IsLastPass);
-    M.when(IsLastPass & (Line < Lines) & ((Part | Members.place()) == 0),
+    M.when(IsLastPass & (Line < Lines) & Finishes & (Members.place() == 0),
            [&] { Code.commit(effectsOf(S, false), Shared); });
   }
 
-private:
   Values blanks(ArrayRef<NodeId> Nodes, unsigned Copies) const {
     Values Zeros;
     for (NodeId Id : Nodes)
@@ -128,6 +210,7 @@ private:
   }
 
   Values valuesOf(ArrayRef<NodeId> Nodes, Frames &Elements) {
+    Code.evaluateTogether(Nodes, Elements);
     Values All;
     for (NodeId Id : Nodes)
       for (Frame &F : Elements)
@@ -149,14 +232,10 @@ private:
     // What all lines share comes from the cache, and is not worth its registers until it is used.
     if (DefersShared)
       erase_if(Loads, [&](NodeId Id) { return isSameForAllLines(S, S.Nodes[Id]); });
-    for (Item &It : Items)
-      define(Loads,
-             whereItExists(It, blanks(Loads, Width),
-                           [&](Frames &Elements) {
-                             Frames Loaded = Code.fetch(Loads, Elements.front(), Width);
-                             return valuesOf(Loads, Loaded);
-                           }),
-             It);
+    for (Item &It : Items) {
+      Frames Loaded = Code.fetch(Loads, It.Elements.front(), Width, exists(It));
+      define(Loads, valuesOf(Loads, Loaded), It);
+    }
     Values All;
     for (Item &It : Items) {
       const bool AreAtHand =
@@ -185,9 +264,12 @@ private:
   std::vector<Team::Row> rowTotals(Folds &Fold, ArrayRef<Item> Items) {
     std::vector<Team::Row> Totals;
     for (const Item &It : Items)
-      Totals.push_back(
-          {whereItExists(It, Fold.blank(), [&](Frames &F) { return Fold.overFrames(F); }),
-           It.Valid});
+      Totals.push_back({whereItExists(It, Fold.blank(),
+                                      [&](Frames &F) {
+                                        Code.evaluateTogether(Fold.Nodes, F);
+                                        return Fold.overFrames(F);
+                                      }),
+                        It.Valid});
     return Totals;
   }
 
@@ -219,18 +301,23 @@ private:
     return M.update(exists(Items.front()), Sum, [&] { return G.Fold.append(HasSum, Sum, OfStep); });
   }
 
+  std::vector<Item> itemsAt(Int Step, const Frame &OfLine) {
+    std::vector<Item> Items;
+    for (unsigned Row = 0; Row < Rows; ++Row) {
+      const Int First = (Step * Rows + Row) * Members.size();
+      Frame Front{&OfLine, OfLine.Position};
+      Front.Position.push_back(Start + (First + Members.place()) * Width);
+      Items.push_back({ElementCode::vectorAt(Front, Width),
+                       min(max(Length / Width - First, 0), Members.size())});
+    }
+    return Items;
+  }
+
   /// A step's items, with the values that the sweep is given: those at hand if the line is
   /// resident, else computed again.
   std::vector<Item> beginStep(Int Step, const Frame &OfLine, const Sweep &Plan,
                               const Values &AtHand) {
-    std::vector<Item> Items;
-    for (unsigned Row = 0; Row < Rows; ++Row) {
-      const Int First = (Step * Rows + Row) * Members.size();
-      Item &It = Items.emplace_back(Item{Frames(Width, Frame{&OfLine, OfLine.Position}),
-                                         min(max(Length / Width - First, 0), Members.size())});
-      for (auto [Lane, F] : enumerate(It.Elements))
-        F.Position.push_back(Start + (First + Members.place()) * Width + Lane);
-    }
+    std::vector<Item> Items = itemsAt(Step, OfLine);
     const Values Given = M.update(IsSplit | (Steps > 1), AtHand, [&] {
       // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): compute changes it
       std::vector<Item> Again = Items;
@@ -284,11 +371,14 @@ private:
         // A second step never uses what is at hand, so its registers are free from here on.
         for (Value *&Each : State.AtHand)
           Each = UndefValue::get(Each->getType());
-        State.Kept = compute(Plan.Kept, Subjects, Plan.Given, Items, IsLast && Scanned.empty());
+        State.Kept =
+            compute(Plan.Kept, Subjects, Plan.Given, Items, IsLast && Scanned.empty() && !S.Bands);
         for (auto [G, Running] : zip_equal(Scanned, State.Running))
           Running = scanItems(G->Fold, Items, (Step | Part) > 0, Running);
         for (auto [G, Total] : zip_equal(Folded, State.Totals))
           Total = foldItems(*G, Items, Step > 0, Total);
+        if (S.Bands && Phase == sweepOfBands(S))
+          addToColumns(Items);
         if (IsLast)
           commitItems(Items, Subjects, Plan.Given);
         return State.flattened();
@@ -357,100 +447,19 @@ private:
   Team Members;
   const Int Lines, Parts, Pass, IsSplit, Steps;
   Int Part, Line, Start, Length; // this thread's part of its line; empty past the last line
+  const Int PartLength;
+  Int Finishes; // whether this part stores the line's results
   Frame Shared;
   std::vector<FoldGroup> Groups;
+  std::vector<AllocaInst *> ColumnTotals;
+  std::optional<Int> HasColumnTotals;
   Values Resident; // what the last sweep kept, if it took one step
 };
 
-/// Columns lie side by side in the lanes: a sector's worth if they are few, and a block's if they
-/// are very many, or if a team would have to scan them.
-HostInt columnsAbreast(const Offers &Offered, unsigned Threads) {
-  constexpr unsigned ManyColumns = 1 << 17;
-  const HostInt Lines = Offered.Space.count();
-  const HostInt Most =
-      select(Lines <= Offered.Tuned.FewColumns, 8,
-             select(Lines < ManyColumns && !Offered.S.KeepsOrder, WarpSize, Threads));
-  return min(bitCeil(max(Lines, 1)), Most);
-}
-
-HostInt partsOfLine(const Offers &Offered, HostInt LineBlocks, HostInt Steps) {
-  constexpr unsigned MostParts = 1024;
-  const Tuning &Tuned = Offered.Tuned;
-  const HostInt ForSpeed = select(
-      LineBlocks >= (Offered.WrittenBytes ? Tuned.EnoughStoringBlocks : Tuned.EnoughTeamBlocks), 1,
-      min(min(ceilDiv(Tuned.WantedTeamBlocks, LineBlocks), Steps / Tuned.LeastSteps), MostParts));
-  return ceilDiv(Steps, ceilDiv(Steps, max(ForSpeed, ceilDiv(Steps, MostSteps))));
-}
-
-/// Gives the variant its grid.
-TeamGeometry formTeams(const Offers &Offered, Variant &V, HostInt Spacing) {
-  const Stage &S = Offered.S;
-  const HostInt Lines = V.Space.count(), Length = max(V.Space.length(), 1);
-  const HostInt Size = min(V.Threads / Spacing, bitCeil(ceilDiv(Length, V.Items)));
-  const HostInt LineBlocks = ceilDiv(Lines, V.Threads / Size),
-                Steps = ceilDiv(Length, Size * V.Items);
-  const HostInt Parts = partsOfLine(Offered, LineBlocks, Steps);
-
-  unsigned PartialBytes = 0;
-  for (const NodeIds &Nodes : foldGroups(S))
-    PartialBytes += alignTo(accumulatorBytes(S, Nodes), 16);
-  V.Blocks = select(Offered.hasLines(), LineBlocks * Parts, 0);
-  V.Passes = select(Parts > 1, S.Phases + 1, 1);
-  if (effectsOf(S, true).empty())
-    V.IdleInLastPass = LineBlocks * (Parts - 1);
-  V.ScratchBytes = select(Parts > 1, Lines * Parts * PartialBytes, 0);
-  return {Spacing, Size, Parts, ceilDiv(Steps, Parts)};
-}
-
-void emitWith(Variant &V, const TeamGeometry &Teams, bool HandsOn) {
-  V.Emit = [=](StageCode &Code, const Variant &Shape) {
-    TeamsSkeleton(Code, Shape, Teams, HandsOn).emit();
-  };
-}
-
-/// Sweeps that store would spill a few bytes for one more block.
-bool isLightStore(const Offers &Offered) {
-  constexpr unsigned MostCost = 160, MostParkedBytes = 12;
-  const Stage &S = Offered.S;
-  return !effectsOf(S, true).empty() && Offered.Cost <= MostCost && Offered.FoldedBytes <= 8 &&
-         Parking(S).BytesPerElement <= MostParkedBytes &&
-         none_of(S.Nodes, [](const Node &N) { return N.Adds; });
-}
-
 } // namespace
 
-void offerTeams(Offers &Offered) {
-  const Tuning &Tuned = Offered.Tuned;
-  const HostInt One = Offered.Host.number(1), HasRows = Offered.Space.hasRows();
-  // Each thread exchanges one accumulator for each of its rows, through 32 KiB in all.
-  const unsigned Largest = largestFoldGroup(Offered.S);
-  const unsigned Threads = Largest <= 128 ? Tuned.TeamThreads : WarpSize;
-  const unsigned Rows = std::min(Offered.Options.SmallTiles ? 2 : Tuned.TeamElements,
-                                 (32u << 10) / Threads / Largest);
-
-  Variant &Strided = Offered.add("strided", Threads, Offered.copies(128 / Offered.Widest, Rows));
-  const HostInt Abreast = min(columnsAbreast(Offered, Strided.Threads), Strided.Threads);
-  emitWith(Strided, formTeams(Offered, Strided, select(HasRows, 1, Abreast)), /*HandsOn=*/true);
-  Strided.BlocksToFit = isLightStore(Offered) ? 3 : 0;
-
-  const unsigned Width = Offered.vectorWidth();
-  if (Width == 1)
-    return;
-  const unsigned Items = Offered.copies(Width * std::min(Rows, Tuned.TeamVectors), 64);
-  Variant &Vector = Offered.add("vector", Threads, std::max(Width, Items), Width);
-  Vector.requireVectors();
-  Vector.IsPreferred = HasRows;
-  const TeamGeometry Teams = formTeams(Offered, Vector, One);
-  emitWith(Vector, Teams, /*HandsOn=*/false);
-
-  // With one step no loop is left, so the registers are free for the line.
-  if (any_of(planSweeps(Offered.S, true), [](const Sweep &Each) { return !Each.Kept.empty(); })) {
-    Variant &Resident = Offered.All.emplace_back(Vector);
-    Resident.Name = "resident";
-    Resident.Applies = Vector.Applies && Teams.Parts * Teams.Steps == 1;
-    emitWith(Resident, {One, Teams.Size, One, One}, /*HandsOn=*/true);
-  }
-  Vector.BlocksToFit = isLightStore(Offered) ? 4 : 0;
+void emitTeams(StageCode &Code, const Variant &Shape, const TeamGeometry &Teams, bool HandsOn) {
+  TeamsSkeleton(Code, Shape, Teams, HandsOn).emit();
 }
 
 } // namespace axlec
