@@ -16,7 +16,7 @@ void launch_on_host();
 #endif
 
 template <auto F, class Signature = decltype(F)> struct launcher {
-  template <auto = nullptr, class... As> static void run(stream_state *, As &&...) {
+  template <const image **, class... As> static void run(stream_state *, As &&...) {
     static_assert(sizeof(Signature) == 0, "launch takes a function marked AXLE_KERNEL, as in "
                                           "launch<f>(x) or launch<f<float>>(x)");
   }
@@ -40,7 +40,7 @@ struct launcher<F, Result (*)(Ps...) noexcept(Noexcept)> {
     return (check_argument<std::remove_cvref_t<Ps>, As, I>() && ...);
   }
 
-  template <auto Here = &image_here<F>, class... As>
+  template <const image **Here, class... As>
   static typename results::type run([[maybe_unused]] stream_state *stream,
                                     [[maybe_unused]] As &&...arguments) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression)
@@ -91,7 +91,8 @@ struct launcher<F, Result (*)(Ps...) noexcept(Noexcept)> {
 /// Runs the kernel F on the default stream, and returns what it returns, with an `array` for each
 /// `expr`. An array parameter takes an `array`, a `view`, a `host_view` or a contiguous host range.
 /// Waits only to hand back host data or a value.
-template <auto F, class... As, auto Here = &detail::image_here<F>> auto launch(As &&...arguments) {
+template <auto F, class... As, const detail::image **Here = &detail::image_here<F>>
+auto launch(As &&...arguments) {
   return detail::launcher<F>::template run<Here>(nullptr, std::forward<As>(arguments)...);
 }
 

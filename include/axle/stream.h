@@ -24,8 +24,9 @@ public:
   static stream borrow(native_handle_type handle) { return stream(detail::borrow_stream(handle)); }
 
   /// Like `axle::launch`, on this stream.
-  template <auto F, class... As> auto launch(As &&...arguments) const {
-    return detail::launcher<F>::run(state_.get(), std::forward<As>(arguments)...);
+  template <auto F, class... As, const detail::image **Here = &detail::image_here<F>>
+  auto launch(As &&...arguments) const {
+    return detail::launcher<F>::template run<Here>(state_.get(), std::forward<As>(arguments)...);
   }
 
   /// Like `axle::copy`, on this stream.

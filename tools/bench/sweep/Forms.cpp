@@ -24,9 +24,6 @@ FORM(transpose) { y = turned; }
 FORM(half_transpose) { y = ax::cast<float>(ax::cast<ax::half>(turned)); }
 FORM(gather_rows) { y = x[ax::cast<int>(rows * static_cast<float>(rows.size() - 1))]; }
 FORM(both_sums) { rows = ax::sum(x, axis<1>), columns = ax::sum(x, axis<0>); }
-FORM(half_transpose) { y = ax::cast<float>(ax::cast<ax::half>(turned)); }
-FORM(gather_rows) { y = x[ax::cast<int>(rows * static_cast<float>(rows.size() - 1))]; }
-FORM(both_sums) { rows = ax::sum(x, axis<1>), columns = ax::sum(x, axis<0>); }
 FORM(sum) { rows(0) = ax::sum(x); }
 FORM(variance) { rows(0) = ax::var(x); }
 FORM(scan) { y(0) = ax::cumsum(x(0)); }
