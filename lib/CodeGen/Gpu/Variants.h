@@ -53,6 +53,16 @@ public:
   unsigned accumulatorBytesOf(NodeKind Kind) const { return accumulatorBytes(S, nodesOf(S, Kind)); }
   unsigned treeRadixBits() const { return Options.SmallTiles ? 1 : 5; }
   HostInt prefetchBytes() const { return Host.cacheBytes() / Tuned.CachePartsAhead; }
+  /// Whether one more launch would count for as much as the stage's own work.
+  HostInt isBrief() const {
+    return Space.count() * (S.Axis == AllAxes ? Host.number(1) : Space.length()) <=
+           Tuned.MostBriefElements;
+  }
+  /// Whether a variant of this name is on offer, applies and is preferred to those before it.
+  HostInt favours(llvm::StringRef Name) const {
+    const Variant *Found = find(Name);
+    return Found ? Found->Applies && Found->IsPreferred : Host.number(0);
+  }
   /// Along an axis: whether any line has work.
   HostInt hasLines() const { return Space.count() > 0 && (Space.length() > 0 || S.HasEpilogue); }
 

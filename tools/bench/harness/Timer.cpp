@@ -45,8 +45,8 @@ timing timing::of(std::vector<double> batches) {
   return {batches[batches.size() / 2], batches.front(), batches.back()};
 }
 
-timing time_on_stream(const gpu &device, CUstream stream, const std::function<void()> &work) {
-  constexpr double batch_microseconds = 5000;
+timing time_on_stream(const gpu &device, CUstream stream, const std::function<void()> &work,
+                      double batch_microseconds) {
   constexpr int warm_up = 1;
   const double estimate = run_batches(device, stream, 2, 1, work).back();
   const int kept = estimate > 4 * batch_microseconds ? 3 : 7;

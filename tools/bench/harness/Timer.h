@@ -13,6 +13,7 @@ struct timing {
   static timing of(std::vector<double> batches);
 };
 
-/// Over 7 batches of back-to-back calls, each of about 5 ms; over 3 calls if one takes 20 ms.
+/// Over 7 batches of back-to-back calls; over 3 calls if one takes as long as four batches.
 /// `work` must have run before, so that its code is loaded.
-timing time_on_stream(const gpu &device, CUstream stream, const std::function<void()> &work);
+timing time_on_stream(const gpu &device, CUstream stream, const std::function<void()> &work,
+                      double batch_microseconds = 5000);

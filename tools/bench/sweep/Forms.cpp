@@ -21,7 +21,6 @@ FORM(scale) { y = 2 * x; }
 FORM(gelu) { y = 0.5f * x * (1 + ax::tanh(0.8f * (x + 0.04f * x * x * x))); }
 FORM(shifted) { y(slice{}, slice{0, -1}) = 2 * x(slice{}, slice{.start = 1}); }
 FORM(transpose) { y = turned; }
-FORM(half_transpose) { y = ax::cast<float>(ax::cast<ax::half>(turned)); }
 FORM(gather_rows) { y = x[ax::cast<int>(rows * static_cast<float>(rows.size() - 1))]; }
 FORM(both_sums) { rows = ax::sum(x, axis<1>), columns = ax::sum(x, axis<0>); }
 FORM(sum) { rows(0) = ax::sum(x); }

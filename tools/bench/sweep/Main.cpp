@@ -22,6 +22,8 @@ namespace {
 
 constexpr ax::index_t most_elements = 1 << 28, longest = most_elements / 2;
 
+constexpr double batch_microseconds = 300; // short, since a sweep has thousands of times
+
 struct job {
   std::string path, form, which;
   ax::index_t rows = 0, columns = 0;
@@ -59,7 +61,8 @@ public:
       const auto &stages = ax::runtime::Session::get()->DefaultStream->Space.Stages;
       if (const std::string &ran = variants[stages.back().Call.Variant].Name;
           timed.insert(ran).second)
-        std::cout << ran << ' ' << time_on_stream(device, nullptr, launch).median << ' ';
+        std::cout << ran << ' '
+                  << time_on_stream(device, nullptr, launch, batch_microseconds).median << ' ';
     }
   }
 

@@ -30,7 +30,7 @@ Values StageCode::forEachElement(ArrayRef<NodeId> Inputs, const Frame &Shared, I
                                  unsigned Step, const Values &Initial,
                                  function_ref<Values(Int, Frame &, const Values &)> Visit) {
   // More would cost the whole kernel registers for the sake of its last tile.
-  const unsigned Batch = elementCost(S) <= 32 && S.Extents.size() == 1 ? 4 : 1;
+  const unsigned Batch = elementCost(S) <= (S.Extents.size() == 1 ? 32 : 8) ? 4 : 1;
   return M.loop(First, End, M.i64(Batch * Step), Initial, [&](Int Start, Values Carried) {
     // Past the end a thread loads its first element again, which needs no branch and is its own.
     auto IsInside = [&](unsigned Item) { return Item ? Start + Item * Step < End : M.truth(true); };

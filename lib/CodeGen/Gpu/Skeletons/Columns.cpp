@@ -302,7 +302,11 @@ void offerColumns(Offers &Offered) {
     offerWithWidth(Offered, "column", 1, Gains);
   if (const unsigned Width = std::min(Offered.plainWidth(), bit_floor(128 / largestFoldGroup(S)));
       Width > 1)
-    offerWithWidth(Offered, "columns", Width, Gains);
+    // Between sweeps the cache keeps short columns, if a block takes few of them.
+    offerWithWidth(Offered, "columns", Width,
+                   sweepsAgain(S) ? Offered.Space.length() >= Offered.Tuned.LeastSweptInVectors &&
+                                        !Offered.isBrief()
+                                  : Gains);
 }
 
 } // namespace axlec

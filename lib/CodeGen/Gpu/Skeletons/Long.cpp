@@ -229,9 +229,15 @@ void offerLong(Offers &Offered) {
                           taggedBytes(Offered.FoldedBytes)};
   V.Blocks = Grid.Lines.Count * Grid.Parts;
   V.Applies = Length > 0 && V.Blocks <= INT32_MAX && V.Space.isAffineAsUsual();
-  // Teams read their parts twice to scan them, and leave lanes idle on few columns.
-  const HostInt Gains = select(HasRows, StoresElements && TeamsCutLines,
-                               StoresElements || Neighbours <= Offered.Tuned.FewColumns);
+  // Teams read their parts twice to scan them, take a second launch to reduce them, scan ragged
+  // rows by single elements, and leave lanes idle on few columns.
+  const Variant *Vector = Offered.find("vector");
+  const HostInt IsLongAndRagged =
+      Length >= Offered.Tuned.LeastRaggedScan && !(Vector ? Vector->Applies : Length.like(0));
+  const HostInt Gains =
+      select(HasRows,
+             StoresElements ? TeamsCutLines || IsLongAndRagged : TeamsCutLines && Offered.isBrief(),
+             StoresElements || Neighbours <= Offered.Tuned.FewColumns);
   const HostInt FillsQuarterOfTile =
       Length > V.Items / 2 && Length * select(HasRows, 1, Neighbours) >= V.Threads * V.Items / 4;
   V.IsPreferred = Gains && FillsQuarterOfTile;

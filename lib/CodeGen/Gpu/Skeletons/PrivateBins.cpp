@@ -135,7 +135,11 @@ HostInt useBins(const Offers &Offered, Variant &V, bool ForEachThread) {
   V.Name += ForEachThread ? "_own_bins" : "_bins";
   V.MoreSharedBytes = Bytes * Copies;
   V.Applies = V.Applies && V.MoreSharedBytes <= Room && V.Space.count() <= MostElements;
-  V.IsPreferred = Blocks > 0 && Bytes > 0 && (!ForEachThread || Bytes <= Tuned.MostOwnBinBytes);
+  // Too few blocks leave a GPU idle, which is worse than atomics unless those are crowded.
+  const HostInt Gains = ForEachThread
+                            ? Bytes <= Tuned.MostOwnBinBytes && !Offered.isBrief()
+                            : Blocks >= Tuned.LeastBinBlocks || Most <= Tuned.MostCrowdedBins;
+  V.IsPreferred = Blocks > 0 && Bytes > 0 && Gains;
   V.Emit = [=, Work = V.Emit](StageCode &Code, const Variant &Shape) {
     Machine &M = Code.M;
     Value *Memory = M.moreShared();

@@ -218,9 +218,17 @@ private:
     if (!Held.empty())
       M.clusterBarrier();
     const Int Count = lanesWithData(select(InPasses & (Pass <= Phase), M.i32(0), Parts));
-    const Values Own =
-        M.loop(M.lane(), Count, M.i32(WarpSize), Fold.blank(), [&](Int Index, const Values &Sum) {
-          return Fold.append(Index >= WarpSize, Sum, Fold.load(Totals, Line * Parts + Index));
+    const unsigned InFlight = Held.empty() && Fold.isSmall() ? 8 : 1;
+    const Values Own = M.loop(
+        M.lane(), Count, M.i32(InFlight * WarpSize), Fold.blank(), [&](Int Start, Values Sum) {
+          const SmallVector<Values> Loaded(map_range(seq(InFlight), [&](unsigned Item) {
+            return Fold.load(Totals, Line * Parts + min(Start + Item * WarpSize, Count - 1));
+          }));
+          Sum = Fold.append(Start >= WarpSize, Sum, Loaded.front());
+          for (unsigned Item : seq(1u, InFlight))
+            Sum = M.update(Start + Item * WarpSize < Count, Sum,
+                           [&] { return Fold.combine(Sum, Loaded[Item]); });
+          return Sum;
         });
     return M.shuffleFrom(Fold.overWarp(Own, min(Count, WarpSize)), M.i32(0));
   }
@@ -258,7 +266,6 @@ void offerRows(Offers &Offered) {
   const std::optional<NodeId> Aligned = nodeToAlign(S);
   if (!onlyReducesLightly(S) || !Aligned || Width == 1 || Offered.Widest > 8)
     return;
-  const Variant *Vector = Offered.find("vector"), *Resident = Offered.find("resident");
   Variant &V = Offered.add("streamed", Tuned.RowThreads,
                            Offered.itemsFor(Tuned.StreamedBytes, Width, 32), Width);
 
@@ -296,9 +303,14 @@ void offerRows(Offers &Offered) {
   V.Blocks = LineBlocks * Parts;
   V.Applies = V.Applies && V.Blocks <= INT32_MAX && Size * Parts <= Vectors;
   V.ScratchBytes = select(Parts > 1, Lines * Parts * PartialBytes, 0);
-  const Variant *Rival = sweepsAgain(S) ? Resident : Vector;
-  V.IsPreferred = Space.hasRows() && Length * Offered.Widest >= Tuned.LeastRowBytes / Shrink &&
-                  !(Rival ? Rival->Applies : Length.like(0));
+  // Teams take a few rows side by side, which then share what they all read.
+  const HostInt HasRival = sweepsAgain(S)
+                               ? Offered.favours("resident") ||
+                                     (Offered.favours("vector") && !MayHold && Offered.isBrief())
+                               : (Offered.favours("vector") && Lines < Tuned.LeastStreamedRows) ||
+                                     (Offered.favours("long") && Parts > 1);
+  V.IsPreferred =
+      Space.hasRows() && Length * Offered.Widest >= Tuned.LeastRowBytes / Shrink && !HasRival;
   const RowsGeometry Grid{Size, Parts, *Aligned};
   V.Emit = [=](StageCode &Code, const Variant &Shape) {
     RowsSkeleton(Code, Shape, Grid, /*Holds=*/false).emit();

@@ -147,7 +147,6 @@ void offerShort(Offers &Offered) {
   const unsigned Fitting = parkedRunLength(Offered);
   if (Fitting == 0 || Offered.S.Bands || largestFoldGroup(Offered.S) > 64)
     return;
-  const Variant *Vector = Offered.find("vector");
   Variant &V = Offered.add("short", Tuned.ShortThreads, (Fitting - 1) | 1);
 
   const IndexSpace &Space = Offered.Space;
@@ -163,8 +162,9 @@ void offerShort(Offers &Offered) {
 
   V.Applies = Length > 0 && Runs <= V.Threads && Space.isAffineAsUsual();
   const HostInt SuitsTeams =
-      select(HasRows, Vector ? Vector->Applies && Length >= Tuned.LeastTeamRow : Length.like(0),
-             Length >= Tuned.LeastTeamColumn);
+      select(HasRows,
+             (Offered.favours("vector") && Length >= Tuned.LeastTeamRow) || Offered.favours("long"),
+             Length >= select(Offered.isBrief(), Tuned.LeastTeamColumn / 2, Tuned.LeastTeamColumn));
   V.IsPreferred =
       !SuitsTeams && (Space.linesDiffer() || Runs == 1) && Runs * Neighbours >= V.Threads / 2;
   V.Blocks = Grid.Lines.Count;

@@ -162,7 +162,7 @@ private:
 
 void coverInTiles(const Offers &Offered, Variant &V, unsigned Side) {
   const Stage &S = Offered.S;
-  const unsigned Least = Offered.Tuned.LeastTiledExtent;
+  const unsigned Least = Offered.Tuned.LeastTiledRows;
   V.Threads = Side * Side / V.Items; // even with small tiles
   V.Applies = V.Space.isAffineAsUsual();
 
@@ -176,7 +176,7 @@ void coverInTiles(const Offers &Offered, Variant &V, unsigned Side) {
     return Any && Space.extent(Axis) >= Least;
   });
   const HostInt Rows = Space.extent(Last - 1), Columns = Space.length();
-  V.IsPreferred = IsReadAcrossRows && Columns >= Least;
+  V.IsPreferred = IsReadAcrossRows && Columns >= Offered.Tuned.LeastTiledColumns;
   if (V.Width > 1) {
     V.Applies = V.Applies && (Rows | Columns) % V.Width == 0;
     for (const Node &N : S.Nodes)
@@ -209,9 +209,7 @@ void offerTiled(Offers &Offered) {
   if (!IsLarge || none_of(S.Operands, IsNarrow) || any_of(S.Operands, IsWide) ||
       all_of(S.Operands, [](const Operand &O) { return !O.IsVector || O.Usual.Pitch; }))
     return;
-  coverInTiles(Offered,
-               Offered.add("tiled_vector", 0, Offered.Tuned.TiledVectorElements,
-                           Offered.Widest == 4 ? 4 : 8),
+  coverInTiles(Offered, Offered.add("tiled_vector", 0, /*Items=*/16, Offered.Widest == 4 ? 4 : 8),
                64);
 }
 
