@@ -1,11 +1,39 @@
-// Sums of exponentials. axle.h leaves this out, so that its names clash with no program's own.
+// Matrix products and sums of exponentials. axle.h leaves this out, so that its names clash with no
+// program's own.
 #pragma once
 #include <axle/detail/hide_macros.h>
 
 #include <axle/detail/exponentials.h>
-#include <axle/reductions.h>
+#include <axle/detail/matrix_products.h>
+#include <axle/views.h>
 
 namespace axle {
+
+/// The product of the matrices in the last two axes; the axes before those broadcast. A vector
+/// counts as a row on the left and as a column on the right. It adds up as `sum` does.
+template <class X, class Y>
+auto matmul(const X &a, const Y &b, detail::call_site where = detail::call_site()) {
+  static_assert(detail::check_array_operand<X>() && detail::check_array_operand<Y>());
+  constexpr bool valid = detail::rank_v<X> > 0 && detail::rank_v<Y> > 0;
+  static_assert(valid, "matmul needs arrays with at least one axis; multiply by a scalar with *");
+  if constexpr (valid)
+    return detail::inner_product<false>(a, b, where);
+}
+
+/// As `matmul`, but with every matrix of `a` by every one of `b`, and `a * b` if one is a scalar.
+template <class X, class Y>
+  requires(detail::array_operand<X> || detail::array_operand<Y>)
+auto dot(const X &a, const Y &b, detail::call_site where = detail::call_site()) {
+  if constexpr (detail::rank_v<X> == 0 || detail::rank_v<Y> == 0)
+    return a * b;
+  else
+    return detail::inner_product<true>(a, b, where);
+}
+
+/// The matrix of each element of `a` times each of `b`, both in row-major order.
+template <class X, class Y> auto outer(const X &a, const Y &b) {
+  return axle::reshape(a, a.size())(slice{}, newaxis) * axle::reshape(b, b.size());
+}
 
 /// `log(exp(a) + exp(b))` of each element, which overflows only if the result does.
 template <class A, class B>

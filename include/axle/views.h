@@ -58,9 +58,14 @@ template <class X, detail::integer I, class... Os> auto roll(const X &x, I shift
   const index_t n = x.extent(along);
   const auto rest = static_cast<index_t>(detail::modulo{}(shift, n));
   const index_t forward = rest < 0 ? rest + n : rest;
-  auto source =
+  const auto indices =
       detail::map_array([=](index_t i) { return i < forward ? i - forward + n : i - forward; },
                         detail::positions_in(x, along));
+  constexpr bool fits =
+      sizeof(I) < sizeof(index_t) || (sizeof(I) == sizeof(index_t) && detail::signed_integer<I>);
+  const auto source = detail::make_expr<index_t, rank>(
+      detail::rolled_node(detail::read_operand(x), along, fits ? static_cast<index_t>(shift) : rest,
+                          detail::read_operand(indices)));
   return [&]<int... K>(std::integer_sequence<int, K...>) {
     return detail::make_expr<detail::element_t<X>, rank>(detail::gather_node(
         detail::read_operand(x),

@@ -9,9 +9,10 @@ namespace axlec {
 ElementCode::ElementCode(KernelWriter &M, const Stage &S, const IndexSpace &Space,
                          const std::optional<VectorPlan> &Vectors, bool FastMath,
                          FunctionImporter Import)
-    : M(M), S(S), Space(Space), Dense(Vectors), Vectors(Vectors), Import(Import) {
+    : M(M), S(S), Space(Space), Dense(Vectors), Vectors(Vectors), FastMath(FastMath),
+      Import(Import) {
   for (const Node &N : S.Nodes)
-    Shortcuts.push_back(shortcutFor(N, FastMath));
+    Shortcuts.push_back(shortcutFor(N));
 }
 
 Int ElementCode::divide(Int Dividend, HostInt Divisor) {
@@ -86,8 +87,7 @@ Int ElementCode::offsetAhead(const Operand &O, const Frame &At) {
 
 Value *ElementCode::addressOf(NodeId Id, const Frame &At) {
   const Operand &O = operandOf(Id);
-  return M.offset(M.offset(M.pointerWord(M.Parameters.Addresses[S.Nodes[Id].Index].Word),
-                           offsetOf(O, At) * O.ElementBytes),
+  return M.offset(M.offset(baseOf(Id), offsetOf(O, At) * O.ElementBytes),
                   offsetAhead(O, At) * O.ElementBytes);
 }
 
@@ -135,10 +135,10 @@ Value *ElementCode::compute(NodeId Id, Frame &F) {
   case NodeKind::Argument:
     return argument(N);
   case NodeKind::Size:
-    return M.word(M.Parameters.Sizes[N.Index].Word);
+    return M.word(M.Parameters.Sizes[S.FirstSize + N.Index].Word);
   case NodeKind::Index:
     // Without overflow LLVM can tell which of two neighbours' positions comes first.
-    return M.CreateNSWAdd(M.word(M.Parameters.Addresses[N.Index].Word) + offsetOf(operandOf(Id), F),
+    return M.CreateNSWAdd(M.word(wordOf(Id)) + offsetOf(operandOf(Id), F),
                           offsetAhead(operandOf(Id), F));
   case NodeKind::Load:
   case NodeKind::Gather:

@@ -29,6 +29,10 @@ public:
   /// With `Vectors` the kernel is `Dense`: its operands lie as that plan says.
   ElementCode(KernelWriter &M, const Stage &S, const IndexSpace &Space,
               const std::optional<VectorPlan> &Vectors, bool FastMath, FunctionImporter Import);
+  /// For a part of a joint stage.
+  ElementCode(const ElementCode &Whole, const Stage &Part, const IndexSpace &Space,
+              const std::optional<VectorPlan> &Vectors)
+      : ElementCode(Whole.M, Part, Space, Vectors, Whole.FastMath, Whole.Import) {}
   virtual ~ElementCode() = default;
 
   KernelWriter &M;
@@ -51,6 +55,8 @@ public:
   }
   /// Of the element `Ahead` places after that at `Index`.
   Frame frameAt(Int Index, unsigned Ahead, const Frame &Shared);
+  /// Of the operand's element at the origin.
+  llvm::Value *baseOf(NodeId Id) { return M.pointerWord(wordOf(Id)); }
   llvm::Value *addressOf(NodeId Id, const Frame &At);
   Int strideBytes(NodeId Id, size_t Axis);
 
@@ -87,7 +93,10 @@ private:
   virtual void commitIndexed(NodeId Id, llvm::MutableArrayRef<Frame> Vector) = 0;
 
   enum class Shortcut : uint8_t { None, Share, Gather, Divide, Compare };
-  Shortcut shortcutFor(const Node &N, bool FastMath) const;
+  unsigned wordOf(NodeId Id) const {
+    return M.Parameters.Addresses[S.FirstOperand + S.Nodes[Id].Index].Word;
+  }
+  Shortcut shortcutFor(const Node &N) const;
   void divideTogether(NodeId Id, llvm::MutableArrayRef<Frame> Vector);
   void compareTogether(NodeId Id, llvm::MutableArrayRef<Frame> Vector);
 
@@ -109,6 +118,7 @@ private:
   llvm::Value *argument(const Node &N);
 
   const std::optional<VectorPlan> &Vectors;
+  const bool FastMath;
   FunctionImporter Import;
   std::vector<Shortcut> Shortcuts; // by node
 };

@@ -82,6 +82,8 @@ public:
   HostInt cacheBytes() { return leaf(SizeOp::CacheBytes, 0); }
   HostInt sharedBytes() { return leaf(SizeOp::SharedBytes, 0); }
   HostInt clusterBlocks() { return leaf(SizeOp::ClusterBlocks, 0); }
+  /// Only a `matmul` may round by this.
+  HostInt target() { return leaf(SizeOp::Target, 0); }
 
   format::SizeProgram extract(llvm::ArrayRef<SizeId *> Uses) const { return Table.extract(Uses); }
 

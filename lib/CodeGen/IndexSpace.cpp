@@ -5,7 +5,7 @@ using namespace llvm;
 
 namespace axlec {
 
-IndexSpace::IndexSpace(const Stage &S, StageProgram &Host)
+IndexSpace::IndexSpace(const Stage &S, StageProgram &Host, bool Rearranges)
     : S(&S), Host(&Host), Movable(S.Extents.size() - (S.Axis != AllAxes)), Count(Host.number(1)) {
   for (SizeId Extent : S.Extents)
     Axes.push_back({Host.size(Extent), {}});
@@ -16,10 +16,10 @@ IndexSpace::IndexSpace(const Stage &S, StageProgram &Host)
 
   for (Axis &Each : MutableArrayRef(Axes).take_front(Movable)) {
     Count = Count * Each.Extent;
-    if (Axes.size() > 1)
+    if (Axes.size() > 1 && Rearranges)
       Each.Strides = either(Each.Extent == 1, unitAxis(), Each).Strides;
   }
-  if (Movable > 1) {
+  if (Movable > 1 && Rearranges) {
     order();
     merge();
   }
@@ -167,9 +167,9 @@ HostInt IndexSpace::isAffineAsUsual() const {
 HostInt IndexSpace::hasVectors(const Operand &O, size_t Along, unsigned Width,
                                const Pattern &Like) const {
   const unsigned Alignment = vectorAlignment(O.ElementBytes, Width * std::abs(Like.Pitch));
-  const HostInt Bits =
-      (Host->misalignment(&O - S->Operands.data(), Alignment) - Like.Place * O.ElementBytes) |
-      otherSteps(O.Strides, O.Quotients, Along) * O.ElementBytes;
+  const HostInt Bits = (Host->misalignment(S->FirstOperand + (&O - S->Operands.data()), Alignment) -
+                        Like.Place * O.ElementBytes) |
+                       otherSteps(O.Strides, O.Quotients, Along) * O.ElementBytes;
   const HostInt Has = stride(O, Along) == Like.Pitch && Bits % Alignment == 0;
   if (!Like.Leader)
     return Has && staysInVector(O.Quotients, Along, Width);

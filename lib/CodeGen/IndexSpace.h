@@ -11,7 +11,8 @@ namespace axlec {
 
 class IndexSpace {
 public:
-  IndexSpace(const Stage &S, StageProgram &Host);
+  /// Without `Rearranges` the axes stay as they are, but that the stage's own comes last.
+  IndexSpace(const Stage &S, StageProgram &Host, bool Rearranges = true);
 
   /// Elements, or for a stage along an axis, lines.
   HostInt count() const { return Count; }
@@ -30,6 +31,9 @@ public:
   /// Whether the operand is made of aligned vectors along an axis.
   HostInt hasVectors(const Operand &O, size_t Along, unsigned Width,
                      const Pattern &Like = {}) const;
+  HostInt hasVectors(uint32_t Operand, size_t Along, unsigned Width) const {
+    return hasVectors(S->Operands[Operand], Along, Width);
+  }
   /// Whether each of the quotients is the same throughout a vector. The vectors start at multiples
   /// of their width, if the last argument holds.
   HostInt staysInVector(llvm::ArrayRef<Quotient> Quotients, size_t Along, unsigned Width,

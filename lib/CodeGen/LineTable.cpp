@@ -21,6 +21,8 @@ Stage withLines(const Stage &S) {
     for (const NodeId Operand : User.Operands)
       if (User.Where.Line && !S.Nodes[Operand].Where.Line)
         Located.Nodes[Operand].Where = User.Where;
+  for (Stage &Part : Located.Parts)
+    Part = withLines(Part);
   return Located;
 }
 

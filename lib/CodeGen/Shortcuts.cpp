@@ -19,7 +19,7 @@ static const ICmpInst *soleComparison(const Function &F) {
              : nullptr;
 }
 
-ElementCode::Shortcut ElementCode::shortcutFor(const Node &N, bool FastMath) const {
+ElementCode::Shortcut ElementCode::shortcutFor(const Node &N) const {
   if (N.Varies != Scope::Element)
     return Shortcut::None;
   auto IsSame = [&](NodeId Id) { return isSameInVector(Id); };

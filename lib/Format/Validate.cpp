@@ -48,7 +48,7 @@ private:
   }
 
   void check(SizeId Id) { require(Id < Kernel.Sizes.size(), "a size is not defined"); }
-  void check(Fault What) { require(What <= Fault::requirement, "a rule is unknown"); }
+  void check(Fault What) { require(What <= Fault::inner_mismatch, "a rule is unknown"); }
   void check(const FaultSite &Site) { check(Site.What); }
 
   void check(const Parameter &P) {
@@ -106,6 +106,7 @@ private:
     case SizeOp::CacheBytes:
     case SizeOp::SharedBytes:
     case SizeOp::ClusterBlocks:
+    case SizeOp::Target:
       return require(Within, "a kernel's size depends on the device");
     default:
       return;

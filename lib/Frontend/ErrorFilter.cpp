@@ -55,7 +55,7 @@ std::optional<StringRef> missingHeader(const Diagnostic &Info) {
     return std::nullopt;
   return llvm::StringSwitch<std::optional<StringRef>>(Name)
       .Case("require", "shapes.h")
-      .Cases({"softmax", "logsumexp", "logaddexp"}, "numeric.h")
+      .Cases({"matmul", "dot", "outer", "softmax", "logsumexp", "logaddexp"}, "numeric.h")
       .Default(std::nullopt);
 }
 

@@ -55,6 +55,8 @@ inline constexpr unsigned TraitsOfKind[] = {
 
 inline constexpr int AllAxes = axle::detail::all_axes;
 
+using axle::detail::factors;
+
 struct Op {
   OpKind Kind = OpKind::Constant;
   /// Of one element. What lives in memory is an integer, a float, or a literal struct of those with
@@ -72,6 +74,7 @@ struct Op {
   int Axis = AllAxes;
   unsigned Axes = 0; // a bit for each, if there are several and not all
   bool Commutative = false, Exclusive = false, Adds = false;
+  factors Factors = factors::none; // of a Reduce
   /// Why a Materialize is there, for remarks.
   std::string Reason{};
   Location Where{};
@@ -87,7 +90,7 @@ struct Op {
   /// All that decides the value but the operands.
   auto attributes() const {
     return std::tie(Kind, Type, Extents, Function, Value, Index, Offset, Formula, Map, Target, Axis,
-                    Axes, Commutative, Exclusive, Adds);
+                    Axes, Commutative, Exclusive, Adds, Factors);
   }
 };
 
@@ -153,6 +156,17 @@ bool isStorable(llvm::Type *Type);
 const llvm::Instruction *soleInstruction(const llvm::Function &Function, unsigned Opcode);
 /// Whether that instruction takes just the function's two parameters, in order unless it commutes.
 bool isJust(const llvm::Function &Function, unsigned Opcode);
+
+/// Whether a function only converts its one parameter to a wider type.
+bool onlyWidens(const llvm::Function &Function);
+
+/// Whether it ends, and touches no memory, whatever it is given.
+bool isHarmless(const llvm::Function &Function);
+
+/// `(i, ahead, n)`, which is `(i + ahead) % n` for two numbers from 0 to below `n`. A `roll` reads
+/// at such indices.
+llvm::Function *wrapFunction(llvm::Module &Scalars);
+bool isWrapFunction(const llvm::Function *Function);
 
 /// A rough count of the GPU instructions in one call.
 unsigned estimateCost(const llvm::Function &Function);

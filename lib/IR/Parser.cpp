@@ -230,6 +230,9 @@ private:
     O.Commutative = accept("commutative");
     O.Exclusive = accept("exclusive");
     O.Adds = accept("adds");
+    for (auto [Number, Word] : drop_begin(enumerate(FactorWords)))
+      if (accept(Word))
+        O.Factors = factors(Number);
     if (accept("because"))
       O.Reason = quoted();
     return HasTarget;

@@ -151,6 +151,8 @@ private:
       Out << " axis " << O.Axis;
     Out << (O.Commutative ? " commutative" : "") << (O.Exclusive ? " exclusive" : "")
         << (O.Adds ? " adds" : "");
+    if (O.Factors != factors::none)
+      Out << ' ' << FactorWords[size_t(O.Factors)];
     if (!O.Reason.empty()) {
       Out << " because ";
       quoted(O.Reason);

@@ -2,6 +2,7 @@
 #include "IR.h"
 
 #include "llvm/Analysis/CFG.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PassManager.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -44,6 +45,48 @@ bool isJust(const Function &Function, unsigned Opcode) {
   return Takes(0) || (Only->isCommutative() && Takes(1));
 }
 
+bool onlyWidens(const Function &Function) {
+  return Function.arg_size() == 1 &&
+         Function.getArg(0)->getType()->getScalarSizeInBits() <
+             Function.getReturnType()->getScalarSizeInBits() &&
+         all_of(instructions(Function),
+                IsaPred<BitCastInst, FPExtInst, ZExtInst, SExtInst, ReturnInst>);
+}
+
+static bool hasLoops(const Function &Function) {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> Loops;
+  FindFunctionBackedges(Function, Loops);
+  return !Loops.empty();
+}
+
+bool isHarmless(const Function &Function) {
+  return !hasLoops(Function) && none_of(instructions(Function), [](const Instruction &I) {
+    if (auto *Call = dyn_cast<CallInst>(&I))
+      return Call->getCalledFunction()->getName() == FaultFunction || Call->doesNotReturn() ||
+             any_of(Call->args(), [](const Value *V) { return V->getType()->isPointerTy(); });
+    return I.mayReadOrWriteMemory() || isa<UnreachableInst>(I) ||
+           (I.isIntDivRem() && !isa<Constant>(I.getOperand(1)));
+  });
+}
+
+static constexpr StringLiteral WrapName = "axle.wrap";
+
+Function *wrapFunction(llvm::Module &Scalars) {
+  if (Function *Known = Scalars.getFunction(WrapName))
+    return Known;
+  Type *Index = Type::getInt64Ty(Scalars.getContext());
+  Function *Wrap = Function::Create(FunctionType::get(Index, {Index, Index, Index}, false),
+                                    GlobalValue::InternalLinkage, WrapName, Scalars);
+  IRBuilder<> B(BasicBlock::Create(Scalars.getContext(), "", Wrap));
+  Value *Sum = B.CreateAdd(Wrap->getArg(0), Wrap->getArg(1)), *Period = Wrap->getArg(2);
+  B.CreateRet(B.CreateSelect(B.CreateICmpSLT(Sum, Period), Sum, B.CreateSub(Sum, Period)));
+  return Wrap;
+}
+
+bool isWrapFunction(const Function *Function) {
+  return Function && Function->getName() == WrapName;
+}
+
 unsigned estimateCost(const Function &Function) {
   constexpr unsigned CallCost = 12, AssumedTrips = 16;
   auto IsSlow = [](const Instruction &I) {
@@ -57,9 +100,7 @@ unsigned estimateCost(const Function &Function) {
   for (const Instruction &I : instructions(Function))
     if (!isa<ReturnInst, PHINode, ExtractValueInst, InsertValueInst>(I))
       Cost += IsSlow(I) ? CallCost : 1;
-  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> Loops;
-  FindFunctionBackedges(Function, Loops);
-  return Loops.empty() ? Cost : Cost * AssumedTrips;
+  return hasLoops(Function) ? Cost * AssumedTrips : Cost;
 }
 
 void retargetToDevice(llvm::Module &Scalars) {

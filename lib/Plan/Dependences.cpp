@@ -73,6 +73,13 @@ bool mayOverlap(const SizeTable &Sizes, const Footprint &A, const Footprint &B) 
   });
 }
 
+bool isSameOrApart(const Footprint &A, const Footprint &B) {
+  return A.Map && B.Map && A.Domain == B.Domain &&
+         llvm::equal(*A.Map, *B.Map, [](const Affine &Left, const Affine &Right) {
+           return Left == Right || (Left.isFixed() && Right.isFixed());
+         });
+}
+
 bool areApart(const Kernel &K, ValueId Store, ValueId Other) {
   return (K[Store].Adds && K[Other].Adds) ||
          (K[Store].Index != 0 && K[Store].Index == K[Other].Index) ||

@@ -39,6 +39,10 @@ Footprint writtenBy(const Kernel &K, ValueId Store);
 /// False only if the two certainly share no element.
 bool mayOverlap(const SizeTable &Sizes, const Footprint &A, const Footprint &B);
 
+/// Whether two footprints that share any element have the same one at each position, as two rows
+/// do.
+bool isSameOrApart(const Footprint &A, const Footprint &B);
+
 /// Whether two writers of one buffer may run in any order.
 bool areApart(const Kernel &K, ValueId Store, ValueId Other);
 

@@ -1,5 +1,7 @@
 #include "Alternatives.h"
 #include "IR/Limits.h"
+#include "JointStages.h"
+#include "Neighbourhoods.h"
 #include "StageBuilder.h"
 #include "UsualLayouts.h"
 
@@ -15,29 +17,6 @@ bool findsDataAtEnd(const Stage &Before, const Stage &Next) {
            });
   };
   return Next.Kind == StageKind::Map && !Before.RunsBackward && any_of(Next.Operands, WasStreamed);
-}
-
-unsigned wordsOf(ArrayRef<Quotient> Quotients) {
-  constexpr unsigned ForEach = 6;
-  unsigned Words = 0;
-  for (const Quotient &Q : Quotients)
-    Words += ForEach + Q.Of.Steps.size() + wordsOf(Q.Of.Quotients);
-  return Words;
-}
-
-/// No variant's parameter block is longer.
-unsigned mostWords(const Stage &S) {
-  constexpr unsigned ForVariant = 11, ForEachAxis = 3, ForBins = 3;
-  unsigned Words = format::FirstFreeWord + ForVariant + S.Operands.size() + S.Sizes.size() +
-                   ForEachAxis * (std::max<size_t>(S.Extents.size(), 1) - 1);
-  for (const Shape &Extents : S.Bins)
-    Words += ForBins + Extents.size();
-  std::set<Shape> Counted;
-  for (const Operand &O : S.Operands)
-    Words += (Counted.insert(O.Strides).second ? O.Strides.size() : 0) + wordsOf(O.Quotients);
-  for (const ValueParameter &Value : S.Values)
-    Words = alignTo(Words, 2) + divideCeil(Value.Bytes, 8);
-  return alignTo(Words, 2);
 }
 
 class Planner {
@@ -59,23 +38,24 @@ public:
     findScratchLifetimes();
     findOverwrittenParameters();
     findSafeAliases();
+    const Trials Tried(K.Sizes, Outline.Buffers);
     for (unsigned Index = 0; Index < S.Groups.size(); ++Index) {
       Result.Stages.push_back(buildStage(K, S, Memory, Index, Layout));
+      guessLayouts(Result.Stages.back(), Tried);
+      findNeighbourhoods(Result.Stages.back(), K.Sizes, Outline.Buffers, Tried);
       if (Result.Stages.back().Where.Line == 0)
         Result.Stages.back().Where = Outline.Where;
-      if (const unsigned Words = mostWords(Result.Stages.back()); Words > format::MaxWords)
+      if (const unsigned Words = Result.Stages.back().mostWords(); Words > format::MaxWords)
         return createStringError(
             formatv("one stage needs {0} bytes of addresses and arguments, and a GPU takes at most "
                     "{1}; split the kernel",
                     Words * 8, format::MaxWords * 8));
       Result.Stages.back().EndsByOverwriting = endsByOverwriting(Result.Stages.back());
-      remarkOnFusion(Index);
       if (Index > 0)
         Result.Stages.back().RunsBackward =
             findsDataAtEnd(Result.Stages[Index - 1], Result.Stages.back());
     }
-    append_range(Result.Remarks, S.Missed);
-    guessLayouts(K.Sizes, Result);
+    shareLaunches(Tried);
     for (format::Buffer &B : Outline.Buffers)
       if (B.Kind == format::BufferKind::Temporary && !B.Extents.empty())
         B.Extents[0] = K.Sizes.mul(B.Extents[0], K.Runs);
@@ -226,8 +206,27 @@ private:
     });
   }
 
-  void remarkOnFusion(unsigned Index) {
-    const Stage &Fused = Result.Stages[Index];
+  void shareLaunches(const Trials &Tried) {
+    const std::vector<unsigned> Numbers =
+        joinStages(Result, K, S, Tried, [&](ValueId A, ValueId B) {
+          return Memory.contains(A) && Memory.contains(B) &&
+                 mayShareMemory(Memory.at(A).Buffer, Memory.at(B).Buffer);
+        });
+    for (format::Buffer &B : Result.Outline.Buffers)
+      if (B.Kind == format::BufferKind::Temporary && !Numbers.empty()) {
+        B.FirstStage = Numbers[B.FirstStage];
+        B.LastStage = Numbers[B.LastStage];
+      }
+    for (auto [Index, Each] : enumerate(Result.Stages))
+      for (const Stage &Fused : Each.Parts.empty() ? ArrayRef(Each) : ArrayRef(Each.Parts))
+        remarkOnFusion(Fused, Index);
+    for (const auto &[Group, Why] : S.Missed)
+      if (Numbers[Group] != Numbers[Group - 1])
+        Result.Remarks.push_back(
+            {true, Why.Where, formatv("this starts stage {0}: {1}", Numbers[Group], Why.Text)});
+  }
+
+  void remarkOnFusion(const Stage &Fused, unsigned Index) {
     std::set<std::pair<std::string, unsigned>> Lines;
     for (const Node &N : Fused.Nodes) {
       const bool IsWork = N.Kind == NodeKind::Reduce || N.Varies == Scope::Element;
@@ -263,23 +262,6 @@ private:
 };
 
 } // namespace
-
-void Stage::forEachSize(function_ref<void(SizeId &)> Visit) {
-  for_each(concat<SizeId>(Extents, Sizes, MutableArrayRef(Runs)), Visit);
-  if (Bands)
-    Visit(*Bands);
-  for (Shape &Each : Bins)
-    for_each(Each, Visit);
-  for (Operand &O : Operands) {
-    Visit(O.Offset);
-    for_each(O.Strides, Visit);
-    for (Quotient &Q : O.Quotients) {
-      Q.Of.forEachSize(Visit);
-      Visit(Q.Divisor);
-      Visit(Q.Factor);
-    }
-  }
-}
 
 Expected<Plan> planKernel(Kernel K) {
   static const DataLayout Layout(Triple("nvptx64-nvidia-cuda").computeDataLayout());

@@ -1,7 +1,7 @@
 // A kernel as a list of stages, each one pass over memory.
 #pragma once
 
-#include "IR/IR.h"
+#include "IR/Contractions.h"
 
 namespace axlec {
 
@@ -50,6 +50,7 @@ struct Node {
   llvm::Constant *Value = nullptr;
   unsigned Index = 0, Offset = 0;
   bool Commutative = false, Exclusive = false, Adds = false;
+  factors Factors = factors::none;
   Scope Varies = Scope::Uniform;
   /// How many folds, one after another, it takes to compute this.
   unsigned Depth = 0;
@@ -89,13 +90,35 @@ struct Operand {
   UsualLayout Usual{};
 
   bool isInMemory() const { return Buffer != format::NoBuffer; }
+  bool dependsOn(size_t Axis) const {
+    return !Strides.empty() && Affine{Offset, Strides, Quotients}.dependsOn(Axis);
+  }
+};
+
+/// The reads of one array that lie a constant number of places apart along each axis: a stencil.
+struct Neighbourhood {
+  struct Member {
+    NodeId Id; // a load, or the gather of a `roll`
+    /// From the origin's position. Along the last axis it counts elements of memory.
+    llvm::SmallVector<int64_t, 3> Shift;
+  };
+
+  std::vector<Member> Members;
+  SizeId Origin = 0; // elements from the address of the first member's operand
+  Shape Strides;
+  Shape Periods; // after how many places an axis wraps around, or 0
+  /// As in `UsualLayout`, of the origin.
+  int64_t Pitch = 1, Place = 0;
+
+  /// The least and the largest shift along an axis.
+  std::pair<int64_t, int64_t> reach(size_t Axis) const;
 };
 
 struct ValueParameter {
   uint32_t Index, Bytes;
 };
 
-enum class StageKind : uint8_t { Scalar, Map, Reduce, Scan, Axis };
+enum class StageKind : uint8_t { Scalar, Map, Reduce, Scan, Axis, Joint };
 
 /// One pass over memory. Its sizes are steps of its plan's `Outline.Sizes`.
 struct Stage {
@@ -120,6 +143,29 @@ struct Stage {
   /// A map that starts where the stage before it ended, whose last elements are still in the cache.
   bool RunsBackward = false;
 
+  std::optional<Sides> Contraction;
+
+  /// Of a map. Like usual layouts they are guesses, and the size says whether all are right.
+  std::vector<Neighbourhood> Neighbourhoods;
+  SizeId NeighbourhoodsHold = SizeTable::Zero;
+
+  /// A joint stage has no nodes, but runs these maps as if one after another. Its operands and
+  /// sizes are all of theirs.
+  std::vector<Stage> Parts;
+  /// The first so many parts may run at once, unless `Clash` is set. Each of the others is a thin
+  /// one that must wait for those before it.
+  unsigned Leading = 0;
+  SizeId Clash = SizeTable::Zero;
+  // Of a part.
+  unsigned FirstOperand = 0, FirstSize = 0;
+  bool IsThin = false; // it covers little of its arrays, as an edge does
+
+  /// Whether it folds the results of its contraction further.
+  bool foldsAcross() const {
+    return llvm::any_of(Nodes, [](const Node &N) { return N.Kind == NodeKind::Across; });
+  }
+  /// No variant's parameter block is longer.
+  unsigned mostWords() const;
   void forEachSize(llvm::function_ref<void(SizeId &)> Visit);
 };
 

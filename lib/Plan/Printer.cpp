@@ -96,10 +96,13 @@ static std::string bufferName(const format::Image &Outline, uint32_t Index) {
 
 std::string summarize(const Stage &S) {
   auto Count = [&](NodeKind Kind, StringRef Noun) {
-    const size_t N = count_if(S.Nodes, [&](const Node &Each) {
-      return (Each.Kind == NodeKind::Bands ? NodeKind::Reduce : Each.Kind) == Kind &&
-             (Kind != NodeKind::Call || Each.Varies == Scope::Element);
-    });
+    size_t N = 0;
+    for (const Stage &Part : S.Parts.empty() ? ArrayRef(S) : ArrayRef(S.Parts))
+      N += count_if(Part.Nodes, [&](const Node &Each) {
+        const bool Reduces = Each.Kind == NodeKind::Bands || Each.Kind == NodeKind::Across;
+        return (Reduces ? NodeKind::Reduce : Each.Kind) == Kind &&
+               (Kind != NodeKind::Call || Each.Varies == Scope::Element);
+      });
     return formatv("{0} {1}{2}", N, Noun, N == 1 ? "" : "s").str();
   };
   return formatv("computes {0}, {1} and {2}", Count(NodeKind::Call, "map"),
@@ -107,7 +110,7 @@ std::string summarize(const Stage &S) {
 }
 
 void print(const Plan &P, raw_ostream &Out) {
-  constexpr StringLiteral SkeletonNames[] = {"scalar", "map", "reduce", "scan", "fold"};
+  constexpr StringLiteral SkeletonNames[] = {"scalar", "map", "reduce", "scan", "fold", "maps"};
   const format::Image &Outline = P.Outline;
   Out << "kernel " << Outline.Name << '\n';
   for (auto [Index, B] : enumerate(Outline.Buffers))
@@ -117,11 +120,15 @@ void print(const Plan &P, raw_ostream &Out) {
 
   for (auto [Index, S] : enumerate(P.Stages)) {
     Out << "stage " << Index << ": " << SkeletonNames[size_t(S.Kind)] << " over "
-        << shapeText(Outline, S.Extents);
+        << join(map_range(S.Parts.empty() ? ArrayRef(S) : ArrayRef(S.Parts),
+                          [&](const Stage &Part) { return shapeText(Outline, Part.Extents); }),
+                ", ");
     if (S.Axis != AllAxes)
       Out << " along axis " << S.Axis;
     if (S.Bands)
       Out << " in bands";
+    if (S.Contraction)
+      Out << " in tiles";
     if (S.Runs != SizeTable::One)
       Out << " for some extents";
     if (S.Where.Line)

@@ -3,6 +3,8 @@
 #include "Schedule.h"
 #include "IR/Limits.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 using namespace llvm;
 
 namespace axlec {
@@ -26,7 +28,7 @@ bool Schedule::readsBeforeStore(const Kernel &K, ValueId Root, const Read &R, Va
   if (Written.Domain.empty())
     return true; // one thread stores it, after all others are done
   // All threads of a line may evaluate what is per line, but only one evaluates a store.
-  return R.Where == Written && ReadAt.PerLine == StoreAt.PerLine &&
+  return isSameOrApart(R.Where, Written) && ReadAt.PerLine == StoreAt.PerLine &&
          (!StoreAt.PerLine || K[Root].is(op::Writer));
 }
 
@@ -44,6 +46,7 @@ struct Links {
   unsigned Round = 0;              // reductions on the longest path to it
   SmallVector<ValueId> Successors; // those that need it
   unsigned UnplacedNeeds = 0, UnplacedReaders = 0;
+  bool Contracts = false;
 };
 
 /// Why a root cannot be in a stage.
@@ -70,13 +73,37 @@ public:
         return std::nullopt;
       release(Root);
     }
+    for (Group &G : S.Groups)
+      if (!G.Contraction)
+        G.Contraction = findSides(K.Ops, rootsOfElements(G));
     return std::move(S);
   }
 
 private:
-  std::tuple<bool, unsigned, bool, ValueId> urgency(ValueId Root) const {
-    // Scalar work goes late, when there may be a reduction's last thread to take it.
-    return {Graph[Root].UnplacedReaders != 0, Graph[Root].Round, domainOf(Root).empty(), Root};
+  std::tuple<bool, bool, unsigned, bool, ValueId> urgency(ValueId Root) const {
+    // Scalar work goes late, when there may be a reduction's last thread to take it. A contraction
+    // goes later still, so that all which meets its results is there for it.
+    return {Graph[Root].UnplacedReaders != 0, Graph[Root].Contracts, Graph[Root].Round,
+            domainOf(Root).empty(), Root};
+  }
+
+  SmallVector<ValueId> rootsOfElements(const Group &G) const {
+    return filter_to_vector(G.Roots, [&](ValueId Root) { return !S.Places.at(Root).PerLine; });
+  }
+
+  /// The sides with which a group can also fold its results by this root.
+  std::optional<Sides> sidesToFoldAcross(const Group &G, ValueId Root) const {
+    const Op &O = K[Root];
+    if (O.Kind != OpKind::Reduce || !G.HasReduction || O.Axis == AllAxes ||
+        domainOf(Root) != G.lineShape() ||
+        G.AcrossBytes + accumulatorBytes(O) > MostContractedBytes)
+      return std::nullopt;
+    const SmallVector<ValueId> Inner = rootsOfElements(G);
+    const bool ReadsResults =
+        any_of(S.Reads.at(Root), [&](const Read &R) { return is_contained(Inner, R.Source); });
+    const std::optional<Sides> Found =
+        ReadsResults ? findSides(K.Ops, Inner, axisBehind(K[Inner.front()], O)) : std::nullopt;
+    return Found && G.Contraction.value_or(*Found).Columns == Found->Columns ? Found : std::nullopt;
   }
 
   const Shape &domainOf(ValueId Root) const { return K[subjectOf(K[Root])].Extents; }
@@ -105,6 +132,7 @@ private:
       if (O.is(op::Root)) {
         Roots.push_back(Id);
         S.Reads[Id] = readsOf(K, Id);
+        Graph[Id].Contracts = findSides(K.Ops, Id).has_value();
       }
     }
     auto Need = [&](ValueId Root, ValueId Other) {
@@ -187,7 +215,7 @@ private:
       At = {At.Group};
       S.Groups.push_back({domainOf(Root)});
       if (First)
-        S.Missed.push_back({true, K[Root].Where, reasonText(At.Group, *First)});
+        S.Missed.push_back({At.Group, {true, K[Root].Where, reasonText(*First)}});
     }
     S.Places[Root] = At;
 
@@ -199,8 +227,12 @@ private:
       }
 
     Group &G = S.Groups[At.Group];
+    if (At.PerLine && accumulates(K[Root])) {
+      G.Contraction = sidesToFoldAcross(G, Root);
+      G.AcrossBytes += accumulatorBytes(K[Root]);
+    }
     G.Roots.push_back(Root);
-    if (accumulates(K[Root])) {
+    if (!At.PerLine && accumulates(K[Root])) {
       G.Axis = axisOf(Root);
       G.HasReduction |= K[Root].Kind == OpKind::Reduce;
       G.AccumulatorBytes += accumulatorBytes(K[Root]);
@@ -208,9 +240,8 @@ private:
     return true;
   }
 
-  static std::string reasonText(unsigned Group, const Obstacle &O) {
-    std::string Text = formatv("this starts stage {0}: {1}", Group, O.Reason);
-    return O.Where.Line ? formatv("{0} (line {1})", Text, O.Where.Line) : Text;
+  static std::string reasonText(const Obstacle &O) {
+    return O.Where.Line ? formatv("{0} (line {1})", O.Reason, O.Where.Line) : O.Reason;
   }
 
   /// Completes `At`, and says why the root cannot be there.
@@ -220,6 +251,12 @@ private:
     const Location &Start = K[G.Roots.front()].Where;
     At.PerLine = !accumulates(O) && G.HasReduction && domainOf(Root) == G.lineShape();
     At.FoldsBefore = 0;
+    if (sidesToFoldAcross(G, Root)) {
+      At.PerLine = true;
+      return unavailableValue(Root, At);
+    }
+    if (!At.PerLine && G.Contraction)
+      return Obstacle{"the stage before already folds along two axes", Start};
     if (!At.PerLine && domainOf(Root) != G.Domain)
       return Obstacle{"its shape is not known to be that of the stage before", Start};
     if (accumulates(O) && G.Axis && G.Axis != axisOf(Root))
@@ -242,6 +279,8 @@ private:
       if (P.Kind == OpKind::Bands)
         return Obstacle{"it folds what each band of rows has left", P.Where};
       const Placement From = S.Places.at(Producer);
+      if (From.PerLine && P.Kind == OpKind::Reduce)
+        return Obstacle{"it needs the finished result of a reduction", P.Where};
       const bool IsPerLine = From.PerLine || P.Kind == OpKind::Reduce;
       Footprint Own = P.is(op::Writer) ? writtenBy(K, Producer) : readAt(K, Producer).Where;
       if (IsPerLine && !At.PerLine) {

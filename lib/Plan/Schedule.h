@@ -15,6 +15,10 @@ struct Group {
   unsigned AccumulatorBytes = 0;
   std::vector<ValueId> Roots{}; // each after those it reads
 
+  std::optional<Sides> Contraction{};
+  /// Of the accumulators that fold a contraction's results further.
+  unsigned AcrossBytes = 0;
+
   /// The shape of its reductions' results.
   Shape lineShape() const;
 };
@@ -30,7 +34,7 @@ struct Schedule {
   std::vector<Group> Groups; // in the order in which they run
   llvm::DenseMap<ValueId, Placement> Places;
   llvm::DenseMap<ValueId, std::vector<Read>> Reads;
-  std::vector<Remark> Missed;
+  std::vector<std::pair<unsigned, Remark>> Missed; // why a group was started
 
   /// Whether a root sees the old value if it reads what the store writes. Within a stage each
   /// thread loads before it stores, but threads run in any order.

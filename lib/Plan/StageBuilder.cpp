@@ -122,6 +122,7 @@ private:
     Node N{.Kind = Kind, .Type = O.Type, .Function = O.Function};
     N.Commutative = O.Commutative;
     N.Exclusive = O.Exclusive;
+    N.Factors = O.Factors;
     N.Where = O.Where;
     for (ValueId Operand : O.Operands)
       N.Operands.push_back(lower(Operand));
@@ -195,6 +196,22 @@ private:
     access(N, Memory.at(Root).Buffer, O.Type, {SizeTable::Zero, Memory.at(Root).Strides});
   }
 
+  void lowerAcross(ValueId Root) {
+    const Op &O = K[Root];
+    if (!Memory.contains(Root))
+      return;
+    Node N{.Kind = NodeKind::Across,
+           .Type = O.Type,
+           .Function = O.Function,
+           .Varies = Scope::Line,
+           .Where = O.Where};
+    for (ValueId Operand : O.Operands)
+      N.Operands.push_back(lower(Operand));
+    Affine Place{SizeTable::Zero, Memory.at(Root).Strides};
+    Place.insertAxis(O.Axis);
+    access(N, Memory.at(Root).Buffer, O.Type, Place);
+  }
+
   NodeId runningCount(NodeId Mask, Type *Int) {
     if (!Counts.contains(Mask)) {
       const NodeId Flag = add({.Kind = NodeKind::Flag, .Type = Int, .Operands = {Mask}});
@@ -209,6 +226,8 @@ private:
       return lowerIndexedWriter(Root);
     if (O.Kind == OpKind::Bands)
       return lowerBands(Root);
+    if (O.Kind == OpKind::Reduce && S.Places.at(Root).PerLine)
+      return lowerAcross(Root);
     const NodeId Value = O.Kind == OpKind::Reduce ? call(NodeKind::Reduce, O)
                          : O.Kind == OpKind::Scan ? call(NodeKind::Scan, O)
                                                   : lower(subjectOf(O));
@@ -236,6 +255,7 @@ private:
     Result.Extents = G.Domain;
     Result.Axis = G.Axis.value_or(AllAxes);
     Result.HasEpilogue = G.HasReduction;
+    Result.Contraction = G.Contraction;
     bool HasScan = false;
     for (const Node &N : Result.Nodes) {
       HasScan |= N.Kind == NodeKind::Scan;

@@ -5,44 +5,13 @@ using namespace llvm;
 namespace axlec {
 namespace {
 
-/// The values of all sizes, for one set of arguments.
-class Trial {
-public:
-  Trial(const SizeTable &Sizes, ArrayRef<format::Buffer> Buffers, int64_t Seed)
-      : Values(Sizes.size()) {
-    // No extent depends on a stride, so the second round has them right.
-    for ([[maybe_unused]] int Round : {0, 1})
-      for (SizeId Id : seq(Sizes.size())) {
-        const auto &[Op, A, B, C] = Sizes[Id];
-        const int64_t Arbitrary = 192 * Seed * (3 + (A * 7 + B * Seed) % 31);
-        Values[Id] = Op == SizeOp::Constant ? A
-                     : Op == SizeOp::Stride ? strideOf(Buffers, A, B)
-                     : Op == SizeOp::Extent ? 16 * Arbitrary
-                     : Op == SizeOp::Argument
-                         ? Arbitrary / 3
-                         : format::applySizeOp(Op, Values[A], Values[B], Values[C]);
-      }
-  }
-
-  int64_t operator[](SizeId Id) const { return Values[Id]; }
-
-private:
-  int64_t strideOf(ArrayRef<format::Buffer> Buffers, int64_t Parameter, int64_t Axis) const {
-    uint64_t Stride = 1;
-    for (const format::Buffer &B : Buffers)
-      if (B.Kind == format::BufferKind::Parameter && B.Index == Parameter)
-        for (SizeId Extent : drop_begin(B.Extents, Axis + 1))
-          Stride *= Values[Extent];
-    return Stride;
-  }
-
-  std::vector<int64_t> Values;
-};
-
 /// Wider gaps than this hold nothing worth loading together.
 constexpr int64_t MostBytesApart = 256;
 
-void guess(Stage &S, const Trial &First, const Trial &Second) {
+} // namespace
+
+void guessLayouts(Stage &S, const Trials &Tried) {
+  const auto &[First, Second] = Tried;
   const size_t Fastest = S.Axis == AllAxes ? S.Extents.size() - 1 : S.Axis;
   // Offsets that change alike from trial to trial are a constant apart.
   std::map<std::tuple<uint32_t, bool, Shape, uint64_t>, std::multimap<int64_t, uint32_t>> Near;
@@ -78,14 +47,6 @@ void guess(Stage &S, const Trial &First, const Trial &Second) {
       Last = &O;
     }
   }
-}
-
-} // namespace
-
-void guessLayouts(const SizeTable &Sizes, Plan &Guessed) {
-  const Trial First(Sizes, Guessed.Outline.Buffers, 1), Second(Sizes, Guessed.Outline.Buffers, 5);
-  for (Stage &S : Guessed.Stages)
-    guess(S, First, Second);
 }
 
 } // namespace axlec

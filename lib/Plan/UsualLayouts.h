@@ -2,9 +2,10 @@
 #pragma once
 
 #include "Plan.h"
+#include "Trial.h"
 
 namespace axlec {
 
-void guessLayouts(const SizeTable &Sizes, Plan &Guessed);
+void guessLayouts(Stage &S, const Trials &Tried);
 
 } // namespace axlec

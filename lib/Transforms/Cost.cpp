@@ -5,7 +5,7 @@ using namespace llvm;
 namespace axlec {
 
 unsigned costToCompute(const Op &O, ArrayRef<Op> Ops, ArrayRef<unsigned> Costs) {
-  constexpr unsigned LoadCost = 4, Saturated = 1 << 20;
+  constexpr unsigned Saturated = 1 << 20;
   if (O.is(op::HostScalar))
     return 0;
   if (!O.is(op::Lazy))

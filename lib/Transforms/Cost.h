@@ -8,6 +8,7 @@ namespace axlec {
 
 /// About what a GPU can compute in the time it takes to write four bytes and read them back.
 inline constexpr unsigned RoundTripCost = 96;
+inline constexpr unsigned LoadCost = 4;
 
 /// The cost of `O` and all that is computed on the way to it, given that of each earlier value. It
 /// saturates, and counts a shared operand once for each use.

@@ -1,5 +1,8 @@
 // The distances from n points to k centres take n * k elements, far more than points or centres do.
-// If all that becomes of them is another reduction, each is computed by a loop where it is needed.
+// If all that becomes of them is another reduction, they are not stored. Mostly the planner can run
+// both reductions in tiles. Where it cannot, each distance is computed by a loop where it is
+// needed.
+#include "IR/Contractions.h"
 #include "Passes.h"
 #include "Rewriter.h"
 
@@ -200,6 +203,44 @@ private:
 
 } // namespace
 
+/// The reductions of a contraction's results, if they can all share its stage. One over all axes
+/// counts as if it began with the last.
+static SmallVector<ValueId> furtherFolds(ArrayRef<Op> Ops, ValueId Inner) {
+  enum Relation : uint8_t { None, Beside, After };
+  std::vector<Relation> Relations(Ops.size());
+  std::vector<bool> MeetsOther(Ops.size()); // another reduction's result, which would be stored
+  SmallVector<ValueId> Outer;
+  std::set<unsigned> Axes;
+  uint64_t Bytes = 0;
+  for (auto [Id, O] : enumerate(Ops)) {
+    for (ValueId Operand : O.Operands) {
+      Relations[Id] = std::max(Relations[Id], Relations[Operand]);
+      MeetsOther[Id] = MeetsOther[Id] || (O.Kind == OpKind::Map && MeetsOther[Operand]);
+    }
+    const bool UsesInner = any_of(O.Operands, [&](ValueId V) { return Relations[V] == Beside; });
+    if (UsesInner && (Relations[Id] == After || (O.Kind != OpKind::Map && !O.is(op::Fold))))
+      return {};
+    if (O.Kind != OpKind::Reduce)
+      continue;
+    MeetsOther[Id] = Id != Inner && O.rank() >= 2;
+    if (Id == Inner)
+      Relations[Id] = Beside;
+    if (!UsesInner)
+      continue;
+    if (MeetsOther[O.Operands[0]])
+      return {};
+    Relations[Id] = After;
+    Outer.push_back(Id);
+    Op Along = O;
+    Along.Axis = O.Axis == AllAxes ? Ops[Inner].rank() - 1 : O.Axis;
+    Axes.insert(axisBehind(Ops[Inner], Along));
+    Bytes += alignTo(O.Function->getDataLayout().getTypeAllocSize(O.Type), 4);
+  }
+  return Axes.size() == 1 && Bytes <= MostContractedBytes && findSides(Ops, Inner, *Axes.begin())
+             ? Outer
+             : SmallVector<ValueId>{};
+}
+
 bool nestReductions(Kernel &K) {
   // A view that only adds a short axis costs a few more loops.
   auto RepeatsLittle = [&](const Op &O) {
@@ -216,12 +257,26 @@ bool nestReductions(Kernel &K) {
       for (ValueId Operand : O.Operands)
         OnlyReduced[Operand] = false;
 
-  New.rewriteEach([&](ValueId Id, const Op &O) {
-    if (O.Kind == OpKind::Reduce && O.rank() >= 2 && OnlyReduced[Id] &&
-        K[O.Operands[0]].Kind == OpKind::Map)
-      if (Nest Inner(K, New, O); Inner.isOuterProduct())
-        return Inner.emit();
-    return New.emit(O);
+  DenseSet<ValueId> Further;
+  New.rewriteEach([&](ValueId Id, Op O) {
+    if (Further.contains(Id) && O.Axis == AllAxes) {
+      Op Lines = O;
+      Lines.Extents = K[O.Operands[0]].Extents;
+      Lines.Extents.pop_back();
+      Lines.Axis = Lines.rank();
+      O.Operands[0] = New.emit(Lines);
+    }
+    if (Further.contains(Id) || O.Kind != OpKind::Reduce || O.rank() < 2 || !OnlyReduced[Id] ||
+        K[O.Operands[0]].Kind != OpKind::Map)
+      return New.emit(O);
+    if (const SmallVector<ValueId> Outer = furtherFolds(New.Old, Id);
+        !Outer.empty() && !K.ShortExtent) {
+      Further.insert_range(Outer);
+      return New.emit(O);
+    }
+    // Tiles and a temporary are far faster for a product that was asked for by name.
+    Nest Inner(K, New, O);
+    return O.Factors == factors::none && Inner.isOuterProduct() ? Inner.emit() : New.emit(O);
   });
   return K.ShortExtent.has_value();
 }

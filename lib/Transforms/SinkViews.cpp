@@ -34,13 +34,18 @@ class ViewSinker {
 public:
   ViewSinker(Kernel &K, llvm::Module &Scalars)
       : K(K), Scalars(Scalars), New(K), Old(New.Old), Wanted(Old.size()), Reasons(Old.size()),
-        Homes(Old.size()) {}
+        Homes(Old.size()), IsOnlyStored(Old.size(), true) {}
 
   void run() {
     std::vector<unsigned> Costs;
     Costs.reserve(Old.size());
-    for (const Op &O : Old)
+    for (const Op &O : Old) {
       Costs.push_back(costToCompute(O, Old, Costs));
+      OwnCosts.push_back(O.is(op::Rearranges) ? LoadCost : costToCompute(O, Old, OwnCosts));
+      FollowsProduct.push_back(O.Factors != factors::none ||
+                               (O.Kind == OpKind::Map &&
+                                any_of(O.Operands, [&](ValueId V) { return FollowsProduct[V]; })));
+    }
     for (ValueId Id = Old.size(); Id-- > 0;)
       passDemands(Id, Costs[Id]);
     for (ValueId Id = 0; Id < Old.size(); ++Id)
@@ -125,6 +130,24 @@ private:
     return Copies;
   }
 
+  /// Whether the copies are neighbours in a stencil, which computes most of them once for a whole
+  /// tile. They must still be few enough to compile, and to run where tiles do not apply.
+  bool isSharedInTiles(ValueId Id) const {
+    constexpr unsigned MostCopies = 16;
+    auto IsShifted = [&](DemandId Each) {
+      const Demand &D = *Demands[Each];
+      const bool IsRolled = D.Gather && any_of(Old[D.Gather->first].Operands, [&](ValueId Index) {
+                              return isWrapFunction(Old[Index].Function);
+                            });
+      return D.Domain == Demands[Wanted[Id].front()]->Domain && (!D.Gather || IsRolled) &&
+             llvm::equal(D.Map, identityMap(D.Domain.size()), [](const Affine &A, const Affine &B) {
+               return A.Steps == B.Steps && A.Quotients.empty();
+             });
+    };
+    return IsOnlyStored[Id] && Wanted[Id].size() <= MostCopies && OwnCosts[Id] <= RoundTripCost &&
+           all_of(Wanted[Id], IsShifted);
+  }
+
   const char *reasonToKeep(ValueId Id, unsigned Cost) {
     const Op &O = Old[Id];
     if (O.Kind == OpKind::View && depthOf(O.Map) > 0 && any_of(Wanted[Id], [&](DemandId D) {
@@ -133,9 +156,14 @@ private:
       return "it lies behind several reshapes that do not undo each other";
     if ((O.Kind != OpKind::Map && O.Kind != OpKind::Gather) || O.rank() == 0 || Wanted[Id].empty())
       return nullptr;
-    if ((copiesOf(Id) - 1) * Cost > RoundTripCost)
+    if (O.Function && onlyWidens(*O.Function) && Old[O.Operands[0]].Kind == OpKind::Map)
+      return nullptr; // its operand takes less memory
+    if ((copiesOf(Id) - 1) * Cost > RoundTripCost && !isSharedInTiles(Id))
       return "it is read through several views and is costly to compute for each";
-    if (Cost > RoundTripCost / 4 && any_of(Wanted[Id], [&](auto D) { return repeatsElements(D); }))
+    const bool IsBroadcast = any_of(Wanted[Id], [&](auto D) { return repeatsElements(D); });
+    if (IsBroadcast && FollowsProduct[Id] && O.rank() >= 2)
+      return "it follows from a matrix product and is broadcast";
+    if (IsBroadcast && Cost > RoundTripCost / 4)
       return "it is broadcast and is costly to compute for each copy";
     return nullptr;
   }
@@ -145,6 +173,9 @@ private:
     Reasons[Id] = reasonToKeep(Id, Cost);
     if (Reasons[Id] || !O.is(op::Lazy))
       Wanted[Id] = SetVector<DemandId>(from_range, ArrayRef(whole(Id, true)));
+    if (O.is(op::Lazy) ? !IsOnlyStored[Id] && !Reasons[Id] : O.Kind != OpKind::Store)
+      for (ValueId Operand : O.Operands)
+        IsOnlyStored[Operand] = false;
     for (DemandId Outer : Wanted[Id])
       for (auto [I, Operand] : enumerate(O.Operands))
         if (partOf(O, Outer).value_or(I) == I)
@@ -342,6 +373,9 @@ private:
   std::vector<SetVector<DemandId>> Wanted;
   std::vector<const char *> Reasons; // not null for the maps that are kept in memory
   std::vector<ValueId> Homes;        // the new ids of all that is read, not computed
+  std::vector<bool> IsOnlyStored;    // no fold or scatter computes it
+  std::vector<bool> FollowsProduct;  // element by element
+  std::vector<unsigned> OwnCosts;    // down to the next view
   DenseMap<std::pair<ValueId, DemandId>, ValueId> Built;
   DenseMap<std::pair<StringRef, FunctionType *>, Function *> Helpers;
 };

@@ -25,7 +25,7 @@ static std::optional<SizeId> extentOfCoordinates(const Kernel &K) {
       for (ValueId Operand : O.Operands)
         Folded[Id] = Folded[Id] ? Folded[Id] : Folded[Operand];
     } else if (O.Kind == OpKind::Reduce && O.rank() >= 2 && O.Axis != AllAxes &&
-               Repeats[O.Operands[0]]) {
+               O.Factors == factors::none && Repeats[O.Operands[0]]) {
       if (const SizeId Extent = K[O.Operands[0]].Extents[O.Axis]; !K.Sizes.asConstant(Extent))
         Folded[Id] = Extent;
     }

@@ -44,6 +44,7 @@ private:
                                    ? Words[Stage.Addresses[Leaf.A].Word] & Leaf.B
                                : Leaf.Op == SizeOp::CacheBytes  ? Facts.CacheBytes
                                : Leaf.Op == SizeOp::SharedBytes ? Facts.SharedBytes
+                               : Leaf.Op == SizeOp::Target      ? Facts.Target
                                                                 : Facts.ClusterBlocks;
       HasChanged |= std::exchange(Values[Id], Now) != Now;
     }

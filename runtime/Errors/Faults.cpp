@@ -61,6 +61,8 @@ error makeFault(fault What, Numbers First, Numbers Second, detail::source_line W
     return Make(errc::index, A + " elements were selected for an output of " + B);
   case fault::requirement:
     return Make(errc::shape, "the arguments do not meet the requirement");
+  case fault::inner_mismatch:
+    return Make(errc::shape, "cannot multiply rows of " + A + " elements by columns of " + B);
   case fault::empty_range:
     return Make(errc::argument,
                 "a range's bounds must be finite, and the upper one above the lower");

@@ -91,16 +91,22 @@ ChosenStage Kernel::choose(const Device &Gpu, std::size_t Stage,
                            std::span<const std::int64_t> Sizes,
                            std::span<const std::uint64_t> Addresses,
                            std::span<std::uint64_t> Words) {
-  LaunchFacts Facts{Sizes, Addresses, Gpu.CacheBytes, Gpu.MaxSharedBytes, Gpu.MaxClusterBlocks};
-  for (;; Facts.ClusterBlocks = 1) {
+  LaunchFacts Facts{Sizes, Addresses, Gpu.CacheBytes, Gpu.MaxSharedBytes, 1, Gpu.Arch};
+  if (const auto Above = std::ranges::upper_bound(Plan.Targets, Gpu.Arch);
+      Above != Plan.Targets.begin())
+    Facts.Target = Above[-1];
+  // Only loading shows whether the driver takes the newest code.
+  while (true) {
+    Facts.ClusterBlocks =
+        Facts.Target >= format::FirstTargetWithClusters ? Gpu.MaxClusterBlocks : 1;
     const StageCall Call = Choosers[Stage]->choose(Plan.Stages[Stage], Facts, Words);
     if (Call.Blocks == 0)
       return {Call, nullptr};
     LoadedVariant *Known = find(Gpu, Stage, Call.Variant);
     LoadedVariant &Code = Known ? *Known : load(Gpu, Stage, Call.Variant);
-    if (Call.ClusterBlocks == 1 || Facts.ClusterBlocks == 1 ||
-        Code.Target >= format::FirstTargetWithClusters)
+    if (Code.Target >= Facts.Target)
       return {Call, &Code};
+    Facts.Target = Code.Target;
   }
 }
 

@@ -35,6 +35,11 @@ list(APPEND programs indexed)
 add_execution_test(regressions Regressions.cpp)
 list(APPEND programs regressions)
 
+add_execution_test(contractions Contractions.cpp --tune=LeastLargeTiles=1 --tune=WantedSmallTiles=256)
+add_execution_test(stencils Stencils.cpp --tune=LeastStencilBlocks=1)
+add_execution_test(stencils-small-tiles Stencils.cpp --small-tiles)
+list(APPEND programs contractions stencils stencils-small-tiles)
+
 # Small tiles reach every level of the scan's tree with few elements.
 foreach(name fusion operators reductions scans)
   add_execution_test(${name}-small-tiles ${name}.cpp --small-tiles)

@@ -5,6 +5,7 @@ add_library(axle-simulator SHARED
   Primitives.cpp Scheduler.cpp Settings.cpp SharedMemory.cpp Streams.cpp)
 target_link_libraries(axle-simulator PRIVATE
   axle-llvm axle-cuda-header Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(axle-simulator PRIVATE ${PROJECT_SOURCE_DIR}/include)
 # Optimised in every configuration, since each access of a kernel passes through here. Sanitizers
 # and shadow stacks cannot follow a fiber switch.
 target_compile_options(axle-simulator PRIVATE

@@ -167,6 +167,8 @@ private:
       addVector(Call);
     } else if (Text) {
       refuse("inline assembly in '" + Call.getFunction()->getName() + "' cannot be simulated");
+    } else if (takesRecords(Callee)) {
+      passInRecords(Call, Callee);
     } else if (auto *Fill = dyn_cast<MemIntrinsic>(&Call)) {
       if (auto *Copy = dyn_cast<MemTransferInst>(Fill))
         guard(Copy->getRawSourceUse(), Copy->getLength(), Copy->getSourceAlign().valueOrOne(),
@@ -180,6 +182,32 @@ private:
       for (Use &Operand : Call.args())
         guardArgument(Call, Callee, Operand);
     }
+  }
+
+  void passInRecords(CallInst &Call, StringRef Callee) {
+    const Primitive *StandIn = standInFor(Callee);
+    if (!StandIn)
+      return;
+    IRBuilder<> Entry(&Call.getFunction()->front().front());
+    auto *Record = StructType::get(M.getContext(), Call.getFunctionType()->params());
+    Value *Operands = Entry.CreateAlloca(Record), *Results = Entry.CreateAlloca(Call.getType());
+    for (Use &Operand : Call.args())
+      Builder.CreateStore(Operand,
+                          Builder.CreateStructGEP(Record, Operands, Operand.getOperandNo()));
+    callHook(StandIn->Name, Builder.getVoidTy(), {Operands, Results});
+    Call.replaceAllUsesWith(Builder.CreateLoad(Call.getType(), Results));
+    Call.eraseFromParent();
+  }
+
+  const Primitive *standInFor(StringRef Intrinsic) {
+    const Primitive *Found = findPrimitive((PrimitivePrefix + Intrinsic.split('.').second).str());
+    if (!Found)
+      refuse("the intrinsic '" + Intrinsic + "' cannot be simulated");
+    else if (Arch < Found->MinArch)
+      refuse("the intrinsic '" + Intrinsic + "' needs sm_" + Twine(Found->MinArch));
+    else
+      return Found;
+    return nullptr;
   }
 
   /// One access for the checks, as the instruction is. No other thread runs in between.
@@ -265,11 +293,9 @@ private:
     if (!F.isIntrinsic())
       return refuse("unresolved symbol '" + Name + "'");
 
-    const Primitive *StandIn = findPrimitive((PrimitivePrefix + Name.split('.').second).str());
+    const Primitive *StandIn = standInFor(Name);
     if (!StandIn)
-      return refuse("the intrinsic '" + Name + "' cannot be simulated");
-    if (Arch < StandIn->MinArch)
-      return refuse("the intrinsic '" + Name + "' needs sm_" + Twine(StandIn->MinArch));
+      return;
     F.setName(StandIn->Name);
     F.setAttributes({});
     for (User *Call : F.users())

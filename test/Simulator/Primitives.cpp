@@ -3,7 +3,10 @@
 #include "GlobalMemory.h"
 #include "Scheduler.h"
 
+#include <axle/half.h>
+
 #include <cinttypes>
+#include <cmath>
 
 /// Lowered code is not optimised, so a return address stands for one call in the IR.
 #define CALL_SITE(Name) (Site{__builtin_return_address(0), Name})
@@ -139,21 +142,36 @@ void fence(uint32_t ReleasesToDevice) {
 }
 
 /// The target counts as written both now and at the wait, and holds noise in between.
-template <size_t Size> void copyAsync(uint64_t Target, uint64_t Source) {
+template <size_t Size> void copyAndClear(uint64_t Target, uint64_t Source, uint32_t Copied) {
   AsyncCopy Copy{Target, Size, {}};
-  std::memcpy(Copy.Bytes.data(), access(Source, Size, Size, AccessKind::Read, AddressSpace::Global),
-              Size);
+  std::copy_n(access(Source, Copied, Size, AccessKind::Read, AddressSpace::Global), Copied,
+              Copy.Bytes.begin());
   std::byte *Landing = access(Target, Size, Size, AccessKind::Write, AddressSpace::Shared);
   threads().random().poison({Landing, Size});
   threads().thread().CopiesInFlight.push_back(Copy);
 }
 
+template <size_t Size> void copyAsync(uint64_t Target, uint64_t Source) {
+  copyAndClear<Size>(Target, Source, Size);
+}
+
+void commitCopies() {
+  for (AsyncCopy &Copy : threads().thread().CopiesInFlight)
+    ++Copy.Commits;
+}
+
+void awaitGroups(uint32_t Pending) {
+  std::erase_if(threads().thread().CopiesInFlight, [&](const AsyncCopy &Copy) {
+    if (Copy.Commits > Pending)
+      std::memcpy(resolveShared({Copy.Target, Copy.Size, AccessKind::Write}), Copy.Bytes.data(),
+                  Copy.Size);
+    return Copy.Commits > Pending;
+  });
+}
+
 void awaitCopies() {
-  auto &Copies = threads().thread().CopiesInFlight;
-  for (const AsyncCopy &Copy : Copies)
-    std::memcpy(resolveShared({Copy.Target, Copy.Size, AccessKind::Write}), Copy.Bytes.data(),
-                Copy.Size);
-  Copies.clear();
+  commitCopies();
+  awaitGroups(0);
 }
 
 // Blocks and warps
@@ -221,6 +239,56 @@ LaneMask matchAny(LaneMask Mask, uint32_t Value) {
   return lanesWith(Value, gather(CALL_SITE("match.any.sync"), Mask, Value));
 }
 
+// Tensor cores
+
+/// Runs `Work` while every lane's record is there to be read.
+template <class Record, class F> void withRecords(Site Where, const Record *Own, F Work) {
+  std::array<uintptr_t, WarpSize> Addresses{};
+  for (const unsigned Shift : {0, 32}) {
+    const auto Halves = gather(Where, ~0u, reinterpret_cast<uintptr_t>(Own) >> Shift);
+    for (unsigned Lane = 0; Lane < Halves.size(); ++Lane)
+      Addresses[Lane] |= uintptr_t{Halves[Lane]} << Shift;
+  }
+  Work(std::bit_cast<std::array<const Record *, WarpSize>>(Addresses));
+  gather(Where, ~0u, 0);
+}
+
+template <bool Turned> void loadMatrices(const uint64_t *Row, uint16_t (*Pairs)[2]) {
+  withRecords(CALL_SITE("ldmatrix"), Row, [&](const auto &Rows) {
+    Request{*Row, 16, AccessKind::Read}.checkAlignment(16);
+    for (unsigned Matrix = 0; Matrix < 4; ++Matrix)
+      for (unsigned Half = 0; Half < 2; ++Half) {
+        const unsigned Slow = laneIndex() / 4, Fast = laneIndex() % 4 * 2 + Half;
+        const uint64_t Address =
+            *Rows[8 * Matrix + (Turned ? Fast : Slow)] + 2 * uint64_t{Turned ? Slow : Fast};
+        std::memcpy(&Pairs[Matrix][Half], resolveShared({Address, 2, AccessKind::Read}), 2);
+      }
+  });
+}
+
+/// Each register holds `Packed` neighbouring steps. There is a block of four registers' steps in
+/// the lanes of each row, for each of `Blocks` of steps and each of `Halves` of 8 rows.
+template <class Factor, class Sum, unsigned Packed, unsigned Halves, unsigned Blocks> struct Tiles {
+  Factor Left[Blocks][Halves][Packed], Right[Blocks][Packed];
+  Sum Sums[Halves][2];
+
+  static void multiply(const Tiles *Own, Sum (*Results)[2]) {
+    withRecords(CALL_SITE("mma"), Own, [&](const auto &Lanes) {
+      for (unsigned Index = 0; Index < 2 * Halves; ++Index) {
+        const unsigned Rows = Index / 2, Row = laneIndex() / 4,
+                       Column = laneIndex() % 4 * 2 + Index % 2;
+        Sum Total = Own->Sums[Rows][Index % 2];
+        for (unsigned Step = 0; Step < Blocks * 4 * Packed; ++Step) {
+          const unsigned Block = Step / Packed / 4, Lane = Step / Packed % 4;
+          Total = std::fma(Sum{Lanes[4 * Row + Lane]->Left[Block][Rows][Step % Packed]},
+                           Sum{Lanes[4 * Column + Lane]->Right[Block][Step % Packed]}, Total);
+        }
+        Results[Rows][Index % 2] = Total;
+      }
+    });
+  }
+};
+
 uint32_t reduceAdd(uint32_t Value, LaneMask Mask) {
   uint32_t Sum = 0;
   for (uint32_t Term : gather(CALL_SITE("redux.sync"), Mask, Value))
@@ -257,7 +325,16 @@ const Primitive *findPrimitive(std::string_view Name) {
       {"sim.nvvm.cp.async.ca.shared.global.4", copyAsync<4>, 80},
       {"sim.nvvm.cp.async.ca.shared.global.8", copyAsync<8>, 80},
       {"sim.nvvm.cp.async.cg.shared.global.16", copyAsync<16>, 80},
+      {"sim.nvvm.cp.async.cg.shared.global.16.s", copyAndClear<16>, 80},
+      {"sim.nvvm.cp.async.commit.group", commitCopies, 80},
+      {"sim.nvvm.cp.async.wait.group", awaitGroups, 80},
       {"sim.nvvm.cp.async.wait.all", awaitCopies, 80},
+      {"sim.nvvm.ldmatrix.sync.aligned.m8n8.x4.b16.p3", loadMatrices<false>, 75},
+      {"sim.nvvm.ldmatrix.sync.aligned.m8n8.x4.trans.b16.p3", loadMatrices<true>, 75},
+      {"sim.nvvm.mma.m16n8k16.row.col.f32.f32", Tiles<half, float, 2, 2, 2>::multiply, 80},
+      {"sim.nvvm.mma.m16n8k16.row.col.bf16", Tiles<bfloat16, float, 2, 2, 2>::multiply, 80},
+      {"sim.nvvm.mma.m8n8k4.row.col.f64", Tiles<double, double, 1, 1, 1>::multiply, 80},
+      {"sim.nvvm.mma.m16n8k8.row.col.f64", Tiles<double, double, 1, 2, 2>::multiply, 90},
   };
   const Primitive *Found = std::ranges::find(Table, Name, &Primitive::Name);
   return Found == std::end(Table) ? nullptr : Found;

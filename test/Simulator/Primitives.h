@@ -18,6 +18,11 @@ inline constexpr std::string_view Unreachable = "sim.unreachable";
 /// An intrinsic's stand-in has its name with this in place of `llvm.`.
 inline constexpr std::string_view PrimitivePrefix = "sim.";
 
+/// These stand-ins get the addresses of two records, for the operands and for the results.
+inline bool takesRecords(std::string_view Intrinsic) {
+  return Intrinsic.starts_with("llvm.nvvm.mma.") || Intrinsic.starts_with("llvm.nvvm.ldmatrix.");
+}
+
 struct Primitive {
   std::string_view Name;
   void *Address;

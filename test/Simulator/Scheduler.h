@@ -24,6 +24,7 @@ struct AsyncCopy {
   uint64_t Target;
   size_t Size;
   std::array<std::byte, 16> Bytes;
+  unsigned Commits = 0; // since it started
 };
 
 struct Thread {

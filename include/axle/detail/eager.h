@@ -41,6 +41,8 @@ node gather_node(const node &x, std::initializer_list<region *> indices);
 
 node reshape_node(const node &x, std::initializer_list<index_t> extents);
 
+inline node rolled_node(const node &, int, index_t, const node &indices) { return indices; }
+
 /// The elements whose mask is set, in row-major order.
 node select_node(node x, node mask);
 
@@ -167,6 +169,34 @@ template <class U, class A, class Op, class Finish>
 node summary_node(summary, const node &, const node &terms, Op &op, int axis, Finish &finish,
                   index_t count) {
   return map_node<U, A, index_t>(finish, reduce_node<A>(terms, op, axis, true), scalar_node(count));
+}
+
+/// Folds `term(i)` by halves down to short runs.
+template <class A, class Term, class Op>
+A fold_terms(index_t begin, index_t end, Term &term, Op &op) {
+  if (const index_t middle = begin + (end - begin) / 2; end - begin > 32)
+    return op(fold_terms<A>(begin, middle, term, op), fold_terms<A>(middle, end, term, op));
+  A total = term(begin);
+  for (index_t i = begin + 1; i < end; ++i)
+    total = op(total, term(i));
+  return total;
+}
+
+/// As a `reduce_node` of a `map_node`, but with no storage for the terms.
+template <class A, class T, class Times, class Op>
+node product_node(node a, node b, Times &times, Op &op, int axis, factors) {
+  broadcast_together({&a, &b});
+  const lines left(a, axis), right(b, axis);
+  node result = allocate_node(left.others, sizeof(A));
+  const index_t a_step = a.strides[axis] * index_t{sizeof(T)};
+  const index_t b_step = b.strides[axis] * index_t{sizeof(T)};
+  for (index_t line = 0; left.length > 0 && line < left.count; ++line) {
+    auto term = [&, x = left.at(line, 0), y = right.at(line, 0)](index_t i) {
+      return times(load<T>(x + i * a_step), load<T>(y + i * b_step));
+    };
+    detail::put<A>(result.at(line), fold_terms<A>(0, left.length, term, op));
+  }
+  return result;
 }
 
 /// Scans by halves on top of `before`, if there is one, and returns the range's own total.

@@ -24,6 +24,9 @@ constexpr unsigned folded_axes(int axis, int rank) {
 /// The reductions of which one inside another of its kind is the same as one over the axes of both.
 enum class summary : std::uint8_t { sum, product, mean, least, largest, any, all };
 
+/// Marks the sum of a `matmul`. Tensor cores may do one whose factors fit in a type that is named.
+enum class factors : std::uint8_t { none, any, halves, bfloats, doubles };
+
 inline constexpr int max_element_size = 256;
 
 /// A rule that can only be checked once the arguments are known. Each is reported with a few
@@ -40,6 +43,7 @@ enum class fault : std::uint8_t {
   output_too_short, // the number selected, the room
   empty_range,
   requirement,
+  inner_mismatch, // the two extents
 };
 
 } // namespace axle::detail

@@ -28,8 +28,10 @@ int __axle_iota(int rank, ...) noexcept;
 int __axle_position(int array, int axis) noexcept;
 int __axle_map(int function, ...) noexcept;
 int __axle_gather(int array, ...) noexcept;
+int __axle_rolled(int array, int axis, axle::index_t shift, int indices) noexcept;
 int __axle_reshape(int array, ...) noexcept;
 int __axle_reduce(int function, int array, int axis, int commutative) noexcept;
+int __axle_product(int sums, int factors) noexcept;
 int __axle_summary(int function, int terms, int axis, int finish, int count, int kind,
                    int array) noexcept;
 int __axle_scan(int function, int array, int axis, int exclusive) noexcept;
@@ -131,6 +133,10 @@ template <class... Nodes> node gather_node(const node &x, const Nodes &...indice
   return {__axle_gather(x.handle, indices.handle...)};
 }
 
+inline node rolled_node(const node &x, int axis, index_t shift, const node &indices) {
+  return {__axle_rolled(x.handle, axis, shift, indices.handle)};
+}
+
 template <class... Is> node reshape_node(const node &x, Is... extents) {
   return {__axle_reshape(x.handle, extents...)};
 }
@@ -145,6 +151,12 @@ node summary_node(summary kind, const node &x, const node &terms, Op &op, int ax
   const int folds = detail::trace<A, A, A>(op), finishes = detail::trace<U, A, index_t>(finish);
   return {__axle_summary(folds, terms.handle, axis, finishes, scalar_node(count).handle,
                          static_cast<int>(kind), x.handle)};
+}
+
+template <class A, class T, class Times, class Op>
+node product_node(const node &a, const node &b, Times &times, Op &op, int axis, factors kind) {
+  const node sums = reduce_node<A>(map_node<A, T, T>(times, a, b), op, axis, true);
+  return {__axle_product(sums.handle, static_cast<int>(kind))};
 }
 
 template <class A, class Op> node scan_node(const node &x, Op &op, int axis, bool exclusive) {

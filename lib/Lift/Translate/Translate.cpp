@@ -286,11 +286,30 @@ private:
       return liftIndexed(Call, Kind, In, X);
     case Marker::Scratch:
       return Arrays.scratch(X);
+    case Marker::Rolled:
+      return liftRolled(Call, In, X);
+    case Marker::Product:
+      K.Ops[X.Base].Factors = factors(In.number(1, 1, int(factors::doubles) + 1));
+      return X;
     case Marker::Position:
       return Selected.position(X, In.number(1, AllAxes, X.rank()));
     default:
       return liftView(Call, Kind, In, X);
     }
+  }
+
+  Array liftRolled(CallInst &Call, Operands &In, const Array &X) {
+    const unsigned Axis = In.number(1, 0, X.rank());
+    const std::optional<SizeId> Shift = Sizes.lift(Call.getArgOperand(2));
+    if (!Shift || X.Mask || Problems.failed())
+      return In.array(3);
+    const SizeId Extent = X.Extents[Axis];
+    const SizeId Ahead = K.Sizes.apply(
+        SizeOp::URem,
+        K.Sizes.apply(SizeOp::Sub, Extent, K.Sizes.apply(SizeOp::SRem, *Shift, Extent)), Extent);
+    return Arrays.map(
+        {wrapFunction(*Entry.getParent()), {Arrays.sizeValue(Ahead), Arrays.sizeValue(Extent)}},
+        Arrays.position(X, Axis));
   }
 
   std::optional<Array> liftIndexed(CallInst &Call, Marker Kind, Operands &In, const Array &X) {

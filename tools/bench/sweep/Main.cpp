@@ -31,16 +31,15 @@ struct job {
 
 class bench {
 public:
-  bench() {
-    for (ax::array<float> *each : {&x, &rows, &columns})
-      ax::launch<randomise>(*each);
-  }
+  bench() { ax::launch<randomise>(x); }
 
   void run(const job &wanted) {
     if (wanted.rows * wanted.columns > most_elements ||
         std::max(wanted.rows, wanted.columns) > longest)
       throw std::runtime_error("the shape is too large");
     load(wanted.path);
+    ax::launch<randomise>(rows(ax::slice{0, wanted.rows})); // the last form may have written them
+    ax::launch<randomise>(columns(ax::slice{0, wanted.columns}));
     const auto &variants = last_stage(wanted.form).Variants;
     auto launch = [&] {
       const ax::index_t r = wanted.rows, c = wanted.columns;

@@ -7,7 +7,7 @@
 
 namespace axlec {
 
-inline constexpr unsigned WarpSize = 32;
+inline constexpr unsigned WarpSize = 32, FirstTargetWithTensorCores = 80;
 
 /// Writes the body of one GPU kernel.
 class Machine : public KernelWriter {
@@ -50,6 +50,24 @@ public:
   void startCopy(llvm::Value *To, llvm::Value *From, unsigned Bytes);
   void awaitCopies();
   bool hasAsyncCopy();
+  /// At once on a GPU without asynchronous copies, so that any branch may follow.
+  void copyToShared(llvm::Value *To, llvm::Value *From, unsigned Bytes);
+
+  /// All down to `multiplyTiles` need this.
+  bool hasTensorCores();
+  /// Copies 16 bytes, or without reading anything writes as many zeros.
+  void startCopyOrClear(llvm::Value *To, llvm::Value *From, Int Exists);
+  /// Ends a group of copies.
+  void commitCopies();
+  /// Waits for all groups but the last so many.
+  void awaitGroups(unsigned Pending);
+  /// Four 8 x 8 matrices of 16-bit elements, of which each lane names one row. It gets elements
+  /// `2 * (lane % 4)` and the next of row `lane / 4` of each, or of that column if `Turned`.
+  Values loadMatrices(llvm::Value *Row, bool Turned);
+  /// Adds a 16 x k tile times a k x 8 one to four sums in each lane. It is PTX's `mma`, with k = 16
+  /// for 16-bit floats and 8 for doubles.
+  Values multiplyTiles(factors Format, const Values &A, const Values &B, const Values &Sums);
+
   /// Asks for the cache line to be brought into L2.
   void prefetch(llvm::Value *Address);
 
@@ -71,6 +89,7 @@ public:
   void pause();
 
 private:
+  Values fieldsOf(llvm::Value *Record);
   Values shuffle(llvm::Intrinsic::ID Kind, const Values &Elements, Int Operand, int Clamp);
 
   bool isAtLeast(unsigned Wanted);

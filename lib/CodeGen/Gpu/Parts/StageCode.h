@@ -20,6 +20,9 @@ public:
   StageCode(Machine &M, const Stage &S, const IndexSpace &Space,
             const std::optional<VectorPlan> &Vectors, bool FastMath, FunctionImporter Import)
       : ElementCode(M, S, Space, Vectors, FastMath, Import), M(M) {}
+  StageCode(const StageCode &Whole, const Stage &Part, const IndexSpace &Space,
+            const std::optional<VectorPlan> &Vectors)
+      : ElementCode(Whole, Part, Space, Vectors), M(Whole.M) {}
 
   Machine &M;
   std::map<NodeId, Bins> BinsOf;

@@ -1,0 +1,54 @@
+#include "Contraction.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+Contraction::Contraction(const Stage &S, const IndexSpace &Space)
+    : Extents(3, Space.size(SizeTable::One)) {
+  auto PartOf = [&](size_t Axis) {
+    return S.Contraction->Rows >> Axis & 1      ? Rows
+           : S.Contraction->Columns >> Axis & 1 ? Columns
+                                                : Batches;
+  };
+  for (size_t InResult : seq(S.Extents.size() - 1)) {
+    const Part Which = PartOf(InResult + (int(InResult) >= S.Axis));
+    Axes[Which].push_back(InResult);
+    Extents[Which] = Extents[Which] * Space.extent(InResult);
+  }
+
+  constexpr unsigned Both = 1 << Rows | 1 << Columns;
+  std::vector<unsigned> Sides(S.Nodes.size());
+  const NodeIds Reductions = nodesOf(S, NodeKind::Reduce), Inputs = inputsOf(S, Reductions);
+  auto Use = [&](NodeId Id) {
+    NodeIds &Side = Handed[Sides[Id] == 1 << Columns];
+    if (Sides[Id] != Both && S.Nodes[Id].Varies != Scope::Uniform && !is_contained(Side, Id))
+      Side.push_back(Id);
+  };
+  for (NodeId Id : Inputs) {
+    const Node &N = S.Nodes[Id];
+    for (NodeId Operand : N.Operands)
+      Sides[Id] |= Sides[Operand];
+    if (is_contained({NodeKind::Load, NodeKind::Gather, NodeKind::Index}, N.Kind))
+      for (size_t Axis : seq(S.Extents.size()))
+        if (S.Operands[N.Index].dependsOn(Axis))
+          Sides[Id] |= 1 << PartOf(Axis) & Both;
+    if (Sides[Id] == Both)
+      for_each(N.Operands, Use);
+    else if (N.Kind == NodeKind::Load && Sides[Id] != 0 && N.Varies == Scope::Element &&
+             S.Operands[N.Index].Quotients.empty())
+      Streamed[Sides[Id] == 1 << Columns].push_back(Id);
+  }
+  for (NodeId Id : Reductions)
+    Use(S.Nodes[Id].Operands[0]);
+}
+
+void Contraction::place(ElementCode &Code, Part Which, Int Index, Frame &F) const {
+  for (size_t Axis : reverse(Axes[Which])) {
+    const Int Rest =
+        Axis == Axes[Which].front() ? Index.like(0) : Code.divide(Index, Code.Space.extent(Axis));
+    F.Position[Axis] = std::exchange(Index, Rest) - Rest * Code.M.fromHost(Code.Space.extent(Axis));
+  }
+}
+
+} // namespace axlec

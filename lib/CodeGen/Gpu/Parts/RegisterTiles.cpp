@@ -1,0 +1,277 @@
+// While a team folds one slab of each side from shared memory, the next is on its way to registers.
+// The maps of a side run once for each of its elements, between there and shared memory.
+#include "TileWork.h"
+
+#include "CodeGen/LineTable.h"
+#include "CodeGen/Packing.h"
+
+using namespace llvm;
+
+namespace axlec {
+
+using Part = Contraction::Part;
+
+void TileWork::leave(Int Row, Int Column, const Values &Sets) const {
+  Machine &M = Code.M;
+  Value *Address = M.offset(Memory, (Row * Shape.pitch() + Column) * Fold.bytes());
+  storeVector(M, toWords(M, Sets), [&](unsigned At) { return M.offset(Address, At); });
+}
+
+static unsigned bytesOf(const Stage &S, NodeId Id) {
+  return S.Nodes[nodesOf(S, NodeKind::Reduce).front()].Function->getDataLayout().getTypeAllocSize(
+      S.Nodes[Id].Type);
+}
+
+/// A slab has a row for each step along the folded axis.
+static unsigned slabPitch(const TileShape &Shape, Part Side) { return Shape.Sides[Side] + 4; }
+
+static unsigned slabBytesOf(const Stage &S, const TileShape &Shape, Part Side, NodeId Id) {
+  return alignTo(Shape.Depth * slabPitch(Shape, Side) * bytesOf(S, Id), 16);
+}
+
+unsigned slabBytes(const Stage &S, const Contraction &Form, const TileShape &Shape) {
+  unsigned Bytes = 0;
+  for (const Part Side : {Part::Rows, Part::Columns})
+    for (NodeId Id : Form.Handed[Side])
+      Bytes += slabBytesOf(S, Shape, Side, Id);
+  return Bytes;
+}
+
+HostInt runsAlongFold(const Stage &S, const IndexSpace &Space, const Contraction &Form, Part Side) {
+  if (Form.Streamed[Side].empty())
+    return Space.size(SizeTable::Zero);
+  const Operand &O = S.Operands[S.Nodes[Form.Streamed[Side].front()].Index];
+  const HostInt Across = abs(Space.stride(O, Form.fastestAxis(Side)));
+  return Across == 0 || abs(Space.stride(O, S.Extents.size() - 1)) < Across;
+}
+
+namespace {
+
+/// The way of one side's elements to shared memory.
+class SideSlabs {
+public:
+  SideSlabs(const TileWork &Work, Part Side, unsigned Width, unsigned &Offset)
+      : Work(Work), Code(Work.Code), M(Code.M), Side(Side), Width(Width),
+        Length(Work.Shape.Sides[Side]), Depth(Work.Shape.Depth), Handed(Work.Form.Handed[Side]),
+        Streamed(Work.Form.Streamed[Side]),
+        Along(M.fromHost(runsAlongFold(Code.S, Code.Space, Work.Form, Side)) != 0) {
+    for (NodeId Id : Handed)
+      Offsets.push_back(std::exchange(Offset, Offset + slabBytesOf(Code.S, Work.Shape, Side, Id)));
+    // With more threads than runs, some repeat the work of others but store nothing.
+    const unsigned Count = Length * Depth / Width, Threads = Work.Shape.Threads;
+    for (unsigned First = 0; First < Count; First += Threads) {
+      const Int Index = (Work.Thread + First) % Count;
+      Runs.push_back({select(Along, Index / (Depth / Width), Index % (Length / Width) * Width),
+                      select(Along, Index % (Depth / Width) * Width, Index / (Length / Width))});
+      for (NodeId Id : Streamed)
+        Addresses.push_back(Code.addressOf(Id, frameOf(Runs.back(), M.i64(0), 0)));
+    }
+    Stores = Count < Threads ? Work.Thread < Count : M.truth(true);
+  }
+
+  /// The slab must lie within the axis, or start at 0.
+  Values fetch(Int Start) {
+    Values Units;
+    for (auto [Index, First] : enumerate(Addresses)) {
+      const NodeId Id = Streamed[Index % Streamed.size()];
+      const AtLine Line(M, Code.S.Nodes[Id].Where);
+      Value *Address = M.offset(First, Start * Code.strideBytes(Id, Code.S.Extents.size() - 1));
+      append_range(Units, loadUnits(M, Code.S.Nodes[Id].Type, Width,
+                                    [&](unsigned At) { return M.offset(Address, At); }));
+    }
+    return Units;
+  }
+
+  void park(ArrayRef<Value *> &Units, Int Start, Value *Slabs) {
+    std::vector<std::vector<Values>> Computed; // for each run and node
+    for (const Run &Own : Runs) {
+      Frames Elements;
+      for (unsigned Lane : seq(Width))
+        Elements.push_back(frameOf(Own, Start, Lane));
+      for (NodeId Id : Streamed) {
+        const Values Raw =
+            take(Units, Width * bytesOf(Code.S, Id) / byteSize(M, Units[0]->getType()));
+        for (auto [F, Each] : zip_equal(Elements, fromUnits(M, Raw, Code.S.Nodes[Id].Type, Width)))
+          F.Known[Id] = Each;
+      }
+      std::vector<Values> &OfRun = Computed.emplace_back();
+      for (NodeId Id : Handed)
+        OfRun.emplace_back(map_range(Elements, [&](Frame &F) { return Code.evaluate(Id, F); }));
+    }
+    auto Store = [&](bool InVectors) {
+      for (auto [Own, OfRun] : zip_equal(Runs, Computed))
+        for (auto [Node, Elements] : enumerate(OfRun)) {
+          auto At = [&](unsigned Lane, unsigned Byte) {
+            return M.offset(addressOf(Slabs, Node, Own.Step + Lane, Own.Place), Byte);
+          };
+          if (InVectors)
+            storeVector(M, Elements, [&](unsigned Byte) { return At(0, Byte); });
+          for (auto [Lane, Each] : enumerate(InVectors ? Values{} : Elements))
+            M.CreateStore(Each, At(Lane, 0));
+        }
+      return Values{};
+    };
+    M.when(*Stores, [&] {
+      M.choose(
+          Width > 1 ? Along : M.truth(true), [&] { return Store(false); },
+          [&] { return Store(true); });
+    });
+  }
+
+  /// Gives some neighbouring frames their values at a step of the slab.
+  void read(Value *Slabs, Int Step, Int Place, MutableArrayRef<Frame> Into) {
+    for (auto [Node, Id] : enumerate(Handed)) {
+      Value *Address = addressOf(Slabs, Node, Step, Place);
+      for (auto [F, Each] :
+           zip_equal(Into, loadVector(M, Code.S.Nodes[Id].Type, Into.size(),
+                                      [&](unsigned At) { return M.offset(Address, At); })))
+        F.Known[Id] = Each;
+    }
+  }
+
+private:
+  struct Run {
+    Int Place, Step; // in the slab
+  };
+
+  /// Past the ends a run repeats the last one, so that functions only ever see real elements.
+  Frame frameOf(const Run &Own, Int Start, unsigned Lane) {
+    const Int Across = select(Along, M.i64(1), M.i64(Width));
+    const Int Step = min(Own.Step, Code.length() - select(Along, M.i64(Width), M.i64(1)));
+    Frame F =
+        Work.frameAt(Side, Own.Place, Start + Step + select(Along, M.i64(Lane), M.i64(0)), Across);
+    Int &Fastest = F.Position[Work.Form.fastestAxis(Side)];
+    Fastest = Fastest + select(Along, M.i64(0), M.i64(Lane));
+    return F;
+  }
+
+  Value *addressOf(Value *Slabs, size_t Node, Int Step, Int Place) {
+    return M.offset(Slabs,
+                    (Step * slabPitch(Work.Shape, Side) + Place) * bytesOf(Code.S, Handed[Node]) +
+                        Offsets[Node]);
+  }
+
+  const TileWork &Work;
+  StageCode &Code;
+  Machine &M;
+  const Part Side;
+  const unsigned Width, Length, Depth;
+  const NodeIds &Handed, &Streamed;
+  const Int Along;
+  std::optional<Int> Stores;
+  std::vector<Run> Runs;
+  SmallVector<unsigned> Offsets;
+  Values Addresses; // for each run and streamed load, in the slab that starts at 0
+};
+
+class RegisterTiles {
+public:
+  RegisterTiles(const TileWork &Work, unsigned Width)
+      : Work(Work), M(Work.Code.M), Depth(Work.Shape.Depth),
+        Across(Work.Shape.Threads == WarpSize ? 4 : Work.Shape.Threads / 16),
+        Threads{Work.Shape.Threads / Across, Across},
+        Own{Work.Thread / Across, Work.Thread % Across},
+        Sides{{Work, Part::Rows, Width, SlabBytes}, {Work, Part::Columns, Width, SlabBytes}} {}
+
+  void emit() {
+    park(fetch(Work.Begin), Work.Begin, Work.Memory);
+    Work.synchronise();
+    // No operator has an identity, so the first step stands apart.
+    Values Sums = step(Work.Memory, skipped(Work.Begin), {});
+    Sums = M.loop(
+        Work.Begin, Work.End, M.i64(Depth), joined(Sums, {M.i32(0)}), [&](Int Start, Values State) {
+          const Int Offset = M.wrap(State.pop_back_val()), Other = Offset ^ SlabBytes;
+          const Int Next = Start + Depth, GoesOn = Next < Work.End;
+          Values Units;
+          Units = M.choose(
+              GoesOn, [&] { return Units = fetch(Next); },
+              [&] {
+                return Values(
+                    map_range(Units, [](Value *Each) { return UndefValue::get(Each->getType()); }));
+              });
+          State = foldSlab(M.offset(Work.Memory, Offset), skipped(Start) + (Start == Work.Begin),
+                           State);
+          M.when(GoesOn, [&] { park(Units, Next, M.offset(Work.Memory, Other)); });
+          Work.synchronise();
+          return joined(State, {Other});
+        });
+
+    const unsigned Run = runOf(Part::Columns), Count = Work.Fold.Nodes.size();
+    ArrayRef<Value *> Rest = Sums;
+    for (unsigned Row : seq(countOf(Part::Rows)))
+      for (unsigned Column = 0; Column < countOf(Part::Columns); Column += Run)
+        Work.leave(placeOf(Part::Rows, Row), placeOf(Part::Columns, Column),
+                   take(Rest, Run * Count));
+  }
+
+private:
+  unsigned countOf(Part Side) const { return Work.Shape.Sides[Side] / Threads[Side]; }
+  unsigned runOf(Part Side) const { return std::min(countOf(Side), 4u); }
+
+  /// A thread's runs lie far apart, so that those of its neighbours are neighbours.
+  Int placeOf(Part Side, unsigned Index) const {
+    const unsigned Run = runOf(Side);
+    return Own[Side] * Run + (Index / Run * Run * Threads[Side] + Index % Run);
+  }
+
+  /// The last slab reaches back to be whole, and skips what the one before it had.
+  Int shifted(Int Start) { return max(min(Start, Work.Code.length() - Depth), 0); }
+  Int skipped(Int Start) { return (Start - shifted(Start)).narrow(); }
+
+  Values fetch(Int Start) {
+    const Values Left = Sides[0].fetch(shifted(Start));
+    return joined(Left, Sides[1].fetch(shifted(Start)));
+  }
+
+  void park(ArrayRef<Value *> Units, Int Start, Value *Slabs) {
+    for (SideSlabs &Side : Sides)
+      Side.park(Units, shifted(Start), Slabs);
+  }
+
+  Values foldSlab(Value *Slabs, Int First, const Values &Sums) {
+    const Int End = clampedCount(Work.Code.length(), Depth);
+    auto Step = [&](Int At, const Values &Before) { return step(Slabs, At, Before); };
+    return M.choose((First == 0) & (End == Depth),
+                    [&] {
+                      Values All = Sums;
+                      for (unsigned At : seq(Depth))
+                        All = Step(M.i32(At), All);
+                      return All;
+                    },
+                    [&] { return M.loop(First, End, M.i32(1), Sums, Step); });
+  }
+
+  /// Each result's term there, on top of its total if there are any yet.
+  Values step(Value *Slabs, Int At, const Values &Sums) {
+    Frames Read[2];
+    for (const Part Side : {Part::Rows, Part::Columns}) {
+      Read[Side].resize(countOf(Side), Frame{&Work.Batch});
+      for (unsigned First = 0; First < countOf(Side); First += runOf(Side))
+        Sides[Side].read(Slabs, At, placeOf(Side, First),
+                         MutableArrayRef(Read[Side]).slice(First, runOf(Side)));
+    }
+    Values All;
+    for (const Frame &Row : Read[0])
+      for (Frame F : Read[1]) {
+        F.Shared = &Row;
+        append_range(All, Sums.empty()
+                              ? Work.Fold.overFrames(F)
+                              : Work.Fold.accumulate(
+                                    Work.Fold.setOf(Sums, All.size() / Work.Fold.Nodes.size()), F));
+      }
+    return All;
+  }
+
+  const TileWork &Work;
+  Machine &M;
+  const unsigned Depth, Across, Threads[2];
+  const Int Own[2];
+  unsigned SlabBytes = 0; // of both sides
+  SideSlabs Sides[2];
+};
+
+} // namespace
+
+void foldInRegisters(const TileWork &Work, unsigned Width) { RegisterTiles(Work, Width).emit(); }
+
+} // namespace axlec

@@ -1,0 +1,182 @@
+// The variants of the skeleton in Contracted.cpp: a small tile for each warp, a large one for each
+// block, and a large one on tensor cores.
+#include "Contracted.h"
+#include "Skeletons.h"
+
+using namespace llvm;
+
+namespace axlec {
+namespace {
+
+using Part = Contraction::Part;
+using TileFolder = std::function<void(const TileWork &)>;
+
+class ContractionOffers {
+public:
+  explicit ContractionOffers(Offers &Offered)
+      : Offered(Offered), S(Offered.S), Tuned(Offered.Tuned),
+        Space(S, Offered.Host, /*Rearranges=*/false), Form(S, Space), Rows(Form.extent(Part::Rows)),
+        Columns(Form.extent(Part::Columns)), Batches(Form.extent(Part::Batches)),
+        Length(Space.length()) {}
+
+  void offer() {
+    // A tile of a warp costs about as many instructions as so many single terms and results.
+    constexpr unsigned TermsForEachStep = 40, TermsForEachTile = 800, TermsForEachResult = 3;
+    const TileShape Small = fitted({{16, 16}, WarpSize, 16}, 8 << 10);
+    const HostInt SmallTiles = tilesOf(Small);
+    addInRegisters("small_tiles", Small, Tuned.WantedSmallTiles,
+                   S.foldsAcross() || SmallTiles * (TermsForEachTile + TermsForEachStep * Length) <=
+                                          Rows * Columns * (Length + TermsForEachResult));
+
+    // A thread has a square of results, as far as its registers and the length of the code allow.
+    const unsigned Results = Offered.copies(256 / Offered.FoldedBytes, 64);
+    if (Results >= 16) {
+      const unsigned Across = Tuned.ContractionThreads / 16;
+      const TileShape Large = fitted({{Results == 64 ? 128u : 64u, Across * (Results > 16 ? 8 : 4)},
+                                      Tuned.ContractionThreads,
+                                      Tuned.ContractionDepth},
+                                     20 << 10);
+      addInRegisters("large_tiles", Large, Tuned.WantedLargeTiles, gains(Large, 7));
+    }
+    if (const std::optional<factors> Format = tensorFormat(S, Form))
+      addOnTensorCores(*Format);
+  }
+
+private:
+  HostInt tilesOf(const TileShape &Shape) const {
+    return ceilDiv(Rows, Shape.Sides[0]) * ceilDiv(Columns, Shape.Sides[1]);
+  }
+
+  /// Whether there is enough work for such tiles, and they cover at most so many quarters of what
+  /// the small ones do.
+  HostInt gains(const TileShape &Shape, unsigned Quarters) const {
+    const HostInt Tiles = tilesOf(Shape);
+    const HostInt Parts = S.foldsAcross() ? Tiles.like(1) : max(Length / Tuned.LeastPartLength, 1);
+    return 4 * Tiles * (Shape.Sides[0] * Shape.Sides[1]) <=
+               Quarters * roundUp(Rows, 16) * roundUp(Columns, 16) &&
+           (Offered.Options.SmallTiles || Tiles * Batches * Parts >= Tuned.LeastLargeTiles);
+  }
+
+  TileShape fitted(TileShape Shape, unsigned MostSlabBytes) const {
+    while (Shape.Depth > 4 &&
+           (slabBytes(S, Form, Shape) > MostSlabBytes || Offered.Cost * Shape.Depth > 256))
+      Shape.Depth /= 2;
+    return Shape;
+  }
+
+  void addInRegisters(StringRef Name, const TileShape &Shape, unsigned Wanted, HostInt Gains) {
+    constexpr unsigned Vector = 4;
+    HostInt HasVectors = Gains.like(1);
+    for (const Part Side : {Part::Rows, Part::Columns}) {
+      auto Along = [&](size_t Axis) {
+        HostInt All = Form.Streamed[Side].empty() && Axis + 1 == S.Extents.size()
+                          ? Gains.like(1)
+                          : Space.extent(Axis) % Vector == 0;
+        for (NodeId Id : Form.Streamed[Side])
+          All = All && Space.hasVectors(S.Operands[S.Nodes[Id].Index], Axis, Vector);
+        return All;
+      };
+      HasVectors = HasVectors && select(runsAlongFold(S, Space, Form, Side),
+                                        Along(S.Extents.size() - 1), Along(Form.fastestAxis(Side)));
+    }
+    for (const unsigned Width : {1u, Vector}) {
+      Variant &V =
+          add(Width > 1 ? Name.str() + "_vector" : Name.str(), Shape, 2 * slabBytes(S, Form, Shape),
+              Wanted, [=](const TileWork &Work) { foldInRegisters(Work, Width); });
+      V.Applies = V.Applies && (Width == 1 || HasVectors);
+      V.IsPreferred = Gains;
+      if (Shape.Threads > WarpSize && Offered.Cost <= 16)
+        V.BlocksToFit =
+            std::max((Width > 1 ? Tuned.ResidentContractionThreads : 384) / V.Threads, 1u);
+    }
+  }
+
+  void addOnTensorCores(factors Format) {
+    const bool IsDouble = Format == factors::doubles;
+    const TileShape Shape{{Tuned.TensorRows, IsDouble ? 64u : 128u},
+                          Tuned.TensorRows,
+                          Tuned.TensorDepth / (IsDouble ? 2 : 1)};
+    const unsigned Slabs = Tuned.TensorSlabs - IsDouble;
+    Variant &V = add("tensor_tiles", Shape, Slabs * tensorSlabBytes(S, Form, Shape),
+                     Tuned.WantedTensorTiles, [=](const TileWork &Work) {
+                       if (Work.Code.M.hasTensorCores())
+                         foldOnTensorCores(Work, Slabs);
+                     });
+    V.Applies = V.Applies && Offered.Host.target() >= FirstTargetWithTensorCores;
+    V.IsPreferred = gains(Shape, IsDouble ? 12 : 40);
+    V.BlocksToFit = std::max(256 / V.Threads, 1u);
+  }
+
+  /// Scratch memory stays below twice the larger operand.
+  HostInt partsFor(HostInt Tiles, unsigned Wanted) const {
+    constexpr unsigned LongestChain = 8192;
+    const unsigned Least = Offered.Options.SmallTiles ? 16 : Tuned.LeastPartLength;
+    const HostInt ForSpeed =
+        select(5 * Tiles <= 2 * Wanted, min(Wanted / Tiles, Length / Least), 1);
+    const HostInt Most = 2 * Length * Offered.Widest / (min(Rows, Columns) * Offered.FoldedBytes);
+    return max(min(max(ForSpeed, Length / LongestChain), Most), 1);
+  }
+
+  Variant &add(StringRef Name, const TileShape &Shape, unsigned SlabBytes, unsigned Wanted,
+               const TileFolder &FoldTile) {
+    constexpr unsigned MostRowsInGroup = 16, LeastForLane = 16, MostBlockBytes = 48 << 10;
+    const unsigned TeamBytes =
+        std::max(SlabBytes, Shape.Sides[0] * Shape.pitch() * Offered.FoldedBytes);
+    const unsigned Teams = Shape.Threads == WarpSize ? std::min(4u, MostBlockBytes / TeamBytes) : 1;
+    Variant &V = Offered.add(Name, 0, 1);
+    V.Threads = Teams * Shape.Threads;
+    V.Space = Space;
+
+    const HostInt One = Rows.like(1), Down = ceilDiv(Rows, Shape.Sides[0]),
+                  Across = ceilDiv(Columns, Shape.Sides[1]);
+    const HostInt Groups = ceilDiv(Down, MostRowsInGroup), RowsInGroup = ceilDiv(Down, Groups);
+    const HostInt InBand =
+        S.foldsAcross() ? ceilDiv(Across, min(max(Wanted / (Down * Batches), 1), Across)) : One;
+    const HostInt Bands = ceilDiv(Across, InBand);
+    const HostInt PartLength = roundUp(
+        ceilDiv(max(Length, 1), S.foldsAcross() ? One : partsFor(Down * Across * Batches, Wanted)),
+        Shape.Depth);
+    const HostInt Parts = S.foldsAcross() ? One : ceilDiv(max(Length, 1), PartLength);
+    const HostInt Partials = S.foldsAcross() ? Bands : Parts;
+    const HostInt Lanes = min(bitFloor(max(Partials / LeastForLane, 1)), WarpSize);
+    const HostInt Results = Batches * Rows * (S.foldsAcross() ? One : Columns);
+
+    V.Blocks = ceilDiv(RowsInGroup * Groups * Bands * Parts * Batches, Teams);
+    V.Passes = select(Partials > 1, 2, 1);
+    V.IdleInLastPass =
+        select(Partials > 1, max(V.Blocks - ceilDiv(Results * Lanes, V.Threads), 0), 0);
+    V.ScratchBytes = select(
+        Partials > 1,
+        Partials * Results *
+            Offered.accumulatorBytesOf(S.foldsAcross() ? NodeKind::Across : NodeKind::Reduce),
+        0);
+    if (Teams * TeamBytes > MostBlockBytes)
+      V.Applies = Teams * TeamBytes <= Offered.Host.sharedBytes();
+    const ContractionGrid Grid{RowsInGroup, Groups, Bands, InBand, Parts, PartLength, Lanes};
+    V.Emit = [=](StageCode &Code, const Variant &) {
+      emitContraction(Code, Shape, Grid, TeamBytes, FoldTile);
+    };
+    return V;
+  }
+
+  Offers &Offered;
+  const Stage &S;
+  const Tuning &Tuned;
+  const IndexSpace Space;
+  const Contraction Form;
+  const HostInt Rows, Columns, Batches, Length;
+};
+
+} // namespace
+
+void offerContraction(Offers &Offered) {
+  if (!Offered.S.Contraction)
+    return;
+  // Of the variants for single lines, only those are left that suit batches of tiny matrices.
+  std::erase_if(Offered.All, [&](const Variant &V) {
+    return Offered.S.foldsAcross() || (V.Name != "strided" && V.Name != "short");
+  });
+  ContractionOffers(Offered).offer();
+}
+
+} // namespace axlec
