@@ -127,11 +127,15 @@ void ElementCode::compareTogether(NodeId Id, MutableArrayRef<Frame> Vector) {
   const unsigned Counting = isSameInVector(N.Operands[0]);
   const Int First = M.wrap(evaluate(N.Operands[Counting], Vector.front()));
   const Int Other = M.wrap(evaluate(N.Operands[1 - Counting], Vector.front()));
-  const Int Ahead =
-      M.wrap(M.CreateBinaryIntrinsic(Intrinsic::umin, Other - First, M.i64(Vector.size())));
+  // Written with the halves apart, or LLVM would compare all 64 bits for each lane again.
+  const Int Gap = Other - First;
+  const Int Low = Gap.narrow() | select((Gap >> 32) == 0, M.i32(0), M.i32(-1));
   const ICmpInst *Compares = soleComparison(*N.Function);
   const Int Distance =
-      Compares->isEquality() ? Ahead.narrow() : select(Other < First, M.i32(-1), Ahead.narrow());
+      Compares->isEquality()
+          ? Low
+          : select(Other < First, M.i32(-1),
+                   M.wrap(M.CreateBinaryIntrinsic(Intrinsic::umin, Low, M.i32(Vector.size()))));
   for (auto [Lane, F] : enumerate(Vector)) {
     auto Side = [&](unsigned Which) {
       return cast<Argument>(Compares->getOperand(Which))->getArgNo() == Counting ? M.i32(Lane)

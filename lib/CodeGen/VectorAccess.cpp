@@ -205,13 +205,28 @@ void ElementCode::store(NodeId Id, ArrayRef<Frame> Vector, const Values &Element
     M.CreateStore(Elements.front(), Address);
     return;
   }
+  // 16-bit floats are converted in pairs only if nothing else uses the single ones.
+  const bool InPairs = Elements.front()->getType()->getScalarSizeInBits() == 16;
+  const Values Units = toUnits(M, Elements);
   M.choose(
       isWhole(Id, Address, Elements.size()),
       [&] {
-        storeVector(M, Elements, [&](unsigned At) { return M.offset(Address, At); });
+        storeVector(M, Units, [&](unsigned At) { return M.offset(Address, At); });
         return Values{};
       },
       [&] {
+        if (InPairs) {
+          M.loop(M.i32(0), M.i32(Elements.size()), M.i32(2), Units, [&](Int First, Values Rest) {
+            Frame Pair = Vector.front();
+            Pair.Position.back() = Pair.Position.back() + First;
+            for (auto [Element, F] :
+                 zip_equal(fromUnits(M, Rest, M.getInt16Ty(), 2), vectorAt(Pair, 2)))
+              M.CreateStore(Element, addressOf(Id, F));
+            std::rotate(Rest.begin(), Rest.begin() + 1, Rest.end());
+            return Rest;
+          });
+          return Values{};
+        }
         for (auto [Element, F] : zip_equal(Elements, Vector))
           M.CreateStore(Element, addressOf(Id, F));
         return Values{};

@@ -9,6 +9,10 @@
 
 #include <memory>
 
+namespace llvm {
+class IRBuilderBase;
+} // namespace llvm
+
 namespace axlec {
 
 /// An index into `Kernel::Ops`, and the value which that operation yields.
@@ -156,6 +160,12 @@ bool isStorable(llvm::Type *Type);
 const llvm::Instruction *soleInstruction(const llvm::Function &Function, unsigned Opcode);
 /// Whether that instruction takes just the function's two parameters, in order unless it commutes.
 bool isJust(const llvm::Function &Function, unsigned Opcode);
+
+/// A function of the compiler's own, which is made once for each name and type.
+llvm::Function *
+helperFunction(llvm::Module &Scalars, llvm::StringRef Name, llvm::Type *Result,
+               llvm::ArrayRef<llvm::Type *> Parameters,
+               llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &, llvm::Function &)> Body);
 
 /// Whether a function only converts its one parameter to a wider type.
 bool onlyWidens(const llvm::Function &Function);

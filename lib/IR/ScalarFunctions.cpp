@@ -71,16 +71,29 @@ bool isHarmless(const Function &Function) {
 
 static constexpr StringLiteral WrapName = "axle.wrap";
 
+Function *helperFunction(llvm::Module &Scalars, StringRef Name, Type *Result,
+                         ArrayRef<Type *> Parameters,
+                         function_ref<Value *(IRBuilderBase &, Function &)> Body) {
+  FunctionType *Signature = FunctionType::get(Result, Parameters, false);
+  std::string Numbered = Name.str();
+  for (unsigned Number = 1; Function *Known = Scalars.getFunction(Numbered); ++Number) {
+    if (Known->getFunctionType() == Signature)
+      return Known;
+    Numbered = (Name + "_" + Twine(Number)).str();
+  }
+  Function *Made = Function::Create(Signature, GlobalValue::InternalLinkage, Numbered, Scalars);
+  IRBuilder<> Builder(BasicBlock::Create(Scalars.getContext(), "", Made));
+  Builder.CreateRet(Body(Builder, *Made));
+  return Made;
+}
+
 Function *wrapFunction(llvm::Module &Scalars) {
-  if (Function *Known = Scalars.getFunction(WrapName))
-    return Known;
   Type *Index = Type::getInt64Ty(Scalars.getContext());
-  Function *Wrap = Function::Create(FunctionType::get(Index, {Index, Index, Index}, false),
-                                    GlobalValue::InternalLinkage, WrapName, Scalars);
-  IRBuilder<> B(BasicBlock::Create(Scalars.getContext(), "", Wrap));
-  Value *Sum = B.CreateAdd(Wrap->getArg(0), Wrap->getArg(1)), *Period = Wrap->getArg(2);
-  B.CreateRet(B.CreateSelect(B.CreateICmpSLT(Sum, Period), Sum, B.CreateSub(Sum, Period)));
-  return Wrap;
+  return helperFunction(
+      Scalars, WrapName, Index, {Index, Index, Index}, [](IRBuilderBase &B, Function &F) {
+        Value *Sum = B.CreateAdd(F.getArg(0), F.getArg(1)), *Period = F.getArg(2);
+        return B.CreateSelect(B.CreateICmpSLT(Sum, Period), Sum, B.CreateSub(Sum, Period));
+      });
 }
 
 bool isWrapFunction(const Function *Function) {

@@ -22,15 +22,12 @@ Function *fusedFunction(llvm::Module &Scalars, Type *Float, bool NegateProduct, 
                                    : NegateAddend ? "fms"
                                                   : "fma",
                                    Float->getScalarSizeInBits());
-  if (Function *Known = Scalars.getFunction(Name))
-    return Known;
-  Function *Fused = Function::Create(FunctionType::get(Float, {Float, Float, Float}, false),
-                                     GlobalValue::InternalLinkage, Name, Scalars);
-  IRBuilder<> Builder(BasicBlock::Create(Scalars.getContext(), "", Fused));
-  Value *A = Fused->getArg(0), *C = Fused->getArg(2);
-  Builder.CreateRet(Builder.CreateFMA(NegateProduct ? Builder.CreateFNeg(A) : A, Fused->getArg(1),
-                                      NegateAddend ? Builder.CreateFNeg(C) : C));
-  return Fused;
+  return helperFunction(
+      Scalars, Name, Float, {Float, Float, Float}, [&](IRBuilderBase &Builder, Function &F) {
+        Value *A = F.getArg(0), *C = F.getArg(2);
+        return Builder.CreateFMA(NegateProduct ? Builder.CreateFNeg(A) : A, F.getArg(1),
+                                 NegateAddend ? Builder.CreateFNeg(C) : C);
+      });
 }
 
 void contract(Kernel &K) {

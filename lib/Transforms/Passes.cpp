@@ -18,6 +18,7 @@ static constexpr Pass Passes[] = {
     {"specialise", "Copy the kernel for a few values of an extent", onKernel<specialise>},
     {"contract", "Fuse single-use products into sums", onKernel<contract>},
     {"elect-writers", "Let one element write each target of a wide scatter", electWriters},
+    {"narrow-scans", "Scan only the bits that are used", narrowScans},
     {"resolve-reshapes", "Turn reshapes into views", onKernel<resolveReshapes>},
     {"unroll-short-axes", "Hold short axes in registers", onKernel<unrollShortAxes>},
     {"merge-axes", "Fold several axes as one", onKernel<mergeAxes>},

@@ -25,6 +25,8 @@ void contract(Kernel &K);
 /// that share an index.
 void electWriters(Kernel &K, llvm::Module &Scalars);
 
+/// Adds up integers in 32 bits where only so many of a scan's are used.
+void narrowScans(Kernel &K, llvm::Module &Scalars);
 /// Turns reshapes into views, and lets stores run over the shape that fuses. Requires
 /// `unifyExtents`.
 void resolveReshapes(Kernel &K);

@@ -8,16 +8,6 @@ using namespace llvm;
 
 namespace axlec {
 
-static Function *defined(llvm::Module &Scalars, StringRef Name, Type *Result,
-                         ArrayRef<Type *> Parameters,
-                         function_ref<Value *(IRBuilderBase &, Function &)> Body) {
-  Function *F = Function::Create(FunctionType::get(Result, Parameters, false),
-                                 GlobalValue::InternalLinkage, Name, Scalars);
-  IRBuilder<> Builder(BasicBlock::Create(Scalars.getContext(), "", F));
-  Builder.CreateRet(Body(Builder, *F));
-  return F;
-}
-
 /// The element at `Index` of each line.
 static ValueId pick(Kernel &K, Rewriter &New, ValueId Scan, SizeId Index, const Location &Where) {
   const Op Whole = K[Scan];
@@ -48,13 +38,13 @@ static ValueId pick(Kernel &K, Rewriter &New, ValueId Scan, SizeId Index, const 
           .Type = Flagged,
           .Extents = Whole.Extents,
           .Operands = {Scan, Positions, Wanted},
-          .Function = defined(Scalars, "axle.flag", Flagged, {Whole.Type, Int, Int}, Flag),
+          .Function = helperFunction(Scalars, "axle.flag", Flagged, {Whole.Type, Int, Int}, Flag),
           .Where = Where};
   Next = {.Kind = OpKind::Reduce,
           .Type = Flagged,
           .Extents = without(Whole.Extents, Whole.Axis),
           .Operands = {New.emit(Next)},
-          .Function = defined(Scalars, "axle.flagged", Flagged, {Flagged, Flagged}, Prefer),
+          .Function = helperFunction(Scalars, "axle.flagged", Flagged, {Flagged, Flagged}, Prefer),
           .Axis = Whole.Axis,
           .Commutative = true,
           .Where = Where};
@@ -62,7 +52,7 @@ static ValueId pick(Kernel &K, Rewriter &New, ValueId Scan, SizeId Index, const 
                    .Type = Whole.Type,
                    .Extents = Next.Extents,
                    .Operands = {New.emit(Next)},
-                   .Function = defined(Scalars, "axle.unflag", Whole.Type, Flagged, Unwrap),
+                   .Function = helperFunction(Scalars, "axle.unflag", Whole.Type, Flagged, Unwrap),
                    .Where = Where});
 }
 

@@ -40,7 +40,11 @@ public:
     std::vector<unsigned> Costs;
     Costs.reserve(Old.size());
     for (const Op &O : Old) {
-      Costs.push_back(costToCompute(O, Old, Costs));
+      // What is broadcast is either cheap, or kept in memory by itself.
+      const bool Stretches = O.Kind == OpKind::View && any_of(seq(O.rank()), [&](size_t Axis) {
+                               return !K.isShort(O.Extents[Axis]) && !dependsOn(O.Map, Axis);
+                             });
+      Costs.push_back(Stretches ? LoadCost : costToCompute(O, Old, Costs));
       OwnCosts.push_back(O.is(op::Rearranges) ? LoadCost : costToCompute(O, Old, OwnCosts));
       FollowsProduct.push_back(O.Factors != factors::none ||
                                (O.Kind == OpKind::Map &&
@@ -298,17 +302,7 @@ private:
   /// A function whose result has the type of the parameter `Like`.
   Function *helper(StringRef Name, ArrayRef<Type *> Parameters, size_t Like,
                    function_ref<Value *(IRBuilderBase &, Function &)> Body) {
-    FunctionType *Signature = FunctionType::get(Parameters[Like], Parameters, false);
-    Function *&F = Helpers[{Name, Signature}];
-    if (Function *Named = Scalars.getFunction(Name);
-        !F && Named && Named->getFunctionType() == Signature)
-      F = Named;
-    if (!F) {
-      F = Function::Create(Signature, GlobalValue::InternalLinkage, Name, Scalars);
-      IRBuilder<> Builder(BasicBlock::Create(Scalars.getContext(), "", F));
-      Builder.CreateRet(Body(Builder, *F));
-    }
-    return F;
+    return helperFunction(Scalars, Name, Parameters[Like], Parameters, Body);
   }
 
   ValueId call(Function *F, ArrayRef<ValueId> Operands, const Demand &D,
@@ -377,7 +371,6 @@ private:
   std::vector<bool> FollowsProduct;  // element by element
   std::vector<unsigned> OwnCosts;    // down to the next view
   DenseMap<std::pair<ValueId, DemandId>, ValueId> Built;
-  DenseMap<std::pair<StringRef, FunctionType *>, Function *> Helpers;
 };
 
 } // namespace

@@ -58,8 +58,7 @@ HostInt Offers::soFar(HostInt Variant::*Member) const {
   return Result;
 }
 
-unsigned Offers::copies(unsigned Wanted, unsigned Most) const {
-  constexpr unsigned MostUnrolledCost = 1024;
+unsigned Offers::copies(unsigned Wanted, unsigned Most, unsigned MostUnrolledCost) const {
   return bit_floor(std::max(1u, std::min({Wanted, Most, MostUnrolledCost / Cost})));
 }
 

@@ -43,7 +43,7 @@ public:
 
   /// A power of two near `Wanted`, but no more copies of the element's code than are worth
   /// compiling.
-  unsigned copies(unsigned Wanted, unsigned Most) const;
+  unsigned copies(unsigned Wanted, unsigned Most, unsigned MostUnrolledCost = 1024) const;
   /// As many elements as make the widest operand's vectors whole 16-byte pieces.
   unsigned plainWidth() const;
   /// The same where operands lie as they usually do, and some share their vectors.

@@ -40,6 +40,8 @@ public:
   /// Gives the frame those of the inputs that are parked.
   void read(llvm::ArrayRef<NodeId> Inputs, Frame &F, Int Slot);
   void write(llvm::ArrayRef<NodeId> Effects, Frame &F, Int Slot);
+  /// Of a parked load or store.
+  llvm::Value *sharedAddress(NodeId Id, Int Slot);
 
 private:
   struct Move {
@@ -52,7 +54,6 @@ private:
   /// Goes through this thread's share of the nodes' elements, `Batch` of each at a time.
   void forEachBatch(const NodeIds &Nodes, unsigned Batch,
                     llvm::function_ref<void(llvm::ArrayRef<Move>)> Visit);
-  llvm::Value *sharedAddress(NodeId Id, Int Slot);
   /// In how many bytes at a time the GPU can copy the node's elements by itself, or 0.
   unsigned asyncBytes(NodeId Id) const;
 

@@ -76,16 +76,16 @@ void RowStores::storeRun(NodeId Leader, unsigned Pitch, const Values &Run, const
   const Int IsAligned = M.wrap(M.CreatePtrToInt(Own, M.getInt32Ty())) % PieceBytes == 0;
   const Int InVectors =
       (Begin == 0) & (End == Lanes * Width) & (Step == Bytes) & (M.ballot(!IsAligned) == 0);
-  auto Share = [&] {
+  Values Units = toUnits(M, Run); // before the branch, or all elements would wait in registers
+  auto Share = [&, Units] {
     M.syncWarp();
-    storeVector(M, Run, [&](unsigned At) { return M.offset(Exchange, Lane * RunBytes + At); });
+    storeVector(M, Units, [&](unsigned At) { return M.offset(Exchange, Lane * RunBytes + At); });
     M.syncWarp();
   };
 
   M.choose(
       InVectors,
       [&] {
-        Values Units = toUnits(M, Run);
         Type *Unit = Units.front()->getType();
         // Piece after piece of all lanes' runs.
         auto Spread = [&](Value *Start) {

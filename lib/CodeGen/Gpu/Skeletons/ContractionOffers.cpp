@@ -86,8 +86,9 @@ private:
       V.Applies = V.Applies && (Width == 1 || HasVectors);
       V.IsPreferred = Gains;
       if (Shape.Threads > WarpSize && Offered.Cost <= 16)
-        V.BlocksToFit =
-            std::max((Width > 1 ? Tuned.ResidentContractionThreads : 384) / V.Threads, 1u);
+        V.BlocksToFit = std::max(
+            (Width > 1 && !S.foldsAcross() ? Tuned.ResidentContractionThreads : 384) / V.Threads,
+            1u);
     }
   }
 

@@ -6,6 +6,8 @@
 #include "CodeGen/Gpu/Parts/ParkedBox.h"
 #include "CodeGen/Gpu/Parts/Runs.h"
 #include "CodeGen/Gpu/Parts/TreeNodes.h"
+#include "CodeGen/Packing.h"
+#include "CodeGen/Sweeps.h"
 #include "Skeletons.h"
 
 using namespace llvm;
@@ -27,6 +29,31 @@ bool foldsInOnePass(const Stage &S) {
     NeedsTotal[Id] = Uses || N.Kind == NodeKind::Reduce;
   }
   return true;
+}
+
+/// The parked loads, of a word each, in whose place the first sweep leaves what is scanned. There
+/// are none if that is cheap to compute again, or would overwrite what the second sweep needs.
+NodeIds placesToKeepTerms(const Stage &S) {
+  constexpr unsigned LeastCost = 12;
+  const NodeIds Scans = nodesOf(S, NodeKind::Scan);
+  NodeIds Terms, Later;
+  for (const Node &N : S.Nodes)
+    if (N.Kind == NodeKind::Scan)
+      Terms.push_back(N.Operands[0]);
+    else if (!N.is(node::Pure))
+      append_range(Later, N.Operands);
+  unsigned Cost = 0;
+  for (NodeId Id : inputsOf(S, Scans))
+    if (S.Nodes[Id].Function && S.Nodes[Id].Varies == Scope::Element)
+      Cost += estimateCost(*S.Nodes[Id].Function);
+  const NodeIds Needed = loadsFor(S, Later, Terms);
+  NodeIds Free;
+  for (const Parking Parked(S); NodeId Id : make_first_range(Parked.Loads))
+    if (S.Operands[S.Nodes[Id].Index].ElementBytes == 4 && !is_contained(Needed, Id))
+      Free.push_back(Id);
+  const size_t Words = accumulatorBytes(S, Scans) / 4;
+  Free.truncate(Cost >= LeastCost && Free.size() >= Words ? Words : 0);
+  return Free;
 }
 
 struct LongGeometry {
@@ -63,6 +90,8 @@ public:
     const Values Prefix = Scans.Nodes.empty() ? Values{} : prefixOfRun();
     const Values Last =
         sweep(All, joined(Prefix, Totals.blank()), [&](Int Item, Frame &F, const Values &Carried) {
+          if (!Keeping.empty())
+            recallTerms(F, slotOf(Item));
           ArrayRef<Value *> Rest = Carried;
           const Values Running =
               Scans.advance((Item | Run | Part) != 0, take(Rest, Prefix.size()), F);
@@ -84,6 +113,14 @@ private:
 
   /// Runs are of odd length, so a warp's lanes read different banks.
   Int slotOf(Int Item) { return (Run * Items + Item) * Abreast + Line; }
+
+  void recallTerms(Frame &F, Int Slot) {
+    const Values Words(map_range(Keeping, [&](NodeId Id) {
+      return M.CreateLoad(M.getInt32Ty(), Parked.sharedAddress(Id, Slot));
+    }));
+    for (auto [Id, Term] : zip_equal(Scans.Nodes, fromWords(M, Words, Scans.blank())))
+      F.Known[S.Nodes[Id].Operands[0]] = Term;
+  }
 
   Values sweep(ArrayRef<NodeId> Inputs, const Values &Initial,
                function_ref<Values(Int, Frame &, const Values &)> Visit) {
@@ -154,7 +191,10 @@ private:
   Values prefixOfRun() {
     const Values OfRun =
         sweep(inputsOf(S, Scans.Nodes), Scans.blank(), [&](Int Item, Frame &F, const Values &Sum) {
-          return Scans.append(Item > 0, Sum, Scans.overFrames(F));
+          const Values Terms = Scans.overFrames(F);
+          for (auto [Id, Word] : zip(Keeping, toWords(M, Terms)))
+            M.CreateStore(Word, Parked.sharedAddress(Id, slotOf(Item)));
+          return Scans.append(Item > 0, Sum, Terms);
         });
     const Values OfTile = Members.total(Scans, OfRun, BusyRuns);
     const Values Before = Members.before(Scans);
@@ -185,7 +225,7 @@ private:
   const LongGeometry &Grid;
   const unsigned Items;
   const size_t Inner; // the axis along which the tile's lines are neighbours
-  const NodeIds Effects;
+  const NodeIds Effects, Keeping = placesToKeepTerms(S);
   const Int Abreast, MostRuns, Run, Line;
   const Int Parts, Groups, Tile, Part, Group; // neighbouring tiles have neighbouring lines
   const SmallVector<Int, 3> Corner;

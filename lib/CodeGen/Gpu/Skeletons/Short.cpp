@@ -161,9 +161,13 @@ void offerShort(Offers &Offered) {
                            select(HasRows, min(Length, V.Threads), 1)};
 
   V.Applies = Length > 0 && Runs <= V.Threads && Space.isAffineAsUsual();
+  // A team shuffles for each scan and again for what folds it, where a thread's run does both at
+  // once.
+  const bool FoldsScan = Offered.S.Phases > 1 && Offered.accumulatorBytesOf(NodeKind::Scan) > 0;
   const HostInt SuitsTeams =
       select(HasRows,
-             (Offered.favours("vector") && Length >= Tuned.LeastTeamRow) || Offered.favours("long"),
+             (Offered.favours("vector") && Length >= Tuned.LeastTeamRow && !FoldsScan) ||
+                 Offered.favours("long"),
              Length >= select(Offered.isBrief(), Tuned.LeastTeamColumn / 2, Tuned.LeastTeamColumn));
   V.IsPreferred =
       !SuitsTeams && (Space.linesDiffer() || Runs == 1) && Runs * Neighbours >= V.Threads / 2;

@@ -305,7 +305,7 @@ std::optional<StencilShape> shapeFor(const Offers &Offered) {
 } // namespace
 
 void offerStencil(Offers &Offered) {
-  constexpr int64_t TilesInBand = 8;
+  constexpr unsigned TilesInBand = 8, MostSharedBytes = 224 << 10;
   const Stage &S = Offered.S;
   const Tuning &Tuned = Offered.Tuned;
   // The cache serves a few repeated loads of wide elements as fast as memory delivers them.
@@ -320,6 +320,9 @@ void offerStencil(Offers &Offered) {
 
   Variant &V = Offered.add("stencil", 0, product_of(Shape->Runs), Shape->Runs.back());
   V.Threads = product_of(Shape->Threads);
+  // Left to itself ptxas takes all registers for loads that are far ahead.
+  V.BlocksToFit =
+      std::clamp(MostSharedBytes / sharedBytesOf(S, *Shape), 1u, std::max(512 / V.Threads, 1u));
   V.Space = IndexSpace(S, Offered.Host, /*Rearranges=*/false);
   StencilGrid Grid{{}, V.Blocks};
   for (auto [Axis, Length] : enumerate(Shape->tile())) {

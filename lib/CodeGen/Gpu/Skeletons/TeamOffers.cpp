@@ -83,7 +83,9 @@ void offerTeams(Offers &Offered) {
   const unsigned Width = Offered.vectorWidth();
   if (Width == 1)
     return;
-  const unsigned Items = Offered.copies(Width * std::min(Rows, Tuned.TeamVectors), MostItems);
+  // Narrow elements are bound by instructions, and more of them share a line's fixed work.
+  const unsigned Items = Offered.copies(Width * std::min(Rows, Tuned.TeamVectors), MostItems,
+                                        Offered.Widest == 2 ? 2048 : 1024);
   Variant &Vector = Offered.add("vector", Threads, std::max(Width, Items), Width);
   Vector.requireVectors(Offered.Usual);
   Vector.IsPreferred = HasRows;

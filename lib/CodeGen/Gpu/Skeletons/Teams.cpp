@@ -104,6 +104,7 @@ private:
              select(OnlyEnds, Parts, M.i32(1)) * Bands, {}, [&](Int First, const Values &) {
                Line = select(Band < Bands, First + Band, Lines);
                HasColumnTotals = First > 0;
+               M.when((!OnlyEnds) & (Line + Bands < Lines), [&] { prefetchLine(Line + Bands); });
                sweepLine();
                return Values{};
              });
@@ -118,6 +119,18 @@ private:
           return Values{};
         });
     });
+  }
+
+  /// A team has one line in flight at a time, so it asks the cache for its next.
+  void prefetchLine(Int Next) {
+    for (unsigned Row : seq(Rows)) {
+      const Int Place = Start + (Members.size() * Row + Members.place()) * Width;
+      M.when(Place < Code.length(), [&] {
+        for (auto [Id, N] : enumerate(S.Nodes))
+          if (N.Kind == NodeKind::Load && Code.operandOf(Id).IsVector && !isSameForAllLines(S, N))
+            M.prefetch(Code.addressOf(Id, {nullptr, {Next, Place}}));
+      });
+    }
   }
 
   AllocaInst *columnTotal(size_t Node, size_t Row, size_t Lane) const {
