@@ -56,7 +56,7 @@ def compiler_of(revision: str | None) -> Path:
 def split(text: str, start: str) -> dict[str, str]:
     """The pieces of a listing by their names, which `start` captures."""
     pieces = re.split(start, text, flags=re.MULTILINE)
-    return dict(zip(pieces[1::2], pieces[2::2]))
+    return dict(zip(pieces[1::2], pieces[2::2], strict=False))
 
 
 def code_of(compiler: Path, source: Path, options: argparse.Namespace) -> dict[str, str]:
@@ -113,7 +113,9 @@ if __name__ == "__main__":
     parser.add_argument(
         "--any-words", action="store_true", help="ignore where words lie in the parameter block"
     )
-    parser.add_argument("--source", type=Path, action="append", help="compile only this; repeatable")
+    parser.add_argument(
+        "--source", type=Path, action="append", help="compile only this; repeatable"
+    )
     try:
         sys.exit(main(parser.parse_args()))
     except (OSError, subprocess.CalledProcessError) as error:

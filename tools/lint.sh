@@ -54,7 +54,8 @@ if ((${#scripts[@]} > 0)); then
   say ruff and mypy
   "$deps/lint/bin/ruff" check "${scripts[@]}" || status=1
   "$deps/lint/bin/ruff" format --check "${scripts[@]}" || status=1
-  PYTHONPATH=$deps/lint "$python" -m mypy --scripts-are-modules "${scripts[@]}" || status=1
+  find_numpy
+  PYTHONPATH=$deps/lint:$deps/numpy "$python" -m mypy --scripts-are-modules "${scripts[@]}" || status=1
 fi
 
 say clang-tidy

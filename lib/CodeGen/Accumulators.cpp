@@ -1,6 +1,9 @@
 #include "Accumulators.h"
 #include "Packing.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/PatternMatch.h"
+
 using namespace llvm;
 
 namespace axlec {
@@ -42,14 +45,73 @@ Values Accumulators::overFrames(MutableArrayRef<Frame> Items) {
   return combine(Left, overFrames(Items.drop_front(Items.size() / 2)));
 }
 
+/// What a function with no branch returns in each field of a struct, or null where that is unclear.
+static Values returnedFields(const Function &F) {
+  auto *Return = dyn_cast<ReturnInst>(F.front().getTerminator());
+  if (!Return || !F.getReturnType()->isStructTy())
+    return {};
+  return Values(map_range(seq(F.getReturnType()->getStructNumElements()), [&](unsigned Field) {
+    return FindInsertedValue(Return->getReturnValue(), Field);
+  }));
+}
+
+static bool addsFields(const Function &F) {
+  using namespace PatternMatch;
+  const Values Fields = returnedFields(F);
+  return !Fields.empty() && F.arg_size() == 2 && isHarmless(F) &&
+         all_of(enumerate(Fields), [&](auto Each) {
+           auto IsField = [&](const Value *Part, unsigned Parameter) {
+             const auto *Taken = dyn_cast<ExtractValueInst>(Part);
+             return Taken && Taken->getAggregateOperand() == F.getArg(Parameter) &&
+                    Taken->getIndices() == ArrayRef<unsigned>(Each.index());
+           };
+           Value *A = nullptr, *B = nullptr;
+           return Each.value() && match(Each.value(), m_FAdd(m_Value(A), m_Value(B))) &&
+                  ((IsField(A, 0) && IsField(B, 1)) || (IsField(A, 1) && IsField(B, 0)));
+         });
+}
+
+bool Accumulators::onlyAdds() const {
+  return all_of(Nodes, [&](NodeId Id) {
+    const Function *Operator = Code.S.Nodes[Id].Function;
+    return Operator && (isJust(*Operator, Instruction::FAdd) || addsFields(*Operator));
+  });
+}
+
+Value *Accumulators::addFused(Value *Total, NodeId Term, Frame &F) {
+  const Node &N = Code.S.Nodes[Term];
+  if (N.Kind != NodeKind::Call || !isJust(*N.Function, Instruction::FMul))
+    return M.CreateFAdd(Total, Code.evaluate(Term, F));
+  Value *Left = Code.evaluate(N.Operands[0], F);
+  return M.CreateFMA(Left, Code.evaluate(N.Operands[1], F), Total);
+}
+
 Values Accumulators::accumulate(const Values &Sum, Frame &F) {
+  using namespace PatternMatch;
   Values Next;
   for (auto [Id, Total, Captured] : zip_equal(Nodes, Sum, Captures)) {
     const Node &Fold = Code.S.Nodes[Id], &Term = Code.S.Nodes[Fold.Operands[0]];
-    if (isJust(*Fold.Function, Instruction::FAdd) && Term.Kind == NodeKind::Call &&
-        isJust(*Term.Function, Instruction::FMul)) {
-      Value *Left = Code.evaluate(Term.Operands[0], F);
-      Next.push_back(M.CreateFMA(Left, Code.evaluate(Term.Operands[1], F), Total));
+    // A `mean` adds a value, and beside it a constant multiple.
+    auto IsMultiple = [&](Value *Field) {
+      return Field && match(Field, m_CombineOr(m_Specific(Term.Function->getArg(0)),
+                                               m_FMul(m_Specific(Term.Function->getArg(0)),
+                                                      m_ImmConstant())));
+    };
+    const Values Fields =
+        Term.Kind == NodeKind::Call && Term.Operands.size() == 1 && isHarmless(*Term.Function)
+            ? returnedFields(*Term.Function)
+            : Values{};
+    if (isJust(*Fold.Function, Instruction::FAdd)) {
+      Next.push_back(addFused(Total, Fold.Operands[0], F));
+    } else if (!Fields.empty() && addsFields(*Fold.Function) && all_of(Fields, IsMultiple)) {
+      Next.push_back(Total);
+      for (auto [Index, Field] : enumerate(Fields)) {
+        Value *Own = M.CreateExtractValue(Total, Index);
+        auto *Product = dyn_cast<Instruction>(Field);
+        Own = Product ? M.CreateFMA(Code.evaluate(Term.Operands[0], F), Product->getOperand(1), Own)
+                      : addFused(Own, Term.Operands[0], F);
+        Next.back() = M.CreateInsertValue(Next.back(), Own, Index);
+      }
     } else {
       Next.push_back(
           Code.call(Fold, joined({Total, Code.evaluate(Fold.Operands[0], F)}, Captured)));

@@ -19,6 +19,8 @@ public:
   /// Stands in where a thread has nothing.
   Values blank() const;
   unsigned bytes() const;
+  /// Whether all operators add floating numbers, or structs of them field by field.
+  bool onlyAdds() const;
 
   Values combine(const Values &Left, const Values &Right);
   /// `Right`, after `Left` if there is one.
@@ -45,6 +47,8 @@ public:
   void bind(const Values &Results, Frame &F) const;
 
 private:
+  llvm::Value *addFused(llvm::Value *Total, NodeId Term, Frame &F);
+
   ElementCode &Code;
   KernelWriter &M;
   std::vector<Values> Captures;

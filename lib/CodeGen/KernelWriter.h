@@ -24,6 +24,12 @@ public:
     return Known ? i64(*Known) : word(Parameters.wordOf(Value));
   }
 
+  /// The quotient and the remainder of two numbers below 2^16, with no division on the device.
+  std::pair<Int, Int> divideSmall(Int Dividend, HostInt Divisor) {
+    const Int Quotient = (Dividend * fromHost(ceilDiv(int64_t{1} << 32, Divisor)) >> 32).narrow();
+    return {Quotient, Dividend - Quotient * fromHost(Divisor).narrow()};
+  }
+
   ParameterBlock &Parameters;
 
 protected:

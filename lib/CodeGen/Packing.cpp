@@ -25,6 +25,17 @@ static Values pack(Emitter &E, ArrayRef<Value *> Elements, unsigned Unit) {
   Type *Element = Elements.front()->getType(), *UnitType = E.getIntNTy(8 * Unit);
   const unsigned Size = byteSize(E, Element);
   Values Units(divideCeil(Size * Elements.size(), Unit), Constant::getNullValue(UnitType));
+  // In this form two conversions to 16-bit floats become one instruction.
+  if (Element->isIntegerTy(16) && Unit == 4 && Elements.size() % 2 == 0) {
+    for (auto [Index, Pair] : enumerate(Units))
+      Pair = E.CreateBitCast(
+          E.CreateInsertElement(E.CreateInsertElement(FixedVectorType::get(Element, 2),
+                                                      E.CreateFreeze(Elements[2 * Index]),
+                                                      uint64_t{0}),
+                                E.CreateFreeze(Elements[2 * Index + 1]), 1),
+          UnitType);
+    return Units;
+  }
   for (auto [Position, Whole] : enumerate(Elements))
     forEachField(E, Element, [&](unsigned Index, Type *Field, unsigned Offset) {
       const unsigned Bytes = byteSize(E, Field), At = Position * Size + Offset;

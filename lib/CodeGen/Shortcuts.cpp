@@ -51,7 +51,11 @@ void ElementCode::evaluateTogether(ArrayRef<NodeId> Wanted, MutableArrayRef<Fram
   if (Vector.size() == 1)
     return;
   std::set<NodeId> Needed;
-  for (NodeIds Pending(Wanted); !Pending.empty();)
+  NodeIds Pending(Wanted);
+  for (NodeId Id : Wanted)
+    if (S.Nodes[Id].Kind == NodeKind::Reduce)
+      Pending.push_back(S.Nodes[Id].Operands[0]);
+  while (!Pending.empty())
     if (const NodeId Id = Pending.pop_back_val(); S.Nodes[Id].Varies == Scope::Element &&
                                                   !known(Id, Vector.front()) &&
                                                   Needed.insert(Id).second)
@@ -127,9 +131,10 @@ void ElementCode::compareTogether(NodeId Id, MutableArrayRef<Frame> Vector) {
   const unsigned Counting = isSameInVector(N.Operands[0]);
   const Int First = M.wrap(evaluate(N.Operands[Counting], Vector.front()));
   const Int Other = M.wrap(evaluate(N.Operands[1 - Counting], Vector.front()));
-  // Written with the halves apart, or LLVM would compare all 64 bits for each lane again.
+  // Any high bit makes it large. In a plainer form LLVM would compare 64 bits for each lane again.
   const Int Gap = Other - First;
-  const Int Low = Gap.narrow() | select((Gap >> 32) == 0, M.i32(0), M.i32(-1));
+  const Int Low =
+      Gap.narrow() | (M.wrap(M.CreateUnaryIntrinsic(Intrinsic::ctpop, (Gap >> 32).narrow())) << 8);
   const ICmpInst *Compares = soleComparison(*N.Function);
   const Int Distance =
       Compares->isEquality()

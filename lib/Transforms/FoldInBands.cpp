@@ -35,32 +35,44 @@ static bool hasPartner(ArrayRef<Op> Ops, ValueId Columns) {
   });
 }
 
-/// Their totals are a small part of the matrix, unless there would be too few to fill a GPU.
-static SizeId countOfBands(SizeTable &Sizes, const Shape &Domain) {
-  constexpr int64_t RowsInBand = 64, LeastTotals = 1 << 20;
-  const SizeId Thin =
-      Sizes.apply(SizeOp::UDiv, Sizes.add(Domain[0], Sizes.constant(RowsInBand - 1)),
-                  Sizes.constant(RowsInBand));
-  const SizeId Enough = Sizes.apply(SizeOp::UDiv, Sizes.constant(LeastTotals), Domain[1]);
-  return Sizes.apply(SizeOp::SMin, Sizes.apply(SizeOp::SMax, Thin, Enough), Domain[0]);
+/// The totals fill the registers of a large GPU about once. Each has enough rows to be worth its
+/// trip through memory, but not so many that its sum is one long chain.
+static SizeId countOfBands(SizeTable &Sizes, const Shape &Domain, uint64_t ColumnBytes) {
+  constexpr int64_t TotalBytes = 6 << 20, LeastRows = 4, MostRows = 1024;
+  auto BandsOf = [&](int64_t Rows) {
+    return Sizes.apply(SizeOp::UDiv, Sizes.add(Domain[0], Sizes.constant(Rows - 1)),
+                       Sizes.constant(Rows));
+  };
+  const SizeId Filling =
+      Sizes.apply(SizeOp::UDiv, Sizes.constant(TotalBytes / ColumnBytes), Domain[1]);
+  return Sizes.apply(SizeOp::SMin, Sizes.apply(SizeOp::SMax, BandsOf(MostRows), Filling),
+                     BandsOf(LeastRows));
 }
 
 void foldInBands(Kernel &K) {
   constexpr uint64_t MostBytes = 32; // of a column's totals, which a thread holds for several
-  Rewriter New(K);
   std::map<Shape, uint64_t> Bytes;
-  New.rewriteEach([&](ValueId Id, Op O) {
+  DenseSet<ValueId> Chosen;
+  for (auto [Id, O] : enumerate(K.Ops)) {
     if (O.Kind != OpKind::Reduce || O.Axis != 0 || O.rank() != 1 || !O.Commutative)
+      continue;
+    uint64_t &Taken = Bytes[K[O.Operands[0]].Extents];
+    if (const uint64_t Total = Taken + O.Function->getDataLayout().getTypeAllocSize(O.Type);
+        Total <= MostBytes && hasPartner(K.Ops, Id)) {
+      Taken = Total;
+      Chosen.insert(Id);
+    }
+  }
+
+  Rewriter New(K);
+  New.rewriteEach([&](ValueId Id, Op O) {
+    if (!Chosen.contains(Id))
       return New.emit(O);
     const Shape Domain = K[O.Operands[0]].Extents;
-    const uint64_t Total = Bytes[Domain] + O.Function->getDataLayout().getTypeAllocSize(O.Type);
-    if (Total > MostBytes || !hasPartner(New.Old, Id))
-      return New.emit(O);
-    Bytes[Domain] = Total;
     Op Bands = O;
     Bands.Kind = OpKind::Bands;
     Bands.Axis = 1;
-    Bands.Extents = {countOfBands(K.Sizes, Domain), Domain[1]};
+    Bands.Extents = {countOfBands(K.Sizes, Domain, Bytes.at(Domain)), Domain[1]};
     O.Operands[0] = New.emit(Bands);
     return New.emit(O);
   });

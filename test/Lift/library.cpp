@@ -42,9 +42,12 @@ AXLE_KERNEL std::array<double, 4> draws(int seed) {
 
 AXLE_KERNEL std::array<long, 6> text(char c, int v) {
   const char word[] = {c, 'b', 0};
-  return {long(std::string_view("aeiou").find(c)), long(std::strlen(word)),
-          std::strcmp(word, "ob") == 0,            std::strchr("xyz", c) != nullptr,
-          std::div(v, 7).rem,                      std::ldiv(v, 7L).quot};
+  return {long(std::string_view("aeiou").find(c)),
+          long(std::strlen(word)),
+          std::strcmp(word, "ob") == 0,
+          std::strchr("xyz", c) != nullptr,
+          std::div(v, 7).rem,
+          std::ldiv(v, 7L).quot};
 }
 
 struct Branch {

@@ -161,7 +161,7 @@ private:
     Call.setTailCallKind(CallInst::TCK_None);
 
     if (auto *Text = dyn_cast<InlineAsm>(Call.getCalledOperand());
-        Text && Text->getAsmString().starts_with("prefetch.")) {
+        Text && (Text->getAsmString().empty() || Text->getAsmString().starts_with("prefetch."))) {
       Call.eraseFromParent();
     } else if (Text && Text->getAsmString().starts_with("red.global.add.v4.f32")) {
       addVector(Call);

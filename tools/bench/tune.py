@@ -68,13 +68,15 @@ def prepare(folder: Path, build: Path, arch: str, wanted: list[str]) -> None:
 
 def measure(folder: Path, jobs: list[Job], which: str) -> Iterator[dict[str, float]]:
     """For each job, microseconds by variant, with the chosen one first."""
-    lines = "".join(f"{m}.axm {form} {shape.replace('x', ' ')} {which}\n" for m, form, shape in jobs)
+    lines = "".join(
+        f"{m}.axm {form} {shape.replace('x', ' ')} {which}\n" for m, form, shape in jobs
+    )
     output = subprocess.run(
         ["./axle-sweep"], cwd=folder, input=lines, stdout=subprocess.PIPE, text=True, check=True
     ).stdout
     for line in output.splitlines():
         words = line.split()
-        yield dict(zip(words[::2], map(float, words[1::2])))
+        yield dict(zip(words[::2], map(float, words[1::2]), strict=True))
 
 
 def sweep_variants(folder: Path, wanted: list[str]) -> None:
@@ -83,7 +85,7 @@ def sweep_variants(folder: Path, wanted: list[str]) -> None:
     shapes = sorted(pairs | {pair[::-1] for pair in pairs}, key=lambda s: (s[0] * s[1] >> 25, s))
     jobs = [Job("forms", form, f"{r}x{c}") for form in wanted or forms for r, c in shapes]
     slow = 0
-    for job, times in zip(jobs, measure(folder, jobs, "all")):
+    for job, times in zip(jobs, measure(folder, jobs, "all"), strict=True):
         chosen, best = next(iter(times)), min(times, key=times.__getitem__)
         if (ratio := times[chosen] / times[best]) > TOLERANCE:
             slow += 1
@@ -98,13 +100,15 @@ def sweep_numbers(folder: Path, wanted: list[str]) -> None:
     numbers = numbers_in(folder / "Tuning.def", wanted)
     jobs = [Job("forms", n.form, shape) for n in numbers for shape in n.shapes]
     jobs += [Job(m, n.form, shape) for n in numbers for m in n.others() for shape in n.shapes]
-    times = dict(zip(jobs, (sum(each.values()) for each in measure(folder, jobs, "chosen"))))
+    times = dict(zip(jobs, (sum(each.values()) for each in measure(folder, jobs, "chosen")), strict=True))
 
     def relative(job: Job) -> str:
         return f"{times[job] / times[job._replace(module='forms')]:.2f}" if times[job] else "-"
 
     for n in numbers:
-        cells = (" ".join(relative(Job(m, n.form, shape)) for m in n.others()) for shape in n.shapes)
+        cells = (
+            " ".join(relative(Job(m, n.form, shape)) for m in n.others()) for shape in n.shapes
+        )
         print(n.name, "; ".join(cells))
 
 

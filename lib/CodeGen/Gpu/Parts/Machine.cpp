@@ -39,11 +39,11 @@ Value *Machine::moreShared() {
   return offset(offset(allocateShared(0), -int64_t{SharedBytes}), wrap(SharedSoFar));
 }
 
-void Machine::clusterBarrier() {
+void Machine::clusterBarrier(Int Waits) {
   if (!isAtLeast(format::FirstTargetWithClusters))
     return; // the runtime gives such code no cluster
   CreateIntrinsic(Intrinsic::nvvm_barrier_cluster_arrive, {});
-  CreateIntrinsic(Intrinsic::nvvm_barrier_cluster_wait, {});
+  when(Waits, [&] { CreateIntrinsic(Intrinsic::nvvm_barrier_cluster_wait, {}); });
 }
 
 Int Machine::block() {
@@ -175,6 +175,11 @@ void Machine::prefetch(Value *Address) {
   CreateCall(InlineAsm::get(FunctionType::get(getVoidTy(), {Address->getType()}, false),
                             "prefetch.global.L2 [$0];", "l", /*hasSideEffects=*/true),
              {Address});
+}
+
+void Machine::pinLoads() {
+  CreateCall(InlineAsm::get(FunctionType::get(getVoidTy(), false), "", "~{memory}",
+                            /*hasSideEffects=*/true));
 }
 
 void Machine::fence() { CreateFence(AtomicOrdering::AcquireRelease, Device); }

@@ -36,7 +36,8 @@ public:
 
   void barrier();
   /// Waits for the other blocks of the cluster, and then sees what they wrote.
-  void clusterBarrier();
+  /// A block that needs nothing more of them only arrives, and must not come to another.
+  void clusterBarrier(Int Waits);
   void syncWarp();
   Values shuffleFrom(const Values &Elements, Int Lane);
   Values shuffleUp(const Values &Elements, Int Distance);
@@ -70,6 +71,9 @@ public:
 
   /// Asks for the cache line to be brought into L2.
   void prefetch(llvm::Value *Address);
+
+  /// Keeps LLVM from moving the loads so far down to their uses, past branches.
+  void pinLoads();
 
   void fence();
   /// Counts 0, 1, ... `Count - 1` and leaves the counter at 0 again. Orders nothing.

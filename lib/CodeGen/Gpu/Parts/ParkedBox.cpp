@@ -1,5 +1,7 @@
 #include "ParkedBox.h"
 
+#include "CodeGen/Packing.h"
+
 using namespace llvm;
 
 namespace axlec {
@@ -16,10 +18,10 @@ Int LineGroups::linesFrom(Machine &M, Int Position) const {
 }
 
 ParkedBox::ParkedBox(StageCode &Code, unsigned Slots, ArrayRef<Int> Corner, Side Slow, Side Fast,
-                     Int Pitch, HostInt Across)
+                     Int Pitch, HostInt Across, HostInt InQuads)
     : Code(Code), M(Code.M), Places(Code.S), Slots(Slots), Corner(Corner), Slow(Slow), Fast(Fast),
-      Pitch(Pitch), CopiedAcross(Across), Memory(M.allocateShared(Slots * Places.BytesPerElement)) {
-}
+      Pitch(Pitch), CopiedAcross(Across), InQuads(InQuads),
+      Memory(M.allocateShared(Slots * Places.BytesPerElement)) {}
 
 Value *ParkedBox::sharedAddress(NodeId Id, Int Slot) {
   return M.offset(M.offset(Memory, Slots * Places.start(Id)),
@@ -32,70 +34,108 @@ unsigned ParkedBox::asyncBytes(NodeId Id) const {
   return M.hasAsyncCopy() && Alignment >= 4 ? std::min(Alignment, 8u) : 0;
 }
 
-void ParkedBox::forEachBatch(const NodeIds &Nodes, unsigned Batch,
+Int ParkedBox::haveQuads(const NodeIds &Nodes) const {
+  HostInt All = InQuads;
+  for (NodeId Id : Nodes)
+    All = All && is_contained({2u, 4u}, Code.operandOf(Id).ElementBytes) &&
+          Code.Space.hasVectors(Code.S.Nodes[Id].Index, Fast.Axis, 4);
+  return M.fromHost(All) != 0;
+}
+
+void ParkedBox::forEachBatch(const NodeIds &Nodes, unsigned Width, unsigned Batch,
                              function_ref<void(ArrayRef<Move>)> Visit) {
   // A thread keeps its place along the fast side, so its addresses advance by a constant.
-  const Int Across = M.fromHost(CopiedAcross).narrow(), Step = M.i32(M.Threads) / Across;
-  const Int First = M.thread() / Across, End = select(First < Step, Slow.Valid, M.i32(0));
-  M.loop(M.thread() - First * Across, Fast.Valid, Across, {}, [&](Int Place, const Values &) {
-    Frame Start{nullptr, Corner};
-    Start.Position[Slow.Axis] = Corner[Slow.Axis] + First;
-    Start.Position[Fast.Axis] = Corner[Fast.Axis] + Place;
-    const Values Initial(map_range(Nodes, [&](NodeId Id) { return Code.addressOf(Id, Start); }));
-    M.loop(First, End, Step * Batch, Initial, [&](Int Row, const Values &Addresses) {
-      std::vector<Move> Moves;
-      Values Next = Addresses;
-      for (unsigned Item = 0; Item < Batch; ++Item, Row = Row + Step)
-        for (auto [Id, Address, Fallback] : zip_equal(Nodes, Next, Addresses)) {
-          Moves.push_back({Id, Item ? Row < End : M.truth(true),
-                           sharedAddress(Id, Row * Pitch + Place), Address, Fallback});
-          Address = M.offset(Address, Code.strideBytes(Id, Slow.Axis) * Step);
-        }
-      Visit(Moves);
-      return Next;
-    });
-    return Values{};
-  });
+  const HostInt Across = CopiedAcross / Width, AtOnce = M.Threads / Across;
+  const Int Step = M.fromHost(AtOnce).narrow();
+  const auto [First, InRow] = M.divideSmall(M.thread(), Across);
+  const Int End = select(First < Step, Slow.Valid, M.i32(0));
+  M.loop(InRow * Width, Fast.Valid, M.fromHost(CopiedAcross).narrow(), {},
+         [&](Int Place, const Values &) {
+           Frame Start{nullptr, Corner};
+           Start.Position[Slow.Axis] = Corner[Slow.Axis] + First;
+           Start.Position[Fast.Axis] = Corner[Fast.Axis] + Place;
+           const Values Initial(
+               map_range(Nodes, [&](NodeId Id) { return Code.addressOf(Id, Start); }));
+           M.loop(First, End, Step * Batch, joined(Initial, {First * Pitch + Place}),
+                  [&](Int Row, const Values &State) {
+                    std::vector<Move> Moves;
+                    Values Next = State;
+                    Int Slot = M.wrap(Next.pop_back_val());
+                    for (unsigned Item = 0; Item < Batch;
+                         ++Item, Row = Row + Step, Slot = Slot + Step * Pitch)
+                      for (auto [Id, Address, Fallback] : zip(Nodes, Next, State)) {
+                        const Operand &O = Code.operandOf(Id);
+                        Moves.push_back({Id, Item ? Row < End : M.truth(true),
+                                         sharedAddress(Id, Slot), Address, Fallback});
+                        Address = M.offset(Address, M.fromHost(Code.Space.stride(O, Slow.Axis) *
+                                                               O.ElementBytes * AtOnce));
+                      }
+                    Visit(Moves);
+                    return joined(Next, {Slot});
+                  });
+           return Values{};
+         });
+}
+
+void ParkedBox::copyElementsIn(const NodeIds &Loads) {
+  // What passes through registers needs many loads in flight.
+  const unsigned InRegisters = count_if(Loads, [&](NodeId Id) { return asyncBytes(Id) == 0; });
+  forEachBatch(Loads, 1, std::max(InRegisters ? 11 / InRegisters : 0, 3u),
+               [&](ArrayRef<Move> Moves) {
+                 Values Loaded;
+                 for (const Move &Each : Moves)
+                   Loaded.push_back(
+                       asyncBytes(Each.Id)
+                           ? nullptr
+                           : M.CreateLoad(Code.S.Nodes[Each.Id].Type,
+                                          M.CreateSelect(Each.Exists, Each.Global, Each.Fallback)));
+                 for (auto [Each, Element] : zip_equal(Moves, Loaded))
+                   M.when(Each.Exists, [&] {
+                     if (Element) {
+                       M.CreateStore(Element, Each.Shared);
+                       return;
+                     }
+                     const unsigned Bytes = asyncBytes(Each.Id);
+                     for (unsigned At = 0; At < Code.operandOf(Each.Id).ElementBytes; At += Bytes)
+                       M.startCopy(M.offset(Each.Shared, At), M.offset(Each.Global, At), Bytes);
+                   });
+               });
 }
 
 void ParkedBox::copyIn() {
   const NodeIds Loads(make_first_range(Places.Loads));
   if (Loads.empty())
     return;
-  // What passes through registers needs many loads in flight.
-  const unsigned InRegisters = count_if(Loads, [&](NodeId Id) { return asyncBytes(Id) == 0; });
-  forEachBatch(Loads, std::max(InRegisters ? 11 / InRegisters : 0, 3u), [&](ArrayRef<Move> Moves) {
-    Values Loaded;
-    for (const Move &Each : Moves)
-      Loaded.push_back(asyncBytes(Each.Id)
-                           ? nullptr
-                           : M.CreateLoad(Code.S.Nodes[Each.Id].Type,
-                                          M.CreateSelect(Each.Exists, Each.Global, Each.Fallback)));
-    for (auto [Each, Element] : zip_equal(Moves, Loaded))
-      M.when(Each.Exists, [&] {
-        if (Element) {
-          M.CreateStore(Element, Each.Shared);
-          return;
-        }
-        const unsigned Bytes = asyncBytes(Each.Id);
-        for (unsigned At = 0; At < Code.operandOf(Each.Id).ElementBytes; At += Bytes)
-          M.startCopy(M.offset(Each.Shared, At), M.offset(Each.Global, At), Bytes);
-      });
+  const Int Quads = M.hasAsyncCopy() ? haveQuads(Loads) : M.truth(false);
+  M.when(Quads, [&] {
+    forEachBatch(Loads, 4, 1, [&](ArrayRef<Move> Moves) {
+      for (const Move &Each : Moves)
+        M.startCopy(Each.Shared, Each.Global, 4 * Code.operandOf(Each.Id).ElementBytes);
+    });
   });
+  M.when(!Quads, [&] { copyElementsIn(Loads); });
   M.awaitCopies();
   M.barrier();
 }
 
 void ParkedBox::copyOut() {
-  if (Places.Stores.empty())
+  const NodeIds Stores(make_first_range(Places.Stores));
+  if (Stores.empty())
     return;
   M.barrier();
-  forEachBatch(NodeIds(make_first_range(Places.Stores)), 3, [&](ArrayRef<Move> Moves) {
-    for (const Move &Each : Moves)
-      M.when(Each.Exists, [&] {
-        M.CreateStore(M.CreateLoad(Code.S.Nodes[Each.Id].Type, Each.Shared), Each.Global);
-      });
-  });
+  auto Copy = [&](unsigned Width, unsigned Batch) {
+    forEachBatch(Stores, Width, Batch, [&](ArrayRef<Move> Moves) {
+      for (const Move &Each : Moves)
+        M.when(Each.Exists, [&] {
+          Type *Element = Code.S.Nodes[Each.Id].Type;
+          if (Width > 1)
+            Element = FixedVectorType::get(M.getInt32Ty(), byteSize(M, Element));
+          M.CreateStore(M.CreateLoad(Element, Each.Shared), Each.Global);
+        });
+    });
+    return Values{};
+  };
+  M.choose(haveQuads(Stores), [&] { return Copy(4, 1); }, [&] { return Copy(1, 3); });
 }
 
 void ParkedBox::read(ArrayRef<NodeId> Inputs, Frame &F, Int Slot) {

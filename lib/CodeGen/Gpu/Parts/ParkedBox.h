@@ -29,9 +29,10 @@ public:
   };
 
   /// The element at `Corner + (slow, fast)` has the slot `slow * Pitch + fast`. Threads copy in
-  /// rows of `Across` along the fast side.
+  /// rows of `Across` along the fast side. `InQuads` says that `Pitch`, `Across` and the fast
+  /// side's corner and length are multiples of 4, and that `Across` covers that side.
   ParkedBox(StageCode &Code, unsigned Slots, llvm::ArrayRef<Int> Corner, Side Slow, Side Fast,
-            Int Pitch, HostInt Across);
+            Int Pitch, HostInt Across, HostInt InQuads);
 
   /// Both hold a barrier.
   void copyIn();
@@ -51,8 +52,11 @@ private:
     llvm::Value *Fallback; // an address that can be read even if this element does not exist
   };
 
-  /// Goes through this thread's share of the nodes' elements, `Batch` of each at a time.
-  void forEachBatch(const NodeIds &Nodes, unsigned Batch,
+  /// Whether the nodes' elements can move four at a time.
+  Int haveQuads(const NodeIds &Nodes) const;
+  void copyElementsIn(const NodeIds &Loads);
+  /// Goes through this thread's share of the nodes' runs of `Width`, `Batch` of each at a time.
+  void forEachBatch(const NodeIds &Nodes, unsigned Width, unsigned Batch,
                     llvm::function_ref<void(llvm::ArrayRef<Move>)> Visit);
   /// In how many bytes at a time the GPU can copy the node's elements by itself, or 0.
   unsigned asyncBytes(NodeId Id) const;
@@ -64,7 +68,7 @@ private:
   const llvm::SmallVector<Int, 3> Corner;
   const Side Slow, Fast;
   const Int Pitch;
-  const HostInt CopiedAcross;
+  const HostInt CopiedAcross, InQuads;
   llvm::Value *Memory;
 };
 

@@ -7,14 +7,19 @@ namespace axlec {
 static constexpr unsigned ChunkBytes = 16;
 
 ParkedTile::ParkedTile(StageCode &Code, unsigned Items, Int First, Int Valid)
-    : Code(Code), M(Code.M), Places(Code.S), Items(Items), First(First), Valid(Valid),
-      WarpStart(M.warp() * (WarpSize * Items)),
+    : Code(Code), M(Code.M), Places(Code.S, /*Widens=*/true), Items(Items), First(First),
+      Valid(Valid), WarpStart(M.warp() * (WarpSize * Items)),
       Memory(M.allocateShared(M.Threads * Items * Places.BytesPerElement)) {}
 
 Value *ParkedTile::sharedAddress(NodeId Id, Int Byte) {
+  // A smaller input lies at the end of its output's run, which overwrites only what has been read.
+  unsigned RunBytes = Items * Code.operandOf(Id).ElementBytes;
+  if (const unsigned Room = Items * Places.Widened.lookup(Id)) {
+    Byte = Byte / RunBytes * Room + Byte % RunBytes + (Room - RunBytes);
+    RunBytes = Room;
+  }
   // Eight lanes at a time must reach eight different chunks of a row of banks, whether they read
   // neighbouring chunks or one from each of their runs. Chunks move only within a row.
-  const unsigned RunBytes = Items * Code.operandOf(Id).ElementBytes;
   if (RunBytes % (2 * ChunkBytes) == 0) {
     const unsigned Period = std::max(8 * ChunkBytes, 1u << countr_zero(RunBytes));
     Byte = Byte ^ (Byte / Period % 8 * ChunkBytes);

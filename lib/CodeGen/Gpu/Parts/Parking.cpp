@@ -4,7 +4,26 @@ using namespace llvm;
 
 namespace axlec {
 
-Parking::Parking(const Stage &S) {
+/// Pairs the outputs that find no input of their size with smaller ones.
+static DenseMap<NodeId, unsigned> widenedLoads(const Stage &S) {
+  std::multimap<unsigned, NodeId> Free;
+  for (auto [Id, N] : enumerate(S.Nodes))
+    if (N.Kind == NodeKind::Load && N.Varies == Scope::Element &&
+        S.Operands[N.Index].Usual.IsAffine)
+      Free.emplace(S.Operands[N.Index].ElementBytes, Id);
+  DenseMap<NodeId, unsigned> Widened;
+  for (const Operand &O : S.Operands)
+    if (auto Next = Free.upper_bound(O.ElementBytes);
+        O.IsWritten && O.IsVector && Next != Free.begin()) {
+      const auto [Bytes, Id] = *--Next;
+      if (Bytes < O.ElementBytes && has_single_bit(Bytes) && has_single_bit(O.ElementBytes))
+        Widened[Id] = O.ElementBytes;
+      Free.erase(Next);
+    }
+  return Widened;
+}
+
+Parking::Parking(const Stage &S, bool Widens) {
   constexpr unsigned MostBytesPerElement = 128;
   auto IsOwn = [&](const Node &N) {
     return (N.Kind == NodeKind::Load || N.Kind == NodeKind::Store) && N.Varies == Scope::Element &&
@@ -12,13 +31,15 @@ Parking::Parking(const Stage &S) {
   };
   if (none_of(S.Nodes, IsOwn))
     return;
+  if (Widens)
+    Widened = widenedLoads(S);
   std::multimap<unsigned, unsigned> Reusable;
   DenseMap<unsigned, unsigned> ByOperand;
   for (NodeKind Kind : {NodeKind::Load, NodeKind::Store})
     for (auto [Id, N] : enumerate(S.Nodes)) {
       if (N.Kind != Kind || N.Varies != Scope::Element || !S.Operands[N.Index].Usual.IsAffine)
         continue;
-      const unsigned Bytes = S.Operands[N.Index].ElementBytes;
+      const unsigned Bytes = Widened.lookup_or(Id, S.Operands[N.Index].ElementBytes);
       auto &Own = Kind == NodeKind::Load ? Loads : Stores;
       if (Kind == NodeKind::Store && ByOperand.contains(N.Index)) {
         Own[Id] = ByOperand[N.Index]; // the later store to the same elements must win

@@ -11,7 +11,8 @@ namespace axlec {
 /// divisions, go straight to global memory. So do all, if every line reads the same elements, which
 /// the cache then holds.
 struct Parking {
-  explicit Parking(const Stage &S);
+  /// With `Widens` an output also takes the place of a smaller input, which gets its size.
+  explicit Parking(const Stage &S, bool Widens = false);
 
   /// Where the node's array starts: this many bytes for each element of the tile.
   unsigned start(NodeId Id) const {
@@ -19,6 +20,7 @@ struct Parking {
   }
 
   llvm::MapVector<NodeId, unsigned> Loads, Stores;
+  llvm::DenseMap<NodeId, unsigned> Widened; // the room for each element of such inputs
   unsigned BytesPerElement = 0;
 };
 

@@ -63,6 +63,13 @@ public:
       const Int Index = (Work.Thread + First) % Count;
       Runs.push_back({select(Along, Index / (Depth / Width), Index % (Length / Width) * Width),
                       select(Along, Index % (Depth / Width) * Width, Index / (Length / Width))});
+      // What does not change along the folded axis would keep each slab waiting for its loads.
+      for (unsigned Lane : seq(Width)) {
+        Frame &F = Runs.back().Fixed.emplace_back(frameOf(Runs.back(), M.i64(0), Lane));
+        for (NodeId Id : inputsOf(Code.S, Handed))
+          if (Code.S.Nodes[Id].Varies == Scope::Line)
+            Code.evaluate(Id, F);
+      }
       for (NodeId Id : Streamed)
         Addresses.push_back(Code.addressOf(Id, frameOf(Runs.back(), M.i64(0), 0)));
     }
@@ -87,7 +94,7 @@ public:
     for (const Run &Own : Runs) {
       Frames Elements;
       for (unsigned Lane : seq(Width))
-        Elements.push_back(frameOf(Own, Start, Lane));
+        Elements.emplace_back(frameOf(Own, Start, Lane)).Shared = &Own.Fixed[Lane];
       for (NodeId Id : Streamed) {
         const Values Raw =
             take(Units, Width * bytesOf(Code.S, Id) / byteSize(M, Units[0]->getType()));
@@ -102,7 +109,9 @@ public:
       for (auto [Own, OfRun] : zip_equal(Runs, Computed))
         for (auto [Node, Elements] : enumerate(OfRun)) {
           auto At = [&](unsigned Lane, unsigned Byte) {
-            return M.offset(addressOf(Slabs, Node, Own.Step + Lane, Own.Place), Byte);
+            return M.offset(addressOf(Slabs, Node, Own.Step, Own.Place),
+                            Lane * slabPitch(Work.Shape, Side) * bytesOf(Code.S, Handed[Node]) +
+                                Byte);
           };
           if (InVectors)
             storeVector(M, Elements, [&](unsigned Byte) { return At(0, Byte); });
@@ -132,6 +141,7 @@ public:
 private:
   struct Run {
     Int Place, Step; // in the slab
+    Frames Fixed{};
   };
 
   /// Past the ends a run repeats the last one, so that functions only ever see real elements.
@@ -174,14 +184,21 @@ public:
         Sides{{Work, Part::Rows, Width, SlabBytes}, {Work, Part::Columns, Width, SlabBytes}} {}
 
   void emit() {
-    park(fetch(Work.Begin), Work.Begin, Work.Memory);
+    // The last slab reaches back to be whole, and skips what the one before it had.
+    const Int Count = ceilDiv(Work.End - Work.Begin, Depth).narrow();
+    const Int Overlap = select(Work.End < Depth, M.i32(0), (Work.End * -1).narrow() % Depth);
+    const Int Skipped = select(Count == 1, Overlap, M.i32(0)), Start = Work.Begin - Skipped;
+    park(fetch(Start), Start, Work.Memory);
     Work.synchronise();
     // No operator has an identity, so the first step stands apart.
-    Values Sums = step(Work.Memory, skipped(Work.Begin), {});
-    Sums = M.loop(
-        Work.Begin, Work.End, M.i64(Depth), joined(Sums, {M.i32(0)}), [&](Int Start, Values State) {
+    const Values Initial = joined(step(Work.Memory, Skipped, {}), {Start, Skipped + 1, M.i32(0)});
+    const Values Sums =
+        M.loop(M.i32(0) - Count, M.i32(0), M.i32(1), Initial, [&](Int Round, Values State) {
           const Int Offset = M.wrap(State.pop_back_val()), Other = Offset ^ SlabBytes;
-          const Int Next = Start + Depth, GoesOn = Next < Work.End;
+          const Int First = M.wrap(State.pop_back_val()),
+                    Skips = select(Round == -2, Overlap, M.i32(0));
+          const Int Next = M.wrap(State.pop_back_val()) + (M.i32(Depth) - Skips),
+                    GoesOn = Round < -1;
           Values Units;
           Units = M.choose(
               GoesOn, [&] { return Units = fetch(Next); },
@@ -189,19 +206,18 @@ public:
                 return Values(
                     map_range(Units, [](Value *Each) { return UndefValue::get(Each->getType()); }));
               });
-          State = foldSlab(M.offset(Work.Memory, Offset), skipped(Start) + (Start == Work.Begin),
-                           State);
+          State = foldSlab(M.offset(Work.Memory, Offset), First, State);
           M.when(GoesOn, [&] { park(Units, Next, M.offset(Work.Memory, Other)); });
           Work.synchronise();
-          return joined(State, {Other});
+          return joined(State, {Next, Skips, Other});
         });
 
-    const unsigned Run = runOf(Part::Columns), Count = Work.Fold.Nodes.size();
+    const unsigned Run = runOf(Part::Columns), Folded = Work.Fold.Nodes.size();
     ArrayRef<Value *> Rest = Sums;
     for (unsigned Row : seq(countOf(Part::Rows)))
       for (unsigned Column = 0; Column < countOf(Part::Columns); Column += Run)
         Work.leave(placeOf(Part::Rows, Row), placeOf(Part::Columns, Column),
-                   take(Rest, Run * Count));
+                   take(Rest, Run * Folded));
   }
 
 private:
@@ -214,27 +230,23 @@ private:
     return Own[Side] * Run + (Index / Run * Run * Threads[Side] + Index % Run);
   }
 
-  /// The last slab reaches back to be whole, and skips what the one before it had.
-  Int shifted(Int Start) { return max(min(Start, Work.Code.length() - Depth), 0); }
-  Int skipped(Int Start) { return (Start - shifted(Start)).narrow(); }
-
   Values fetch(Int Start) {
-    const Values Left = Sides[0].fetch(shifted(Start));
-    return joined(Left, Sides[1].fetch(shifted(Start)));
+    const Values Left = Sides[0].fetch(Start);
+    return joined(Left, Sides[1].fetch(Start));
   }
 
   void park(ArrayRef<Value *> Units, Int Start, Value *Slabs) {
     for (SideSlabs &Side : Sides)
-      Side.park(Units, shifted(Start), Slabs);
+      Side.park(Units, Start, Slabs);
   }
 
   Values foldSlab(Value *Slabs, Int First, const Values &Sums) {
-    const Int End = clampedCount(Work.Code.length(), Depth);
+    const Int End = M.fromHost(min(Work.Code.Space.length(), Depth)).narrow();
     auto Step = [&](Int At, const Values &Before) { return step(Slabs, At, Before); };
-    return M.choose((First == 0) & (End == Depth),
+    return M.choose((First <= 1) & (End == Depth),
                     [&] {
-                      Values All = Sums;
-                      for (unsigned At : seq(Depth))
+                      Values All = M.update(First == 0, Sums, [&] { return Step(M.i32(0), Sums); });
+                      for (unsigned At : seq(1u, Depth))
                         All = Step(M.i32(At), All);
                       return All;
                     },

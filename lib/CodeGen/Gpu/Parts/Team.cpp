@@ -38,7 +38,7 @@ void Team::scanInWarps(Folds &Fold, MutableArrayRef<Row> Rows) {
   Values All;
   for (const Row &R : Rows)
     append_range(All, R.Own);
-  if (AlongRows && Fold.isSmall())
+  if (AlongRows && (Fold.isSmall() || (Rows.size() == 1 && Fold.bytes() <= 16 && Fold.onlyAdds())))
     for (unsigned Bit = 0; Bit < Log2_32(WarpSize); ++Bit)
       All = Step(M.i32(Bit), All);
   else

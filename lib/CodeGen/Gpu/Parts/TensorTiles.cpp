@@ -169,10 +169,10 @@ public:
 
   void emit() {
     const unsigned Count = Lengths[0] * Lengths[1] / WarpSize;
-    // The usual loop has nothing else in it.
+    const Values Zeros = Work.Fold.blanks(Count);
     const Values Sums = M.choose(
-        Sides[0].isInVectors() & Sides[1].isInVectors(), [&] { return foldAll(Count, true); },
-        [&] { return foldAll(Count, false); });
+        Sides[0].isInVectors() & Sides[1].isInVectors(), [&] { return foldCopied(Zeros); },
+        [&] { return foldComputed(Zeros); });
     M.awaitCopies();
     M.barrier();
     ArrayRef<Value *> Rest = Sums;
@@ -184,63 +184,81 @@ public:
   }
 
 private:
-  void copy(Int From, Int Slab, bool InVectors) {
-    Value *To = M.offset(Work.Memory, Slab * SlabBytes);
-    for (TensorSide &Side : Sides) {
-      const Int IsDirect = InVectors ? M.truth(true) : Side.isInVectors();
-      M.when(IsDirect, [&] { Side.copyVectors(From, To); });
-      M.when((!IsDirect) & (From < Work.End), [&] { Side.copyElements(From, To); });
-    }
-    M.commitCopies();
+  Value *slabAt(Int Slab) { return M.offset(Work.Memory, Slab * SlabBytes); }
+  Int after(Int Slab) { return select(Slab == Slabs - 1, M.i32(0), Slab + 1); }
+  unsigned stepLength() const { return Format == factors::doubles ? 8 : 16; }
+
+  /// The rows' and then the columns'.
+  Values fragments(Int Slab, unsigned Step) {
+    Values All;
+    for (const Part Side : {Part::Rows, Part::Columns})
+      for (unsigned Place = 0; Place < Lengths[Side]; Place += 16)
+        append_range(All, Sides[Side].fragments(slabAt(Slab), Corner[Side] + Place, Step));
+    return All;
   }
 
-  Values foldAll(unsigned Count, bool InVectors) {
-    const unsigned Ahead = Slabs - 1;
-    const Values First = joined(Work.Fold.blanks(Count), {M.i32(InVectors ? 0 : 1)});
-    for (unsigned Slab : seq(InVectors ? Ahead : 0))
-      copy(Work.Begin + Slab * Depth, M.i32(Slab), true);
-    // Otherwise the first rounds only copy, which saves writing that code twice.
-    Values Sums = M.loop(
-        Work.Begin - (InVectors ? 0 : Ahead * Depth), Work.End, M.i64(Depth), First,
-        [&](Int Start, Values State) {
-          const Int Slab = M.wrap(State.pop_back_val());
-          M.awaitGroups(Ahead - 1);
-          M.barrier();
-          auto CopyNext = [&] {
-            copy(Start + Ahead * Depth, select(Slab == 0, M.i32(Ahead), Slab - 1), InVectors);
-          };
-          Value *From = M.offset(Work.Memory, Slab * SlabBytes);
-          if (InVectors) {
-            State = foldSlab(From, State, CopyNext);
-          } else {
-            State =
-                M.update(Start >= Work.Begin, State, [&] { return foldSlab(From, State, [] {}); });
-            CopyNext();
-          }
-          return joined(State, {select(Slab == Ahead, M.i32(0), Slab + 1)});
-        });
-    Sums.pop_back();
-    return Sums;
+  Values multiply(ArrayRef<Value *> Fragments, ArrayRef<Value *> Sums) {
+    const Values OfRows = take(Fragments, Lengths[0] / 4);
+    Values Next;
+    for (ArrayRef<Value *> Rows = OfRows; !Rows.empty();) {
+      const Values Left = take(Rows, 4);
+      for (ArrayRef<Value *> Columns = Fragments; !Columns.empty();)
+        append_range(Next, M.multiplyTiles(Format, Left, take(Columns, 2), take(Sums, 4)));
+    }
+    return Next;
   }
 
-  /// `Meanwhile` runs while the first fragments are on their way.
-  Values foldSlab(Value *Slab, Values Sums, function_ref<void()> Meanwhile) {
-    for (unsigned Step = 0; Step < Depth; Step += Format == factors::doubles ? 8 : 16) {
-      std::vector<Values> Read[2];
-      for (const Part Side : {Part::Rows, Part::Columns})
-        for (unsigned Place = 0; Place < Lengths[Side]; Place += 16)
-          Read[Side].push_back(Sides[Side].fragments(Slab, Corner[Side] + Place, Step));
-      if (Step == 0)
-        Meanwhile();
-      Values Next;
-      ArrayRef<Value *> Rest = Sums;
-      for (const Values &Rows : Read[0])
-        for (ArrayRef<Value *> Columns : Read[1])
-          while (!Columns.empty())
-            append_range(Next, M.multiplyTiles(Format, Rows, take(Columns, 2), take(Rest, 4)));
-      Sums = Next;
-    }
-    return Sums;
+  /// Each step's fragments are read during the step before, also across the barrier between slabs.
+  Values foldCopied(const Values &Zeros) {
+    auto Copy = [&](Int From, Int Slab) {
+      for (TensorSide &Side : Sides)
+        Side.copyVectors(From, slabAt(Slab));
+      M.commitCopies();
+    };
+    for (unsigned Slab : seq(Slabs))
+      Copy(Work.Begin + Slab * Depth, M.i32(Slab));
+    M.awaitGroups(Slabs - 1);
+    M.barrier();
+    Values Last = M.loop(Work.Begin, Work.End, M.i64(Depth),
+                         joined(joined(Zeros, fragments(M.i32(0), 0)), {M.i32(0)}),
+                         [&](Int Start, ArrayRef<Value *> State) {
+                           const Int Slab = M.wrap(State.consume_back());
+                           Values Sums = take(State, Zeros.size()), Read(State);
+                           for (unsigned Step = stepLength(); Step < Depth; Step += stepLength())
+                             Sums = multiply(std::exchange(Read, fragments(Slab, Step)), Sums);
+                           M.awaitGroups(Slabs - 2);
+                           M.barrier();
+                           const Values Next = fragments(after(Slab), 0);
+                           Copy(Start + Slabs * Depth, Slab);
+                           return joined(joined(multiply(Read, Sums), Next), {after(Slab)});
+                         });
+    Last.truncate(Zeros.size());
+    return Last;
+  }
+
+  /// The first round only fills a slab, which saves writing that code twice.
+  Values foldComputed(const Values &Zeros) {
+    Values Last =
+        M.loop(Work.Begin - Depth, Work.End, M.i64(Depth), joined(Zeros, {M.i32(0)}),
+               [&](Int Start, Values Sums) {
+                 const Int Slab = M.wrap(Sums.pop_back_val()), Next = Start + Depth;
+                 for (TensorSide &Side : Sides)
+                   M.when(Side.isInVectors(), [&] { Side.copyVectors(Next, slabAt(after(Slab))); });
+                 Sums = M.update(Start >= Work.Begin, Sums, [&] {
+                   Values All = Sums;
+                   for (unsigned Step = 0; Step < Depth; Step += stepLength())
+                     All = multiply(fragments(Slab, Step), All);
+                   return All;
+                 });
+                 for (TensorSide &Side : Sides)
+                   M.when((!Side.isInVectors()) & (Next < Work.End),
+                          [&] { Side.copyElements(Next, slabAt(after(Slab))); });
+                 M.awaitCopies();
+                 M.barrier();
+                 return joined(Sums, {after(Slab)});
+               });
+    Last.pop_back();
+    return Last;
   }
 
   const TileWork &Work;

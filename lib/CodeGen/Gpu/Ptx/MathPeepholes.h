@@ -1,4 +1,4 @@
-// Drops steps of libdevice's functions that their arguments cannot need. No result changes.
+// Shorter forms of some conversions and of steps in libdevice's functions. No result changes.
 #pragma once
 
 #include "llvm/IR/Module.h"

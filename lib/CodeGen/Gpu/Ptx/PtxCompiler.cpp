@@ -92,8 +92,8 @@ Expected<std::string> PtxCompiler::emitPtx(llvm::Module &Code) {
       return Failed;
     runPasses(Code, "always-inline,globaldce,function(sroa,early-cse,simplifycfg,"
                     "instcombine<no-verify-fixpoint>,simplifycfg)");
-    simplifyMath(Code);
   }
+  simplifyMath(Code);
   SmallString<0> Ptx;
   raw_svector_ostream Out(Ptx);
   legacy::PassManager Passes;

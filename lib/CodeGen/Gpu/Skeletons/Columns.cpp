@@ -13,6 +13,7 @@ namespace {
 
 struct ColumnsGeometry {
   HostInt Across; // vectors in a group
+  HostInt Team;   // threads that share a vector
   HostInt Groups;
   HostInt Parts; // blocks that share a group
 };
@@ -27,9 +28,10 @@ public:
         Effects(effectsOf(S, true)), Lines(Width, Frame{&Uniform}), Count(Code.count()),
         Length(Code.length()), Groups(M.fromHost(Grid.Groups).narrow()),
         Parts(M.fromHost(Grid.Parts).narrow()), Across(M.fromHost(Grid.Across).narrow()),
-        TeamSize(min(Length, M.i32(M.Threads) / Across).narrow()), Place(M.thread() / Across),
-        Group(M.block().narrow() % Groups), Part(M.block().narrow() / Groups),
-        FirstLine((Group.wide() * Across + M.thread() % Across) * Width),
+        TeamSize(M.fromHost(Grid.Team).narrow()),
+        Place(M.divideSmall(M.thread(), Grid.Across).first), Group(M.block().narrow() % Groups),
+        Part(M.block().narrow() / Groups),
+        FirstLine((Group.wide() * Across + (M.thread() - Place * Across)) * Width),
         HasLines(FirstLine < Count), Pass(M.word(format::PassWord).narrow()),
         Exchange(M.allocateShared(M.Threads * Width * largestFoldGroup(S))) {}
 
@@ -103,6 +105,8 @@ private:
           for (auto [F, Loaded] : zip_equal(Vector, loadAcrossLines(Id, Vector)))
             F.Known[Id] = Loaded;
     }
+    if (sweepsAgain(S))
+      M.pinLoads();
     return All;
   }
 
@@ -232,7 +236,9 @@ private:
     const NodeIds Inputs = inputsOf(S, Effects);
     const Frames OfLines = hoisted(Inputs);
     forEvery(firstRow(), Length, rowStep(), Rows, {}, [&](ArrayRef<Int> At, const Values &) {
-      for (Frames &Row : fetch(Inputs, OfLines, At))
+      // From the end, whose rows are still in the cache.
+      const SmallVector<Int> Turned(map_range(At, [&](Int Row) { return Length - 1 - Row; }));
+      for (Frames &Row : fetch(Inputs, OfLines, Turned))
         Code.commit(Effects, Row);
       return Values{};
     });
@@ -255,8 +261,14 @@ void offerWithWidth(Offers &Offered, StringRef Name, unsigned Width, HostInt Gai
   const Tuning &Tuned = Offered.Tuned;
   const unsigned InFlight = Offered.Options.SmallTiles ? 32 : Tuned.ColumnsBytes;
   const bool IsLight = Width * largestFoldGroup(S) <= 64 && !sweepsAgain(S);
+  // Heavy work leaves room for few threads, which need all the more loads in flight.
+  const unsigned Items =
+      Offered.copies(divideCeil(InFlight, std::max({Offered.ReadBytes, Offered.WrittenBytes, 1u})),
+                     Width > 1 ? 32 : 16, /*MostUnrolledCost=*/2048);
   Variant &V = Offered.add(Name, IsLight ? Tuned.ColumnsThreads : Tuned.HeavyColumnsThreads,
-                           Offered.itemsFor(InFlight, Width, Width > 1 ? 32 : 16), Width);
+                           std::max(Items, Width), Width);
+  if (IsLight && largestFoldGroup(S) == 8 && Offered.Cost <= 16)
+    V.BlocksToFit = 1024 / Tuned.ColumnsThreads;
 
   const unsigned Rows = V.Items / Width;
   const HostInt Lines = V.Space.count(), Length = V.Space.length(), Vectors = Lines / Width;
@@ -264,9 +276,13 @@ void offerWithWidth(Offers &Offered, StringRef Name, unsigned Width, HostInt Gai
   const HostInt Most =
       bitFloor(max(V.Threads / ceilDiv(Length, Rows * Tuned.LeastSteps), WarpSize));
   const HostInt Across = min(Vectors, Most), Groups = ceilDiv(Vectors, Across);
-  const HostInt Steps = Length / (V.Threads / Across * Rows);
+  // Where a few rows make up a step, it ends with a cache line.
+  const HostInt Fitting = V.Threads / Across;
+  const HostInt Team =
+      min(Length, select(Fitting >= WarpSize && !IsLight, Fitting / 8 * 8, Fitting));
+  const HostInt Steps = Length / (Team * Rows);
   const HostInt ForSpeed =
-      min(ceilDiv(Tuned.WantedColumnsBlocks * Tuned.ColumnsThreads / V.Threads, Groups),
+      min(ceilDiv(Tuned.WantedColumnsBlocks / (largestFoldGroup(S) > 4 ? 2 : 1), Groups),
           Steps / Tuned.LeastSteps);
   const HostInt Parts = max(max(ForSpeed, ceilDiv(Steps, MostSteps)), 1);
 
@@ -279,7 +295,7 @@ void offerWithWidth(Offers &Offered, StringRef Name, unsigned Width, HostInt Gai
   V.ScratchBytes = select(Parts > 1, Lines * (Parts + S.Phases) * slotBytesOf(S), 0);
   V.ArenaBytes = select(Parts > 1, ArenaCounterBytes, 0);
   V.Emit = [=](StageCode &Code, const Variant &Shape) {
-    ColumnsSkeleton(Code, Shape, {Across, Groups, Parts}).emit();
+    ColumnsSkeleton(Code, Shape, {Across, Team, Groups, Parts}).emit();
   };
 }
 

@@ -11,6 +11,8 @@ namespace {
 using Part = Contraction::Part;
 using TileFolder = std::function<void(const TileWork &)>;
 
+constexpr unsigned Vector = 4;
+
 class ContractionOffers {
 public:
   explicit ContractionOffers(Offers &Offered)
@@ -26,17 +28,23 @@ public:
     const HostInt SmallTiles = tilesOf(Small);
     addInRegisters("small_tiles", Small, Tuned.WantedSmallTiles,
                    S.foldsAcross() || SmallTiles * (TermsForEachTile + TermsForEachStep * Length) <=
-                                          Rows * Columns * (Length + TermsForEachResult));
+                                          Rows * Columns * (Length + TermsForEachResult),
+                   {1, Vector});
 
     // A thread has a square of results, as far as its registers and the length of the code allow.
     const unsigned Results = Offered.copies(256 / Offered.FoldedBytes, 64);
     if (Results >= 16) {
-      const unsigned Across = Tuned.ContractionThreads / 16;
-      const TileShape Large = fitted({{Results == 64 ? 128u : 64u, Across * (Results > 16 ? 8 : 4)},
-                                      Tuned.ContractionThreads,
-                                      Tuned.ContractionDepth},
+      const TileShape Large = fitted({{Results == 64 ? 128u : 64u, Results > 16 ? 64u : 32u},
+                                      128,
+                                      Tuned.ContractionDepth / (S.foldsAcross() ? 2 : 1)},
                                      20 << 10);
-      addInRegisters("large_tiles", Large, Tuned.WantedLargeTiles, gains(Large, 7));
+      addInRegisters("large_tiles", Large, Tuned.WantedLargeTiles, gains(Large, 7), {1, Vector});
+    }
+    // Twice as many threads share a slab, which leaves each more registers.
+    if (Results == 64 && !S.foldsAcross() && !tensorFormat(S, Form)) {
+      const TileShape Wide = fitted({{128, 128}, 256, Tuned.ContractionDepth}, 20 << 10);
+      addInRegisters("wide_tiles", Wide, 1,
+                     gains(Wide, 5) && tilesOf(Wide) * Batches >= Tuned.LeastWideTiles, {Vector});
     }
     if (const std::optional<factors> Format = tensorFormat(S, Form))
       addOnTensorCores(*Format);
@@ -64,8 +72,8 @@ private:
     return Shape;
   }
 
-  void addInRegisters(StringRef Name, const TileShape &Shape, unsigned Wanted, HostInt Gains) {
-    constexpr unsigned Vector = 4;
+  void addInRegisters(StringRef Name, const TileShape &InVectors, unsigned Wanted, HostInt Gains,
+                      ArrayRef<unsigned> Widths) {
     HostInt HasVectors = Gains.like(1);
     for (const Part Side : {Part::Rows, Part::Columns}) {
       auto Along = [&](size_t Axis) {
@@ -79,7 +87,11 @@ private:
       HasVectors = HasVectors && select(runsAlongFold(S, Space, Form, Side),
                                         Along(S.Extents.size() - 1), Along(Form.fastestAxis(Side)));
     }
-    for (const unsigned Width : {1u, Vector}) {
+    for (const unsigned Width : Widths) {
+      // Each single load has an address of its own in registers.
+      TileShape Shape = InVectors;
+      if (Width == 1 && Shape.Threads > WarpSize)
+        Shape.Depth = std::min(Shape.Depth, 8u);
       Variant &V =
           add(Width > 1 ? Name.str() + "_vector" : Name.str(), Shape, 2 * slabBytes(S, Form, Shape),
               Wanted, [=](const TileWork &Work) { foldInRegisters(Work, Width); });
@@ -94,18 +106,27 @@ private:
 
   void addOnTensorCores(factors Format) {
     const bool IsDouble = Format == factors::doubles;
-    const TileShape Shape{{Tuned.TensorRows, IsDouble ? 64u : 128u},
-                          Tuned.TensorRows,
-                          Tuned.TensorDepth / (IsDouble ? 2 : 1)};
-    const unsigned Slabs = Tuned.TensorSlabs - IsDouble;
-    Variant &V = add("tensor_tiles", Shape, Slabs * tensorSlabBytes(S, Form, Shape),
-                     Tuned.WantedTensorTiles, [=](const TileWork &Work) {
+    const TileShape Plain{{128, IsDouble ? 64u : 128u}, 128, IsDouble ? 16u : 32u};
+    addOnTensorCores("tensor_tiles", Plain, IsDouble ? 3 : 4).IsPreferred =
+        gains(Plain, IsDouble ? 12 : 40);
+    if (IsDouble)
+      return;
+    // The smaller tiles ask more of the cache than it can deliver.
+    const TileShape Wide{{256, 128}, 256, Tuned.WideTensorDepth};
+    Variant &V = addOnTensorCores("wide_tensor_tiles", Wide, Tuned.WideTensorSlabs);
+    V.IsPreferred =
+        gains(Wide, 5) && tilesOf(Wide) * Batches >= Tuned.LeastWideTensorTiles && Length >= 1024;
+  }
+
+  Variant &addOnTensorCores(StringRef Name, const TileShape &Shape, unsigned Slabs) {
+    Variant &V = add(Name, Shape, Slabs * tensorSlabBytes(S, Form, Shape),
+                     Tuned.WantedTensorThreads / Shape.Threads, [=](const TileWork &Work) {
                        if (Work.Code.M.hasTensorCores())
                          foldOnTensorCores(Work, Slabs);
                      });
     V.Applies = V.Applies && Offered.Host.target() >= FirstTargetWithTensorCores;
-    V.IsPreferred = gains(Shape, IsDouble ? 12 : 40);
-    V.BlocksToFit = std::max(256 / V.Threads, 1u);
+    V.BlocksToFit = 256 / V.Threads;
+    return V;
   }
 
   /// Scratch memory stays below twice the larger operand.

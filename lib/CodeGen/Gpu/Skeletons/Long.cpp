@@ -68,16 +68,18 @@ public:
   LongSkeleton(StageCode &Code, const Variant &Shape, const LongGeometry &Grid)
       : Code(Code), M(Code.M), S(Code.S), Grid(Grid), Items(Shape.Items),
         Inner(S.Extents.size() - 2), Effects(effectsOf(S, true)),
-        Abreast(M.fromHost(Grid.Lines.Abreast).narrow()), MostRuns(M.i32(M.Threads) / Abreast),
-        Run(M.thread() / Abreast), Line(M.thread() - Run * Abreast),
+        Abreast(M.fromHost(Grid.Lines.Abreast).narrow()),
+        MostRuns(M.fromHost(M.Threads / Grid.Lines.Abreast).narrow()),
+        Run(M.divideSmall(M.thread(), Grid.Lines.Abreast).first), Line(M.thread() - Run * Abreast),
         Parts(M.fromHost(Grid.Parts).narrow()), Groups(M.fromHost(Grid.Lines.Count).narrow()),
-        Tile(takeTile(M, Parts > 1)), Part(Tile / Groups), Group(Tile - Part * Groups),
+        Tile(takeTile(M, Parts > 1)), Part(Code.divide(Tile.wide(), Grid.Lines.Count).narrow()),
+        Group(Tile - Part * Groups),
         Corner(Grid.Lines.corner(Code, Group.wide(), Part.wide() * (MostRuns * Items))),
         Lines(Grid.Lines.linesFrom(M, Corner[Inner])),
         Length(min(Code.length() - Corner.back(), MostRuns * Items).narrow()),
         HasLine(Line < Lines), BusyRuns(ceilDiv(Length, Items)), IsBusy(HasLine & (Run < BusyRuns)),
         Parked(Code, M.Threads * Items, Corner, {Inner + 1, Length}, {Inner, Lines}, Abreast,
-               Grid.Lines.Abreast),
+               Grid.Lines.Abreast, (Grid.Lines.Abreast | Grid.Lines.Neighbours) % 4 == 0),
         OfLine(frameOfLine()), Scans(Code, nodesOf(S, NodeKind::Scan), OfLine),
         Totals(Code, nodesOf(S, NodeKind::Reduce), OfLine),
         Members(M, HasLine, Run, Abreast, std::max(Scans.bytes(), Totals.bytes())) {}
@@ -147,7 +149,8 @@ private:
   /// The fold of the `Count` older siblings on the levels below `End`, from the oldest on. Each of
   /// a line's threads waits for a few of them.
   Values olderSiblings(Folds &Fold, TreeNodes &Nodes, Int End, Int Count) {
-    const Int Each = ceilDiv(Count, MostRuns), First = Run * Each;
+    const Int Each = M.divideSmall(Count + MostRuns - 1, M.Threads / Grid.Lines.Abreast).first;
+    const Int First = Run * Each;
     const Int Last = select(HasLine, min(First + Each, Count), First);
     const Values Own =
         M.loop(First, Last, M.i32(1), Fold.blank(), [&](Int Index, const Values &Sum) {

@@ -13,8 +13,9 @@ namespace axlec {
 namespace {
 
 struct RowsGeometry {
-  HostInt Size;  // of a team
-  HostInt Parts; // blocks that share a row
+  HostInt Size;       // of a team
+  HostInt Parts;      // blocks that share a row
+  HostInt LinesAhead; // of a prefetch
   NodeId Aligned;
 };
 
@@ -39,7 +40,8 @@ class RowsSkeleton {
 public:
   RowsSkeleton(StageCode &Code, const Variant &Shape, const RowsGeometry &Grid, bool Holds)
       : Code(Code), M(Code.M), S(Code.S), Width(Shape.Width), Batch(Shape.Items / Width),
-        Effects(effectsOf(S, true)), Held(Holds ? ownLoads(S) : NodeIds{}), Lines(Code.count()),
+        LinesAhead(Grid.LinesAhead), Effects(effectsOf(S, true)),
+        Held(Holds ? ownLoads(S) : NodeIds{}), Lines(Code.count()),
         SizeBits(M.fromHost(bitWidth(Grid.Size - 1)).narrow()), Size(M.i32(1) << SizeBits),
         Place(M.thread() & (Size - 1)), Parts(M.fromHost(Grid.Parts).narrow()),
         Pass(M.word(format::PassWord).narrow()), InPasses(Holds ? M.truth(false) : Parts > 1),
@@ -141,7 +143,27 @@ private:
     };
     M.when(HasLine, [&] { M.loop(First, End, step(), {M.i32(0)}, Copy); });
     Edge = Code.fetch(Held, Edge, 1, HasEdge).front();
+    prefetchLater();
     M.awaitCopies();
+  }
+
+  /// Memory stays busy while this block folds, and a later one finds its part in the cache.
+  void prefetchLater() {
+    constexpr unsigned CacheLineBytes = 128;
+    const Int Later = Line + M.fromHost(LinesAhead);
+    M.when(Later < Lines, [&] {
+      for (NodeId Id : Held) {
+        const unsigned Elements = CacheLineBytes / Code.operandOf(Id).ElementBytes;
+        Frame At{nullptr, Code.unravel(Later, S.Extents.size() - 1)};
+        At.Position.push_back(M.i64(0));
+        M.loop((Part * Size + Place) * Elements, End, Parts * Size * Elements, {},
+               [&](Int Position, const Values &) {
+                 At.Position.back() = Position.wide();
+                 M.prefetch(Code.addressOf(Id, At));
+                 return Values{};
+               });
+      }
+    });
   }
 
   /// Folds the thread's elements, or without a fold carries out the effects.
@@ -215,9 +237,11 @@ private:
     Value *Totals = M.offset(M.pointerWord(format::ScratchWord), Lines * Parts * Offset);
     M.when(isPass(Phase) & HasLine & (Place == 0),
            [&] { Fold.store(Total, Totals, Line * Parts + Part); });
+    const Int IsWanted = Effects.empty() && Phase + 1 == S.Phases ? Part == 0 : M.truth(true);
     if (!Held.empty())
-      M.clusterBarrier();
-    const Int Count = lanesWithData(select(InPasses & (Pass <= Phase), M.i32(0), Parts));
+      M.clusterBarrier(IsWanted);
+    const Int Count =
+        lanesWithData(select((InPasses & (Pass <= Phase)) | !IsWanted, M.i32(0), Parts));
     const unsigned InFlight = Held.empty() && Fold.isSmall() ? 8 : 1;
     const Values Own = M.loop(
         M.lane(), Count, M.i32(InFlight * WarpSize), Fold.blank(), [&](Int Start, Values Sum) {
@@ -237,6 +261,7 @@ private:
   Machine &M;
   const Stage &S;
   const unsigned Width, Batch;
+  const HostInt LinesAhead;
   const NodeIds Effects, Held;
   const Int Lines, SizeBits, Size, Place, Parts, Pass, InPasses;
   Int Part, Line, HasLine;
@@ -266,8 +291,12 @@ void offerRows(Offers &Offered) {
   const std::optional<NodeId> Aligned = nodeToAlign(S);
   if (!onlyReducesLightly(S) || !Aligned || Width == 1 || Offered.Widest > 8)
     return;
-  Variant &V = Offered.add("streamed", Tuned.RowThreads,
-                           Offered.itemsFor(Tuned.StreamedBytes, Width, 32), Width);
+  // Each thread takes part in folding across its team, which for large accumulators is much work.
+  const unsigned Fewer = largestFoldGroup(S) > 8 ? 2 : 1;
+  Variant &V = Offered.add(
+      "streamed", Tuned.RowThreads / Fewer,
+      Offered.itemsFor(Tuned.StreamedBytes / (sweepsAgain(S) && Fewer == 1 ? 2 : 1), Width, 32),
+      Width);
 
   const size_t Last = S.Extents.size() - 1;
   const uint32_t Leader = S.Nodes[*Aligned].Index;
@@ -290,7 +319,8 @@ void offerRows(Offers &Offered) {
   const HostInt LineBlocks = ceilDiv(Lines, V.Threads / Size), Steps = max(Vectors / Size, 1);
   const HostInt ForSpeed =
       select(LineBlocks >= Tuned.EnoughTeamBlocks, 1,
-             min(min(ceilDiv(Tuned.WantedTeamBlocks, LineBlocks), Steps / (4 * Tuned.LeastSteps)),
+             min(min(ceilDiv(Tuned.WantedTeamBlocks / (Fewer * Fewer), LineBlocks),
+                     Steps / (4 * Tuned.LeastSteps)),
                  MostParts));
   const HostInt Parts = select(
       MayHold,
@@ -311,7 +341,7 @@ void offerRows(Offers &Offered) {
                                      (Offered.favours("long") && Parts > 1);
   V.IsPreferred =
       Space.hasRows() && Length * Offered.Widest >= Tuned.LeastRowBytes / Shrink && !HasRival;
-  const RowsGeometry Grid{Size, Parts, *Aligned};
+  const RowsGeometry Grid{Size, Parts, ceilDiv(Offered.prefetchBytes(), LineBytes), *Aligned};
   V.Emit = [=](StageCode &Code, const Variant &Shape) {
     RowsSkeleton(Code, Shape, Grid, /*Holds=*/false).emit();
   };

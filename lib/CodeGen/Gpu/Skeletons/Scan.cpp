@@ -185,7 +185,8 @@ void offerScan(Offers &Offered) {
                                     slotBytes(Offered.accumulatorBytesOf(NodeKind::Reduce))},
       Offered.prefetchBytes(),
       Offered.Options.Sabotage};
-  const unsigned Fitting = Offered.Tuned.ScanRunBytes / std::max(Parking(S).BytesPerElement, 1u);
+  const unsigned Fitting =
+      Offered.Tuned.ScanRunBytes / std::max(Parking(S, /*Widens=*/true).BytesPerElement, 1u);
   const unsigned Items = bit_floor(std::clamp(Fitting, 1u, Offered.Options.SmallTiles ? 8u : 64u));
   auto Add = [&](StringRef Name, unsigned Width) -> Variant & {
     Variant &V = Offered.add(Name, Offered.Tuned.ScanThreads, Items, Width);

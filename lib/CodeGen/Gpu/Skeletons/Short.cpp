@@ -29,9 +29,11 @@ public:
         Corner(Grid.Lines.corner(Code, M.block(), M.i64(0))),
         Lines(Grid.Lines.linesFrom(M, Corner[Inner])), Length(Code.length().narrow()),
         Parts(M.fromHost(Grid.Runs).narrow()), RunLength(M.fromHost(Grid.RunLength).narrow()),
-        Teams(M.i32(M.Threads) / Parts), Team(M.thread() / Parts), Run(M.thread() - Team * Parts),
-        Pitch(Parts * RunLength), Parked(Code, M.Threads * Shape.Items, Corner, {Inner, Lines},
-                                         {Inner + 1, Length}, Pitch, Grid.Across) {}
+        Teams(M.fromHost(M.Threads / Grid.Runs).narrow()),
+        Team(M.divideSmall(M.thread(), Grid.Runs).first), Run(M.thread() - Team * Parts),
+        Pitch(Parts * RunLength),
+        Parked(Code, M.Threads * Shape.Items, Corner, {Inner, Lines}, {Inner + 1, Length}, Pitch,
+               Grid.Across, Grid.Across.like(0)) {}
 
   void emit() {
     Parked.copyIn();
@@ -105,20 +107,36 @@ private:
     Code.hoist(Inputs, Shared);
 
     const Int Start = Run * RunLength, End = min(Start + RunLength, Length);
-    const Values Last = M.loop(Start, End, M.i32(1), Initial, [&](Int Place, const Values &Sums) {
+    auto Visit = [&](Int Place, Int IsLater, const Values &Sums) {
       Frame F{&Shared, Shared.Position};
       F.Position.push_back(Place.wide());
       Parked.read(Inputs, F, Line * Pitch + Place);
       ArrayRef<Value *> Rest = Sums;
       Values Next;
       for (FoldGroup *G : Scanned)
-        append_range(Next, G->Fold.advance(Place > 0, take(Rest, G->Fold.Nodes.size()), F));
+        append_range(Next,
+                     G->Fold.advance(IsLater | (Place > 0), take(Rest, G->Fold.Nodes.size()), F));
       for (FoldGroup *G : Folded)
-        append_range(Next, G->Fold.append(Place > Start, take(Rest, G->Fold.Nodes.size()),
-                                          G->Fold.overFrames(F)));
+        append_range(
+            Next, G->Fold.append(IsLater, take(Rest, G->Fold.Nodes.size()), G->Fold.overFrames(F)));
       Parked.write(Effects, F, Line * Pitch + Place);
       return Next;
-    });
+    };
+    // Light work would spend as much on the loop as on its elements.
+    constexpr unsigned MostPairedCost = 32;
+    Values Last = Initial;
+    if (elementCost(S) <= MostPairedCost) {
+      Last = M.loop(Start + 1, End - 1, M.i32(2), Visit(Start, M.truth(false), Initial),
+                    [&](Int Place, const Values &Sums) {
+                      return Visit(Place + 1, M.truth(true), Visit(Place, M.truth(true), Sums));
+                    });
+      Last = M.update((End - Start) % 2 == 0, Last,
+                      [&] { return Visit(End - 1, M.truth(true), Last); });
+    } else {
+      Last = M.loop(Start, End, M.i32(1), Initial, [&](Int Place, const Values &Sums) {
+        return Visit(Place, Place > Start, Sums);
+      });
+    }
     return Values(drop_begin(Last, RunningValues));
   }
 

@@ -83,10 +83,15 @@ void offerTeams(Offers &Offered) {
   const unsigned Width = Offered.vectorWidth();
   if (Width == 1)
     return;
-  // Narrow elements are bound by instructions, and more of them share a line's fixed work.
-  const unsigned Items = Offered.copies(Width * std::min(Rows, Tuned.TeamVectors), MostItems,
-                                        Offered.Widest == 2 ? 2048 : 1024);
-  Variant &Vector = Offered.add("vector", Threads, std::max(Width, Items), Width);
+  // Narrow elements, and bands that store, are bound by instructions. Fewer threads with more
+  // elements each then share a line's fixed work.
+  const bool StoresInBands = Offered.S.Bands && sweepsAgain(Offered.S);
+  const bool IsLarge = StoresInBands || (Offered.Widest == 2 && sweepsAgain(Offered.S));
+  const unsigned Items = StoresInBands ? Offered.copies(Width * Rows, std::min(4 * MostItems, 32u))
+                                       : Offered.copies(Width * std::min(Rows, Tuned.TeamVectors),
+                                                        MostItems, IsLarge ? 2048 : 1024);
+  Variant &Vector = Offered.add("vector", IsLarge ? std::max(Threads / 2, WarpSize) : Threads,
+                                std::max(Width, Items), Width);
   Vector.requireVectors(Offered.Usual);
   Vector.IsPreferred = HasRows;
   const TeamGeometry Teams = formTeams(Offered, Vector, One);
@@ -99,7 +104,7 @@ void offerTeams(Offers &Offered) {
     Resident.Applies = Vector.Applies && Teams.Parts * Teams.Steps == 1;
     emitWith(Resident, {One, Teams.Size, One, One}, /*HandsOn=*/true);
   }
-  Vector.BlocksToFit = isLightStore(Offered) ? 4 : 0;
+  Vector.BlocksToFit = isLightStore(Offered) && !IsLarge ? 4 : 0;
 }
 
 } // namespace axlec
