@@ -8,14 +8,14 @@ namespace axlec {
 
 Polynomial::Polynomial(int64_t Number) { add({}, Number); }
 
-Polynomial::Polynomial(const SizeTable &Sizes, SizeId Id) {
+Polynomial::Polynomial(SizeTable &Sizes, SizeId Id) {
   unsigned Budget = 256; // past it, the rest counts as atoms
   *this = expand(Sizes, Id, Budget);
 }
 
-Polynomial Polynomial::expand(const SizeTable &Sizes, SizeId Id, unsigned &Budget) {
+Polynomial Polynomial::expand(SizeTable &Sizes, SizeId Id, unsigned &Budget) {
   constexpr size_t MostTerms = 64;
-  const format::Size &Step = Sizes[Id];
+  const format::Size Step = Sizes[Id];
   if (Step.Op == SizeOp::Constant)
     return Polynomial(Step.A);
   const bool Scales =
@@ -28,13 +28,17 @@ Polynomial Polynomial::expand(const SizeTable &Sizes, SizeId Id, unsigned &Budge
     if (A.Terms.size() * B.Terms.size() <= MostTerms)
       return Step.Op == SizeOp::Add ? A + B : Step.Op == SizeOp::Sub ? A - B : A * B;
   }
-  Polynomial Atom;
-  Atom.add({Id}, 1);
+  // A slice's length, max(extent, dropped) - dropped, is what others are multiples of.
+  const int64_t Dropped =
+      Step.Op == SizeOp::SMax ? std::max<int64_t>(Sizes.asConstant(Step.B).value_or(0), 0) : 0;
+  Polynomial Atom(Dropped);
+  Atom.add({Sizes.add(Id, Sizes.constant(-Dropped))}, 1);
   return Atom;
 }
 
 void Polynomial::add(const Shape &Atoms, uint64_t Factor) {
-  if ((Terms[Atoms] += Factor) == 0)
+  Terms[Atoms] += Factor;
+  if (Terms[Atoms] == 0)
     Terms.erase(Atoms);
 }
 

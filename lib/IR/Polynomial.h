@@ -12,7 +12,7 @@ class Polynomial {
 public:
   Polynomial() = default;
   explicit Polynomial(int64_t Number);
-  Polynomial(const SizeTable &Sizes, SizeId Id);
+  Polynomial(SizeTable &Sizes, SizeId Id);
 
   /// Equal polynomials get one id.
   SizeId toSize(SizeTable &Sizes) const;
@@ -31,7 +31,7 @@ public:
   std::pair<Polynomial, Polynomial> dividedBy(const Polynomial &Divisor) const;
 
 private:
-  static Polynomial expand(const SizeTable &Sizes, SizeId Id, unsigned &Budget);
+  static Polynomial expand(SizeTable &Sizes, SizeId Id, unsigned &Budget);
   void add(const Shape &Atoms, uint64_t Factor);
 
   std::map<Shape, uint64_t> Terms; // from sorted atoms to a factor that is not 0, and wraps

@@ -61,7 +61,11 @@ format::SizeProgram SizeTable::extract(ArrayRef<SizeId *> Uses) const {
 bool SizeTable::isNonNegative(SizeId Id) const {
   const format::Size &Entry = Entries[Id];
   if (Entry.Op == SizeOp::SMax)
-    return Entry.B == Zero;
+    return asConstant(Entry.B) >= 0;
+  // The length of a slice: max(extent, dropped) - dropped.
+  if (const auto Added = Entry.Op == SizeOp::Add ? asConstant(Entry.B) : std::nullopt)
+    return *Added < 0 && *Added != INT64_MIN && Entries[Entry.A].Op == SizeOp::SMax &&
+           asConstant(Entries[Entry.A].B) >= -*Added;
   if (is_contained({SizeOp::SDiv, SizeOp::UDiv, SizeOp::LShr, SizeOp::AShr}, Entry.Op))
     return isNonNegative(Entry.A) && (Entry.Op != SizeOp::SDiv || isNonNegative(Entry.B));
   return Entry.Op == SizeOp::Extent || (Entry.Op == SizeOp::Constant && Entry.A >= 0);
@@ -136,6 +140,8 @@ std::optional<SizeId> SizeTable::fold(SizeOp Op, SizeId A, SizeId B, SizeId C) {
   case SizeOp::Equal:
     if (A == B)
       return One;
+    if (Right && *Right < 0 && isNonNegative(A))
+      return Zero;
     break;
   case SizeOp::SLess:
     if (A == B || (B == Zero && isNonNegative(A)))

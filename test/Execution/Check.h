@@ -100,6 +100,8 @@ template <class T> std::string show(const T &value) {
     return std::to_string(value);
   else if constexpr (std::is_floating_point_v<T>)
     return show_float(value);
+  else if constexpr (std::is_same_v<T, std::string>)
+    return value;
   else
     return show_bytes(&value, sizeof value);
 }

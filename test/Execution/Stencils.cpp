@@ -28,7 +28,7 @@ template <class T> AXLE_KERNEL void box(ax::in<T, 2> x, ax::in<T, 2> bias, ax::i
 }
 
 template <class T> static void check_box() {
-  for (const shape s : {shape{66, 512}, {35, 515}, {70, 270}})
+  for (const shape s : {shape{66, 512}, {61, 515}, {70, 270}})
     for (const index_t skipped : {0, 1}) {
       const auto x = random_matrix<T>({s.rows, s.columns + skipped}, 0, 3);
       const auto bias = random_matrix<T>(s, 0, 9), old = random_matrix<T>(s, 0, 9);

@@ -50,7 +50,9 @@ AXLE_KERNEL expr<index_t> nearest_on_line(in<float> points, in<float> centres) {
 
 // The distances, one for each point and centre, are never stored.
 // CHECK-LABEL: kernel nearest
+// CHECK: temporary temp0: [points.extent(0)] of
 // CHECK: stage 0: fold over
+// CHECK: stage 1: map over [points.extent(0)]
 AXLE_KERNEL expr<index_t> nearest(in<float, 2> points, in<float, 2> centres) {
   auto gap = points(slice{}, newaxis) - centres;
   return argmin(sum(gap * gap, axis<2>), axis<1>);

@@ -1,6 +1,6 @@
 // RUN: %axlec --emit=plan %s | FileCheck %s --implicit-check-not={{^stage}} --implicit-check-not={{^temporary}}
 // RUN: %axlec --emit=ptx --arch=sm_90 %s -o %t.ptx
-// RUN: %if ptxas-13.0 %{ %ptxas -arch=sm_90 --warn-on-spills --warning-as-error %t.ptx -o %t.cubin %}
+// RUN: %if ptxas-13.0 %{ %ptxas -arch=sm_90 -v %t.ptx -o %t.cubin 2>&1 | FileCheck %S/Inputs/spills.txt %}
 #include <axle/axle.h>
 #include <axle/numeric.h>
 #include <axle/shapes.h>

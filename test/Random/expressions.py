@@ -30,6 +30,7 @@ from model import (
 )
 from scope import Scope
 from short_axes import ShortAxes
+from tiles import Tiles
 from views import axis_option, flipped, permuted, sliced, subscripted
 
 TABLE = fixed(16)
@@ -45,6 +46,7 @@ class Expressions:
         self.scope = scope
         self.random = scope.random
         self.indexed = Indexed(scope, self.any)
+        tiles = Tiles(scope, self.any)
         self.selection_rules: dict[Rule, float] = {
             self.binary: 9,
             self.unary: 1.5,
@@ -62,6 +64,8 @@ class Expressions:
             self.axis_reduction: 8,
             self.axes_reduction: 3,
             ShortAxes(scope, self.any).fold: 2,
+            tiles.stencil: 2.5,
+            tiles.contraction: 6,
             self.slice: 2.5,
             self.rearranged: 3,
         }

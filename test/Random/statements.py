@@ -4,7 +4,7 @@ from expressions import UNBOUNDED, Expressions
 from indexed_stores import IndexedStores
 from model import F64, I16, ROUNDED, STORED_BOUND, Shape, Value, converted, shrunk
 from scope import Scope
-from views import axis_option, part_of
+from views import axis_option, part_of, subscripted
 
 
 class Statements:
@@ -22,6 +22,7 @@ class Statements:
             self.output: 3,
             self.update: 5,
             self.swap: 0.6,
+            self.edges: 0.8,
             self.held_view: 0.7,
             self.loop: 0.5,
             self.variance: 0.3,
@@ -86,6 +87,17 @@ class Statements:
             b = self.scope.parameter("inout", a.type, a.shape)
             old = self.scope.name(a)
             self.scope.lines += [f"{a.code} = {b.code};", f"{b.code} = {old.code};"]
+
+    def edges(self) -> None:
+        """Boundary conditions: lines at the ends of axes, from their neighbours or from nothing."""
+        y = self.scope.parameter("inout", self.scope.integer_type(), self.scope.space)
+        if self.scope.chance(0.5):
+            self.store(part_of(self.scope, y), STORED_BOUND)
+        for _ in range(self.random.randint(2, 4)):
+            axis = self.random.randrange(len(y.shape))
+            edge, beside = self.random.choice([("0", "1"), ("-1", "-2"), ("0", "-2"), ("-1", "0")])
+            value = "3" if self.scope.chance(0.2) else f"{subscripted(y.code, axis, beside)} + 1"
+            self.scope.lines.append(f"{subscripted(y.code, axis, edge)} = {value};")
 
     def held_view(self) -> None:
         view = part_of(self.scope, self.memory())

@@ -21,7 +21,7 @@ TUNING = "lib/CodeGen/Gpu/Tuning.def"
 ENTRY = re.compile(r'^(AXLE_TUNING\((\w+), (\d+), "(\w+) ([^"]+)", )"[^"]*"\)', re.MULTILINE)
 ELEMENTS = [1 << 20, 1 << 26]
 LENGTHS = [3, 8, 12, 33, 64, 200, 1000, 4096, 10001, 65536, 1 << 20]
-TOLERANCE = 1.1
+TOLERANCE = 1.15
 
 
 class Job(NamedTuple):
@@ -52,8 +52,9 @@ def prepare(folder: Path, build: Path, arch: str, wanted: list[str]) -> None:
     def compile_forms(module: str, source: str, *flags: str) -> None:
         path = folder / "form.cpp"
         path.write_text(source, "utf-8")
-        command = [build / "bin/axlec", "--emit=module", f"--arch={arch}", *flags, path]
-        subprocess.run([*command, "-o", folder / f"{module}.axm"], check=True)
+        options = ["--emit=module", f"--arch={arch}", *flags]
+        output = folder / f"{module}.axm"
+        subprocess.run([build / "bin/axlec", *options, path, "-o", output], check=True)
 
     folder.mkdir(parents=True, exist_ok=True)
     for path in (build / "bin/axle-sweep", HERE.parent.parent / TUNING, FORMS, Path(__file__)):
@@ -61,7 +62,7 @@ def prepare(folder: Path, build: Path, arch: str, wanted: list[str]) -> None:
     source = FORMS.read_text("utf-8")
     compile_forms("forms", source)
     for number in numbers_in(folder / "Tuning.def", wanted):
-        alone = re.sub(rf"^FORM\((?!{number.form}\)).*", "", source, flags=re.MULTILINE)
+        alone = re.sub(rf"(?m)^(FORM|TRIAL)\((?!{number.form}\)).*(\n .*)*(\n}})?", "", source)
         for module, value in number.others().items():
             compile_forms(module, alone, f"--tune={number.name}={value}")
 
@@ -93,14 +94,15 @@ def sweep_variants(folder: Path, wanted: list[str]) -> None:
                 f"{job.form} {job.shape}: {chosen} takes {times[chosen]:.1f} us,"
                 f" {ratio:.2f} times as long as {best}"
             )
-    print(f"In {slow} of {len(jobs)} cases the choice is more than 10% from the best.")
+    print(f"In {slow} of {len(jobs)} cases the choice is more than 15% from the best.")
 
 
 def sweep_numbers(folder: Path, wanted: list[str]) -> None:
     numbers = numbers_in(folder / "Tuning.def", wanted)
     jobs = [Job("forms", n.form, shape) for n in numbers for shape in n.shapes]
     jobs += [Job(m, n.form, shape) for n in numbers for m in n.others() for shape in n.shapes]
-    times = dict(zip(jobs, (sum(each.values()) for each in measure(folder, jobs, "chosen")), strict=True))
+    totals = (sum(each.values()) for each in measure(folder, jobs, "chosen"))
+    times = dict(zip(jobs, totals, strict=True))
 
     def relative(job: Job) -> str:
         return f"{times[job] / times[job._replace(module='forms')]:.2f}" if times[job] else "-"

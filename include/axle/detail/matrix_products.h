@@ -1,6 +1,7 @@
 // What `matmul` and `dot` share: a sum of products along one axis of two arrays that broadcast.
 #pragma once
 
+#include <axle/half.h>
 #include <axle/reductions.h>
 
 namespace axle::detail {

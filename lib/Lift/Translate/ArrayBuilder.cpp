@@ -273,19 +273,19 @@ Array ArrayBuilder::permute(const Array &X, ArrayRef<unsigned> Order) {
   return view(X, Inner, std::move(Extents), Stretching);
 }
 
-void ArrayBuilder::complete(Shape &Extents, SizeId Size) {
+void ArrayBuilder::complete(Shape &Extents, const Shape &Source) {
   const SizeId Open = Sizes.constant(-1);
   Shape AreOpen;
   SizeId OpenCount = Zero;
   for (SizeId Extent : Extents) {
     const bool IsGiven = Polynomial(Sizes, Extent).isNonNegative([&](SizeId Atom) {
-      return Sizes.isNonNegative(Atom);
+      return Sizes.isNonNegative(Atom) || is_contained(Source, Atom);
     });
     AreOpen.push_back(IsGiven ? Zero : Sizes.apply(SizeOp::Equal, Extent, Open));
     OpenCount = Sizes.add(OpenCount, AreOpen.back());
   }
   const SizeId Others = (Polynomial() - Polynomial(Sizes, Sizes.product(Extents))).toSize(Sizes);
-  const SizeId Rest = Sizes.apply(SizeOp::SDiv, Size, Others);
+  const SizeId Rest = Sizes.apply(SizeOp::SDiv, Sizes.product(Source), Others);
   for (auto [Extent, IsOpen] : zip_equal(Extents, AreOpen))
     Extent = Sizes.apply(
         SizeOp::Select,
@@ -294,7 +294,7 @@ void ArrayBuilder::complete(Shape &Extents, SizeId Size) {
 
 Array ArrayBuilder::reshape(const Array &X, Shape Extents) {
   const SizeId Size = Sizes.product(X.Extents);
-  complete(Extents, Size);
+  complete(Extents, X.Extents);
   const SizeId NewSize = Sizes.product(Extents);
   require(Sizes.apply(SizeOp::Equal, NewSize, Size), Fault::reshape_size, {Size}, {NewSize});
   requireValid(Extents);

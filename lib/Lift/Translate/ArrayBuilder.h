@@ -99,7 +99,7 @@ private:
   Array elementwise(Op New, llvm::ArrayRef<Array> Xs, llvm::ArrayRef<ValueId> Trailing);
   Op fold(OpKind Kind, const Closure &F, const Array &X, int Axis);
   /// Works out the extent that is -1, if just one is.
-  void complete(Shape &Extents, SizeId Size);
+  void complete(Shape &Extents, const Shape &Source);
   void requireAgreement(const Array &A, const Array &B, size_t FromEnd);
   void requireValid(const Shape &Extents);
   SizeId checkedIndex(SizeId Index, SizeId Extent);

@@ -264,7 +264,7 @@ StencilShape wantedShape(const Offers &Offered) {
     Shape.Banded = Rows;
   } else if (!Outer.empty()) {
     Shape.Threads[Outer.front()] = Warps;
-    Shape.Runs[Outer.front()] = Vector > 8 ? Tuned.StencilByteRows : Tuned.StencilRows;
+    Shape.Runs[Outer.front()] = Tuned.StencilRows;
   } else if (Last > 0 && Spread(Last) < 4 * Vector) {
     Shape.Threads[Last - 1] = Warps;
     Shape.Runs[Last - 1] = Tuned.StencilRows / 2;
