@@ -46,7 +46,7 @@ class Expressions:
         self.scope = scope
         self.random = scope.random
         self.indexed = Indexed(scope, self.any)
-        tiles = Tiles(scope, self.any)
+        self.tiles = Tiles(scope, self.any)
         self.selection_rules: dict[Rule, float] = {
             self.binary: 9,
             self.unary: 1.5,
@@ -64,8 +64,8 @@ class Expressions:
             self.axis_reduction: 8,
             self.axes_reduction: 3,
             ShortAxes(scope, self.any).fold: 2,
-            tiles.stencil: 2.5,
-            tiles.contraction: 6,
+            self.tiles.stencil: 2.5,
+            self.tiles.contraction: 6,
             self.slice: 2.5,
             self.rearranged: 3,
         }

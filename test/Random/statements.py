@@ -23,6 +23,7 @@ class Statements:
             self.update: 5,
             self.swap: 0.6,
             self.edges: 0.8,
+            self.product: 6 * (len(self.scope.space) > 2),
             self.held_view: 0.7,
             self.loop: 0.5,
             self.variance: 0.3,
@@ -98,6 +99,15 @@ class Statements:
             edge, beside = self.random.choice([("0", "1"), ("-1", "-2"), ("0", "-2"), ("-1", "0")])
             value = "3" if self.scope.chance(0.2) else f"{subscripted(y.code, axis, beside)} + 1"
             self.scope.lines.append(f"{subscripted(y.code, axis, edge)} = {value};")
+
+    def product(self) -> None:
+        """A shape is seldom short of an axis by chance, as a contraction's must be."""
+        rank = self.random.randint(2, len(self.scope.space) - 1)
+        shape = tuple(self.random.sample(self.scope.space, rank))
+        x = self.expressions.tiles.contraction(self.scope.any_type(), shape, self.depth() - 1)
+        assert x
+        self.scope.lines.append(f"{self.scope.parameter('out', x.type, shape).code} = {x.code};")
+        self.scope.name(x)
 
     def held_view(self) -> None:
         view = part_of(self.scope, self.memory())
