@@ -68,16 +68,24 @@ def prepare(folder: Path, build: Path, arch: str, wanted: list[str]) -> None:
 
 
 def measure(folder: Path, jobs: list[Job], which: str) -> Iterator[dict[str, float]]:
-    """For each job, microseconds by variant, with the chosen one first."""
-    lines = "".join(
-        f"{m}.axm {form} {shape.replace('x', ' ')} {which}\n" for m, form, shape in jobs
-    )
-    output = subprocess.run(
-        ["./axle-sweep"], cwd=folder, input=lines, stdout=subprocess.PIPE, text=True, check=True
-    ).stdout
-    for line in output.splitlines():
-        words = line.split()
-        yield dict(zip(words[::2], map(float, words[1::2]), strict=True))
+    """For each job, microseconds by variant, with the chosen one first. A job whose changed number
+    makes it fail has none."""
+    while jobs:
+        lines = "".join(
+            f"{m}.axm {form} {shape.replace('x', ' ')} {which}\n" for m, form, shape in jobs
+        )
+        *finished, _ = subprocess.run(
+            ["./axle-sweep"], cwd=folder, input=lines, stdout=subprocess.PIPE, text=True
+        ).stdout.split("\n")
+        for words in map(str.split, finished):
+            yield dict(zip(words[::2], map(float, words[1::2]), strict=True))
+        if len(finished) == len(jobs):
+            return
+        failed, *jobs = jobs[len(finished) :]
+        print(f"tune.py: could not run {' '.join(failed)}", file=sys.stderr)
+        if failed.module == "forms":
+            sys.exit(1)
+        yield {}
 
 
 def sweep_variants(folder: Path, wanted: list[str]) -> None:

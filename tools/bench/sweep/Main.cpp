@@ -1,6 +1,6 @@
 // Times kernels of Forms.cpp, for tune.py. Each line of input is a job: a module, a form, rows,
 // columns, and "chosen" or "all". Each line of output has a job's variants and their microseconds,
-// the chosen one first, or nothing if it could not run.
+// the chosen one first. It ends at a job that fails, which may have broken the context.
 #include "../harness/Timer.h"
 
 #include "Choice/ByProgram.h"
@@ -95,11 +95,7 @@ private:
 int main() try {
   bench timer;
   for (job next; std::cin >> next.path >> next.form >> next.rows >> next.columns >> next.which;) {
-    try {
-      timer.run(next);
-    } catch (const ax::error &failure) {
-      std::cerr << next.path << ": " << failure.what() << '\n';
-    }
+    timer.run(next);
     std::cout << std::endl; // NOLINT(performance-avoid-endl): someone may be watching
   }
 } catch (const std::exception &failure) {
