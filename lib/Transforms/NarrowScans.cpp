@@ -33,7 +33,7 @@ void narrowScans(Kernel &K, llvm::Module &Scalars) {
   std::vector<bool> NeedsAll(K.Ops.size());
   for (ValueId Id : reverse(seq<ValueId>(K.Ops.size())))
     if (const Op &O = K[Id];
-        !truncates(O) && (NeedsAll[Id] || !(addsLongs(O) || O.Kind == OpKind::View)))
+        !truncates(O) && (NeedsAll[Id] || (!addsLongs(O) && O.Kind != OpKind::View)))
       for (ValueId Operand : O.Operands)
         NeedsAll[Operand] = true;
   if (none_of(seq<ValueId>(K.Ops.size()),

@@ -253,7 +253,7 @@ bool nestReductions(Kernel &K) {
   for (ValueId Id = New.Old.size(); Id-- > 0;)
     if (const Op &O = New.Old[Id];
         O.Kind != OpKind::Reduce &&
-        !((O.Kind == OpKind::Map || RepeatsLittle(O)) && OnlyReduced[Id]))
+        (!OnlyReduced[Id] || (O.Kind != OpKind::Map && !RepeatsLittle(O))))
       for (ValueId Operand : O.Operands)
         OnlyReduced[Operand] = false;
 

@@ -10,6 +10,7 @@ namespace axlec {
 
 /// The element at `Index` of each line.
 static ValueId pick(Kernel &K, Rewriter &New, ValueId Scan, SizeId Index, const Location &Where) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): emitting moves the operations
   const Op Whole = K[Scan];
   llvm::Module &Scalars = *Whole.Function->getParent();
   Type *Int = Type::getInt64Ty(Scalars.getContext()), *Flagged = flaggedType(Whole.Type);

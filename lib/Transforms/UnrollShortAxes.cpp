@@ -109,7 +109,7 @@ public:
   explicit Unroller(Kernel &K) : K(K), New(K), Axes(K.Sizes, New.Old) {}
 
   void run() {
-    std::vector<unsigned> Costs;
+    SmallVector<unsigned> Costs;
     for (const Op &O : New.Old)
       Costs.push_back(costToCompute(O, New.Old, Costs));
     New.rewriteEach([&](ValueId Id, Op O) {

@@ -7,7 +7,6 @@
 
 #include <axle/error.h>
 
-#include <cstring>
 #include <utility>
 
 namespace axle::format1 {
@@ -66,7 +65,7 @@ private:
   }
   template <typename T> T next() {
     T Value;
-    std::memcpy(&Value, take(sizeof Value).data(), sizeof Value);
+    take(sizeof Value).copy(reinterpret_cast<char *>(&Value), sizeof Value);
     return Value;
   }
   std::uint32_t length() { return next<std::uint32_t>(); }
