@@ -35,7 +35,8 @@ list(APPEND programs indexed)
 add_execution_test(regressions Regressions.cpp)
 list(APPEND programs regressions)
 
-add_execution_test(contractions Contractions.cpp --tune=LeastLargeTiles=1 --tune=WantedSmallTiles=256)
+add_execution_test(contractions Contractions.cpp
+  --tune=LeastLargeTiles=1 --tune=LeastWideTiles=3 --tune=WantedSmallTiles=256)
 add_execution_test(stencils Stencils.cpp --tune=LeastStencilBlocks=1)
 add_execution_test(stencils-small-tiles Stencils.cpp --small-tiles)
 list(APPEND programs contractions stencils stencils-small-tiles)

@@ -2,6 +2,7 @@
 // program is built so that small matrices get the tiles of large ones.
 // RUN: %on-every-device execution-contractions
 // RUN: %on-sm90 AXLE_SIM_ARCH=80 execution-contractions doubles
+// RUN: %on-sm90 AXLE_VARIANT=wide_tensor_tiles execution-contractions sixteen_bit
 
 #include "Axes.h"
 #include "Chain.h"
@@ -61,6 +62,8 @@ template <class T, class A> static void check_product(problem p, int layouts = 1
 TEST(floats_in_each_tile_and_layout) {
   for (const problem p : {problem{128, 16, 64, "large_tiles_vector"},
                           {200, 20, 124, "large_tiles_vector"},
+                          {60, 36, 64, "square_tiles_vector"},
+                          {256, 20, 252, "wide_tiles_vector"},
                           {129, 9, 127, ""},
                           {250, 13, 61, "large_tiles"},
                           {127, 3, 63, "large_tiles"},
@@ -75,6 +78,7 @@ TEST(floats_in_each_tile_and_layout) {
 TEST(a_long_axis_is_cut_into_parts) {
   for (const problem p : {problem{16, 9000, 12, "small_tiles_vector"},
                           {9, 5001, 15, "small_tiles"},
+                          {52, 300, 60, "square_tiles_vector"},
                           {120, 300, 60, "large_tiles_vector"}})
     check_product<float, float>(p);
 }

@@ -11,15 +11,18 @@ namespace axlec {
 
 using Part = Contraction::Part;
 
-std::optional<factors> tensorFormat(const Stage &S, const Contraction &Form) {
+bool foldsProducts(const Stage &S, const Contraction &Form) {
   const NodeIds Reductions = nodesOf(S, NodeKind::Reduce);
-  const Node &Sum = S.Nodes[Reductions.front()], &Term = S.Nodes[Sum.Operands[0]];
-  const bool Suits = Reductions.size() == 1 && Sum.Factors > factors::any && Term.Function &&
-                     isJust(*Term.Function, Instruction::FMul) &&
-                     all_of(Form.Handed, [&](const NodeIds &Side) {
-                       return Side.size() == 1 && is_contained(Term.Operands, Side.front());
-                     });
-  return Suits ? std::optional(Sum.Factors) : std::nullopt;
+  const Node &Term = S.Nodes[S.Nodes[Reductions.front()].Operands[0]];
+  return Reductions.size() == 1 && Term.Function && isJust(*Term.Function, Instruction::FMul) &&
+         all_of(Form.Handed, [&](const NodeIds &Side) {
+           return Side.size() == 1 && is_contained(Term.Operands, Side.front());
+         });
+}
+
+std::optional<factors> tensorFormat(const Stage &S, const Contraction &Form) {
+  const factors Format = S.Nodes[nodesOf(S, NodeKind::Reduce).front()].Factors;
+  return Format > factors::any && foldsProducts(S, Form) ? std::optional(Format) : std::nullopt;
 }
 
 namespace {

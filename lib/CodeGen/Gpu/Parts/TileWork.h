@@ -50,6 +50,8 @@ unsigned slabBytes(const Stage &S, const Contraction &Form, const TileShape &Sha
 HostInt runsAlongFold(const Stage &S, const IndexSpace &Space, const Contraction &Form,
                       Contraction::Part Side);
 
+/// Whether the stage has one reduction, of the floating products of one value from each side.
+bool foldsProducts(const Stage &S, const Contraction &Form);
 /// The format in which tensor cores can do the stage's reduction, if there is one.
 std::optional<factors> tensorFormat(const Stage &S, const Contraction &Form);
 /// With so many slabs in flight or in use.

@@ -282,7 +282,7 @@ void offerWithWidth(Offers &Offered, StringRef Name, unsigned Width, HostInt Gai
       min(Length, select(Fitting >= WarpSize && !IsLight, Fitting / 8 * 8, Fitting));
   const HostInt Steps = Length / (Team * Rows);
   const HostInt ForSpeed =
-      min(ceilDiv(Tuned.WantedColumnsBlocks / (largestFoldGroup(S) > 4 ? 2 : 1), Groups),
+      min(ceilDiv(Tuned.WantedColumnsBlocks / (IsLight && largestFoldGroup(S) > 4 ? 2 : 1), Groups),
           Steps / Tuned.LeastSteps);
   const HostInt Parts = max(max(ForSpeed, ceilDiv(Steps, MostSteps)), 1);
 
@@ -314,8 +314,7 @@ void offerColumns(Offers &Offered) {
     return;
   // Teams keep a short column in registers.
   const HostInt Gains = !sweepsAgain(S) || Offered.Space.length() >= Offered.Tuned.LeastSweptColumn;
-  if (sweepsAgain(S) || largestFoldGroup(S) > 16)
-    offerWithWidth(Offered, "column", 1, Gains);
+  offerWithWidth(Offered, "column", 1, Gains);
   if (const unsigned Width = std::min(Offered.plainWidth(), bit_floor(128 / largestFoldGroup(S)));
       Width > 1)
     // Between sweeps the cache keeps short columns, if a block takes few of them.

@@ -1,5 +1,5 @@
-// The variants of the skeleton in Contracted.cpp: a small tile for each warp, a large one for each
-// block, and a large one on tensor cores.
+// The variants of the skeleton in Contracted.cpp: a small tile for each warp, larger ones for each
+// block, and large ones on tensor cores.
 #include "Contracted.h"
 #include "Skeletons.h"
 
@@ -33,15 +33,17 @@ public:
 
     // A thread has a square of results, as far as its registers and the length of the code allow.
     const unsigned Results = Offered.copies(256 / Offered.FoldedBytes, 64);
-    if (Results >= 16) {
-      const TileShape Large = fitted({{Results == 64 ? 128u : 64u, Results > 16 ? 64u : 32u},
-                                      128,
-                                      Tuned.ContractionDepth / (S.foldsAcross() ? 2 : 1)},
-                                     20 << 10);
-      addInRegisters("large_tiles", Large, Tuned.WantedLargeTiles, gains(Large, 7), {1, Vector});
-    }
-    // Twice as many threads share a slab, which leaves each more registers.
+    const TileShape Large = fitted({{Results == 64 ? 128u : 64u, Results > 16 ? 64u : 32u},
+                                    128,
+                                    Tuned.ContractionDepth / (S.foldsAcross() ? 2 : 1)},
+                                   20 << 10);
+    if (Results >= 16)
+      addInRegisters("large_tiles", Large, Tuned.WantedLargeTiles, gains(Large, 9), {1, Vector});
     if (Results == 64 && !S.foldsAcross() && !tensorFormat(S, Form)) {
+      const TileShape Square = fitted({{64, 64}, 128, Tuned.ContractionDepth}, 20 << 10);
+      addInRegisters("square_tiles", Square, Tuned.WantedLargeTiles,
+                     gains(Square, 9) && 4 * areaOf(Square) <= 3 * areaOf(Large), {Vector});
+      // Twice as many threads share a slab, which leaves each more registers.
       const TileShape Wide = fitted({{128, 128}, 256, Tuned.ContractionDepth}, 20 << 10);
       addInRegisters("wide_tiles", Wide, 1,
                      gains(Wide, 5) && tilesOf(Wide) * Batches >= Tuned.LeastWideTiles, {Vector});
@@ -55,13 +57,16 @@ private:
     return ceilDiv(Rows, Shape.Sides[0]) * ceilDiv(Columns, Shape.Sides[1]);
   }
 
+  HostInt areaOf(const TileShape &Shape) const {
+    return tilesOf(Shape) * (Shape.Sides[0] * Shape.Sides[1]);
+  }
+
   /// Whether there is enough work for such tiles, and they cover at most so many quarters of what
   /// the small ones do.
   HostInt gains(const TileShape &Shape, unsigned Quarters) const {
     const HostInt Tiles = tilesOf(Shape);
     const HostInt Parts = S.foldsAcross() ? Tiles.like(1) : max(Length / Tuned.LeastPartLength, 1);
-    return 4 * Tiles * (Shape.Sides[0] * Shape.Sides[1]) <=
-               Quarters * roundUp(Rows, 16) * roundUp(Columns, 16) &&
+    return 4 * areaOf(Shape) <= Quarters * roundUp(Rows, 16) * roundUp(Columns, 16) &&
            (Offered.Options.SmallTiles || Tiles * Batches * Parts >= Tuned.LeastLargeTiles);
   }
 
@@ -97,10 +102,11 @@ private:
               Wanted, [=](const TileWork &Work) { foldInRegisters(Work, Width); });
       V.Applies = V.Applies && (Width == 1 || HasVectors);
       V.IsPreferred = Gains;
+      // Only products spill little when few threads bring in a large slab.
+      const bool IsLean = Width > 1 && !S.foldsAcross() &&
+                          (Shape.Sides[0] == Shape.Sides[1] || foldsProducts(S, Form));
       if (Shape.Threads > WarpSize && Offered.Cost <= 16)
-        V.BlocksToFit = std::max(
-            (Width > 1 && !S.foldsAcross() ? Tuned.ResidentContractionThreads : 384) / V.Threads,
-            1u);
+        V.BlocksToFit = std::max((IsLean ? Tuned.ResidentContractionThreads : 384) / V.Threads, 1u);
     }
   }
 

@@ -137,10 +137,11 @@ void offerMap(Offers &Offered) {
   // A gathered vector waits for its index first, so more of them must be in flight.
   const bool Gathers =
       any_of(S.Operands, [](const Operand &O) { return O.IsGathered && O.IsVector; });
+  // Finding a position along many axes takes registers too.
+  const bool IsLight = Offered.Cost <= Tuned.MostLightMapCost && S.Extents.size() <= 3;
   if (const unsigned Width = Offered.vectorWidth(); Width > 1)
     Cover(Offered.add(
-              "vector",
-              Offered.Cost <= Tuned.MostLightMapCost ? Tuned.LightMapThreads : Tuned.MapThreads,
+              "vector", IsLight ? Tuned.LightMapThreads : Tuned.MapThreads,
               Offered.itemsFor(Gathers ? Tuned.MapGatheredBytes : Tuned.MapVectorBytes, Width, 16),
               Width))
         .requireVectors(Offered.Usual);

@@ -312,7 +312,8 @@ void offerStencil(Offers &Offered) {
   const size_t Reads =
       sum_of(map_range(S.Neighbourhoods, [](auto &Each) { return Each.Members.size() - 1; }));
   const bool Wraps = !nodesOf(S, NodeKind::Gather).empty();
-  if (Reads == 0 || (Reads < Tuned.LeastStencilRepeats && Offered.Widest >= 4 && !Wraps))
+  const unsigned Least = Tuned.LeastStencilRepeats * (Offered.Widest >= 8 ? 3 : 2) / 2;
+  if (Reads == 0 || (Reads < Least && Offered.Widest >= 4 && !Wraps))
     return;
   const std::optional<StencilShape> Shape = shapeFor(Offered);
   if (!Shape)
