@@ -63,7 +63,6 @@ TEST(floats_in_each_tile_and_layout) {
   for (const problem p : {problem{128, 16, 64, "large_tiles_vector"},
                           {200, 20, 124, "large_tiles_vector"},
                           {60, 36, 64, "square_tiles_vector"},
-                          {256, 20, 252, "wide_tiles_vector"},
                           {129, 9, 127, ""},
                           {250, 13, 61, "large_tiles"},
                           {127, 3, 63, "large_tiles"},
@@ -73,6 +72,14 @@ TEST(floats_in_each_tile_and_layout) {
                           {300, 50, 1, ""},
                           {2, 5, 3, "strided"}})
     check_product<float, float>(p, 4);
+}
+
+TEST(wide_tiles_where_shared_memory_holds_them) {
+  const ax::array<float, 2> x(1, 1);
+  const auto stages = ax::describe<product<float>>(x, x).stages;
+  const bool holds_them = !stages.empty() && stages.front().arch > 75;
+  check_product<float, float>(
+      {256, 20, 252, holds_them ? "wide_tiles_vector" : "large_tiles_vector"}, 4);
 }
 
 TEST(a_long_axis_is_cut_into_parts) {
