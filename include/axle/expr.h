@@ -13,6 +13,11 @@ namespace detail {
 
 template <class X> node read_operand(const X &x);
 template <class X> node index_node(const X &x);
+template <class X, class... Ss> auto gather_elements(const X &x, const Ss &...subscripts);
+template <class T, int R, class X> void assign_elements(const node &elements, const X &value);
+
+template <class... Ss>
+concept has_index_array = (array_operand<Ss> || ...);
 
 /// As a default argument, the line of the call.
 struct call_site : source_line {
@@ -56,9 +61,15 @@ public:
     node_ = detail::snapshot(other.node_);
     return *this;
   }
-  template <class X> void operator=(const X &) const && {
+  template <class X> void operator=(const X &) && {
     static_assert(sizeof(X) == 0, "this store would be lost: the left side is a value, not memory; "
                                   "assign to an out or inout, or to a slice of one");
+  }
+
+  /// Writes the elements that `y[...]` or `y(i, j)` names. Those yield a const `expr` and no class
+  /// of their own, so that `auto` and templates see a plain one.
+  template <class X> void operator=(const X &value) const && {
+    detail::assign_elements<T, R>(node_, value);
   }
 
   /// The number of elements.
@@ -83,10 +94,18 @@ public:
 
   /// A view by slices, integers and `newaxis`.
   template <class... Ss>
-    requires(sizeof...(Ss) != R || detail::integer_count_v<Ss...> != R)
+    requires(!detail::has_index_array<Ss...> &&
+             (sizeof...(Ss) != R || detail::integer_count_v<Ss...> != R))
   auto operator()(const Ss &...subscripts) const {
     return rearranged<detail::subscripted_rank<R, Ss...>()>(
         detail::subscripted(node_, subscripts...));
+  }
+
+  /// Gathers by an array of indices or an integer for each of the first axes. They broadcast.
+  template <class... Ss>
+    requires detail::has_index_array<Ss...>
+  auto operator()(const Ss &...subscripts) const {
+    return detail::gather_elements(*this, subscripts...);
   }
 
   /// Gathers along the first axis. The result has the axes of the indices, and then the others.

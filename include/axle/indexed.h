@@ -25,26 +25,68 @@ template <int Q, int Added> node with_trailing_axes(node x) {
   return x;
 }
 
-/// Calls `f` with the positions along each axis of `x` but the first. They broadcast together.
-template <int R, class F> auto with_row_positions(const node &x, F f) {
-  return [&]<int... K>(std::integer_sequence<int, K...>) {
-    return f(with_trailing_axes<1, R - 2 - K>(iota_node(x.extent(K + 1)))...);
-  }(std::make_integer_sequence<int, R - 1>{});
+/// Calls `f` with indices for each axis of `x`: the given ones from axis `First` on, and else its
+/// positions. They broadcast to the shape of `x`, with that of the given ones in place of their axes.
+template <int R, int First, class F, int... Qs>
+auto with_all_indices(const node &x, F f, const expr<index_t, Qs> &...given) {
+  constexpr int after = R - First - int{sizeof...(Qs)};
+  constexpr int own = common_rank_v<expr<index_t, Qs>...>;
+  return [&]<int... B, int... A>(std::integer_sequence<int, B...>, std::integer_sequence<int, A...>) {
+    return f(with_trailing_axes<1, First - 1 - B + own + after>(iota_node(x.extent(B)))...,
+             with_trailing_axes<Qs, after>(internals::node(given))...,
+             with_trailing_axes<1, after - 1 - A>(iota_node(x.extent(R - after + A)))...);
+  }(std::make_integer_sequence<int, First>{}, std::make_integer_sequence<int, after>{});
+}
+
+/// The indices are in range.
+template <int First, class T, int R, int... Qs>
+auto gather_at(const expr<T, R> &x, const expr<index_t, Qs> &...indices) {
+  const node &source = internals::node(x);
+  return make_expr<T, R - int{sizeof...(Qs)} + common_rank_v<expr<index_t, Qs>...>>(
+      with_all_indices<R, First>(
+          source, [&](const auto &...all) { return gather_node(source, all...); }, indices...));
+}
+
+template <class I> auto as_indices(const I &indices) {
+  static_assert(check_indices<I>());
+  return make_expr<index_t, rank_v<I>>(index_node(indices));
+}
+
+template <int Q> auto checked_indices(const expr<index_t, Q> &indices, index_t n, source_line where) {
+  auto safe = map_array([=](index_t i) { return check_index(i, n, where) ? i : 0; }, indices);
+  // An index out of range reads element 0 instead, which has to exist.
+  node::require((n > 0) | (capacity(internals::node(indices)) == 0), fault::element_index, 0, n, where);
+  return safe;
 }
 
 template <class T, int R, int Q>
 auto gather_rows(const expr<T, R> &x, const located_indices<Q> &at) {
   static_assert(R > 0, "x[indices] needs an array with at least one axis");
-  const index_t n = x.extent(0);
-  const source_line where = at.where;
-  auto rows = map_array([=](index_t i) { return check_index(i, n, where) ? i : 0; },
-                        make_expr<index_t, Q>(at.indices));
-  // An index out of range reads row 0 instead, which has to exist.
-  node::require((n > 0) | (capacity(at.indices) == 0), fault::element_index, 0, n, where);
-  const node &source = internals::node(x);
-  return make_expr<T, Q + R - 1>(with_row_positions<R>(source, [&](const auto &...others) {
-    return gather_node(source, with_trailing_axes<Q, R - 1>(internals::node(rows)), others...);
-  }));
+  return detail::gather_at<0>(
+      x, detail::checked_indices(make_expr<index_t, Q>(at.indices), x.extent(0), at.where));
+}
+
+template <class S> auto subscript_indices(const S &subscript, index_t n) {
+  if constexpr (array_operand<S>) {
+    return detail::checked_indices(detail::as_indices(subscript), n, {});
+  } else {
+    const index_t index = to_index(subscript);
+    node::require((-n <= index) & (index < n), fault::view_index, index, n);
+    return detail::checked_indices(detail::as_indices(index < 0 ? index + n : index), n, {});
+  }
+}
+
+template <class X, class... Ss> auto gather_elements(const X &x, const Ss &...subscripts) {
+  constexpr bool valid = ((integer<element_t<Ss>> && !std::same_as<element_t<Ss>, bool>) && ...);
+  static_assert(valid, "beside an array of indices a subscript is another, or an integer; for a "
+                       "mask write x[mask], and for a later axis use axle::take");
+  static_assert(sizeof...(Ss) <= rank_v<X>, "more subscripts than the array has axes");
+  if constexpr (valid && sizeof...(Ss) <= rank_v<X>)
+    return [&]<int... K>(std::integer_sequence<int, K...>) {
+      return detail::gather_at<0>(x, detail::subscript_indices(subscripts, x.extent(K))...);
+    }(std::make_integer_sequence<int, sizeof...(Ss)>{});
+  else
+    return expr<element_t<X>, rank_v<X>>(x);
 }
 
 template <class Y> inline constexpr bool is_inout = parameter_access_v<Y> == access::inout;
@@ -74,7 +116,16 @@ struct spread_integer {
   std::uint64_t words[4];
 };
 
-template <bool Adds, class Y, class I, class V>
+/// What atomics work on in place of a T. Narrow ones would touch their neighbours, and round a
+/// 16-bit float at each term.
+template <class T, merge How>
+using atomic_t = std::conditional_t<
+    How == merge::replace || (sizeof(T) >= 4 && !integer128<T>), T,
+    std::conditional_t<integer128<T>, spread_integer,
+                       std::conditional_t<narrow_float<T>, float,
+                                          std::conditional_t<How == merge::least || How == merge::largest, int, unsigned>>>>;
+
+template <merge How, class Y, class I, class V>
 void scatter_rows(const Y &y, const I &indices, const V &value, source_line where) {
   using T = element_t<Y>;
   constexpr int R = rank_v<Y>, Q = rank_v<I>;
@@ -84,36 +135,43 @@ void scatter_rows(const Y &y, const I &indices, const V &value, source_line wher
   static_assert(rank_v<V> < Q + R, "the value has more axes than the rows it is stored in");
   if constexpr (check_storable<T, element_t<V>>()) {
     const index_t n = y.extent(0);
-    const node rows = with_trailing_axes<Q, R - 1>(index_node(indices));
+    const auto rows = detail::as_indices(indices);
     auto inside = map_array([=](index_t i) { return check_index(i, n, where); },
-                            make_expr<index_t, Q + R - 1>(rows));
-    using Term = std::conditional_t<Adds, widened_t<T>, T>;
+                            make_expr<index_t, Q + R - 1>(with_trailing_axes<Q, R - 1>(internals::node(rows))));
+    using Term = std::conditional_t<How == merge::add, widened_t<T>, T>;
     const auto terms = make_expr<Term, rank_v<V>>(converted_node<Term>(value));
     auto write = [&]<class A>(const node &place) {
-      with_row_positions<R>(place, [&](const auto &...others) {
-        scatter_node<A, Adds>(place, converted_node<A>(terms), internals::node(inside), rows,
-                              others...);
-      });
+      with_all_indices<R, 0>(place, [&](const auto &...all) {
+        scatter_node<A, How>(place, converted_node<A>(terms), internals::node(inside), all...);
+      }, rows);
     };
-    if constexpr (Adds && (sizeof(T) < 4 || integer128<T>)) {
-      // Narrow atomics would touch their neighbours, and round a 16-bit float at each term.
-      using A = std::conditional_t<integer128<T>, spread_integer,
-                                   std::conditional_t<narrow_float<T>, float, unsigned>>;
-      const node sums = scratch_node(converted_node<A>(y));
-      write.template operator()<A>(sums);
-      y = axle::cast<T>(make_expr<A, R>(sums));
+    using Wide = atomic_t<T, How>;
+    if constexpr (!std::is_same_v<Wide, T>) {
+      const node copy = scratch_node(converted_node<Wide>(y));
+      write.template operator()<Wide>(copy);
+      y = axle::cast<T>(make_expr<Wide, R>(copy));
     } else {
       write.template operator()<T>(internals::node(y));
     }
   }
 }
 
-/// How often each of `n` bins occurs where the mask is set.
-template <class B, class M> expr<index_t> count_bins(const B &bins, const M &mask, index_t n) {
-  const node counts = scratch_node(internals::node(full(index_t{0}, n)));
-  scatter_node<index_t, true>(counts, scalar_node(index_t{1}), internals::node(mask),
+/// For each of `n` bins, the sum of the weights that go there where the mask is set.
+template <class B, class M, class W>
+auto fill_bins(const B &bins, const M &mask, const W &weights, index_t n) {
+  using A = element_t<W>;
+  const node totals = scratch_node(internals::node(full(A{}, n)));
+  scatter_node<A, merge::add>(totals, read_operand(weights), internals::node(mask),
                               internals::node(bins));
-  return make_expr<index_t, 1>(counts);
+  return make_expr<A, 1>(totals);
+}
+
+template <class I, class W>
+auto weigh_indices(const I &indices, const W &weights, index_t n, source_line where) {
+  static_assert(check_array_operand<I>());
+  auto bins = detail::as_indices(indices);
+  auto inside = map_array([=](index_t i) { return check_index(i, n, where); }, bins);
+  return detail::fill_bins(bins, inside, weights, n);
 }
 
 /// Finds a value's bin among equal ones, or -1. Their edges are NumPy's: a `linspace` in `double`,
@@ -167,13 +225,28 @@ private:
   F slack_;
 };
 
+template <class X, class W>
+auto weigh_values(const X &x, const W &weights, index_t bins, double low, double high,
+                  source_line where) {
+  using T = widened_t<element_t<X>>;
+  using F = std::conditional_t<std::is_same_v<T, float>, float, double>;
+  static_assert(check_array_operand<X>() && real_number<T>, "a histogram needs real numbers");
+  constexpr double largest = std::numeric_limits<double>::max();
+  const bool is_range = (-largest <= low) & (low < high) & (high <= largest);
+  node::require(is_range, fault::empty_range, 0, 0, where);
+  // The GPU goes on after a fault, so a bad range gets no bins.
+  const binning<F> bin_of(is_range ? bins : 0, low, high);
+  auto found = map_array([=](const element_t<X> &value) { return bin_of(static_cast<F>(value)); }, x);
+  return detail::fill_bins(found, found >= 0, weights, bins);
+}
+
 } // namespace detail
 
 /// Writes `value`, broadcast, to the rows `indices` of `y`. Of repeated indices, any one wins.
 template <class Y, class I, class V>
 void scatter(const Y &y, const I &indices, const V &value,
              detail::call_site where = detail::call_site()) {
-  detail::scatter_rows<false>(y, indices, value, where);
+  detail::scatter_rows<detail::merge::replace>(y, indices, value, where);
 }
 
 /// Adds `value`, broadcast, to the rows `indices` of `y`, in any order.
@@ -186,7 +259,7 @@ void scatter_add(const Y &y, const I &indices, const V &value,
                 "scatter_add needs numbers; add a struct's members in arrays of their own");
   static_assert(!std::same_as<T, bool>, "bools have no sum to add to; scatter true instead");
   if constexpr (detail::number<T> && !std::same_as<T, bool>)
-    detail::scatter_rows<true>(y, indices, value, where);
+    detail::scatter_rows<detail::merge::add>(y, indices, value, where);
 }
 
 /// Writes `x[mask]` to the front of `y`, and returns its length. Throws if `y` is too short.
@@ -209,12 +282,7 @@ index_t copy_if(const Y &y, const X &x, const M &mask,
 /// How often each of 0 to `n - 1` occurs. Throws if anything else does.
 template <class I, detail::integer N>
 expr<index_t> bincount(const I &indices, N n, detail::call_site where = detail::call_site()) {
-  static_assert(detail::check_array_operand<I>() && detail::check_indices<I>());
-  const index_t count = detail::to_index(n);
-  auto bins = detail::make_expr<index_t, detail::rank_v<I>>(detail::index_node(indices));
-  auto inside =
-      detail::map_array([=](index_t i) { return detail::check_index(i, count, where); }, bins);
-  return detail::count_bins(bins, inside, count);
+  return detail::weigh_indices(indices, index_t{1}, detail::to_index(n), where);
 }
 
 /// Counts the elements in `bins` equal parts of the range from `low` to `high`. Only the last part
@@ -222,19 +290,7 @@ expr<index_t> bincount(const I &indices, N n, detail::call_site where = detail::
 template <class X, detail::integer N>
 expr<index_t> histogram(const X &x, N bins, double low, double high,
                         detail::call_site where = detail::call_site()) {
-  using T = detail::widened_t<detail::element_t<X>>;
-  using F = std::conditional_t<std::is_same_v<T, float>, float, double>;
-  static_assert(detail::check_array_operand<X>() && detail::real_number<T>,
-                "a histogram needs real numbers");
-  const index_t count = detail::to_index(bins);
-  constexpr double largest = std::numeric_limits<double>::max();
-  const bool is_range = (-largest <= low) & (low < high) & (high <= largest);
-  detail::node::require(is_range, detail::fault::empty_range, 0, 0, where);
-  // The GPU goes on after a fault, so a bad range gets no bins.
-  const detail::binning<F> bin_of(is_range ? count : 0, low, high);
-  auto found = detail::map_array(
-      [=](const detail::element_t<X> &value) { return bin_of(static_cast<F>(value)); }, x);
-  return detail::count_bins(found, found >= 0, count);
+  return detail::weigh_values(x, index_t{1}, detail::to_index(bins), low, high, where);
 }
 
 } // namespace axle

@@ -120,6 +120,32 @@ const auto &find_option(const O &first, const Os &...rest) {
     return detail::find_option<Wanted>(rest...);
 }
 
+template <int I, class X, class... Xs> const auto &nth(const X &first, const Xs &...rest) {
+  if constexpr (I == 0)
+    return first;
+  else
+    return detail::nth<I - 1>(rest...);
+}
+
+template <class... Xs>
+using last_t = std::remove_cvref_t<decltype(detail::nth<sizeof...(Xs) - 1>(std::declval<Xs>()...))>;
+
+/// Calls `f(setting, others...)`. The setting is the last argument if it is `Given`.
+template <bool Given, class F, class Fallback, class... Xs>
+auto with_trailing(F f, const Fallback &fallback, const Xs &...xs) {
+  if constexpr (Given)
+    return [&]<int... K>(std::integer_sequence<int, K...>) {
+      return f(detail::nth<sizeof...(K)>(xs...), detail::nth<K>(xs...)...);
+    }(std::make_integer_sequence<int, sizeof...(Xs) - 1>{});
+  else
+    return f(fallback, xs...);
+}
+
+/// For an operation on any number of arrays, which one option may follow.
+template <class F, class... Xs> auto with_option(F f, const Xs &...xs) {
+  return detail::with_trailing<option_v<last_t<Xs...>> != 0>(f, no_option{}, xs...);
+}
+
 } // namespace detail
 } // namespace axle
 

@@ -27,6 +27,27 @@ template <class T, int R, class X> void store(const node &place, const X &value)
     store_node(place, converted_node<T>(value));
 }
 
+template <class T, int R, class X> void assign_elements(const node &elements, const X &value) {
+  static_assert(rank_v<X> <= R, "the value has more axes than the elements it is stored in");
+  if constexpr (check_storable<T, element_t<X>>())
+    assign_node(elements, converted_node<T>(value));
+}
+
+namespace adl {
+
+/// Elements of an `out`, by indices or by a mask.
+template <class Elements> class write_only {
+public:
+  explicit write_only(const Elements &elements) : elements_(elements) {}
+
+  template <class X> void operator=(const X &value) const && { std::move(elements_) = value; }
+  void operator=(const write_only &) const = delete; // an out is write-only
+
+private:
+  const Elements elements_;
+};
+
+} // namespace adl
 } // namespace detail
 
 /// A read-only array parameter: the value that its memory held at launch.
@@ -76,20 +97,23 @@ public:
 
   /// A view by slices, integers and `newaxis`, to be assigned to.
   template <class... Ss> auto operator()(const Ss &...subscripts) const {
-    return rearranged<detail::subscripted_rank<R, Ss...>()>(
-        detail::subscripted(node_, subscripts...));
+    if constexpr (detail::has_index_array<Ss...>)
+      return detail::adl::write_only(readable()(subscripts...));
+    else
+      return rearranged<detail::subscripted_rank<R, Ss...>()>(
+          detail::subscripted(node_, subscripts...));
   }
 
-  /// Refused: a gather is a value.
-  template <class X> const out &operator[](const X &) const {
-    static_assert(sizeof(X) == 0, "this store would be lost: y[...] is a value, not memory; use "
-                                  "axle::scatter, axle::copy_if or axle::where");
-    return *this;
+  /// Rows by their indices, or elements by a mask, to be assigned to.
+  template <class X> auto operator[](const X &which) const {
+    return detail::adl::write_only(readable()[which]);
   }
 
 private:
   friend detail::internals;
   out(detail::internals, const detail::node &node) : node_(node) {}
+
+  inout<T, R> readable() const { return detail::internals::make<inout<T, R>>(node_); }
 
   template <int Q> out<T, Q> rearranged(const detail::node &node) const {
     return detail::internals::make<out<T, Q>>(node);
@@ -118,9 +142,34 @@ public:
   operator out<T, R>() const { return detail::internals::make<out<T, R>>(this->node_); }
 
   /// A view by slices, integers and `newaxis`, to be read or assigned to.
-  template <class... Ss> auto operator()(const Ss &...subscripts) const {
+  template <class... Ss>
+    requires(!detail::has_index_array<Ss...>)
+  auto operator()(const Ss &...subscripts) const {
     return rearranged<detail::subscripted_rank<R, Ss...>()>(
         detail::subscripted(this->node_, subscripts...));
+  }
+
+  /// As for an `expr`, but the result can be assigned to at once.
+  template <class... Ss>
+    requires detail::has_index_array<Ss...>
+  const auto operator()(const Ss &...subscripts) const {
+    return detail::gather_elements(*this, subscripts...);
+  }
+
+  /// Likewise, by indices.
+  const auto operator[](const detail::located_indices<0> &at) const { return gather_rows(*this, at); }
+  const auto operator[](const detail::located_indices<1> &at) const { return gather_rows(*this, at); }
+  const auto operator[](const detail::located_indices<2> &at) const { return gather_rows(*this, at); }
+  const auto operator[](const detail::located_indices<3> &at) const { return gather_rows(*this, at); }
+  const auto operator[](const detail::located_indices<4> &at) const { return gather_rows(*this, at); }
+  const auto operator[](const detail::located_indices<5> &at) const { return gather_rows(*this, at); }
+  const auto operator[](const detail::located_indices<6> &at) const { return gather_rows(*this, at); }
+
+  /// Likewise, by a mask.
+  template <detail::array_operand M>
+    requires std::same_as<detail::element_t<M>, bool>
+  const expr<T> operator[](const M &mask) const {
+    return expr<T, R>::operator[](mask);
   }
 
 private:
@@ -132,10 +181,22 @@ private:
   }
 };
 
+namespace detail {
+
+template <class Y> constexpr bool check_updatable() {
+  constexpr bool is_gathered = std::is_same_v<Y, const expr<element_t<Y>, rank_v<Y>>>;
+  static_assert(!is_gathered, "y[...] += x would lose terms at repeated indices; use "
+                              "axle::scatter_add, or for a mask axle::where");
+  return !is_gathered;
+}
+
+} // namespace detail
+
 #define AXLE_COMPOUND_ASSIGNMENT(assign, op)                                                       \
   /** `y += x` is `y = y + x`: a store for an inout, a new value for a named expr. */              \
   template <detail::array_operand Y, class X> void operator assign(Y &&y, const X &x) {            \
-    static_cast<Y &&>(y) = y op x;                                                                 \
+    if constexpr (detail::check_updatable<Y>()) \
+      static_cast<Y &&>(y) = y op x;                                                                 \
   }
 AXLE_COMPOUND_ASSIGNMENT(+=, +)
 AXLE_COMPOUND_ASSIGNMENT(-=, -)

@@ -11,6 +11,19 @@ template <detail::integer I> expr<index_t> iota(I n) {
   return detail::make_expr<index_t, 1>(detail::iota_node(detail::to_index(n)));
 }
 
+/// `start`, `start + step`, ... up to but not including `stop`. The step may be negative.
+template <detail::integer A, detail::integer B, detail::integer S = index_t>
+expr<index_t> iota(A start, B stop, S step = 1, detail::call_site where = detail::call_site()) {
+  using U = std::uint64_t;
+  const index_t first = detail::to_index(start), last = detail::to_index(stop);
+  const index_t by = detail::to_index(step);
+  detail::node::require(by != 0, detail::fault::zero_step, 0, 0, where);
+  const index_t low = by > 0 ? first : last, high = by > 0 ? last : first;
+  const U distance = by > 0 ? static_cast<U>(by) : by < 0 ? 0 - static_cast<U>(by) : 1;
+  const U count = low < high ? (static_cast<U>(high) - static_cast<U>(low) - 1) / distance + 1 : 0;
+  return first + by * iota(count);
+}
+
 namespace detail {
 
 template <integer... Is> expr<index_t, sizeof...(Is)> row_major_positions(Is... extents) {

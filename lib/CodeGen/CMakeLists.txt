@@ -13,6 +13,7 @@ axle_compiler_library(axle-codegen
     Gpu/Skeletons/Blocked.cpp Gpu/Skeletons/Columns.cpp Gpu/Skeletons/Contracted.cpp
     Gpu/Skeletons/ContractionOffers.cpp Gpu/Skeletons/Joint.cpp Gpu/Skeletons/Long.cpp
     Gpu/Skeletons/Map.cpp Gpu/Skeletons/PrivateBins.cpp Gpu/Skeletons/Reduce.cpp
-    Gpu/Skeletons/Rows.cpp Gpu/Skeletons/Scan.cpp Gpu/Skeletons/Short.cpp Gpu/Skeletons/Stencil.cpp
-    Gpu/Skeletons/TeamOffers.cpp Gpu/Skeletons/Teams.cpp Gpu/Skeletons/Tiled.cpp
+    Gpu/Skeletons/Rows.cpp Gpu/Skeletons/Scan.cpp Gpu/Skeletons/Serial.cpp Gpu/Skeletons/Short.cpp
+    Gpu/Skeletons/Stencil.cpp Gpu/Skeletons/TeamOffers.cpp Gpu/Skeletons/Teams.cpp
+    Gpu/Skeletons/Tiled.cpp
   LINK axle-plan)

@@ -93,14 +93,21 @@ Value *ElementCode::addressOf(NodeId Id, const Frame &At) {
 
 Value *ElementCode::sourceOf(NodeId Id, Frame &F) {
   const Node &N = S.Nodes[Id];
-  if (N.Operands.empty())
+  if (N.Operands.size() < 2)
     return addressOf(Id, F);
   Int Offset = M.i64(0);
-  for (size_t I = 0; I < N.Operands.size(); I += 2) {
+  for (size_t I = 0; I + 1 < N.Operands.size(); I += 2) {
     const Int Stride = M.wrap(evaluate(N.Operands[I], F));
     Offset = Stride * M.wrap(evaluate(N.Operands[I + 1], F)) + Offset;
   }
   return M.CreateGEP(N.Type, addressOf(Id, F), {Offset});
+}
+
+Int ElementCode::isWanted(NodeId Id, Frame &F) {
+  const Node &N = S.Nodes[Id];
+  for (NodeId Operand : N.Operands)
+    evaluate(Operand, F);
+  return N.isMasked() ? M.wrap(evaluate(N.Operands.back(), F)) != 0 : M.truth(true);
 }
 
 Value *ElementCode::known(NodeId Id, const Frame &F) const {
@@ -142,7 +149,8 @@ Value *ElementCode::compute(NodeId Id, Frame &F) {
                           offsetAhead(operandOf(Id), F));
   case NodeKind::Load:
   case NodeKind::Gather:
-    return M.CreateLoad(N.Type, sourceOf(Id, F));
+    return M.update(isWanted(Id, F), {Constant::getNullValue(N.Type)},
+                    [&] { return Values{M.CreateLoad(N.Type, sourceOf(Id, F))}; })[0];
   case NodeKind::Table: {
     Value *Table = M.CreateInsertValue(PoisonValue::get(N.Type), addressOf(Id, F), 0);
     for (auto [Axis, Stride] : enumerate(Operands))

@@ -92,11 +92,14 @@ private:
   /// Carries out a Scatter or a Compact for each frame.
   virtual void commitIndexed(NodeId Id, llvm::MutableArrayRef<Frame> Vector) = 0;
 
-  enum class Shortcut : uint8_t { None, Share, Gather, Divide, Compare };
+  enum class Shortcut : uint8_t { None, Share, Gather, Shifted, Divide, Compare };
   unsigned wordOf(NodeId Id) const {
     return M.Parameters.Addresses[S.FirstOperand + S.Nodes[Id].Index].Word;
   }
   Shortcut shortcutFor(const Node &N) const;
+  bool isShiftedPosition(NodeId Id) const;
+  Values gatherTogether(NodeId Id, llvm::MutableArrayRef<Frame> Vector);
+  Values loadShifted(NodeId Id, llvm::MutableArrayRef<Frame> Vector);
   void divideTogether(NodeId Id, llvm::MutableArrayRef<Frame> Vector);
   void compareTogether(NodeId Id, llvm::MutableArrayRef<Frame> Vector);
 
@@ -110,6 +113,8 @@ private:
   llvm::Value *known(NodeId Id, const Frame &F) const;
   /// Of what a load or a gather reads.
   llvm::Value *sourceOf(NodeId Id, Frame &F);
+  /// Whether it reads at all. This computes all that its address takes.
+  Int isWanted(NodeId Id, Frame &F);
   Int sumOf(llvm::ArrayRef<Quotient> Quotients, const Frame &At);
   Int strideOf(const Operand &O, size_t Axis);
   Int offsetOf(const Operand &O, const Frame &At);

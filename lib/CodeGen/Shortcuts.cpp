@@ -1,5 +1,6 @@
 // Work that costs less for a vector of elements than for each of them, with the same bits.
 #include "ElementCode.h"
+#include "IR/IndexFunctions.h"
 #include "LineTable.h"
 #include "Packing.h"
 
@@ -19,6 +20,12 @@ static const ICmpInst *soleComparison(const Function &F) {
              : nullptr;
 }
 
+bool ElementCode::isShiftedPosition(NodeId Id) const {
+  const Node &N = S.Nodes[Id];
+  return edgeRuleOf(N.Function) == beyond::fill && S.Nodes[N.Operands[0]].Kind == NodeKind::Index &&
+         operandOf(N.Operands[0]).Quotients.empty();
+}
+
 ElementCode::Shortcut ElementCode::shortcutFor(const Node &N) const {
   if (N.Varies != Scope::Element)
     return Shortcut::None;
@@ -30,6 +37,9 @@ ElementCode::Shortcut ElementCode::shortcutFor(const Node &N) const {
       return O.Usual.Pitch == 1 ? Shortcut::Gather : Shortcut::None;
     return !O.IsVector && O.Quotients.empty() ? Shortcut::Share : Shortcut::None;
   }
+  if (Dense && N.isMasked() && S.Operands[N.Index].Quotients.empty() &&
+      all_of(drop_end(N.Operands), [&](NodeId Id) { return IsSame(Id) || isShiftedPosition(Id); }))
+    return Shortcut::Shifted;
   if (N.Kind != NodeKind::Call)
     return Shortcut::None;
   if (all_of(N.Operands, IsSame))
@@ -71,7 +81,10 @@ void ElementCode::evaluateTogether(ArrayRef<NodeId> Wanted, MutableArrayRef<Fram
       Results.assign(Vector.size(), evaluate(Id, Vector.front()));
       break;
     case Shortcut::Gather:
-      Results = fromUnits(M, loadLoosely(Id, Vector), S.Nodes[Id].Type, Vector.size());
+      Results = gatherTogether(Id, Vector);
+      break;
+    case Shortcut::Shifted:
+      Results = loadShifted(Id, Vector);
       break;
     case Shortcut::Divide:
       divideTogether(Id, Vector);
@@ -82,6 +95,36 @@ void ElementCode::evaluateTogether(ArrayRef<NodeId> Wanted, MutableArrayRef<Fram
     for (auto [F, Result] : zip(Vector, Results))
       F.Known[Id] = Result;
   }
+}
+
+Values ElementCode::gatherTogether(NodeId Id, MutableArrayRef<Frame> Vector) {
+  Type *Element = S.Nodes[Id].Type;
+  return M.update(isWanted(Id, Vector.front()),
+                  Values(Vector.size(), Constant::getNullValue(Element)),
+                  [&] { return fromUnits(M, loadLoosely(Id, Vector), Element, Vector.size()); });
+}
+
+/// A part of a joined array. Most vectors lie all inside it or all outside, and its elements are
+/// evenly spaced.
+Values ElementCode::loadShifted(NodeId Id, MutableArrayRef<Frame> Vector) {
+  Type *Element = S.Nodes[Id].Type;
+  const unsigned Width = Vector.size(), Bytes = operandOf(Id).ElementBytes;
+  Int Any = M.truth(false), All = M.truth(true);
+  for (Frame &F : Vector) {
+    Any = Any | isWanted(Id, F);
+    All = All & isWanted(Id, F);
+  }
+  Value *First = sourceOf(Id, Vector.front());
+  const Int IsWhole =
+      All & M.wrap(M.CreateICmpEQ(sourceOf(Id, Vector[1]), M.offset(First, Bytes))) &
+      (M.wrap(M.CreatePtrToInt(First, M.getInt32Ty())) % vectorAlignment(Bytes, Width) == 0);
+  const Values Units = M.update(Any, toUnits(M, Values(Width, Constant::getNullValue(Element))), [&] {
+    return M.choose(
+        IsWhole,
+        [&] { return loadUnits(M, Element, Width, [&](unsigned At) { return M.offset(First, At); }); },
+        [&] { return toUnits(M, Values(map_range(Vector, [&](Frame &F) { return compute(Id, F); }))); });
+  });
+  return fromUnits(M, Units, Element, Width);
 }
 
 /// With a rounded reciprocal, one correction gives the rounded quotient, unless a step leaves the

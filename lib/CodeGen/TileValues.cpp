@@ -1,5 +1,7 @@
 #include "TileValues.h"
 
+#include "IR/IndexFunctions.h"
+
 #include <numeric>
 
 using namespace llvm;
@@ -57,6 +59,9 @@ TileValues::TileValues(const Stage &S, const Place &Extents) : S(S) {
       } else if (N.Function) {
         for (NodeId Operand : N.Operands)
           Inputs.push_back(Own[Operand]);
+      } else if (const auto &Position = S.Operands[N.Index].Position) {
+        Maker = &S.Extents[Position->first];
+        Inputs.push_back(int64_t(uint64_t(At[Position->first]) + Position->second));
       } else {
         for (size_t Axis : seq(At.size()))
           Inputs.push_back(S.Operands[N.Index].dependsOn(Axis) ? At[Axis] : 0);
@@ -67,7 +72,7 @@ TileValues::TileValues(const Stage &S, const Place &Extents) : S(S) {
         Cost += N.Function ? estimateCost(*N.Function) : 1;
     }
     for (auto [Id, N] : enumerate(S.Nodes))
-      if (N.Function && N.Varies == Scope::Element && Own[Id] == Id && !isWrapFunction(N.Function))
+      if (N.Function && N.Varies == Scope::Element && Own[Id] == Id && !edgeRuleOf(N.Function))
         Cost += estimateCost(*N.Function);
     Numbers.push_back(Own);
   }

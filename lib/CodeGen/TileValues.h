@@ -1,5 +1,6 @@
 // Which values the elements of a small tile of a stencil have in common. Reads of a neighbourhood
-// are equal if they meet the same element, and calls if their operands are.
+// are equal if they meet the same element, positions if they name it, and calls if their operands
+// are.
 #pragma once
 
 #include "Nodes.h"

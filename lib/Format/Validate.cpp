@@ -48,7 +48,7 @@ private:
   }
 
   void check(SizeId Id) { require(Id < Kernel.Sizes.size(), "a size is not defined"); }
-  void check(Fault What) { require(What <= Fault::inner_mismatch, "a rule is unknown"); }
+  void check(Fault What) { require(What <= Fault::window_size, "a rule is unknown"); }
   void check(const FaultSite &Site) { check(Site.What); }
 
   void check(const Parameter &P) {

@@ -59,7 +59,7 @@ inline constexpr unsigned TraitsOfKind[] = {
 
 inline constexpr int AllAxes = axle::detail::all_axes;
 
-using axle::detail::factors;
+using axle::detail::beyond, axle::detail::factors, axle::detail::merge;
 
 struct Op {
   OpKind Kind = OpKind::Constant;
@@ -77,7 +77,8 @@ struct Op {
   Shape Target{}; // the extents of the view that a Scatter writes
   int Axis = AllAxes;
   unsigned Axes = 0; // a bit for each, if there are several and not all
-  bool Commutative = false, Exclusive = false, Adds = false;
+  bool Commutative = false, Exclusive = false, Masked = false;
+  merge Merges = merge::replace;
   factors Factors = factors::none; // of a Reduce
   /// Why a Materialize is there, for remarks.
   std::string Reason{};
@@ -94,7 +95,7 @@ struct Op {
   /// All that decides the value but the operands.
   auto attributes() const {
     return std::tie(Kind, Type, Extents, Function, Value, Index, Offset, Formula, Map, Target, Axis,
-                    Axes, Commutative, Exclusive, Adds, Factors);
+                    Axes, Commutative, Exclusive, Masked, Merges, Factors);
   }
 };
 
@@ -173,10 +174,9 @@ bool onlyWidens(const llvm::Function &Function);
 /// Whether it ends, and touches no memory, whatever it is given.
 bool isHarmless(const llvm::Function &Function);
 
-/// `(i, ahead, n)`, which is `(i + ahead) % n` for two numbers from 0 to below `n`. A `roll` reads
-/// at such indices.
-llvm::Function *wrapFunction(llvm::Module &Scalars);
-bool isWrapFunction(const llvm::Function *Function);
+/// `Condition ? F(Operands) : Otherwise`, with F inlined and run only if the condition holds.
+llvm::Value *callIf(llvm::IRBuilderBase &B, llvm::Value *Condition, llvm::Function *F,
+                    llvm::ArrayRef<llvm::Value *> Operands, llvm::Value *Otherwise);
 
 /// A rough count of the GPU instructions in one call.
 unsigned estimateCost(const llvm::Function &Function);

@@ -229,7 +229,10 @@ private:
       O.Axis = integer<int>();
     O.Commutative = accept("commutative");
     O.Exclusive = accept("exclusive");
-    O.Adds = accept("adds");
+    O.Masked = accept("masked");
+    for (auto [Number, Word] : drop_begin(enumerate(MergeWords)))
+      if (accept(Word))
+        O.Merges = merge(Number);
     for (auto [Number, Word] : drop_begin(enumerate(FactorWords)))
       if (accept(Word))
         O.Factors = factors(Number);

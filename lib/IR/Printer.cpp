@@ -150,7 +150,9 @@ private:
     if (O.Axis != AllAxes)
       Out << " axis " << O.Axis;
     Out << (O.Commutative ? " commutative" : "") << (O.Exclusive ? " exclusive" : "")
-        << (O.Adds ? " adds" : "");
+        << (O.Masked ? " masked" : "");
+    if (O.Merges != merge::replace)
+      Out << ' ' << MergeWords[size_t(O.Merges)];
     if (O.Factors != factors::none)
       Out << ' ' << FactorWords[size_t(O.Factors)];
     if (!O.Reason.empty()) {

@@ -7,6 +7,7 @@
 #include "llvm/IR/PassManager.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/TargetParser/Triple.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -69,8 +70,6 @@ bool isHarmless(const Function &Function) {
   });
 }
 
-static constexpr StringLiteral WrapName = "axle.wrap";
-
 Function *helperFunction(llvm::Module &Scalars, StringRef Name, Type *Result,
                          ArrayRef<Type *> Parameters,
                          function_ref<Value *(IRBuilderBase &, Function &)> Body) {
@@ -87,17 +86,24 @@ Function *helperFunction(llvm::Module &Scalars, StringRef Name, Type *Result,
   return Made;
 }
 
-Function *wrapFunction(llvm::Module &Scalars) {
-  Type *Index = Type::getInt64Ty(Scalars.getContext());
-  return helperFunction(
-      Scalars, WrapName, Index, {Index, Index, Index}, [](IRBuilderBase &B, Function &F) {
-        Value *Sum = B.CreateAdd(F.getArg(0), F.getArg(1)), *Period = F.getArg(2);
-        return B.CreateSelect(B.CreateICmpSLT(Sum, Period), Sum, B.CreateSub(Sum, Period));
-      });
-}
-
-bool isWrapFunction(const Function *Function) {
-  return Function && Function->getName() == WrapName;
+Value *callIf(IRBuilderBase &B, Value *Condition, Function *F, ArrayRef<Value *> Operands,
+              Value *Otherwise) {
+  BasicBlock *Start = B.GetInsertBlock();
+  auto NewBlock = [&] { return BasicBlock::Create(B.getContext(), "", Start->getParent()); };
+  BasicBlock *Then = NewBlock(), *Join = NewBlock(), *Rest = NewBlock();
+  B.CreateCondBr(Condition, Then, Join);
+  B.SetInsertPoint(Then);
+  CallInst *Call = B.CreateCall(F, Operands);
+  B.CreateBr(Join);
+  B.SetInsertPoint(Join);
+  PHINode *Result = B.CreatePHI(Call->getType(), 2);
+  Result->addIncoming(Call, Then);
+  Result->addIncoming(Otherwise, Start);
+  B.CreateBr(Rest);
+  B.SetInsertPoint(Rest);
+  InlineFunctionInfo Info;
+  InlineFunction(*Call, Info, false, nullptr, /*InsertLifetime=*/false);
+  return Result;
 }
 
 unsigned estimateCost(const Function &Function) {

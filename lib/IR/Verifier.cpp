@@ -28,7 +28,8 @@ public:
       return "has too many axes";
     if (O.is(op::Leaf) != O.Operands.empty() && O.Kind != OpKind::Map)
       return "has the wrong number of operands";
-    if ((O.Function != nullptr) != (O.Kind == OpKind::Map || O.is(op::Fold)))
+    if ((O.Function != nullptr) !=
+        (O.Kind == OpKind::Map || O.Kind == OpKind::Sweep || O.is(op::Fold)))
       return "must have a function exactly if it maps or folds";
     return O.is(op::Leaf) ? leaf(O) : O.Function ? call(O) : rearrangement(O);
   }
@@ -92,6 +93,9 @@ private:
     if (O.Function->isDeclaration() || O.Function->getReturnType() != O.Type ||
         O.Function->getFunctionType()->params() != ArrayRef(Arguments))
       return "does not match its function";
+    if (O.Kind == OpKind::Sweep &&
+        (size_t(O.Axis) >= O.rank() || operand(O, 0).rank() != O.rank() || Arguments[0] != O.Type))
+      return "needs an axis, and a start of its own rank and type";
     if (!O.is(op::Fold))
       return followsShape(O, O.Operands) ? nullptr : "has an operand of another rank";
 
@@ -143,7 +147,7 @@ private:
                          : O.Kind == OpKind::Compact ? 3
                          : O.Kind == OpKind::Scatter ? O.Target.size() + 3
                          : O.Kind == OpKind::Stack   ? O.Operands.size()
-                         : O.Kind == OpKind::Gather  ? Source.rank() + 1
+                         : O.Kind == OpKind::Gather  ? Source.rank() + 1 + O.Masked
                                                      : 1;
     if (O.Operands.size() != Count)
       return "has the wrong number of operands";
@@ -170,7 +174,9 @@ private:
                  ? nullptr
                  : "needs one part for each place along its axis";
     case OpKind::Gather:
-      return followsShape(O, Indices) && areIndices(Indices) ? nullptr
+      if (O.Masked && !K[Indices.back()].Type->isIntegerTy(8))
+        return "needs an i8 mask";
+      return followsShape(O, Indices) && areIndices(Indices.drop_back(O.Masked)) ? nullptr
                                                              : "needs i64 indices of its own rank";
     case OpKind::Store:
     case OpKind::Scatter:

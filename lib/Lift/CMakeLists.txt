@@ -5,6 +5,7 @@ axle_compiler_library(axle-lift
     Flatten/Copies.cpp Flatten/Inliner.cpp Flatten/LongDouble.cpp Flatten/Prepare.cpp
     Flatten/Prune.cpp Flatten/Simplifier.cpp Flatten/Unroll.cpp
     Outline/ElementFunctions.cpp Outline/FunctionPool.cpp Outline/Outliner.cpp
-    Translate/ArrayBuilder.cpp Translate/ScalarLifter.cpp Translate/Selections.cpp
-    Translate/SizeLifter.cpp Translate/Summaries.cpp Translate/Translate.cpp
+    Translate/ArrayBuilder.cpp Translate/Joining.cpp Translate/ScalarLifter.cpp
+    Translate/Selections.cpp Translate/SizeLifter.cpp Translate/Summaries.cpp
+    Translate/Translate.cpp
   LINK axle-ir)

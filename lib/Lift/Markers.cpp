@@ -44,16 +44,16 @@ bool isSpineMarker(Marker Kind) { return Markers[static_cast<int>(Kind)].Where =
 
 bool isArrayOperation(Marker Kind) {
   return is_contained({Marker::Map, Marker::Reduce, Marker::Summary, Marker::Scan, Marker::Gather,
-                       Marker::Store, Marker::Scatter, Marker::Compact, Marker::Select},
+                       Marker::Store, Marker::Scatter, Marker::Compact, Marker::Select, Marker::Sweep, Marker::Extend, Marker::Stack, Marker::Assign},
                       Kind);
 }
 
 bool isPlace(const Value *Handle) {
-  while (is_contained({Marker::Slice, Marker::Pick, Marker::InsertAxis, Marker::Permute},
+  while (is_contained({Marker::Slice, Marker::Pick, Marker::InsertAxis, Marker::Permute, Marker::Slide},
                       markerOf(Handle)))
     Handle = cast<CallInst>(Handle)->getArgOperand(0);
   if (markerOf(Handle) != Marker::Parameter)
-    return false;
+    return markerOf(Handle) == Marker::Scratch;
   const auto *Use = dyn_cast<ConstantInt>(cast<CallInst>(Handle)->getArgOperand(1));
   return Use && !Use->equalsInt(static_cast<uint64_t>(format::Access::in));
 }

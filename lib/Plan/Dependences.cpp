@@ -11,11 +11,11 @@ namespace axlec {
 Read readAt(const Kernel &K, ValueId Id) {
   const Op &O = K[Id];
   if (!O.is(op::Lazy))
-    return {Id, {O.Extents, identityMap(O.rank())}, O.Where};
+    return {Id, {O.Extents, identityMap(O.rank())}, Id};
   if (O.Kind == OpKind::View)
-    return {O.Operands[0], {O.Extents, O.Map}, O.Where};
+    return {O.Operands[0], {O.Extents, O.Map}, Id};
   const Op &Source = K[O.Operands[0]];
-  return {Source.Kind == OpKind::View ? Source.Operands[0] : O.Operands[0], {}, O.Where};
+  return {Source.Kind == OpKind::View ? Source.Operands[0] : O.Operands[0], {}, Id};
 }
 
 std::vector<Read> readsOf(const Kernel &K, ValueId Root) {
@@ -81,7 +81,7 @@ bool isSameOrApart(const Footprint &A, const Footprint &B) {
 }
 
 bool areApart(const Kernel &K, ValueId Store, ValueId Other) {
-  return (K[Store].Adds && K[Other].Adds) ||
+  return (K[Store].Merges != merge::replace && K[Store].Merges == K[Other].Merges) ||
          (K[Store].Index != 0 && K[Store].Index == K[Other].Index) ||
          !mayOverlap(K.Sizes, writtenBy(K, Store), writtenBy(K, Other));
 }

@@ -22,7 +22,7 @@ struct Footprint {
 struct Read {
   ValueId Source;
   Footprint Where;
-  Location Line;
+  ValueId By; // the operation that stands for it
 };
 
 /// The reads that `Id`, which is a root, a version, or a view, gather or table of one, stands for.

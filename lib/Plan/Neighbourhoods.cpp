@@ -1,5 +1,7 @@
 #include "Neighbourhoods.h"
 
+#include "IR/IndexFunctions.h"
+
 #include "llvm/ADT/Sequence.h"
 #include "llvm/IR/Constants.h"
 
@@ -14,18 +16,20 @@ namespace {
 constexpr SizeId Zero = SizeTable::Zero, One = SizeTable::One;
 using Shifts = SmallVector<int64_t, 3>;
 
-/// `Offset + sum of Strides[k] * index[k]`, but with `(index[k] + Starts[k]) % Periods[k]` for an
-/// axis that wraps.
+/// `Offset + sum of Strides[k] * index[k]`. Along an axis with a length, the place that stands for
+/// `index[k] + Starts[k]` is read instead.
 struct Access {
   uint32_t Buffer;
   SizeId Offset;
-  Shape Strides, Periods, Starts;
+  Shape Strides, Lengths, Starts;
+  SmallVector<beyond, 3> Edges;
 };
 
 struct Candidate {
   Neighbourhood Found;
   Access First;
-  std::vector<bool> IsSliced; // along an axis, which then cannot wrap
+  std::vector<bool> IsSliced; // along an axis, which then cannot have an edge
+  std::vector<bool> IsPlain;  // some member knows of no edge there
   SizeId Holds = One;
 };
 
@@ -40,10 +44,11 @@ public:
       const std::optional<Access> Read = accessOf(S.Nodes[Id]);
       if (!Read || any_of(All, [&](Candidate &Each) { return join(Each, Id, *Read); }))
         continue;
-      Candidate New{{}, *Read, std::vector<bool>(Last + 1)};
+      Candidate New{{}, *Read, std::vector<bool>(Last + 1), std::vector<bool>(Last + 1)};
       New.Found.Origin = minus(Read->Offset, S.Operands[S.Nodes[Id].Index].Offset);
       New.Found.Strides = Read->Strides;
-      New.Found.Periods = Read->Periods;
+      New.Found.Lengths = Read->Lengths;
+      New.Found.Edges = Read->Edges;
       New.Found.Pitch = Tried.First[Read->Strides[Last]];
       New.Found.Place = Tried.First[Read->Offset] & 15;
       if (join(New, Id, *Read))
@@ -88,22 +93,31 @@ private:
     return Number ? std::optional(Sizes.constant(Number->getSExtValue())) : std::nullopt;
   }
 
-  /// Adds one of a gather's indices, if the host knows it or it is a rolled position.
+  /// Adds one of a gather's indices, if the host knows it or it is a position with an edge.
   bool addIndex(Access &Read, SizeId Stride, NodeId Index) {
     if (const std::optional<SizeId> Fixed = sizeOf(Index)) {
       Read.Offset = Sizes.add(Read.Offset, Sizes.mul(Stride, *Fixed));
       return true;
     }
-    SizeId Start = Zero, Period = Zero;
-    for (; isWrapFunction(S.Nodes[Index].Function); Index = S.Nodes[Index].Operands[0]) {
+    if (const Node &N = S.Nodes[Index]; isScaleFunction(N.Function)) {
+      const std::optional<SizeId> Factor = sizeOf(N.Operands[1]);
+      return Factor && addIndex(Read, Stride, N.Operands[2]) &&
+             addIndex(Read, Sizes.mul(Stride, *Factor), N.Operands[0]);
+    }
+    SizeId Start = Zero, Length = Zero;
+    beyond Edge = beyond::wrap;
+    while (const std::optional<beyond> Rule = edgeRuleOf(S.Nodes[Index].Function)) {
       const auto Ahead = sizeOf(S.Nodes[Index].Operands[1]),
                  Own = sizeOf(S.Nodes[Index].Operands[2]);
-      if (!Ahead || !Own || (Period != Zero && Period != Own))
+      const bool Composes = Length == Own && Edge == beyond::wrap && Rule == beyond::wrap;
+      if (!Ahead || !Own || Own == Zero || (Length != Zero && !Composes))
         return false;
       Start = Sizes.add(Start, *Ahead);
-      Period = *Own;
+      Length = *Own;
+      Edge = Rule == beyond::fill ? beyond::edge : *Rule; // any element will do under a mask
+      Index = S.Nodes[Index].Operands[0];
     }
-    if (Period == Zero || S.Nodes[Index].Kind != NodeKind::Index)
+    if (Length == Zero || S.Nodes[Index].Kind != NodeKind::Index)
       return false;
     const Operand &Position = S.Operands[S.Nodes[Index].Index];
     const size_t Axis = find(Position.Strides, One) - Position.Strides.begin();
@@ -111,7 +125,8 @@ private:
         size_t(count(Position.Strides, Zero)) != Last || Read.Strides[Axis] != Zero)
       return false;
     Read.Strides[Axis] = Stride;
-    Read.Periods[Axis] = Period;
+    Read.Lengths[Axis] = Length;
+    Read.Edges[Axis] = Edge;
     Read.Starts[Axis] = Sizes.add(Start, Position.Offset);
     return true;
   }
@@ -122,8 +137,8 @@ private:
       return std::nullopt;
     const Operand &O = S.Operands[N.Index];
     const Shape Zeros(Last + 1, Zero);
-    Access Read{O.Buffer, O.Offset, O.Strides.empty() ? Zeros : O.Strides, Zeros, Zeros};
-    for (size_t I = 0; I < N.Operands.size(); I += 2)
+    Access Read{O.Buffer, O.Offset, O.Strides.empty() ? Zeros : O.Strides, Zeros, Zeros, SmallVector<beyond, 3>(Last + 1, beyond::wrap)};
+    for (size_t I = 0; I + 1 < N.Operands.size(); I += 2)
       if (const std::optional<SizeId> Stride = sizeOf(N.Operands[I]);
           !Stride || !addIndex(Read, *Stride, N.Operands[I + 1]))
         return std::nullopt;
@@ -133,11 +148,11 @@ private:
     });
     const bool Suits = !IsWritten && O.Quotients.empty() && has_single_bit(O.ElementBytes) &&
                        O.ElementBytes <= 16 && Pitch == Tried.Second[Read.Strides[Last]] &&
-                       Pitch >= 1 && Pitch <= (Read.Periods[Last] == Zero ? MostPitch : 1);
+                       Pitch >= 1 && Pitch <= (Read.Lengths[Last] == Zero ? MostPitch : 1);
     return Suits ? std::optional(Read) : std::nullopt;
   }
 
-  /// The places along each axis by which two offsets differ, and then those of the wrapping.
+  /// The places along each axis by which two offsets differ, and then those of the starts.
   std::pair<Shifts, Shifts> shiftsIn(const Trial &Values, const Access &First,
                                      const Access &Read) const {
     Shifts Sliced(Last + 1), Rolled(Last + 1);
@@ -154,7 +169,9 @@ private:
       }
     Sliced[Last] = std::clamp<int64_t>(Rest, INT32_MIN, INT32_MAX);
     for (size_t Axis : seq(Last + 1))
-      if (const int64_t Period = Values[Read.Periods[Axis]]; Period > 0)
+      if (Read.Edges[Axis] != beyond::wrap)
+        Rolled[Axis] = std::clamp<int64_t>(Values[Read.Starts[Axis]], INT32_MIN, INT32_MAX);
+      else if (const int64_t Period = Values[Read.Lengths[Axis]]; Period > 0)
         Rolled[Axis] = mod(Values[Read.Starts[Axis]] % Period + Period / 2, Period) - Period / 2;
     return {Sliced, Rolled};
   }
@@ -170,12 +187,12 @@ private:
     Shifts Shift;
     for (size_t Axis : seq(Last + 1)) {
       Shift.push_back(Sliced[Axis] + Rolled[Axis]);
-      const SizeId Own = Read.Periods[Axis], Theirs = To.Found.Periods[Axis];
+      const SizeId Own = Read.Lengths[Axis], Theirs = To.Found.Lengths[Axis];
       const auto [Least, Largest] =
           To.Found.Members.empty() ? std::pair<int64_t, int64_t>() : To.Found.reach(Axis);
       if (std::max(Largest, Shift[Axis]) - std::min(Least, Shift[Axis]) >
               (Axis == Last ? MostColumns : MostRows) ||
-          (Own != Zero && Theirs != Zero && Own != Theirs) ||
+          (Own != Zero && Theirs != Zero && (Own != Theirs || Read.Edges[Axis] != To.Found.Edges[Axis])) ||
           ((Own != Zero || Theirs != Zero) && (Sliced[Axis] != 0 || To.IsSliced[Axis])))
         return false;
     }
@@ -185,17 +202,35 @@ private:
       To.IsSliced[Axis] = To.IsSliced[Axis] || Sliced[Axis] != 0;
       Offset = Sizes.add(
           Offset, Sizes.mul(Axis == Last ? One : Read.Strides[Axis], Sizes.constant(Sliced[Axis])));
-      const SizeId Period = Read.Periods[Axis];
-      if (Period == Zero)
+      const SizeId Length = Read.Lengths[Axis];
+      if (Length == Zero) {
+        To.IsPlain[Axis] = true;
         continue;
-      To.Found.Periods[Axis] = Period;
-      const SizeId Error = minus(Read.Starts[Axis], Sizes.constant(Rolled[Axis]));
-      To.Holds = both(To.Holds, both(equal(Sizes.apply(SizeOp::SRem, Error, Period), Zero),
-                                     atMost(Sizes.constant(std::abs(Rolled[Axis])), Period)));
+      }
+      To.Found.Lengths[Axis] = Length;
+      To.Found.Edges[Axis] = Read.Edges[Axis];
+      SizeId Error = minus(Read.Starts[Axis], Sizes.constant(Rolled[Axis]));
+      if (Read.Edges[Axis] == beyond::wrap)
+        Error = Sizes.apply(SizeOp::SRem, Error, Length);
+      To.Holds = both(To.Holds, equal(Error, Zero));
     }
     To.Holds = both(To.Holds, equal(Offset, Read.Offset));
     To.Found.Members.push_back({Id, Shift});
     return true;
+  }
+
+  /// Whether a tile finds each element after passing the edge once at most.
+  SizeId suitsEdge(const Candidate &Each, size_t Axis) {
+    const SizeId Length = Each.Found.Lengths[Axis];
+    const SizeId Holds =
+        both(atMost(One, Length), Each.IsPlain[Axis] ? atMost(S.Extents[Axis], Length) : One);
+    if (Each.Found.Edges[Axis] == beyond::edge)
+      return Holds;
+    const auto [Least, Largest] = Each.Found.reach(Axis);
+    const SizeId Room = Each.Found.Edges[Axis] == beyond::wrap ? Length : minus(Length, One);
+    const SizeId End = Sizes.add(S.Extents[Axis], Sizes.constant(Largest));
+    return both(Holds,
+                both(atMost(Sizes.constant(-Least), Room), atMost(End, Sizes.add(Length, Room))));
   }
 
   /// A whole box around the members is read, with corners that none of them may reach.
@@ -211,9 +246,9 @@ private:
     for (size_t Axis : seq(Last + 1)) {
       const SizeId Stride = Found.Strides[Axis], Unit = Axis == Last ? One : Stride;
       const auto [Least, Largest] = Found.reach(Axis);
-      if (const SizeId Period = Found.Periods[Axis]; Period != Zero) {
-        Holds = both(Holds, atMost(S.Extents[Axis], Period));
-        Widen(Zero, Sizes.mul(minus(Period, One), Stride), SizeOp::Sub);
+      if (const SizeId Length = Found.Lengths[Axis]; Length != Zero) {
+        Holds = both(Holds, suitsEdge(Each, Axis));
+        Widen(Zero, Sizes.mul(minus(Length, One), Stride), SizeOp::Sub);
       } else {
         Widen(Sizes.mul(Sizes.constant(Least), Unit),
               Sizes.add(Sizes.mul(minus(S.Extents[Axis], One), Stride),
@@ -222,6 +257,7 @@ private:
       }
     }
     const format::Buffer &B = Buffers[Each.First.Buffer];
+    Holds = both(Holds, atMost(One, Sizes.product(B.Extents)));
     for (auto [Axis, Stride] : enumerate(Sizes.rowMajorStrides(B.Extents)))
       Widen(Zero,
             Sizes.mul(minus(B.Extents[Axis], One), B.Kind == format::BufferKind::Parameter

@@ -49,7 +49,8 @@ struct Node {
   llvm::Function *Function = nullptr;
   llvm::Constant *Value = nullptr;
   unsigned Index = 0, Offset = 0;
-  bool Commutative = false, Exclusive = false, Adds = false;
+  bool Commutative = false, Exclusive = false;
+  merge Merges = merge::replace;
   factors Factors = factors::none;
   Scope Varies = Scope::Uniform;
   /// How many folds, one after another, it takes to compute this.
@@ -57,10 +58,12 @@ struct Node {
   Location Where{};
 
   bool is(node::Trait Wanted) const { return node::TraitsOfKind[size_t(Kind)] & Wanted; }
+  bool adds() const { return Merges == merge::add; }
+  bool isMasked() const { return Kind == NodeKind::Gather && Operands.size() % 2 != 0; }
 };
 
 /// Whether the node adds each element by index. Those have the stage's `Bins`, in order.
-inline bool addsToBins(const Node &N) { return N.Adds && N.Varies == Scope::Element; }
+inline bool addsToBins(const Node &N) { return N.adds() && N.Varies == Scope::Element; }
 
 /// Where an operand's elements lie if all arrays are row-major and aligned. Code that builds on it
 /// runs only after the host has checked it.
@@ -88,6 +91,8 @@ struct Operand {
   bool IsVector = false;          // in memory, and changing along the last axis or the stage's own
   bool IsSameForAllLines = false; // along an axis: it changes only along that axis
   UsualLayout Usual{};
+  /// If it is no more than the position along an axis plus a constant: that axis and constant.
+  std::optional<std::pair<size_t, int64_t>> Position{};
 
   bool isInMemory() const { return Buffer != format::NoBuffer; }
   bool dependsOn(size_t Axis) const {
@@ -98,7 +103,7 @@ struct Operand {
 /// The reads of one array that lie a constant number of places apart along each axis: a stencil.
 struct Neighbourhood {
   struct Member {
-    NodeId Id; // a load, or the gather of a `roll`
+    NodeId Id; // a load, or the gather of a `roll` or a `pad`
     /// From the origin's position. Along the last axis it counts elements of memory.
     llvm::SmallVector<int64_t, 3> Shift;
   };
@@ -106,7 +111,8 @@ struct Neighbourhood {
   std::vector<Member> Members;
   SizeId Origin = 0; // elements from the address of the first member's operand
   Shape Strides;
-  Shape Periods; // after how many places an axis wraps around, or 0
+  Shape Lengths; // after how many places an axis has an edge, or 0
+  llvm::SmallVector<beyond, 3> Edges; // what lies beyond it
   /// As in `UsualLayout`, of the origin.
   int64_t Pitch = 1, Place = 0;
 
@@ -118,7 +124,7 @@ struct ValueParameter {
   uint32_t Index, Bytes;
 };
 
-enum class StageKind : uint8_t { Scalar, Map, Reduce, Scan, Axis, Joint };
+enum class StageKind : uint8_t { Scalar, Map, Reduce, Scan, Axis, Sweep, Joint };
 
 /// One pass over memory. Its sizes are steps of its plan's `Outline.Sizes`.
 struct Stage {

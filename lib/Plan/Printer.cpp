@@ -100,7 +100,8 @@ std::string summarize(const Stage &S) {
     for (const Stage &Part : S.Parts.empty() ? ArrayRef(S) : ArrayRef(S.Parts))
       N += count_if(Part.Nodes, [&](const Node &Each) {
         const bool Reduces = Each.Kind == NodeKind::Bands || Each.Kind == NodeKind::Across;
-        return (Reduces ? NodeKind::Reduce : Each.Kind) == Kind &&
+        const NodeKind Own = Each.Kind == NodeKind::Sweep ? NodeKind::Scan : Each.Kind;
+        return (Reduces ? NodeKind::Reduce : Own) == Kind &&
                (Kind != NodeKind::Call || Each.Varies == Scope::Element);
       });
     return formatv("{0} {1}{2}", N, Noun, N == 1 ? "" : "s").str();
@@ -110,7 +111,7 @@ std::string summarize(const Stage &S) {
 }
 
 void print(const Plan &P, raw_ostream &Out) {
-  constexpr StringLiteral SkeletonNames[] = {"scalar", "map", "reduce", "scan", "fold", "maps"};
+  constexpr StringLiteral SkeletonNames[] = {"scalar", "map", "reduce", "scan", "fold", "sweep", "maps"};
   const format::Image &Outline = P.Outline;
   Out << "kernel " << Outline.Name << '\n';
   for (auto [Index, B] : enumerate(Outline.Buffers))

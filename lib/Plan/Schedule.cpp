@@ -108,13 +108,15 @@ private:
 
   const Shape &domainOf(ValueId Root) const { return K[subjectOf(K[Root])].Extents; }
 
-  int axisOf(ValueId Fold) const { return domainOf(Fold).size() == 1 ? AllAxes : K[Fold].Axis; }
+  int axisOf(ValueId Fold) const {
+    return domainOf(Fold).size() == 1 && K[Fold].Kind != OpKind::Sweep ? AllAxes : K[Fold].Axis;
+  }
 
   /// A Compact scans its mask, to count the elements before each.
-  static bool accumulates(const Op &O) { return O.is(op::Fold) || O.Kind == OpKind::Compact; }
+  static bool accumulates(const Op &O) { return O.Function || O.Kind == OpKind::Compact; }
 
   unsigned accumulatorBytes(const Op &O) const {
-    return O.is(op::Fold) ? Layout.getTypeAllocSize(O.Type).getFixedValue() : sizeof(int64_t);
+    return O.Function ? Layout.getTypeAllocSize(O.Type).getFixedValue() : sizeof(int64_t);
   }
 
   bool masksBy(const Op &O, const Read &R) const {
@@ -234,6 +236,7 @@ private:
     G.Roots.push_back(Root);
     if (!At.PerLine && accumulates(K[Root])) {
       G.Axis = axisOf(Root);
+      G.Sweeps = K[Root].Kind == OpKind::Sweep;
       G.HasReduction |= K[Root].Kind == OpKind::Reduce;
       G.AccumulatorBytes += accumulatorBytes(K[Root]);
     }
@@ -259,6 +262,8 @@ private:
       return Obstacle{"the stage before already folds along two axes", Start};
     if (!At.PerLine && domainOf(Root) != G.Domain)
       return Obstacle{"its shape is not known to be that of the stage before", Start};
+    if (accumulates(O) && G.Axis && G.Sweeps != (O.Kind == OpKind::Sweep))
+      return Obstacle{"a sweep has one thread for each line, and a fold many", Start};
     if (accumulates(O) && G.Axis && G.Axis != axisOf(Root))
       return Obstacle{"the stage before folds along another axis", Start};
     if (accumulates(O) && G.AccumulatorBytes + accumulatorBytes(O) > MaxAccumulatorBytes)
@@ -321,10 +326,15 @@ private:
   }
 
   /// A store that reads its own target computes its value first. Any other reader that comes too
-  /// late, or whose mask and indices may read the target too, gets a copy of the old contents.
+  /// late, or whose mask and indices may read the target too, gets a copy of the old contents,
+  /// or only of what it gathers if that has fewer axes.
   void insertTemporary(const Hazard &H) {
     const bool IsOwn = H.Reader == H.Store && K[H.Store].Kind == OpKind::Store;
-    const ValueId Kept = IsOwn ? subjectOf(K[H.Store]) : H.What->Source;
+    const ValueId Part = H.What->By;
+    const bool KeepsPart = K[Part].Kind == OpKind::Gather &&
+                           K[Part].rank() < K[H.What->Source].rank() &&
+                           (K[H.Reader].Kind != OpKind::Materialize || subjectOf(K[H.Reader]) != Part);
+    const ValueId Kept = IsOwn ? subjectOf(K[H.Store]) : KeepsPart ? Part : H.What->Source;
     const ValueId Copy = K.Ops.size();
     if (IsOwn)
       K.Ops[H.Store].Operands[1] = Copy;

@@ -12,6 +12,7 @@ struct Group {
   /// What its folds run along, if it has any. The one axis of a vector counts as all axes.
   std::optional<int> Axis{};
   bool HasReduction = false;
+  bool Sweeps = false; // then it has no folds, and its axis has a number even in a vector
   unsigned AccumulatorBytes = 0;
   std::vector<ValueId> Roots{}; // each after those it reads
 

@@ -55,7 +55,7 @@ void Stage::forEachSize(function_ref<void(SizeId &)> Visit) {
     }
   }
   for (Neighbourhood &Each : Neighbourhoods)
-    for_each(concat<SizeId>(Each.Strides, Each.Periods, MutableArrayRef(Each.Origin)), Visit);
+    for_each(concat<SizeId>(Each.Strides, Each.Lengths, MutableArrayRef(Each.Origin)), Visit);
   for (Stage &Part : Parts)
     Part.forEachSize(Visit);
 }

@@ -35,6 +35,8 @@ private:
       N.Varies = N.Kind == NodeKind::Scan ? Scope::Element : Scope::Line;
       ++N.Depth;
     }
+    if (N.Kind == NodeKind::Sweep)
+      N.Varies = Scope::Element;
     Result.Nodes.push_back(std::move(N));
     return Result.Nodes.size() - 1;
   }
@@ -80,9 +82,19 @@ private:
            .IsSameForAllLines = isAlongAxis() && IsAlongLine && !IsGathered &&
                                 count_if(seq(Strides.size()), [&](size_t Axis) {
                                   return Formula.dependsOn(Axis);
-                                }) == 1});
+                                }) == 1,
+           .Position = IsMemory ? std::nullopt : asPosition(Formula)});
     }
     return add(std::move(N));
+  }
+
+  std::optional<std::pair<size_t, int64_t>> asPosition(const Affine &Formula) const {
+    const std::optional<int64_t> Start = K.Sizes.asConstant(Formula.Offset);
+    const IndexMap Positions = identityMap(Formula.Steps.size());
+    const auto Found = find(Positions, Affine{SizeTable::Zero, Formula.Steps, Formula.Quotients});
+    if (!Start || Found == Positions.end())
+      return std::nullopt;
+    return std::pair(Found - Positions.begin(), *Start);
   }
 
   Affine address(ValueId Source, const IndexMap &Map, const Shape &Domain) {
@@ -114,6 +126,8 @@ private:
       if (O.Kind == OpKind::Gather)
         N.Operands.push_back(lower(O.Operands[Axis + 1]));
     }
+    if (O.Masked)
+      N.Operands.push_back(lower(O.Operands.back()));
     return access(N, Memory.at(R.Source).Buffer, K[R.Source].Type,
                   compose(K.Sizes, Formula, Plain, O.Extents));
   }
@@ -166,7 +180,7 @@ private:
            .Type = O.Type,
            .Operands = {lower(O.Operands[1]), lower(O.Operands[2]),
                         size(O.rank() ? O.Extents[0] : SizeTable::One, Int)},
-           .Adds = O.Adds,
+           .Merges = O.Merges,
            .Varies = S.Places.at(Root).PerLine ? Scope::Line : Scope::Element,
            .Where = O.Where};
     const Affine First = O.Kind == OpKind::Scatter ? address(Root, O.Map, O.Target)
@@ -230,6 +244,7 @@ private:
       return lowerAcross(Root);
     const NodeId Value = O.Kind == OpKind::Reduce ? call(NodeKind::Reduce, O)
                          : O.Kind == OpKind::Scan ? call(NodeKind::Scan, O)
+                         : O.Kind == OpKind::Sweep ? call(NodeKind::Sweep, O)
                                                   : lower(subjectOf(O));
     Computed[Root] = Value;
 
@@ -266,6 +281,7 @@ private:
     }
     Result.Kind = G.Domain.empty() ? StageKind::Scalar
                   : !G.Axis        ? StageKind::Map
+                  : G.Sweeps ? StageKind::Sweep
                   : isAlongAxis()  ? StageKind::Axis
                   : HasScan        ? StageKind::Scan
                                    : StageKind::Reduce;

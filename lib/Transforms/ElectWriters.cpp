@@ -40,7 +40,7 @@ static Function *hasWonFunction(llvm::Module &Scalars, size_t Rank) {
 }
 
 static bool mayTear(const Kernel &K, const Op &O, const DataLayout &Layout) {
-  if (O.Kind != OpKind::Scatter || O.Adds)
+  if (O.Kind != OpKind::Scatter || O.Merges != merge::replace)
     return false;
   const Op &Value = K[O.Operands[1]];
   const bool AllAgree = Value.rank() == 0 || (Value.Kind == OpKind::View && Value.Map.empty());

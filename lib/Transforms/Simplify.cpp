@@ -1,3 +1,4 @@
+#include "IR/IndexFunctions.h"
 #include "Passes.h"
 #include "Rewriter.h"
 
@@ -96,8 +97,9 @@ private:
   /// constants as operands unless it has no other: it reads better, and stays shared.
   void specialize(Op &O, unsigned First) {
     const unsigned Shift = O.Function->arg_size() - O.Operands.size();
-    const bool KeepsConstants =
-        (O.Function->getInstructionCount() <= 2 || isWrapFunction(O.Function)) &&
+    if (edgeRuleOf(O.Function))
+      return;
+    const bool KeepsConstants = O.Function->getInstructionCount() <= 2 &&
         any_of(O.Operands, [&](ValueId Id) { return !K[Id].Value; });
     std::vector<Constant *> Bound(O.Function->arg_size());
     SmallVector<ValueId, 3> Kept;

@@ -2,6 +2,7 @@
 // each value is wanted, and keeps the value in memory if computing it in all of them costs too
 // much. Working forwards, it then builds each value once for each arrangement.
 #include "Cost.h"
+#include "IR/IndexFunctions.h"
 #include "Passes.h"
 #include "Rewriter.h"
 
@@ -110,10 +111,11 @@ private:
 
   bool repeatsElements(DemandId Id) const {
     const Demand &D = *Demands[Id];
-    return !D.Gather && any_of(seq(D.Domain.size()), [&](size_t Axis) {
+    auto Slides = [](const Affine &Index) { return count(Index.Steps, SizeTable::One) > 1; };
+    return !D.Gather && (any_of(D.Map, Slides) || any_of(seq(D.Domain.size()), [&](size_t Axis) {
       return D.Domain[Axis] != SizeTable::One && D.Domain[Axis] != K.ShortExtent &&
              !dependsOn(D.Map, Axis);
-    });
+    }));
   }
 
   /// About how often one element is computed. Views at different constant indices share none.
@@ -140,10 +142,10 @@ private:
     constexpr unsigned MostCopies = 16;
     auto IsShifted = [&](DemandId Each) {
       const Demand &D = *Demands[Each];
-      const bool IsRolled = D.Gather && any_of(Old[D.Gather->first].Operands, [&](ValueId Index) {
-                              return isWrapFunction(Old[Index].Function);
+      const bool HasEdges = D.Gather && any_of(Old[D.Gather->first].Operands, [&](ValueId Index) {
+                              return edgeRuleOf(Old[Index].Function).has_value();
                             });
-      return D.Domain == Demands[Wanted[Id].front()]->Domain && (!D.Gather || IsRolled) &&
+      return D.Domain == Demands[Wanted[Id].front()]->Domain && (!D.Gather || HasEdges) &&
              llvm::equal(D.Map, identityMap(D.Domain.size()), [](const Affine &A, const Affine &B) {
                return A.Steps == B.Steps && A.Quotients.empty();
              });
@@ -226,7 +228,42 @@ private:
     Gather.Where = Old[D.Gather->first].Where;
     for (const Affine &Index : D.Map)
       Gather.Operands.push_back(gatheredIndex(Index, D));
+    if (const std::optional<ValueId> Mask = maskOf(D)) {
+      Gather.Operands.push_back(*Mask);
+      Gather.Masked = true;
+    }
     return emitElementwise(Gather, D, 1);
+  }
+
+  /// Where all the gathers on the way want an element; nothing if they do everywhere.
+  std::optional<ValueId> maskOf(const Demand &D) {
+    if (!D.Gather)
+      return std::nullopt;
+    const auto [Id, Outer] = *D.Gather;
+    const std::optional<ValueId> Before = maskOf(*Demands[Outer]);
+    const Op &O = Old[Id];
+    if (!O.Masked)
+      return Before;
+    const ValueId Own = obtain(O.Operands.back(), demandOn(Id, O.Operands.size() - 1, Outer));
+    Type *Flag = K[Own].Type;
+    auto Both = [](IRBuilderBase &B, Function &F) { return B.CreateAnd(F.getArg(0), F.getArg(1)); };
+    return Before ? call(helper("axle.both", {Flag, Flag}, 0, Both), {*Before, Own}, D) : Own;
+  }
+
+  /// Takes a mask after its other parameters, and runs only if that is set.
+  Function *guarded(Function *Plain) {
+    Function *&Made = Guarded[Plain];
+    if (Made)
+      return Made;
+    SmallVector<Type *> Parameters(Plain->getFunctionType()->params());
+    Parameters.push_back(Type::getInt8Ty(Scalars.getContext()));
+    Made = Function::Create(FunctionType::get(Plain->getReturnType(), Parameters, false),
+                            GlobalValue::InternalLinkage, "masked_" + Plain->getName(), Scalars);
+    IRBuilder<> B(BasicBlock::Create(Scalars.getContext(), "", Made));
+    SmallVector<Value *> Arguments(make_pointer_range(Made->args()));
+    Value *IsSet = B.CreateIsNotNull(Arguments.pop_back_val());
+    B.CreateRet(callIf(B, IsSet, Plain, Arguments, Constant::getNullValue(Plain->getReturnType())));
+    return Made;
   }
 
   ValueId compute(ValueId Id, DemandId Want) {
@@ -249,6 +286,13 @@ private:
     }
     for (auto [I, Operand] : enumerate(O.Operands))
       Operand = obtain(Operand, demandOn(Id, I, Want));
+    constexpr unsigned CostOfBranch = 24;
+    if (D.Gather && O.Function && !edgeRuleOf(O.Function) &&
+        (!isHarmless(*O.Function) || estimateCost(*O.Function) > CostOfBranch))
+      if (const std::optional<ValueId> Mask = maskOf(D)) {
+        O.Function = guarded(O.Function);
+        O.Operands.push_back(*Mask);
+      }
     return emitElementwise(O, D, 0);
   }
 
@@ -334,12 +378,9 @@ private:
     Type *Int = indexType();
     std::optional<ValueId> Sum;
     auto Add = [&](ValueId Term, SizeId Factor) {
-      auto MultiplyAdd = [](IRBuilderBase &B, Function &F) {
-        return B.CreateAdd(B.CreateMul(F.getArg(0), F.getArg(1)), F.getArg(2));
-      };
       Sum = !Sum && Factor == SizeTable::One
                 ? Term
-                : call(helper("axle.mad.i64", {Int, Int, Int}, 0, MultiplyAdd),
+                : call(scaleFunction(Scalars),
                        {Term, size(Factor), Sum ? *Sum : size(SizeTable::Zero)}, D);
     };
     if (Index.Offset != SizeTable::Zero)
@@ -371,6 +412,7 @@ private:
   std::vector<bool> FollowsProduct;  // element by element
   std::vector<unsigned> OwnCosts;    // down to the next view
   DenseMap<std::pair<ValueId, DemandId>, ValueId> Built;
+  DenseMap<Function *, Function *> Guarded;
 };
 
 } // namespace

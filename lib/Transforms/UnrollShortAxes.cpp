@@ -15,7 +15,8 @@ namespace axlec {
 namespace {
 
 /// Sorts the short axes of all values into those that run together, and finds the ones that gain:
-/// a folded one, and one that is innermost in memory while other operands treat it otherwise.
+/// a folded or stacked one, and one that is innermost in memory while other operands treat it
+/// otherwise.
 class ShortAxes {
 public:
   ShortAxes(const SizeTable &Sizes, ArrayRef<Op> Ops)
@@ -33,7 +34,7 @@ public:
     unsigned Bits = 0;
     for (size_t Axis : seq(Ops[Id].rank()))
       if (const Fact &Its = Facts[Classes[key(Id, Axis)]];
-          isShort(Id, Axis) && (Its.IsFolded || (Its.IsViewed && Its.InnermostRank == Its.Rank)))
+          isShort(Id, Axis) && (Its.IsFolded || Its.IsStacked || (Its.IsViewed && Its.InnermostRank == Its.Rank)))
         Bits |= 1u << Axis;
     return Bits;
   }
@@ -42,7 +43,7 @@ private:
   static constexpr unsigned MostAxes = 8;
 
   struct Fact {
-    bool IsFolded = false, IsViewed = false;
+    bool IsFolded = false, IsStacked = false, IsViewed = false;
     size_t Rank = 0, InnermostRank = 0; // the highest of its values, and of those in memory
   };
 
@@ -65,6 +66,8 @@ private:
           for (size_t Each : seq(O.rank()))
             if (O.Map[Axis].Steps[Each] != SizeTable::Zero)
               Join(Each, Source, Axis);
+        } else if (O.Kind == OpKind::Stack) {
+          Join(Axis + (int(Axis) >= O.Axis), Source, Axis);
         } else if (O.Kind == OpKind::Reduce ? !O.folds(Axis)
                                             : O.Kind == OpKind::Map || O.Kind == OpKind::Scan ||
                                                   (O.Kind == OpKind::Gather && Place > 0)) {
@@ -84,6 +87,7 @@ private:
       Fact &Its = Facts[Classes[key(Subject, Axis)]];
       Its.Rank = std::max(Its.Rank, Rank);
       Its.IsFolded |= O.is(op::Fold) && O.folds(Axis) && O.rank() > 0;
+      Its.IsStacked |= O.Kind == OpKind::Stack && O.Axis == int(Axis);
       Its.IsViewed |= O.Kind == OpKind::View;
       bool IsInnermost = O.Kind == OpKind::Parameter && Axis + 1 == Rank;
       if (Addresses && !O.Map.empty() && O.Map.back().Steps[Axis] == SizeTable::One)

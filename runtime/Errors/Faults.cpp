@@ -49,7 +49,7 @@ error makeFault(fault What, Numbers First, Numbers Second, detail::source_line W
   case fault::too_many_elements:
     return Make(errc::shape, "shape " + formatShape(First) + " has too many elements");
   case fault::zero_step:
-    return Make(errc::index, "a slice has step 0");
+    return Make(errc::index, "a slice or a range has step 0");
   case fault::view_index:
   case fault::element_index:
     return Make(errc::index, "index " + A + " is out of range for extent " + B);
@@ -63,6 +63,10 @@ error makeFault(fault What, Numbers First, Numbers Second, detail::source_line W
     return Make(errc::shape, "the arguments do not meet the requirement");
   case fault::inner_mismatch:
     return Make(errc::shape, "cannot multiply rows of " + A + " elements by columns of " + B);
+  case fault::empty_edge:
+    return Make(errc::shape, "an empty axis has no elements to continue with");
+  case fault::window_size:
+    return Make(errc::shape, "a window of " + A + " does not fit an extent of " + B);
   case fault::empty_range:
     return Make(errc::argument,
                 "a range's bounds must be finite, and the upper one above the lower");

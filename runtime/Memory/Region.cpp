@@ -98,6 +98,24 @@ void region::insert_axis(int Axis) {
   ++rank;
 }
 
+void region::slide(unsigned Axes, index_t Count, bool DropsThem) {
+  index_t Stride = 0;
+  stretching &= ~Axes;
+  for (int Axis = rank; Axis-- > 0;) {
+    if ((Axes >> Axis & 1) == 0)
+      continue;
+    Stride += Count > 1 ? strides[Axis] : 0;
+    if (DropsThem) {
+      extents[Axis] = 1;
+      pick(Axis, 0);
+    }
+  }
+  insert_axis(rank);
+  stretching &= ~(1U << (rank - 1));
+  extents[rank - 1] = Count;
+  strides[rank - 1] = Stride;
+}
+
 void region::permute(const int *Order) {
   const region Old = *this;
   stretching = 0;

@@ -4,12 +4,15 @@
 #include "Memory/Strides.h"
 
 #include <axle/detail/eager.h>
+#include <axle/detail/edges.h>
+#include <axle/error.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
+#include <optional>
 #include <ranges>
 #include <vector>
 
@@ -50,11 +53,33 @@ index_t checkedIndex(index_t Index, index_t Extent, source_line Where = {}) {
   return Index;
 }
 
+index_t positionAlong(const region &RowMajor, index_t Position, int Axis) {
+  return Position / RowMajor.strides[Axis] % RowMajor.extents[Axis];
+}
+
+/// The indices have one shape.
+std::byte *gathered(const region &X, const std::vector<node> &Indices, index_t Position) {
+  index_t Offset = 0;
+  for (int Axis = 0; const node &Along : Indices) {
+    Offset += checkedIndex(load<index_t>(Along.at(Position)), X.extents[Axis]) * X.strides[Axis];
+    ++Axis;
+  }
+  return X.data + Offset * X.element_size;
+}
+
+/// Where a gather or a selection found its elements.
+struct Origin {
+  node Place;
+  std::vector<node> Indices;
+  std::optional<node> Mask{};
+};
+
 } // namespace
 
 struct node::block {
   std::unique_ptr<std::byte, void (*)(void *)> Elements;
   std::atomic<std::size_t> Owners = 1;
+  std::optional<Origin> TakenFrom{};
 };
 
 node::node(const region &Elements, bool IsPlace) noexcept
@@ -89,7 +114,7 @@ node allocate_node(const region &Shape, int ElementSize) {
   return Fresh;
 }
 
-region broadcast_together(std::initializer_list<region *> Operands) {
+template <class Region> static region broadcastTogether(std::initializer_list<Region *> Operands) {
   region Common;
   for (const region *X : Operands) {
     region Wider = Common;
@@ -110,13 +135,17 @@ region broadcast_together(std::initializer_list<region *> Operands) {
   return Common;
 }
 
+region broadcast_together(std::initializer_list<region *> Operands) {
+  return broadcastTogether(Operands);
+}
+
 node snapshot(const node &X) { return X.names_memory ? rowMajorCopy(X) : X; }
 
 node position_node(const node &X, int Axis) {
   node Result = allocate_node(X, sizeof(index_t));
   for (index_t I = 0, Size = Result.size(); I < Size; ++I)
     put<index_t>(Result.data + I * index_t{sizeof(index_t)},
-                 Axis == all_axes ? I : I / Result.strides[Axis] % Result.extents[Axis]);
+                 Axis == all_axes ? I : positionAlong(Result, I, Axis));
   return Result;
 }
 
@@ -127,15 +156,66 @@ void store_node(const node &Place, const node &Value) {
   copyElements(Whole, Place);
 }
 
-node gather_node(const node &X, std::initializer_list<region *> Indices) {
-  node Result = allocate_node(broadcast_together(Indices), X.element_size);
+node gather_node(const node &X, std::initializer_list<node *> Given) {
+  node Result = allocate_node(broadcastTogether(Given), X.element_size);
+  std::vector<node> Indices;
+  for (const node *Along : Given)
+    Indices.push_back(*Along);
+  for (index_t I = 0, Size = Result.size(); I < Size; ++I)
+    std::memcpy(Result.data + I * X.element_size, gathered(X, Indices, I), X.element_size);
+  if (X.names_memory)
+    Result.storage->TakenFrom = {X, std::move(Indices)};
+  return Result;
+}
+
+void assign_node(const node &Elements, const node &Value) {
+  if (!Elements.storage || !Elements.storage->TakenFrom)
+    throw error(errc::argument, "this store would be lost: the left side is a value, not memory");
+  const auto &[Place, Indices, Mask] = *Elements.storage->TakenFrom;
+  node Whole = snapshot(Value), Target = Elements;
+  const index_t Size = broadcast_together({&Target, &Whole}).size();
+  std::vector<node> Stretched = Indices;
+  for (node &Along : Stretched)
+    stretchTo(Along, Target);
+  for (index_t I = 0, Next = 0; I < Size; ++I) {
+    while (Mask && !load<bool>(Mask->at(Next)))
+      ++Next;
+    std::memcpy(Mask ? Place.at(Next++) : gathered(Place, Stretched, I), Whole.at(I),
+                Place.element_size);
+  }
+}
+
+node extend_node(const node &X, beyond How, node Fill, std::initializer_list<index_t> Widths) {
+  index_t Extents[max_rank] = {};
+  const index_t *Sides = Widths.begin();
+  for (std::ptrdiff_t Axis = 0; Axis < X.rank; ++Axis)
+    Extents[Axis] = Sides[2 * Axis] + X.extents[Axis] + Sides[2 * Axis + 1];
+  node Result = allocate_node(region::row_major(nullptr, 1, X.rank, Extents), X.element_size);
+  broadcast_together({&Result, &Fill});
   for (index_t I = 0, Size = Result.size(); I < Size; ++I) {
     index_t Offset = 0;
-    for (int Axis = 0; const region *Along : Indices) {
-      Offset += checkedIndex(load<index_t>(Along->at(I)), X.extents[Axis]) * X.strides[Axis];
-      ++Axis;
+    bool IsOwn = true;
+    for (int Axis = 0; Axis < X.rank && IsOwn; ++Axis) {
+      const index_t Index = positionAlong(Result, I, Axis) - Sides[std::ptrdiff_t{2} * Axis];
+      IsOwn = How != beyond::fill || (Index >= 0 && Index < X.extents[Axis]);
+      Offset += IsOwn ? index_inside(How, Index, X.extents[Axis]) * X.strides[Axis] : 0;
     }
-    std::memcpy(Result.data + I * X.element_size, X.data + Offset * X.element_size, X.element_size);
+    std::memcpy(Result.data + I * X.element_size,
+                IsOwn ? X.data + Offset * X.element_size : Fill.at(I), X.element_size);
+  }
+  return Result;
+}
+
+node stack_node(int Axis, std::initializer_list<node *> Parts) {
+  region Shape = broadcastTogether(Parts);
+  Shape.insert_axis(Axis);
+  Shape.extents[Axis] = std::ssize(Parts);
+  Shape.stretching = 0;
+  node Result = allocate_node(Shape, (*Parts.begin())->element_size);
+  for (index_t Index = 0; const node *Part : Parts) {
+    region Slab = Result;
+    Slab.pick(Axis, Index++);
+    copyElements(*Part, Slab);
   }
   return Result;
 }
@@ -163,6 +243,8 @@ node select_node(node X, node Mask) {
     if (load<bool>(Mask.at(I)))
       std::memcpy(Result.at(Count++), X.at(I), X.element_size);
   Result.extents[0] = Count;
+  if (X.names_memory)
+    Result.storage->TakenFrom = {X, {}, snapshot(Mask)};
   return Result;
 }
 
@@ -174,6 +256,7 @@ void compact_node(node Place, const node &Selection) {
 node scratch_node(const node &X) {
   node Copy = rowMajorCopy(X);
   Copy.names_memory = true;
+  Copy.stretching = 0;
   return Copy;
 }
 

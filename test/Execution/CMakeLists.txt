@@ -32,14 +32,18 @@ list(APPEND programs special-values)
 add_execution_test(indexed indexed.cpp --check-bounds)
 list(APPEND programs indexed)
 
-add_execution_test(regressions Regressions.cpp)
-list(APPEND programs regressions)
+foreach(name Arithmetic Picks Pieces Regressions Sweeps)
+  string(TOLOWER ${name} lower)
+  add_execution_test(${lower} ${name}.cpp)
+  list(APPEND programs ${lower})
+endforeach()
 
 add_execution_test(contractions Contractions.cpp
   --tune=LeastLargeTiles=1 --tune=LeastWideTiles=3 --tune=WantedSmallTiles=256)
 add_execution_test(stencils Stencils.cpp --tune=LeastStencilBlocks=1)
 add_execution_test(stencils-small-tiles Stencils.cpp --small-tiles)
-list(APPEND programs contractions stencils stencils-small-tiles)
+add_execution_test(padding Padding.cpp --tune=LeastStencilBlocks=1)
+list(APPEND programs contractions padding stencils stencils-small-tiles)
 
 # Small tiles reach every level of the scan's tree with few elements.
 foreach(name fusion operators reductions scans)

@@ -28,6 +28,7 @@ from model import (
     widened,
     with_axis,
 )
+from pieces import Pieces
 from scope import Scope
 from short_axes import ShortAxes
 from tiles import Tiles
@@ -47,6 +48,7 @@ class Expressions:
         self.random = scope.random
         self.indexed = Indexed(scope, self.any)
         self.tiles = Tiles(scope, self.any)
+        self.pieces = Pieces(scope, self.indexed, self.any)
         self.selection_rules: dict[Rule, float] = {
             self.binary: 9,
             self.unary: 1.5,
@@ -68,6 +70,14 @@ class Expressions:
             self.tiles.contraction: 6,
             self.slice: 2.5,
             self.rearranged: 3,
+            self.pieces.padded: 2,
+            self.pieces.joined: 2,
+            self.pieces.along_new_axis: 1.5,
+            self.pieces.repeated: 0.7,
+            self.pieces.triangle: 0.4,
+            self.pieces.taken: 1.5,
+            self.pieces.swept: 1.5,
+            self.pieces.weighed: 0.3,
         }
 
     def any(self, t: Type, shape: Shape, depth: int) -> Value:

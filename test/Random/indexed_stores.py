@@ -86,7 +86,19 @@ class IndexedStores:
             else:
                 indices = self.scope.name(at).code
                 values = f"{self.stored(y.type, y.shape).code}[{indices}]"
-        self.scope.lines.append(f"ax::scatter({y.code}, {indices}, {values});")
+        form = self.random.choice(["ax::scatter({}, {}, {});", "{}[{}] = {};"])
+        self.scope.lines.append(form.format(y.code, indices, values))
+
+    def scatter_extreme(self) -> None:
+        if not self.scope.risk("index"):
+            return
+        y = self.place([t for t in ADDABLE if t.is_ordered])
+        row = y.shape[1:]
+        for _ in range(self.random.choice([1, 1, 2])):
+            at = self.indexed.indices(f"{y.code}.extent(0)", self.index_shape(row), self.depth())
+            values = self.stored(y.type, at.shape + row, may_broadcast=True)
+            name = self.random.choice(["min", "max"])
+            self.scope.lines.append(f"ax::scatter_{name}({y.code}, {at.code}, {values.code});")
 
     def scatter_add(self) -> None:
         if not self.scope.risk("index"):

@@ -27,6 +27,11 @@ class Statements:
             self.held_view: 0.7,
             self.loop: 0.5,
             self.variance: 0.3,
+            self.local: 1,
+            self.picked_update: 1.3,
+            self.masked_update: 0.8,
+            self.diagonal_update: 0.5,
+            self.stores.scatter_extreme: 0.8,
             self.stores.scatter: 1.3,
             self.stores.scatter_add: 1.3,
             self.stores.copy_if: 1.2,
@@ -81,6 +86,47 @@ class Statements:
             self.scope.lines.append(f"{place.code} {self.random.choice('++-*^')}= {x.code};")
         else:
             self.store(place, STORED_BOUND)
+
+    def local(self) -> None:
+        t, shape = self.scope.any_type(), self.scope.any_shape()
+        given = ", ".join(map(self.scope.extent, shape))
+        if self.scope.chance(0.6):
+            given = shrunk(self.expressions.any(t, shape, 1), STORED_BOUND).code
+        made = Value(f"ax::local<{t.name}, {len(shape)}>({given})", t, shape, STORED_BOUND)
+        self.scope.writable.append(self.scope.name(made, "auto"))
+        self.update()
+
+    def picked_update(self) -> None:
+        """A store to a view whose position comes from the data."""
+        place = self.memory()
+        while place.shape:
+            axis = self.random.randrange(len(place.shape))
+            at = self.expressions.pieces.position(f"{place.code}.extent({axis})")
+            rest = place.shape[:axis] + place.shape[axis + 1 :]
+            place = Value(subscripted(place.code, axis, at), place.type, rest, place.bound)
+            place = part_of(self.scope, place) if self.scope.chance(0.3) else place
+            if self.scope.chance(0.7):
+                break
+        if place.shape and self.scope.chance(0.4):
+            self.scope.name(place)
+        self.store(place, STORED_BOUND)
+
+    def masked_update(self) -> None:
+        y = self.memory()
+        if y.shape:
+            selection = self.indexed.selection_from(y.shape)
+            mask = self.scope.masks[selection]
+            if mask.shape == y.shape:
+                x = self.expressions.any(y.type, self.random.choice([(), selection]), 1)
+                self.scope.lines.append(f"{y.code}[{mask.code}] = {shrunk(x, STORED_BOUND).code};")
+
+    def diagonal_update(self) -> None:
+        y = self.memory()
+        if len(y.shape) >= 2:
+            one, other = (f"ax::diagonal({y.code}, {k})" for k in self.random.sample(range(-2, 3), 2))
+            value = self.random.choice([f"ax::flip({one})", f"ax::pad({other}, 0, 4, ax::wrap, ax::axis<-1>)"])
+            part = subscripted(value, len(y.shape) - 2, f"slice{{0, {one}.extent(-1)}}")
+            self.scope.lines.append(f"{one} = {part};")
 
     def swap(self) -> None:
         a = self.memory()

@@ -23,6 +23,7 @@ from model import (
     total,
     with_axis,
 )
+from pieces import MODES
 from scope import Scope
 from views import subscripted
 
@@ -34,7 +35,7 @@ class Tiles:
         self.any = any_value
 
     def stencil(self, t: Type, shape: Shape, depth: int) -> Value | None:
-        """A weighted sum of neighbours, or of such sums, by slices along some axes or by rolls."""
+        """A weighted sum of neighbours, or of such sums, by slices, perhaps of a pad, or by rolls."""
         if len(self.scope.space) > 3:
             return None
         reaches = [self.random.choice([0, 1, 2, 2, 4]) * extent.plain for extent in shape]
@@ -47,7 +48,9 @@ class Tiles:
                 whole = with_axis(whole, axis, Extent(shape[axis].dimension, trim=-reach * stages))
                 self.scope.note_growth(whole[axis])
         t = t if t.bits > 1 else self.random.choice([U8, U16, I32, I64])
-        if self.scope.chance(0.7):
+        if whole != shape and self.scope.chance(0.4):
+            code = self.padded(self.operand(t, shape, depth).code, [r * stages for r in reaches])
+        elif self.scope.chance(0.7):
             code = self.scope.parameter("in", t, whole, private=whole != shape).code
         else:
             code = self.any(t, whole, depth).code
@@ -58,6 +61,12 @@ class Tiles:
             terms = (f"{2 * k + 1} * {self.neighbour(name, reaches)}" for k in range(count))
             code = f"ax::cast<{t.name}>({' + '.join(terms)})"
         return Value(code, t, shape)
+
+    def padded(self, code: str, widths: list[int]) -> str:
+        for axis, width in enumerate(widths):
+            before, mode = self.random.randint(0, width), self.random.choice([*MODES, "3"])
+            code = f"ax::pad({code}, {before}, {width - before}, {mode}, ax::axis<{axis}>)"
+        return code
 
     def neighbour(self, code: str, reaches: list[int]) -> str:
         fronts = [self.random.randint(0, reach) for reach in reaches]

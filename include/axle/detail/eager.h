@@ -37,7 +37,15 @@ node position_node(const node &x, int axis);
 
 void store_node(const node &place, const node &value);
 
-node gather_node(const node &x, std::initializer_list<region *> indices);
+node gather_node(const node &x, std::initializer_list<node *> indices);
+
+/// Writes to where the elements lie, which `gather_node` or `select_node` has taken from a place.
+void assign_node(const node &elements, const node &value);
+
+/// `widths` has the places before and after for each axis.
+node extend_node(const node &x, beyond how, node fill, std::initializer_list<index_t> widths);
+
+node stack_node(int axis, std::initializer_list<node *> parts);
 
 node reshape_node(const node &x, std::initializer_list<index_t> extents);
 
@@ -119,6 +127,14 @@ template <std::same_as<node>... Nodes> node gather_node(const node &x, Nodes... 
   return gather_node(x, {&indices...});
 }
 
+template <integer... Is> node extend_node(const node &x, beyond how, const node &fill, Is... widths) {
+  return extend_node(x, how, fill, std::initializer_list<index_t>{widths...});
+}
+
+template <std::same_as<node>... Nodes> node stack_node(int axis, Nodes... parts) {
+  return stack_node(axis, {&parts...});
+}
+
 template <class U, class... Ts, class F, class... Nodes> node map_node(F &f, Nodes... xs) {
   node result = allocate_node(broadcast_together({&xs...}), sizeof(U));
   element_scope inside;
@@ -127,7 +143,19 @@ template <class U, class... Ts, class F, class... Nodes> node map_node(F &f, Nod
   return result;
 }
 
-template <class T, bool Adds, class... Nodes>
+template <class S, class... Ts, class F, class... Nodes>
+node sweep_node(F &step, int axis, node start, Nodes... xs) {
+  node result = allocate_node(broadcast_together({&start, &xs...}), sizeof(S));
+  const index_t apart = result.strides[axis], length = result.extents[axis];
+  element_scope inside;
+  for (index_t i = 0, size = result.size(); i < size; ++i) {
+    const std::byte *before = i / apart % length == 0 ? start.at(i) : result.at(i - apart);
+    detail::put<S>(result.at(i), detail::call(step, load<S>(before), load<Ts>(xs.at(i))...));
+  }
+  return result;
+}
+
+template <class T, merge How, class... Nodes>
 void scatter_node(const node &place, const node &given, node mask, Nodes... indices) {
   node value = snapshot(given);
   const index_t size = broadcast_together({&mask, &value, &indices...}).size();
@@ -138,10 +166,13 @@ void scatter_node(const node &place, const node &given, node mask, Nodes... indi
     for (int axis = 0; index_t index : {load<index_t>(indices.at(i))...})
       offset += index * place.strides[axis++];
     std::byte *to = place.data + offset * index_t{sizeof(T)};
-    if constexpr (Adds)
-      detail::put<T>(to, static_cast<T>(add{}(load<T>(to), load<T>(value.at(i)))));
+    const T &sent = load<T>(value.at(i));
+    if constexpr (How == merge::replace)
+      detail::put<T>(to, sent);
+    else if constexpr (How == merge::add)
+      detail::put<T>(to, static_cast<T>(add{}(load<T>(to), sent)));
     else
-      detail::put<T>(to, load<T>(value.at(i)));
+      detail::put<T>(to, extreme<How == merge::largest || How == merge::largest_unsigned>{}(load<T>(to), sent));
   }
 }
 

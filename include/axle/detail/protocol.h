@@ -27,6 +27,12 @@ enum class summary : std::uint8_t { sum, product, mean, least, largest, any, all
 /// Marks the sum of a `matmul`. Tensor cores may do one whose factors fit in a type that is named.
 enum class factors : std::uint8_t { none, any, halves, bfloats, doubles };
 
+/// What an array holds past the ends of an axis: other values, or its own elements again.
+enum class beyond : std::uint8_t { fill, edge, wrap, reflect };
+
+/// What a scatter makes of an element and the value that is sent to it.
+enum class merge : std::uint8_t { replace, add, least, largest, least_unsigned, largest_unsigned };
+
 inline constexpr int max_element_size = 256;
 
 /// A rule that can only be checked once the arguments are known. Each is reported with a few
@@ -44,6 +50,8 @@ enum class fault : std::uint8_t {
   empty_range,
   requirement,
   inner_mismatch, // the two extents
+  empty_edge,
+  window_size, // the window, the extent
 };
 
 } // namespace axle::detail

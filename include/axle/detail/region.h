@@ -45,6 +45,8 @@ struct region {
   void slice(int axis, index_t first, index_t step, index_t count);
   void pick(int axis, index_t index);
   void insert_axis(int axis);
+  /// Adds a last axis, along which each axis that has its bit set moves on by one.
+  void slide(unsigned axes, index_t count, bool drops_them);
   template <int... Order> void permute() {
     const int order[] = {Order..., 0};
     permute(order);

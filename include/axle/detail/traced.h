@@ -24,17 +24,21 @@ int __axle_slice(int array, int axis, axle::index_t first, axle::index_t step,
 int __axle_pick(int array, int axis, axle::index_t index) noexcept;
 int __axle_insert_axis(int array, int axis) noexcept;
 int __axle_permute(int array, ...) noexcept;
+int __axle_slide(int array, int axes, axle::index_t count, int drops) noexcept;
 int __axle_iota(int rank, ...) noexcept;
 int __axle_position(int array, int axis) noexcept;
 int __axle_map(int function, ...) noexcept;
 int __axle_gather(int array, ...) noexcept;
 int __axle_rolled(int array, int axis, axle::index_t shift, int indices) noexcept;
 int __axle_reshape(int array, ...) noexcept;
+int __axle_extend(int array, int how, int fill, ...) noexcept;
+int __axle_stack(int axis, ...) noexcept;
 int __axle_reduce(int function, int array, int axis, int commutative) noexcept;
 int __axle_product(int sums, int factors) noexcept;
 int __axle_summary(int function, int terms, int axis, int finish, int count, int kind,
                    int array) noexcept;
 int __axle_scan(int function, int array, int axis, int exclusive) noexcept;
+int __axle_sweep(int function, int axis, int start, ...) noexcept;
 void __axle_store(int place, int value) noexcept;
 void __axle_require(int holds, int fault, axle::index_t a, axle::index_t b) noexcept;
 void __axle_fault(int fault, axle::index_t a, axle::index_t b) noexcept;
@@ -42,7 +46,8 @@ int __axle_in_function() noexcept;
 int __axle_select(int array, int mask) noexcept;
 axle::index_t __axle_capacity(int array) noexcept;
 void __axle_compact(int place, int selection) noexcept;
-void __axle_scatter(int place, int adds, int value, int mask, ...) noexcept;
+void __axle_scatter(int place, int merge, int value, int mask, ...) noexcept;
+void __axle_assign(int elements, int value) noexcept;
 int __axle_scratch(int array) noexcept;
 void __axle_return(int value, int is_array) noexcept;
 }
@@ -63,6 +68,9 @@ struct node {
   }
   void pick(int axis, index_t index) { handle = __axle_pick(handle, axis, index); }
   void insert_axis(int axis) { handle = __axle_insert_axis(handle, axis); }
+  void slide(unsigned axes, index_t count, bool drops) {
+    handle = __axle_slide(handle, static_cast<int>(axes), count, drops);
+  }
   template <int... Order> void permute() { handle = __axle_permute(handle, Order...); }
 
   static void require(bool holds, fault what, index_t a = 0, index_t b = 0, source_line = {}) {
@@ -141,6 +149,14 @@ template <class... Is> node reshape_node(const node &x, Is... extents) {
   return {__axle_reshape(x.handle, extents...)};
 }
 
+template <class... Is> node extend_node(const node &x, beyond how, const node &fill, Is... widths) {
+  return {__axle_extend(x.handle, static_cast<int>(how), fill.handle, widths...)};
+}
+
+template <class... Nodes> node stack_node(int axis, const Nodes &...xs) {
+  return {__axle_stack(axis, xs.handle...)};
+}
+
 template <class A, class Op> node reduce_node(const node &x, Op &op, int axis, bool commutative) {
   return {__axle_reduce(detail::trace<A, A, A>(op), x.handle, axis, commutative)};
 }
@@ -163,6 +179,15 @@ template <class A, class Op> node scan_node(const node &x, Op &op, int axis, boo
   return {__axle_scan(detail::trace<A, A, A>(op), x.handle, axis, exclusive)};
 }
 
+template <class S, class... Ts, class F, class... Nodes>
+node sweep_node(F &step, int axis, const node &start, const Nodes &...xs) {
+  return {__axle_sweep(detail::trace<S, S, Ts...>(step), axis, start.handle, xs.handle...)};
+}
+
+inline void assign_node(const node &elements, const node &value) {
+  __axle_assign(elements.handle, value.handle);
+}
+
 inline void store_node(const node &place, const node &value) {
   __axle_store(place.handle, value.handle);
 }
@@ -177,9 +202,9 @@ inline void compact_node(const node &place, const node &selection) {
   __axle_compact(place.handle, selection.handle);
 }
 
-template <class T, bool Adds, class... Nodes>
+template <class T, merge How, class... Nodes>
 void scatter_node(const node &place, const node &value, const node &mask, const Nodes &...indices) {
-  __axle_scatter(place.handle, Adds, value.handle, mask.handle, indices.handle...);
+  __axle_scatter(place.handle, static_cast<int>(How), value.handle, mask.handle, indices.handle...);
 }
 
 inline node scratch_node(const node &x) { return {__axle_scratch(x.handle), true}; }

@@ -211,7 +211,8 @@ bool checkAddresses(const Kernel &K, const DataLayout &Layout, Diagnoser &Proble
     } else if (Each.Kind == OpKind::Constant) {
       Held[Id] = Tracer(Layout).in(Each.Value);
     } else if (!Given.empty() && !Each.is(op::Writer) && Each.Kind != OpKind::Table) {
-      Held[Id] = Given.front();
+      Held[Id] = *max_element(Each.Kind == OpKind::Stack ? ArrayRef(Given) : Given.front(),
+                              [](auto &A, auto &B) { return A.size() < B.size(); });
     }
   }
   return true;

@@ -59,7 +59,7 @@ Array ArrayBuilder::whole(ValueId Id, unsigned Stretching) const {
 }
 
 bool ArrayBuilder::isWhole(const Array &X) const {
-  return X.Extents == K[X.Base].Extents && X.Map == identityMap(X.rank());
+  return X.Extents == K[X.Base].Extents && X.Map == identityMap(X.rank()) && X.Picked.empty();
 }
 
 Array ArrayBuilder::snapshot(Array X) const {
@@ -68,7 +68,27 @@ Array ArrayBuilder::snapshot(Array X) const {
   return X;
 }
 
+Array ArrayBuilder::unpicked(Array X, SmallVectorImpl<Array> &Indices) {
+  for (const PickedAxis &Each : std::exchange(X.Picked, {})) {
+    for (auto [Index, Step] : zip_equal(X.Map, Each.Steps))
+      Index.Steps.push_back(Step);
+    X.Extents.push_back(Each.Extent);
+    Indices.push_back(whole(Each.Index));
+  }
+  return X;
+}
+
+SmallVector<Array> ArrayBuilder::positions(const Array &X) {
+  return SmallVector<Array>(
+      map_range(seq<int>(X.rank()), [&](int Axis) { return position({.Extents = X.Extents}, Axis); }));
+}
+
 ValueId ArrayBuilder::value(const Array &X) {
+  if (!X.Picked.empty()) {
+    SmallVector<Array> Indices = positions(X);
+    const Array Source = unpicked(X, Indices);
+    return gather(Source, Indices).Base;
+  }
   ValueId Source = X.IsPlace ? Versions.lookup(X.Base) : X.Base;
   if (isWhole(X))
     return Source;
@@ -161,6 +181,8 @@ void ArrayBuilder::store(const Array &Place, const Array &X) {
   for (size_t FromEnd = 1; FromEnd <= X.rank(); ++FromEnd)
     if (!X.stretches(X.rank() - FromEnd))
       requireAgreement(Place, X, FromEnd);
+  if (!Place.Picked.empty())
+    return assign(Place, X, positions(Place));
   write(
       Place,
       {.Kind = OpKind::Store, .Operands = {value(broadcast(X, Place.Extents))}, .Map = Place.Map});
@@ -174,8 +196,19 @@ void ArrayBuilder::write(const Array &Place, Op New) {
   Version = append(std::move(New));
 }
 
+void ArrayBuilder::assign(const Array &Place, const Array &X, ArrayRef<Array> Indices) {
+  Constant *Always = ConstantInt::get(Type::getInt8Ty(Scalars.getContext()), 1);
+  scatter(Place, X, whole(append({.Type = Always->getType(), .Value = Always})), Indices,
+          merge::replace);
+}
+
 void ArrayBuilder::scatter(const Array &Place, const Array &X, const Array &Mask,
-                           ArrayRef<Array> Indices, bool Adds) {
+                           ArrayRef<Array> Indices, merge How) {
+  if (!Place.Picked.empty()) {
+    SmallVector<Array> All(Indices);
+    const Array Target = unpicked(Place, All);
+    return scatter(Target, X, Mask, All, How);
+  }
   SmallVector<Array> Given{Mask, X};
   append_range(Given, Indices);
   const Shape Extents = commonShape(Given).Extents;
@@ -183,7 +216,7 @@ void ArrayBuilder::scatter(const Array &Place, const Array &X, const Array &Mask
          .Operands = {value(broadcast(X, Extents))},
          .Map = Place.Map,
          .Target = Place.Extents,
-         .Adds = Adds};
+         .Merges = How};
   for (const Array &Each : concat<const Array>(ArrayRef(Mask), Indices))
     New.Operands.push_back(value(Each.rank() == 0 ? Each : broadcast(Each, Extents)));
   write(Place, std::move(New));
@@ -212,7 +245,24 @@ Array ArrayBuilder::result(const Array &X, bool IsArray) {
   return Place;
 }
 
-void ArrayBuilder::addResult(const Array &X, bool IsArray) { store(result(X, IsArray), X); }
+std::optional<ValueId> ArrayBuilder::finishedScratch(const Array &X) const {
+  const ValueId Last = snapshot(X).Base;
+  ValueId First = Last;
+  while (K[First].Kind == OpKind::Store || K[First].Kind == OpKind::Scatter)
+    First = K[First].Operands[0];
+  return isWhole(X) && K[First].Kind == OpKind::Scratch && Versions.lookup(First) == Last
+             ? std::optional(First)
+             : std::nullopt;
+}
+
+void ArrayBuilder::addResult(const Array &X, bool IsArray) {
+  const std::optional<ValueId> Own = IsArray ? finishedScratch(X) : std::nullopt;
+  if (!Own)
+    return store(result(X, IsArray), X);
+  K.Ops[*Own].Kind = OpKind::Result;
+  K.Ops[*Own].Index = K.Results.size();
+  K.Results.push_back(format::BufferKind::ArrayResult);
+}
 
 ValueId ArrayBuilder::table(const Array &X) {
   return append({.Kind = OpKind::Table,
@@ -226,7 +276,7 @@ ValueId ArrayBuilder::table(const Array &X) {
 Array ArrayBuilder::view(const Array &X, const IndexMap &Inner, Shape Extents,
                          unsigned Stretching) {
   IndexMap Map = compose(Sizes, X.Map, Inner, Extents);
-  return {X.Base, X.IsPlace, std::move(Map), std::move(Extents), Stretching};
+  return {X.Base, X.IsPlace, std::move(Map), std::move(Extents), Stretching, {}, X.Picked};
 }
 
 SizeId ArrayBuilder::extent(const Array &X, SizeId Axis) {
@@ -252,6 +302,33 @@ Array ArrayBuilder::slice(const Array &X, unsigned Axis, SizeId First, SizeId St
 Array ArrayBuilder::pick(const Array &X, unsigned Axis, SizeId Index) {
   return view(X, pickMap(X.rank(), Axis, checkedIndex(Index, X.Extents[Axis])),
               without(X.Extents, Axis), withoutBit(X.Stretching, Axis));
+}
+
+Array ArrayBuilder::pickOnDevice(const Array &X, unsigned Axis, ValueId Index) {
+  Array Rest = view(X, pickMap(X.rank(), Axis, Zero), without(X.Extents, Axis),
+                    withoutBit(X.Stretching, Axis));
+  PickedAxis &Lost = Rest.Picked.emplace_back(
+      PickedAxis{{}, X.Extents[Axis], checkedOnDevice(Index, X.Extents[Axis])});
+  for (const Affine &Each : X.Map)
+    Lost.Steps.push_back(Each.Steps[Axis]);
+  return Rest;
+}
+
+Array ArrayBuilder::slide(const Array &X, unsigned Axes, SizeId Count, bool Drops) {
+  IndexMap Inner = identityMap(X.rank());
+  for (auto [Axis, Index] : enumerate(Inner))
+    Index.Steps.push_back(Axes >> Axis & 1 ? One : Zero);
+  Shape Extents = X.Extents;
+  Extents.push_back(Count);
+  unsigned Stretching = X.Stretching & ~Axes;
+  for (unsigned Axis : reverse(seq<unsigned>(X.rank())))
+    if (Drops && Axes >> Axis & 1) {
+      for (Affine &Index : Inner)
+        Index.Steps = without(Index.Steps, Axis);
+      Extents = without(Extents, Axis);
+      Stretching = withoutBit(Stretching, Axis);
+    }
+  return view(X, Inner, std::move(Extents), Stretching);
 }
 
 Array ArrayBuilder::insertAxis(const Array &X, unsigned Axis) {
@@ -433,6 +510,14 @@ Array ArrayBuilder::scan(const Closure &F, const Array &X, int Axis, bool Exclus
   New.Exclusive = Exclusive;
   New.Extents = X.Extents;
   return whole(append(std::move(New)), X.Stretching);
+}
+
+Array ArrayBuilder::sweep(const Closure &F, ArrayRef<Array> StartAndOperands, int Axis) {
+  return elementwise({.Kind = OpKind::Sweep,
+                      .Type = F.Function->getReturnType(),
+                      .Function = F.Function,
+                      .Axis = Axis},
+                     StartAndOperands, F.Captures);
 }
 
 } // namespace axlec

@@ -6,6 +6,13 @@
 
 namespace axlec {
 
+/// An axis that a view has lost to an index from the data.
+struct PickedAxis {
+  Shape Steps; // along each axis of the base
+  SizeId Extent;
+  ValueId Index; // in range
+};
+
 /// What a handle names: a view of a value, or of an output's memory.
 struct Array {
   /// A value; for a place, its parameter's first version.
@@ -18,6 +25,8 @@ struct Array {
   unsigned Stretching = 0;
   /// Of a selection, whose `Base` has the full length. Only `Selections` heeds it.
   std::optional<ValueId> Mask{};
+  /// `Map` is as if their indices were 0.
+  std::vector<PickedAxis> Picked{};
 
   size_t rank() const { return Extents.size(); }
   bool stretches(size_t Axis) const { return Stretching >> Axis & 1; }
@@ -38,8 +47,9 @@ struct Closure {
 /// Markers.def says what each operation means. Axes must be in range.
 class ArrayBuilder {
 public:
-  ArrayBuilder(Kernel &K, FunctionPool &Pool, llvm::LLVMContext &Context)
-      : K(K), Sizes(K.Sizes), Pool(Pool), IndexType(llvm::Type::getInt64Ty(Context)) {}
+  ArrayBuilder(Kernel &K, FunctionPool &Pool, llvm::Module &Scalars)
+      : K(K), Sizes(K.Sizes), Pool(Pool), Scalars(Scalars),
+        IndexType(llvm::Type::getInt64Ty(Scalars.getContext())) {}
 
   /// Where what follows comes from.
   void setLocation(Location Next) { Where = std::move(Next); }
@@ -67,13 +77,17 @@ public:
   /// The same for rank-0 values, which the device checks.
   void requireOnDevice(ValueId Holds, format::Fault What, ValueId First, ValueId Second);
   void scatter(const Array &Place, const Array &X, const Array &Mask, llvm::ArrayRef<Array> Indices,
-               bool Adds);
+               merge How);
+  /// Sends the value to each of these indices.
+  void assign(const Array &Place, const Array &X, llvm::ArrayRef<Array> Indices);
   /// The place must be whole.
   void compact(const Array &Place, ValueId Elements, ValueId Mask);
 
   SizeId extent(const Array &X, SizeId Axis);
   Array slice(const Array &X, unsigned Axis, SizeId First, SizeId Step, SizeId Count);
   Array pick(const Array &X, unsigned Axis, SizeId Index);
+  Array pickOnDevice(const Array &X, unsigned Axis, ValueId Index);
+  Array slide(const Array &X, unsigned Axes, SizeId Count, bool Drops);
   Array insertAxis(const Array &X, unsigned Axis);
   Array permute(const Array &X, llvm::ArrayRef<unsigned> Order);
   Array reshape(const Array &X, Shape Extents);
@@ -86,9 +100,24 @@ public:
   /// With a bit for each axis to fold.
   Array reduce(const Closure &F, const Array &X, unsigned Axes, bool Commutative);
   Array scan(const Closure &F, const Array &X, int Axis, bool Exclusive);
+  Array sweep(const Closure &F, llvm::ArrayRef<Array> StartAndOperands, int Axis);
   ValueId table(const Array &X);
 
+  // These are in Joining.cpp.
+  Array choose(const Array &Mask, const Array &Then, const Array &Else);
+  Array both(const Array &A, const Array &B);
+  /// `Widths` has the places before and after for each axis.
+  Array extend(const Array &X, beyond How, const Array &Fill, llvm::ArrayRef<SizeId> Widths);
+  Array stack(llvm::ArrayRef<Array> Xs, unsigned Axis);
+  /// The indices along an axis at which `roll` reads.
+  Array rolled(const Array &X, unsigned Axis, SizeId Shift);
+
 private:
+  /// The view with its picked axes back, after the others. Appends their indices.
+  Array unpicked(Array X, llvm::SmallVectorImpl<Array> &Indices);
+  llvm::SmallVector<Array> positions(const Array &X);
+  /// The buffer of a temporary whose final contents are all of `X`.
+  std::optional<ValueId> finishedScratch(const Array &X) const;
   /// `Inner` gives the indices of `X` from those of the result.
   Array view(const Array &X, const IndexMap &Inner, Shape Extents, unsigned Stretching);
   /// Appends the next version of the place's buffer. `New` lacks the old one as its first operand.
@@ -108,6 +137,7 @@ private:
   Kernel &K;
   SizeTable &Sizes;
   FunctionPool &Pool;
+  llvm::Module &Scalars;
   llvm::Type *IndexType;
   Location Where;
   /// From each output's first version to its latest.

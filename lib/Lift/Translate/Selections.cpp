@@ -2,8 +2,6 @@
 
 #include "IR/Flagged.h"
 
-#include "llvm/Transforms/Utils/Cloning.h"
-
 using namespace llvm;
 
 namespace axlec {
@@ -17,27 +15,6 @@ std::optional<ValueId> maskOf(ArrayRef<Array> Xs) {
 Array withMask(Array X, std::optional<ValueId> Mask) {
   X.Mask = Mask;
   return X;
-}
-
-/// `Condition ? F(Operands) : Otherwise`, with F inlined and run only if the condition holds.
-Value *callIf(IRBuilderBase &B, Value *Condition, Function *F, ArrayRef<Value *> Operands,
-              Value *Otherwise) {
-  BasicBlock *Start = B.GetInsertBlock();
-  auto NewBlock = [&] { return BasicBlock::Create(B.getContext(), "", Start->getParent()); };
-  BasicBlock *Then = NewBlock(), *Join = NewBlock(), *Rest = NewBlock();
-  B.CreateCondBr(Condition, Then, Join);
-  B.SetInsertPoint(Then);
-  CallInst *Call = B.CreateCall(F, Operands);
-  B.CreateBr(Join);
-  B.SetInsertPoint(Join);
-  PHINode *Result = B.CreatePHI(Call->getType(), 2);
-  Result->addIncoming(Call, Then);
-  Result->addIncoming(Otherwise, Start);
-  B.CreateBr(Rest);
-  B.SetInsertPoint(Rest);
-  InlineFunctionInfo Info;
-  InlineFunction(*Call, Info, false, nullptr, /*InsertLifetime=*/false);
-  return Result;
 }
 
 } // namespace
@@ -61,18 +38,10 @@ bool Selections::compatible(ArrayRef<Array> Xs) {
   });
 }
 
-Array Selections::both(const Array &A, const Array &B) {
-  Type *Flag = Arrays.typeOf(A.Base);
-  auto And = [](IRBuilderBase &Builder, ArrayRef<Value *> In) {
-    return Builder.CreateAnd(In[0], In[1]);
-  };
-  return Arrays.map({Pool.build("both", Flag, {Flag, Flag}, And)}, {A, B});
-}
-
 Array Selections::select(const Array &X, const Array &Mask) {
   std::optional<ValueId> Earlier = maskOf({X, Mask});
   SmallVector<Array> Flat =
-      Arrays.broadcastTogether({X, Earlier ? both(Mask, Arrays.whole(*Earlier)) : Mask});
+      Arrays.broadcastTogether({X, Earlier ? Arrays.both(Mask, Arrays.whole(*Earlier)) : Mask});
   if (X.rank() > 1)
     for (Array &Each : Flat)
       Each = Arrays.reshape(Each, {K.Sizes.product(Each.Extents)});
@@ -187,10 +156,15 @@ Array Selections::scan(const Closure &F, const Array &X, int Axis, bool Exclusiv
       unpaired(Arrays.scan(overPairs(F), Pairs, Axis, Exclusive), Arrays.typeOf(X.Base)), X.Mask);
 }
 
-void Selections::scatter(const Array &Place, ArrayRef<Array> Xs, bool Adds) {
+void Selections::scatter(const Array &Place, ArrayRef<Array> Xs, merge How) {
   std::optional<ValueId> Mask = maskOf(Xs);
-  Arrays.scatter(Place, Xs[0], Mask ? both(Xs[1], Arrays.whole(*Mask)) : Xs[1], Xs.drop_front(2),
-                 Adds);
+  Arrays.scatter(Place, Xs[0], Mask ? Arrays.both(Xs[1], Arrays.whole(*Mask)) : Xs[1],
+                 Xs.drop_front(2), How);
+}
+
+void Selections::assign(const Array &Place, const Array &Mask, const Array &X) {
+  const Array Spread = X.Mask && Place.rank() > 1 ? Arrays.reshape(X, Place.Extents) : X;
+  Arrays.store(Place, Arrays.choose(Mask, Spread, Place));
 }
 
 void Selections::compact(const Array &Place, const Array &Selection) {
@@ -203,7 +177,7 @@ void Selections::compact(const Array &Place, const Array &Selection) {
   };
   Closure Fits{Pool.build("fits", Flag, {IndexType, IndexType}, Build),
                {Arrays.sizeValue(Place.Extents[0])}};
-  Arrays.scatter(Place, Selection, map(Fits, Positions), Positions, false);
+  Arrays.scatter(Place, Selection, map(Fits, Positions), Positions, merge::replace);
 }
 
 void Selections::addResult(const Array &X, bool IsArray) {

@@ -25,7 +25,9 @@ public:
   Array reduce(const Closure &F, const Array &X, unsigned Axes, bool Commutative);
   Array scan(const Closure &F, const Array &X, int Axis, bool Exclusive);
   /// `Xs` is the value, the mask and the indices.
-  void scatter(const Array &Place, llvm::ArrayRef<Array> Xs, bool Adds);
+  void scatter(const Array &Place, llvm::ArrayRef<Array> Xs, merge How);
+  /// `y[mask] = x`, for a scalar or a selection by that mask.
+  void assign(const Array &Place, const Array &Mask, const Array &X);
   void compact(const Array &Place, const Array &Selection);
 
   void addResult(const Array &X, bool IsArray);
@@ -34,7 +36,6 @@ public:
 
 private:
   bool isSameValue(ValueId A, ValueId B);
-  Array both(const Array &A, const Array &B);
   Array ones(ValueId Mask);
   Closure addition();
   Array paired(const Array &Selection);

@@ -6,6 +6,7 @@
 #include "Selections.h"
 #include "SizeLifter.h"
 #include "Summaries.h"
+#include "axle/index.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -33,10 +34,7 @@ public:
   SizeId size(unsigned Index) {
     std::optional<SizeId> Size = Sizes.lift(Call.getArgOperand(Index));
     if (!Size)
-      Problems.refuse(markerOf(&Call) == Marker::Pick && isPlace(&Call)
-                          ? DiagId::OutputIndexedOnDevice
-                          : DiagId::DeviceExtent,
-                      &Call);
+      Problems.refuse(DiagId::DeviceExtent, &Call);
     return Size.value_or(SizeTable::Zero);
   }
 
@@ -80,7 +78,7 @@ public:
              Diagnoser &Problems)
       : Entry(Entry), ElementFunctions(ElementFunctions), K(K), Problems(Problems),
         Regions(formScalarRegions(Entry)), Control(Entry), Sizes(K.Sizes, Control),
-        Arrays(K, Pool, Entry.getContext()), Selected(Arrays, K, Pool, Entry.getContext()),
+        Arrays(K, Pool, *Entry.getParent()), Selected(Arrays, K, Pool, Entry.getContext()),
         Summed(Arrays, Selected, K.Sizes), Scalars(Arrays, Pool, Problems) {}
 
   bool run() {
@@ -139,12 +137,21 @@ private:
     case Marker::Summary:
       Result = liftSummary(Call, In);
       break;
+    case Marker::Stack:
+    case Marker::Sweep:
+      Result = liftSideBySide(Call, Kind, In);
+      break;
+    case Marker::Assign:
+      liftAssign(Call, In);
+      break;
     case Marker::Require:
       liftRequire(Call, In);
       break;
     default:
       Result = liftOnArray(Call, Kind, In);
     }
+    if (Result && Result->rank() + Result->Picked.size() > axle::detail::max_rank)
+      Problems.refuse(DiagId::Limit, &Call, {"6", "axes in a view, with those indexed from data"});
     if (Result)
       Handles[&Call] = std::move(*Result);
   }
@@ -191,7 +198,12 @@ private:
     case Marker::Slice:
     case Marker::Permute:
     case Marker::Reshape:
+    case Marker::Slide:
       return "sliced or rearranged";
+    case Marker::Extend:
+      return "padded or joined";
+    case Marker::Scratch:
+      return "copied to a local array";
     case Marker::InsertAxis:
       return "given another axis";
     case Marker::Pick:
@@ -236,6 +248,40 @@ private:
       checkAssociativity(K, *F.Function, X.Base, F.Captures, Call, Problems);
     return Kind == Marker::Reduce ? Selected.reduce(F, X, Along, Flag)
                                   : Selected.scan(F, X, Along, Flag);
+  }
+
+  std::optional<Array> liftSideBySide(CallInst &Call, Marker Kind, Operands &In) {
+    const bool Stacks = Kind == Marker::Stack;
+    const SmallVector<Array> Xs = In.arraysFrom(Stacks ? 1 : 2);
+    if (any_of(Xs, [](const Array &X) { return X.Mask.has_value(); }))
+      Problems.refuse(DiagId::SelectionUse, &Call, {Stacks ? "stacked" : "swept"});
+    const unsigned Axis = In.number(Stacks ? 0 : 1, 0, axle::detail::max_rank);
+    const Closure F = Stacks ? Closure{} : closure(Call, 0);
+    if (Problems.failed())
+      return std::nullopt;
+    return Stacks ? Arrays.stack(Xs, Axis) : Arrays.sweep(F, Xs, Axis);
+  }
+
+  void liftAssign(CallInst &Call, Operands &In) {
+    const Array Elements = In.array(0), X = In.array(1);
+    const Marker Kind = markerOf(Call.getArgOperand(0));
+    auto *Reading = dyn_cast<CallInst>(Call.getArgOperand(0));
+    if ((Kind != Marker::Gather && Kind != Marker::Select) || !isPlace(Reading->getArgOperand(0)))
+      Problems.refuse(DiagId::LostStore, &Call);
+    else if (!Selected.compatible({Elements, X}) || (X.Mask && !Elements.Mask))
+      Problems.refuse(Kind == Marker::Select ? DiagId::MaskedStore : DiagId::MixedSelection, &Call);
+    if (Problems.failed())
+      return;
+    SmallVector<Array> Xs = Operands(*Reading, Handles, Sizes, Problems).arraysFrom(0);
+    const Array Place = *Xs.begin();
+    if (Kind == Marker::Select && Xs[1].Mask)
+      Problems.refuse(DiagId::MixedSelection, &Call);
+    else if (Kind == Marker::Select)
+      Selected.assign(Place, Xs[1], X);
+    else if (Elements.Mask)
+      Arrays.scatter(Place, X, Arrays.whole(*Elements.Mask), ArrayRef(Xs).drop_front(), merge::replace);
+    else
+      Arrays.assign(Place, X, ArrayRef(Xs).drop_front());
   }
 
   /// For the markers whose first operand is an array.
@@ -288,6 +334,8 @@ private:
       return Arrays.scratch(X);
     case Marker::Rolled:
       return liftRolled(Call, In, X);
+    case Marker::Extend:
+      return liftExtend(Call, In, X);
     case Marker::Product:
       K.Ops[X.Base].Factors = factors(In.number(1, 1, int(factors::doubles) + 1));
       return X;
@@ -301,19 +349,20 @@ private:
   Array liftRolled(CallInst &Call, Operands &In, const Array &X) {
     const unsigned Axis = In.number(1, 0, X.rank());
     const std::optional<SizeId> Shift = Sizes.lift(Call.getArgOperand(2));
-    if (!Shift || X.Mask || Problems.failed())
-      return In.array(3);
-    const SizeId Extent = X.Extents[Axis];
-    const SizeId Ahead = K.Sizes.apply(
-        SizeOp::URem,
-        K.Sizes.apply(SizeOp::Sub, Extent, K.Sizes.apply(SizeOp::SRem, *Shift, Extent)), Extent);
-    return Arrays.map(
-        {wrapFunction(*Entry.getParent()), {Arrays.sizeValue(Ahead), Arrays.sizeValue(Extent)}},
-        Arrays.position(X, Axis));
+    return !Shift || X.Mask || Problems.failed() ? In.array(3) : Arrays.rolled(X, Axis, *Shift);
+  }
+
+  std::optional<Array> liftExtend(CallInst &Call, Operands &In, const Array &X) {
+    const auto How = beyond(In.number(1, 0, int(beyond::reflect) + 1));
+    const Array Fill = In.array(2);
+    const Shape Widths = In.sizesFrom(3);
+    if (Fill.Mask)
+      Problems.refuse(DiagId::SelectionUse, &Call, {misuseOfSelection(Marker::Extend)});
+    return Problems.failed() ? std::nullopt : std::optional(Arrays.extend(X, How, Fill, Widths));
   }
 
   std::optional<Array> liftIndexed(CallInst &Call, Marker Kind, Operands &In, const Array &X) {
-    bool Adds = Kind == Marker::Scatter && In.flag(1);
+    const auto How = merge(Kind == Marker::Scatter ? In.number(1, 0, int(merge::largest_unsigned) + 1) : 0);
     SmallVector<Array> Xs = combined(Call, In,
                                      Kind == Marker::Select    ? 0
                                      : Kind == Marker::Scatter ? 2
@@ -329,7 +378,7 @@ private:
     if (Kind == Marker::Compact)
       Selected.compact(X, Xs[0]);
     else
-      Selected.scatter(X, Xs, Adds);
+      Selected.scatter(X, Xs, How);
     return std::nullopt;
   }
 
@@ -341,11 +390,15 @@ private:
           X, map_to_vector(seq(1U, Call.arg_size()), [&](unsigned Index) -> unsigned {
             return In.number(Index, 0, X.rank());
           }));
+    if (Kind == Marker::Slide)
+      return Arrays.slide(X, In.number(1, 0, 1 << X.rank()), In.size(2), In.flag(3));
     if (Kind != Marker::Slice && Kind != Marker::Pick) {
       Problems.refuse(DiagId::UnsupportedConstruct, &Call, {"Axle's markers directly"});
       return std::nullopt;
     }
     unsigned Axis = In.number(1, 0, X.rank());
+    if (Value *Index = Call.getArgOperand(2); Kind == Marker::Pick && !Sizes.lift(Index))
+      return Arrays.pickOnDevice(X, Axis, Scalars.valueOf(Index));
     Shape Bounds = In.sizesFrom(2);
     if (Problems.failed())
       return std::nullopt;

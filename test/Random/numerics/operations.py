@@ -52,6 +52,7 @@ def floating_arithmetic(k: Kernel) -> None:
         functions |= {
             "ax::hypot({}, {})": np.hypot,
             "ax::fmod({}, {})": np.fmod,
+            "ax::mod({}, {})": np.mod,
             "ax::maximum({}, {})": np.maximum,
         }
     spelling, function = k.random.choice(list(functions.items()))
@@ -94,6 +95,56 @@ def integer_arithmetic(k: Kernel) -> None:
         return expected.elementwise(functions[sign], converted(a, t), b)
 
     k.add(f"{x.name} {sign} {y.name}", t, k.axes, expect, x, y)
+
+
+def whole_numbers(k: Kernel) -> None:
+    x = k.operand(INTEGERS)
+    y = k.operand(INTEGERS, k.random.choice([k.axes, ()]))
+    t, name = promoted(x.type, y.type), k.random.choice(["floor_divide", "mod", "ipow"])
+    functions: dict[str, Callable[[int, int], int]] = {
+        "floor_divide": lambda a, b: b and a // b,
+        "mod": lambda a, b: b and a % b,
+        "ipow": lambda a, b: pow(a, abs(b), 1 << t.bits) if b >= 0 or abs(a) == 1 else 0,
+    }
+
+    def expect(a: Array, b: Array) -> Expected:
+        pair = (a, b) if name == "ipow" else (converted(a, t), converted(b, t))
+        return expected.elementwise(functions[name], *pair)
+
+    k.add(f"ax::{name}({x.name}, {y.name})", t, k.axes, expect, x, y)
+
+
+def signs(k: Kernel) -> None:
+    x = k.operand(REALS)
+    k.add(f"ax::sign({x.name})", x.type, k.axes, lambda a: Expected(np.sign(a)), x)
+
+
+def continued(k: Kernel) -> None:
+    """Pads and cuts back, or interpolates half way to the next element."""
+    x, axis = k.operand([F32, F64]), k.random.randrange(len(k.axes))
+    mode, before = k.random.choice(["edge", "wrap", "reflect", "constant"]), k.random.randint(1, 9)
+    option = "0" if mode == "constant" else f"ax::{mode}"
+    whole = f"ax::pad({x.name}, 0, 1, 1)"  # never empty
+
+    def shifted(a: Array, by: int) -> Array:
+        widths = [(by * (each == axis), 0) for each in range(a.ndim)]
+        padded = np.pad(np.pad(a, (0, 1), constant_values=1), widths, mode)  # type: ignore[call-overload]
+        return np.asarray(padded[tuple(slice(n) for n in a.shape)])
+
+    if k.random.random() < 0.5:
+        cut = ", ".join(f"ax::slice{{0, {x.name}.extent({each})}}" for each in range(len(k.axes)))
+        code = f"ax::pad({whole}, {before}, 0, {option}, ax::axis<{axis}>)({cut})"
+        k.add(code, x.type, k.axes, lambda a: Expected(shifted(a, before)), x)
+        return
+    places = [f"ax::iota({x.name}.extent({each}))" for each in range(len(k.axes))]
+    places[axis] = f"({places[axis]} - {before - 0.5})"
+    places[0] += "(ax::slice{}, ax::newaxis)" * (len(places) - 1)
+
+    def expect(a: Array) -> Expected:
+        value = (wide(shifted(a, before)) + shifted(a, before - 1)) / 2
+        return within(1, value, x.type)
+
+    k.add(f"ax::interpolate({whole}, {', '.join(places)}, {option})", x.type, k.axes, expect, x)
 
 
 def comparison(k: Kernel) -> None:
@@ -304,6 +355,9 @@ def struct(k: Kernel) -> None:
 RULES: dict[Callable[[Kernel], object], float] = {
     floating_arithmetic: 5,
     integer_arithmetic: 2,
+    whole_numbers: 1,
+    signs: 0.3,
+    continued: 1.2,
     comparison: 1,
     cast: 2,
     math_function: 1,

@@ -30,9 +30,9 @@ HaloBox::HaloBox(StageCode &Code, const Neighbourhood &Around, const HaloShape &
   const Int Begin = clampedColumn(M.i64(From));
   const Int End = clampedColumn((Code.length() - 1) * Around.Pitch + (To + 1));
   Int InnerBegin = Begin, InnerEnd = End;
-  if (Around.Periods[Last] != SizeTable::Zero) {
+  if (Around.Lengths[Last] != SizeTable::Zero) {
     InnerBegin = clampedColumn(M.i64(0));
-    InnerEnd = clampedColumn(M.fromHost(Code.Space.size(Around.Periods[Last])));
+    InnerEnd = clampedColumn(M.fromHost(Code.Space.size(Around.Lengths[Last])));
   }
 
   HostInt Strides = Code.Space.size(SizeTable::Zero);
@@ -61,11 +61,15 @@ Int HaloBox::clampedColumn(Int Column) {
   return clampedCount(Column - FirstColumn, Shape.Extents.back());
 }
 
-Int HaloBox::wrapped(Int Index, size_t Axis) {
-  if (Around.Periods[Axis] == SizeTable::Zero)
+Int HaloBox::inside(Int Index, size_t Axis) {
+  if (Around.Lengths[Axis] == SizeTable::Zero)
     return Index;
-  const Int Period = M.fromHost(Code.Space.size(Around.Periods[Axis]));
-  return select(Index < 0, Index + Period, select(Index < Period, Index, Index - Period));
+  const Int Length = M.fromHost(Code.Space.size(Around.Lengths[Axis]));
+  if (Around.Edges[Axis] == beyond::wrap)
+    return select(Index < 0, Index + Length, select(Index < Length, Index, Index - Length));
+  if (Around.Edges[Axis] == beyond::edge)
+    return max(min(Index, Length - 1), 0);
+  return min(max(Index, Index * -1), (Length - 1) * 2 - Index);
 }
 
 HaloBox::Row HaloBox::rowAt(Int Index) {
@@ -93,7 +97,7 @@ HaloBox::Row HaloBox::rowAt(Int Index) {
     if (IsStar && Spread > 0)
       Beside =
           Beside + M.wrap(M.CreateICmpUGE(Own - (Centre[Axis] - Shape.Least[Axis]), M.i32(Length)));
-    Offset = Offset + wrapped(Corner[Axis] + Shape.Least[Axis] + Own, Axis) *
+    Offset = Offset + inside(Corner[Axis] + Shape.Least[Axis] + Own, Axis) *
                           M.fromHost(Code.Space.size(Around.Strides[Axis]));
   }
   return {IsNeeded & (Beside <= 1),
@@ -136,7 +140,7 @@ void HaloBox::copyPieces(Int Begin, Int End, unsigned Elements) {
          });
 }
 
-/// The few columns at the ends of the array's rows that wrap around, or fill no vector.
+/// The few columns at the ends of the array's rows that lie beyond an edge, or fill no vector.
 void HaloBox::copyEdges(Int Begin, Int InnerBegin, Int InnerEnd, Int End) {
   const Int Left = max(min(InnerBegin, End) - Begin, 0), RightBegin = max(InnerEnd, Begin);
   const Int Count = Left + max(End - RightBegin, 0);
@@ -145,7 +149,7 @@ void HaloBox::copyEdges(Int Begin, Int InnerBegin, Int InnerEnd, Int End) {
     const Int Which = Index % Count;
     const Int Column = select(Which < Left, Begin + Which, RightBegin + (Which - Left));
     M.when(R.IsNeeded, [&] {
-      Value *From = M.offset(R.From, (wrapped(FirstColumn + Column, Last) - FirstColumn) *
+      Value *From = M.offset(R.From, (inside(FirstColumn + Column, Last) - FirstColumn) *
                                          Shape.ElementBytes);
       Value *To = M.offset(R.To, Column * Shape.ElementBytes);
       if (Shape.ElementBytes >= 4)

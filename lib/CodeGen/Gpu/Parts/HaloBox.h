@@ -1,5 +1,5 @@
 // What a block's tile of a stencil reads of one array, in shared memory. Copying it in deals with
-// edges, wrapping and alignment, so that the arithmetic reads aligned vectors at constant offsets.
+// edges and alignment, so that the arithmetic reads aligned vectors at constant offsets.
 #pragma once
 
 #include "CodeGen/TileValues.h"
@@ -37,7 +37,7 @@ private:
     llvm::Value *From, *To; // of the box's first column
   };
 
-  Int wrapped(Int Index, size_t Axis);
+  Int inside(Int Index, size_t Axis);
   Row rowAt(Int Index);
   Int clampedColumn(Int Column);
   void copyPieces(Int Begin, Int End, unsigned Elements);

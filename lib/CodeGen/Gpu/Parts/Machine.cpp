@@ -242,6 +242,37 @@ void Machine::addAtomically(Value *Term, Value *Address) {
       });
 }
 
+void Machine::boundAtomically(merge How, Value *Offered, Value *Address) {
+  const bool Largest = How == merge::largest || How == merge::largest_unsigned;
+  const bool IsUnsigned = How == merge::least_unsigned || How == merge::largest_unsigned;
+  Type *Number = Offered->getType(), *Word = getIntNTy(Number->getScalarSizeInBits());
+  Int Bits = wrap(CreateBitCast(Offered, Word));
+  auto Keep = [&](AtomicRMWInst::BinOp Which) {
+    CreateAtomicRMW(Which, Address, Bits, MaybeAlign(), AtomicOrdering::Monotonic, Device);
+  };
+  // Most values change nothing, and loads of one address do not queue as atomics do.
+  LoadInst *Held = CreateLoad(Word, Address);
+  Held->setAtomic(AtomicOrdering::Monotonic, Device);
+  if (Number == Word) {
+    const CmpInst::Predicate Beats = Largest ? CmpInst::ICMP_SGT : CmpInst::ICMP_SLT;
+    return when(
+        wrap(CreateICmp(IsUnsigned ? ICmpInst::getUnsignedPredicate(Beats) : Beats, Bits, Held)),
+        [&] {
+          Keep(IsUnsigned ? (Largest ? AtomicRMWInst::UMax : AtomicRMWInst::UMin)
+                          : (Largest ? AtomicRMWInst::Max : AtomicRMWInst::Min));
+        });
+  }
+
+  // As integers the positive floats are in order, and the negative ones in reverse.
+  Value *Old = CreateBitCast(Held, Number);
+  const Int Winning = Largest ? wrap(CreateLShr(Bits.like(-1), 1)) : Bits.like(-1);
+  Bits = select(wrap(CreateFCmpUNO(Offered, Offered)), Winning, Bits);
+  const Int MayBeat = wrap(CreateFCmpORD(Old, Old)) & (Bits != wrap(Held)) &
+                      wrap(Largest ? CreateFCmpUGE(Offered, Old) : CreateFCmpULE(Offered, Old));
+  when(MayBeat & (Bits >= 0), [&] { Keep(Largest ? AtomicRMWInst::Max : AtomicRMWInst::Min); });
+  when(MayBeat & (Bits < 0), [&] { Keep(Largest ? AtomicRMWInst::UMin : AtomicRMWInst::UMax); });
+}
+
 Int Machine::loadRelaxed(Value *Address) {
   LoadInst *Load = CreateLoad(getInt64Ty(), Address);
   Load->setAtomic(AtomicOrdering::Monotonic, Device);

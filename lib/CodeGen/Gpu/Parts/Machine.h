@@ -83,6 +83,9 @@ public:
   Int arrivesLast(llvm::Value *Counter, Int Blocks);
   /// Of an integer or a float, in global or shared memory. Orders nothing.
   void addAtomically(llvm::Value *Term, llvm::Value *Address);
+  /// Keeps the least or the largest of 32 or 64 bits in global memory. A NaN wins, and -0 is below
+  /// +0. Orders nothing.
+  void boundAtomically(merge How, llvm::Value *Offered, llvm::Value *Address);
   bool addsFourFloats();
   /// To 16 aligned bytes of global memory. The terms must not be `isTiny`.
   void addFourFloats(const Values &Terms, llvm::Value *Address);

@@ -95,7 +95,7 @@ Update updateOf(StageCode &Code, NodeId Id, Frame &F, const Bins *Into) {
 /// Whether each vector adds floats to evenly spaced elements of one row.
 bool addsAlongRow(StageCode &Code, const Node &N, unsigned Width) {
   const Node &Column = Code.S.Nodes[N.Operands.back()];
-  return Code.Dense && N.Adds && N.Type->isFloatTy() && Width % 4 == 0 &&
+  return Code.Dense && N.adds() && N.Type->isFloatTy() && Width % 4 == 0 &&
          Column.Kind == NodeKind::Index && Code.operandOf(N.Operands.back()).Quotients.empty() &&
          all_of(drop_end(drop_begin(N.Operands)),
                 [&](NodeId Id) { return Code.isSameInVector(Id); });
@@ -129,7 +129,7 @@ void write(StageCode &Code, NodeId Id, MutableArrayRef<Frame> All, unsigned Widt
   // Shared memory merges a warp's increments of one counter by itself.
   if (!Into && addsAlongRow(Code, N, Width) && M.addsFourFloats())
     addByFours(M, Updates, Target);
-  else if (N.Adds && WholeWarp && !AreOwn && !(Into && onlyCounts(Code.S, N)))
+  else if (N.adds() && WholeWarp && !AreOwn && !(Into && onlyCounts(Code.S, N)))
     addCrowdedElement(M, Updates, Target);
   for (const Update &U : Updates)
     M.when(U.IsActive, [&] {
@@ -137,8 +137,10 @@ void write(StageCode &Code, NodeId Id, MutableArrayRef<Frame> All, unsigned Widt
       Value *Address = M.CreateGEP(Element, Target, {U.Offset});
       if (AreOwn)
         M.CreateStore(sumOfElements(M, M.CreateLoad(Element, Address), U.Element), Address);
-      else if (N.Adds)
+      else if (N.adds())
         addAtomically(M, U.Element, Address);
+      else if (N.Merges != merge::replace)
+        M.boundAtomically(N.Merges, U.Element, Address);
       else
         storeWhole(M, U.Element, Address);
     });

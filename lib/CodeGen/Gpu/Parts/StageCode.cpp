@@ -13,7 +13,7 @@ void StageCode::commitVectors(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> A
                               unsigned Width) {
   NodeIds Adding, Others;
   for (NodeId Id : Effects)
-    (S.Nodes[Id].Adds ? Adding : Others).push_back(Id);
+    (S.Nodes[Id].adds() ? Adding : Others).push_back(Id);
   for (size_t Start = 0; Start < All.size(); Start += Width)
     evaluateTogether(nodesOf(S, NodeKind::Gather), All.slice(Start, Width)); // all are in flight
   for (size_t Start = 0; Start < All.size(); Start += Width) {

@@ -211,7 +211,7 @@ void offerScan(Offers &Offered) {
 }
 
 unsigned blocksOfParkedTiles(const Offers &Offered) {
-  const bool Adds = any_of(Offered.S.Nodes, [](const Node &N) { return N.Adds; });
+  const bool Adds = any_of(Offered.S.Nodes, [](const Node &N) { return N.adds(); });
   return !Adds && Offered.Cost <= 16 && Offered.FoldedBytes <= 16 ? 4 : 0;
 }
 

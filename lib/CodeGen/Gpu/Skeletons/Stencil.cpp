@@ -174,7 +174,11 @@ private:
       return Boxes[Member->first].read(placeAt(Element, Shape.Runs), Member->second);
     }
     if (N.Kind != NodeKind::Call) {
-      Frame F = nearest(Row, Column);
+      Frame F = frameOf(Row);
+      F.Ahead = Column;
+      // Its neighbours may share a position, though the element itself does not exist.
+      if (!Code.operandOf(Id).Position)
+        F = nearest(Row, Column);
       return Code.evaluate(Id, F);
     }
     return Code.call(N, Values(map_range(N.Operands, [&](NodeId Operand) {
@@ -311,9 +315,9 @@ void offerStencil(Offers &Offered) {
   // The cache serves a few repeated loads of wide elements as fast as memory delivers them.
   const size_t Reads =
       sum_of(map_range(S.Neighbourhoods, [](auto &Each) { return Each.Members.size() - 1; }));
-  const bool Wraps = !nodesOf(S, NodeKind::Gather).empty();
+  const bool HasEdges = !nodesOf(S, NodeKind::Gather).empty();
   const unsigned Least = Tuned.LeastStencilRepeats * (Offered.Widest >= 8 ? 3 : 2) / 2;
-  if (Reads == 0 || (Reads < Least && Offered.Widest >= 4 && !Wraps))
+  if (Reads == 0 || (Reads < Least && Offered.Widest >= 4 && !HasEdges))
     return;
   const std::optional<StencilShape> Shape = shapeFor(Offered);
   if (!Shape)
