@@ -26,16 +26,18 @@ template <int Q, int Added> node with_trailing_axes(node x) {
 }
 
 /// Calls `f` with indices for each axis of `x`: the given ones from axis `First` on, and else its
-/// positions. They broadcast to the shape of `x`, with that of the given ones in place of their axes.
+/// positions. They broadcast to the shape of `x`, with that of the given ones in place of their
+/// axes.
 template <int R, int First, class F, int... Qs>
 auto with_all_indices(const node &x, F f, const expr<index_t, Qs> &...given) {
   constexpr int after = R - First - int{sizeof...(Qs)};
   constexpr int own = common_rank_v<expr<index_t, Qs>...>;
-  return [&]<int... B, int... A>(std::integer_sequence<int, B...>, std::integer_sequence<int, A...>) {
-    return f(with_trailing_axes<1, First - 1 - B + own + after>(iota_node(x.extent(B)))...,
-             with_trailing_axes<Qs, after>(internals::node(given))...,
-             with_trailing_axes<1, after - 1 - A>(iota_node(x.extent(R - after + A)))...);
-  }(std::make_integer_sequence<int, First>{}, std::make_integer_sequence<int, after>{});
+  return
+      [&]<int... B, int... A>(std::integer_sequence<int, B...>, std::integer_sequence<int, A...>) {
+        return f(with_trailing_axes<1, First - 1 - B + own + after>(iota_node(x.extent(B)))...,
+                 with_trailing_axes<Qs, after>(internals::node(given))...,
+                 with_trailing_axes<1, after - 1 - A>(iota_node(x.extent(R - after + A)))...);
+      }(std::make_integer_sequence<int, First>{}, std::make_integer_sequence<int, after>{});
 }
 
 /// The indices are in range.
@@ -52,10 +54,12 @@ template <class I> auto as_indices(const I &indices) {
   return make_expr<index_t, rank_v<I>>(index_node(indices));
 }
 
-template <int Q> auto checked_indices(const expr<index_t, Q> &indices, index_t n, source_line where) {
+template <int Q>
+auto checked_indices(const expr<index_t, Q> &indices, index_t n, source_line where) {
   auto safe = map_array([=](index_t i) { return check_index(i, n, where) ? i : 0; }, indices);
   // An index out of range reads element 0 instead, which has to exist.
-  node::require((n > 0) | (capacity(internals::node(indices)) == 0), fault::element_index, 0, n, where);
+  node::require((n > 0) | (capacity(internals::node(indices)) == 0), fault::element_index, 0, n,
+                where);
   return safe;
 }
 
@@ -121,9 +125,11 @@ struct spread_integer {
 template <class T, merge How>
 using atomic_t = std::conditional_t<
     How == merge::replace || (sizeof(T) >= 4 && !integer128<T>), T,
-    std::conditional_t<integer128<T>, spread_integer,
-                       std::conditional_t<narrow_float<T>, float,
-                                          std::conditional_t<How == merge::least || How == merge::largest, int, unsigned>>>>;
+    std::conditional_t<
+        integer128<T>, spread_integer,
+        std::conditional_t<
+            narrow_float<T>, float,
+            std::conditional_t<How == merge::least || How == merge::largest, int, unsigned>>>>;
 
 template <merge How, class Y, class I, class V>
 void scatter_rows(const Y &y, const I &indices, const V &value, source_line where) {
@@ -136,14 +142,18 @@ void scatter_rows(const Y &y, const I &indices, const V &value, source_line wher
   if constexpr (check_storable<T, element_t<V>>()) {
     const index_t n = y.extent(0);
     const auto rows = detail::as_indices(indices);
-    auto inside = map_array([=](index_t i) { return check_index(i, n, where); },
-                            make_expr<index_t, Q + R - 1>(with_trailing_axes<Q, R - 1>(internals::node(rows))));
+    auto inside = map_array(
+        [=](index_t i) { return check_index(i, n, where); },
+        make_expr<index_t, Q + R - 1>(with_trailing_axes<Q, R - 1>(internals::node(rows))));
     using Term = std::conditional_t<How == merge::add, widened_t<T>, T>;
     const auto terms = make_expr<Term, rank_v<V>>(converted_node<Term>(value));
     auto write = [&]<class A>(const node &place) {
-      with_all_indices<R, 0>(place, [&](const auto &...all) {
-        scatter_node<A, How>(place, converted_node<A>(terms), internals::node(inside), all...);
-      }, rows);
+      with_all_indices<R, 0>(
+          place,
+          [&](const auto &...all) {
+            scatter_node<A, How>(place, converted_node<A>(terms), internals::node(inside), all...);
+          },
+          rows);
     };
     using Wide = atomic_t<T, How>;
     if constexpr (!std::is_same_v<Wide, T>) {
@@ -236,7 +246,8 @@ auto weigh_values(const X &x, const W &weights, index_t bins, double low, double
   node::require(is_range, fault::empty_range, 0, 0, where);
   // The GPU goes on after a fault, so a bad range gets no bins.
   const binning<F> bin_of(is_range ? bins : 0, low, high);
-  auto found = map_array([=](const element_t<X> &value) { return bin_of(static_cast<F>(value)); }, x);
+  auto found =
+      map_array([=](const element_t<X> &value) { return bin_of(static_cast<F>(value)); }, x);
   return detail::fill_bins(found, found >= 0, weights, bins);
 }
 

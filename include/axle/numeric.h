@@ -84,11 +84,14 @@ auto sweep(Step step, const Init &init, const X &first, const Xs &...rest) {
         using Given = detail::element_t<Init>;
         constexpr int own = detail::common_rank_v<Ps...>;
         constexpr int rank = own > detail::rank_v<Init> ? own : detail::rank_v<Init> + 1;
-        constexpr bool callable = std::is_invocable_v<Step &, const Given &, const detail::element_t<Ps> &...>;
+        constexpr bool callable =
+            std::is_invocable_v<Step &, const Given &, const detail::element_t<Ps> &...>;
         static_assert(own > 0, "sweep needs an array with at least one axis");
-        static_assert(callable, "the step cannot be called with the state and one element of each array");
+        static_assert(callable,
+                      "the step cannot be called with the state and one element of each array");
         if constexpr (callable) {
-          using S = std::remove_cvref_t<std::invoke_result_t<Step &, const Given &, const detail::element_t<Ps> &...>>;
+          using S = std::remove_cvref_t<
+              std::invoke_result_t<Step &, const Given &, const detail::element_t<Ps> &...>>;
           constexpr int along = detail::options<rank, detail::axis_option, O>::axis_or(rank - 1);
           detail::node start = detail::converted_node<S>(init);
           for (int added = detail::rank_v<Init>; added < rank - 1; ++added)
@@ -195,14 +198,16 @@ private:
 template <class I, detail::integer N, class T, int R>
 auto bincount(const I &indices, N n, const weights<T, R> &each,
               detail::call_site where = detail::call_site()) {
-  return detail::weigh_indices(indices, detail::internals::setting(each), detail::to_index(n), where);
+  return detail::weigh_indices(indices, detail::internals::setting(each), detail::to_index(n),
+                               where);
 }
 
 /// The sum of the weights in each bin, in the type of `sum`.
 template <class X, detail::integer N, class T, int R>
 auto histogram(const X &x, N bins, double low, double high, const weights<T, R> &each,
                detail::call_site where = detail::call_site()) {
-  return detail::weigh_values(x, detail::internals::setting(each), detail::to_index(bins), low, high, where);
+  return detail::weigh_values(x, detail::internals::setting(each), detail::to_index(bins), low,
+                              high, where);
 }
 
 /// `x` at fractional indices, one array or scalar of them for each axis, blended linearly. A mode

@@ -157,13 +157,27 @@ public:
   }
 
   /// Likewise, by indices.
-  const auto operator[](const detail::located_indices<0> &at) const { return gather_rows(*this, at); }
-  const auto operator[](const detail::located_indices<1> &at) const { return gather_rows(*this, at); }
-  const auto operator[](const detail::located_indices<2> &at) const { return gather_rows(*this, at); }
-  const auto operator[](const detail::located_indices<3> &at) const { return gather_rows(*this, at); }
-  const auto operator[](const detail::located_indices<4> &at) const { return gather_rows(*this, at); }
-  const auto operator[](const detail::located_indices<5> &at) const { return gather_rows(*this, at); }
-  const auto operator[](const detail::located_indices<6> &at) const { return gather_rows(*this, at); }
+  const auto operator[](const detail::located_indices<0> &at) const {
+    return gather_rows(*this, at);
+  }
+  const auto operator[](const detail::located_indices<1> &at) const {
+    return gather_rows(*this, at);
+  }
+  const auto operator[](const detail::located_indices<2> &at) const {
+    return gather_rows(*this, at);
+  }
+  const auto operator[](const detail::located_indices<3> &at) const {
+    return gather_rows(*this, at);
+  }
+  const auto operator[](const detail::located_indices<4> &at) const {
+    return gather_rows(*this, at);
+  }
+  const auto operator[](const detail::located_indices<5> &at) const {
+    return gather_rows(*this, at);
+  }
+  const auto operator[](const detail::located_indices<6> &at) const {
+    return gather_rows(*this, at);
+  }
 
   /// Likewise, by a mask.
   template <detail::array_operand M>
@@ -195,8 +209,8 @@ template <class Y> constexpr bool check_updatable() {
 #define AXLE_COMPOUND_ASSIGNMENT(assign, op)                                                       \
   /** `y += x` is `y = y + x`: a store for an inout, a new value for a named expr. */              \
   template <detail::array_operand Y, class X> void operator assign(Y &&y, const X &x) {            \
-    if constexpr (detail::check_updatable<Y>()) \
-      static_cast<Y &&>(y) = y op x;                                                                 \
+    if constexpr (detail::check_updatable<Y>())                                                    \
+      static_cast<Y &&>(y) = y op x;                                                               \
   }
 AXLE_COMPOUND_ASSIGNMENT(+=, +)
 AXLE_COMPOUND_ASSIGNMENT(-=, -)

@@ -63,9 +63,11 @@ template <class X, class... Xs> auto concat(const X &first, const Xs &...rest) {
         constexpr int rank = detail::common_rank_v<Ps...>;
         constexpr bool valid =
             rank > 0 && ((detail::rank_v<Ps> == rank || detail::rank_v<Ps> == 0) && ...);
-        static_assert(valid, "concat takes arrays of one rank, and scalars; axle::stack adds an axis");
+        static_assert(valid,
+                      "concat takes arrays of one rank, and scalars; axle::stack adds an axis");
         if constexpr (valid)
-          return detail::concatenated<detail::options<rank, detail::axis_option, O>::axis_or(0)>(parts...);
+          return detail::concatenated<detail::options<rank, detail::axis_option, O>::axis_or(0)>(
+              parts...);
       },
       first, rest...);
 }
@@ -130,8 +132,9 @@ template <class X, detail::integer... Is> auto tile(const X &x, Is... counts) {
   return [&]<int... K>(std::integer_sequence<int, K...>) {
     return detail::gather_at<rank - given>(
         detail::make_expr<T, rank>(whole),
-        detail::make_expr<index_t, given - K>(detail::with_trailing_axes<1, given - 1 - K>(
-            detail::internals::node(detail::repeated_positions(counts, whole.extent(rank - given + K), 1))))...);
+        detail::make_expr<index_t, given - K>(
+            detail::with_trailing_axes<1, given - 1 - K>(detail::internals::node(
+                detail::repeated_positions(counts, whole.extent(rank - given + K), 1))))...);
   }(std::make_integer_sequence<int, given>{});
 }
 
@@ -155,7 +158,12 @@ template <class X, detail::integer I = int> auto diagonal(X &&x, I offset = 0) {
   static_assert(rank >= 2, "diagonal needs an array with at least two axes");
   auto node = detail::internals::node(x);
   const index_t rows = node.extent(0), columns = node.extent(1), k = detail::to_index(offset);
-  const index_t row = k >= 0 ? 0 : k < -rows ? rows : -k, column = k <= 0 ? 0 : k > columns ? columns : k;
+  const index_t row = k >= 0      ? 0
+                      : k < -rows ? rows
+                                  : -k,
+                column = k <= 0        ? 0
+                         : k > columns ? columns
+                                       : k;
   const index_t count = rows - row < columns - column ? rows - row : columns - column;
   node.slice(0, row, 1, count);
   node.slice(1, column, 1, count);
@@ -193,8 +201,9 @@ template <class X, class I, class O = detail::no_option>
 auto take_along_axis(const X &x, const I &indices, const O & = {},
                      detail::call_site where = detail::call_site()) {
   constexpr int rank = detail::rank_v<X>;
-  static_assert(rank > 0 && detail::rank_v<I> == rank,
-                "take_along_axis needs indices of the array's rank; argmax gives those with keepdims");
+  static_assert(
+      rank > 0 && detail::rank_v<I> == rank,
+      "take_along_axis needs indices of the array's rank; argmax gives those with keepdims");
   constexpr int along = detail::options<rank, detail::axis_option, O>::axis_or(rank - 1);
   const auto given = detail::checked_indices(detail::as_indices(indices), x.extent(along), where);
   detail::node lines = detail::read_operand(x);
@@ -203,7 +212,8 @@ auto take_along_axis(const X &x, const I &indices, const O & = {},
   lines.insert_axis(along);
   return [&]<int... K>(std::integer_sequence<int, K...>) {
     return detail::gather_at<0>(
-        x, (K == along ? given : detail::make_expr<index_t, rank>(detail::position_node(lines, K)))...);
+        x, (K == along ? given
+                       : detail::make_expr<index_t, rank>(detail::position_node(lines, K)))...);
   }(std::make_integer_sequence<int, rank>{});
 }
 

@@ -118,12 +118,18 @@ Values ElementCode::loadShifted(NodeId Id, MutableArrayRef<Frame> Vector) {
   const Int IsWhole =
       All & M.wrap(M.CreateICmpEQ(sourceOf(Id, Vector[1]), M.offset(First, Bytes))) &
       (M.wrap(M.CreatePtrToInt(First, M.getInt32Ty())) % vectorAlignment(Bytes, Width) == 0);
-  const Values Units = M.update(Any, toUnits(M, Values(Width, Constant::getNullValue(Element))), [&] {
-    return M.choose(
-        IsWhole,
-        [&] { return loadUnits(M, Element, Width, [&](unsigned At) { return M.offset(First, At); }); },
-        [&] { return toUnits(M, Values(map_range(Vector, [&](Frame &F) { return compute(Id, F); }))); });
-  });
+  const Values Units =
+      M.update(Any, toUnits(M, Values(Width, Constant::getNullValue(Element))), [&] {
+        return M.choose(
+            IsWhole,
+            [&] {
+              return loadUnits(M, Element, Width, [&](unsigned At) { return M.offset(First, At); });
+            },
+            [&] {
+              return toUnits(M,
+                             Values(map_range(Vector, [&](Frame &F) { return compute(Id, F); })));
+            });
+      });
   return fromUnits(M, Units, Element, Width);
 }
 

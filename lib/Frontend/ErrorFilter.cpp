@@ -54,12 +54,16 @@ std::optional<StringRef> missingHeader(const Diagnostic &Info) {
   if (Rest.contains(" in ") && !Rest.contains("in namespace 'axle'"))
     return std::nullopt;
   return llvm::StringSwitch<std::optional<StringRef>>(Name)
-      .Cases({"require", "zeros", "ones", "eye", "tabulate", "local", "concat", "stack", "pad",
-              "edge", "wrap", "reflect", "repeat", "tile", "broadcast_to", "windows", "diagonal",
-              "tril", "triu", "take", "take_along_axis", "nonzero"}, "shapes.h")
-      .Cases({"matmul", "dot", "outer", "softmax", "logsumexp", "logaddexp", "sweep", "diff", "sign",
-              "square", "floor_divide", "mod", "ipow", "scatter_min", "scatter_max", "weights",
-              "interpolate"}, "numeric.h")
+      .Cases(
+          {"require",      "zeros",   "ones",     "eye",  "tabulate", "local",  "concat",
+           "stack",        "pad",     "edge",     "wrap", "reflect",  "repeat", "tile",
+           "broadcast_to", "windows", "diagonal", "tril", "triu",     "take",   "take_along_axis",
+           "nonzero"},
+          "shapes.h")
+      .Cases({"matmul", "dot", "outer", "softmax", "logsumexp", "logaddexp", "sweep", "diff",
+              "sign", "square", "floor_divide", "mod", "ipow", "scatter_min", "scatter_max",
+              "weights", "interpolate"},
+             "numeric.h")
       .Default(std::nullopt);
 }
 

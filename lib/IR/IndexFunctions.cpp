@@ -67,6 +67,10 @@ Function *rollFunction(llvm::Module &Scalars) {
       });
 }
 
+bool isRollFunction(const Function *Function) {
+  return Function && Function->getName() == RollName;
+}
+
 std::optional<beyond> edgeRuleOf(const Function *Function) {
   const StringRef Name = Function ? Function->getName() : "";
   if (Name == RollName)

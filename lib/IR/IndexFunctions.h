@@ -12,6 +12,7 @@ llvm::Function *edgeFunction(llvm::Module &Scalars, beyond How);
 
 /// The same with `wrap`, but cheaper, and only for two numbers from 0 to below `n`.
 llvm::Function *rollFunction(llvm::Module &Scalars);
+bool isRollFunction(const llvm::Function *Function);
 
 /// Nothing unless it is one of those.
 std::optional<beyond> edgeRuleOf(const llvm::Function *Function);

@@ -16,11 +16,12 @@ inline constexpr llvm::StringLiteral SizeOpNames[] = {
 };
 
 inline constexpr llvm::StringLiteral FaultNames[] = {
-    "shape_mismatch",   "negative_extent", "too_many_elements", "zero_step",
-    "view_index",       "element_index",   "empty_extreme",     "reshape_size",
-    "output_too_short", "empty_range",     "requirement",       "inner_mismatch", "empty_edge", "window_size"};
+    "shape_mismatch", "negative_extent", "too_many_elements", "zero_step",        "view_index",
+    "element_index",  "empty_extreme",   "reshape_size",      "output_too_short", "empty_range",
+    "requirement",    "inner_mismatch",  "empty_edge",        "window_size"};
 
-inline constexpr llvm::StringLiteral MergeWords[] = {"", "adds", "least", "largest", "uleast", "ulargest"};
+inline constexpr llvm::StringLiteral MergeWords[] = {"",        "adds",   "least",
+                                                     "largest", "uleast", "ulargest"};
 
 inline constexpr llvm::StringLiteral FactorWords[] = {"", "matmul", "matmul_half",
                                                       "matmul_bfloat16", "matmul_double"};

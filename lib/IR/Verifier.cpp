@@ -176,8 +176,9 @@ private:
     case OpKind::Gather:
       if (O.Masked && !K[Indices.back()].Type->isIntegerTy(8))
         return "needs an i8 mask";
-      return followsShape(O, Indices) && areIndices(Indices.drop_back(O.Masked)) ? nullptr
-                                                             : "needs i64 indices of its own rank";
+      return followsShape(O, Indices) && areIndices(Indices.drop_back(O.Masked))
+                 ? nullptr
+                 : "needs i64 indices of its own rank";
     case OpKind::Store:
     case OpKind::Scatter:
     case OpKind::Compact:

@@ -44,13 +44,15 @@ bool isSpineMarker(Marker Kind) { return Markers[static_cast<int>(Kind)].Where =
 
 bool isArrayOperation(Marker Kind) {
   return is_contained({Marker::Map, Marker::Reduce, Marker::Summary, Marker::Scan, Marker::Gather,
-                       Marker::Store, Marker::Scatter, Marker::Compact, Marker::Select, Marker::Sweep, Marker::Extend, Marker::Stack, Marker::Assign},
+                       Marker::Store, Marker::Scatter, Marker::Compact, Marker::Select,
+                       Marker::Sweep, Marker::Extend, Marker::Stack, Marker::Assign},
                       Kind);
 }
 
 bool isPlace(const Value *Handle) {
-  while (is_contained({Marker::Slice, Marker::Pick, Marker::InsertAxis, Marker::Permute, Marker::Slide},
-                      markerOf(Handle)))
+  while (is_contained(
+      {Marker::Slice, Marker::Pick, Marker::InsertAxis, Marker::Permute, Marker::Slide},
+      markerOf(Handle)))
     Handle = cast<CallInst>(Handle)->getArgOperand(0);
   if (markerOf(Handle) != Marker::Parameter)
     return markerOf(Handle) == Marker::Scratch;

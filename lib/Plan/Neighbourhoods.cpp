@@ -137,7 +137,8 @@ private:
       return std::nullopt;
     const Operand &O = S.Operands[N.Index];
     const Shape Zeros(Last + 1, Zero);
-    Access Read{O.Buffer, O.Offset, O.Strides.empty() ? Zeros : O.Strides, Zeros, Zeros, SmallVector<beyond, 3>(Last + 1, beyond::wrap)};
+    Access Read{O.Buffer, O.Offset, O.Strides.empty() ? Zeros : O.Strides,
+                Zeros,    Zeros,    SmallVector<beyond, 3>(Last + 1, beyond::wrap)};
     for (size_t I = 0; I + 1 < N.Operands.size(); I += 2)
       if (const std::optional<SizeId> Stride = sizeOf(N.Operands[I]);
           !Stride || !addIndex(Read, *Stride, N.Operands[I + 1]))
@@ -192,7 +193,8 @@ private:
           To.Found.Members.empty() ? std::pair<int64_t, int64_t>() : To.Found.reach(Axis);
       if (std::max(Largest, Shift[Axis]) - std::min(Least, Shift[Axis]) >
               (Axis == Last ? MostColumns : MostRows) ||
-          (Own != Zero && Theirs != Zero && (Own != Theirs || Read.Edges[Axis] != To.Found.Edges[Axis])) ||
+          (Own != Zero && Theirs != Zero &&
+           (Own != Theirs || Read.Edges[Axis] != To.Found.Edges[Axis])) ||
           ((Own != Zero || Theirs != Zero) && (Sliced[Axis] != 0 || To.IsSliced[Axis])))
         return false;
     }

@@ -111,7 +111,7 @@ struct Neighbourhood {
   std::vector<Member> Members;
   SizeId Origin = 0; // elements from the address of the first member's operand
   Shape Strides;
-  Shape Lengths; // after how many places an axis has an edge, or 0
+  Shape Lengths;                      // after how many places an axis has an edge, or 0
   llvm::SmallVector<beyond, 3> Edges; // what lies beyond it
   /// As in `UsualLayout`, of the origin.
   int64_t Pitch = 1, Place = 0;

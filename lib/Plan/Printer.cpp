@@ -111,7 +111,8 @@ std::string summarize(const Stage &S) {
 }
 
 void print(const Plan &P, raw_ostream &Out) {
-  constexpr StringLiteral SkeletonNames[] = {"scalar", "map", "reduce", "scan", "fold", "sweep", "maps"};
+  constexpr StringLiteral SkeletonNames[] = {"scalar", "map",   "reduce", "scan",
+                                             "fold",   "sweep", "maps"};
   const format::Image &Outline = P.Outline;
   Out << "kernel " << Outline.Name << '\n';
   for (auto [Index, B] : enumerate(Outline.Buffers))

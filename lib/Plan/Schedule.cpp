@@ -331,9 +331,9 @@ private:
   void insertTemporary(const Hazard &H) {
     const bool IsOwn = H.Reader == H.Store && K[H.Store].Kind == OpKind::Store;
     const ValueId Part = H.What->By;
-    const bool KeepsPart = K[Part].Kind == OpKind::Gather &&
-                           K[Part].rank() < K[H.What->Source].rank() &&
-                           (K[H.Reader].Kind != OpKind::Materialize || subjectOf(K[H.Reader]) != Part);
+    const bool KeepsPart =
+        K[Part].Kind == OpKind::Gather && K[Part].rank() < K[H.What->Source].rank() &&
+        (K[H.Reader].Kind != OpKind::Materialize || subjectOf(K[H.Reader]) != Part);
     const ValueId Kept = IsOwn ? subjectOf(K[H.Store]) : KeepsPart ? Part : H.What->Source;
     const ValueId Copy = K.Ops.size();
     if (IsOwn)

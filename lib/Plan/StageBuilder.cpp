@@ -80,9 +80,8 @@ private:
            .IsGathered = IsGathered,
            .IsVector = IsMemory && !Strides.empty() && Strides[Fastest] != SizeTable::Zero,
            .IsSameForAllLines = isAlongAxis() && IsAlongLine && !IsGathered &&
-                                count_if(seq(Strides.size()), [&](size_t Axis) {
-                                  return Formula.dependsOn(Axis);
-                                }) == 1,
+                                count_if(seq(Strides.size()),
+                                         [&](size_t Axis) { return Formula.dependsOn(Axis); }) == 1,
            .Position = IsMemory ? std::nullopt : asPosition(Formula)});
     }
     return add(std::move(N));
@@ -242,10 +241,10 @@ private:
       return lowerBands(Root);
     if (O.Kind == OpKind::Reduce && S.Places.at(Root).PerLine)
       return lowerAcross(Root);
-    const NodeId Value = O.Kind == OpKind::Reduce ? call(NodeKind::Reduce, O)
-                         : O.Kind == OpKind::Scan ? call(NodeKind::Scan, O)
+    const NodeId Value = O.Kind == OpKind::Reduce  ? call(NodeKind::Reduce, O)
+                         : O.Kind == OpKind::Scan  ? call(NodeKind::Scan, O)
                          : O.Kind == OpKind::Sweep ? call(NodeKind::Sweep, O)
-                                                  : lower(subjectOf(O));
+                                                   : lower(subjectOf(O));
     Computed[Root] = Value;
 
     const bool PerLine = S.Places.at(Root).PerLine || O.Kind == OpKind::Reduce;
@@ -281,7 +280,7 @@ private:
     }
     Result.Kind = G.Domain.empty() ? StageKind::Scalar
                   : !G.Axis        ? StageKind::Map
-                  : G.Sweeps ? StageKind::Sweep
+                  : G.Sweeps       ? StageKind::Sweep
                   : isAlongAxis()  ? StageKind::Axis
                   : HasScan        ? StageKind::Scan
                                    : StageKind::Reduce;

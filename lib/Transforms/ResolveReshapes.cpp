@@ -1,6 +1,7 @@
 // A reshape becomes a view with quotients, and a reduction over several axes one along their
 // product. A store may then run over any numbering of its elements. It takes that of the fold or
-// the rearrangement before it, where the quotients of the two reshapes cancel and all fuses.
+// the rearrangement before it, where the quotients of the two reshapes cancel and all fuses. A
+// scan that is stored backwards is likewise stored in its own order.
 #include "Passes.h"
 #include "Rewriter.h"
 
@@ -10,6 +11,8 @@ using namespace llvm;
 
 namespace axlec {
 namespace {
+
+bool hasRunningValues(const Op &O) { return O.Kind == OpKind::Scan || O.Kind == OpKind::Sweep; }
 
 /// What runs over `From` can run over `To`, where `Map` gives its indices.
 struct Renumbering {
@@ -114,13 +117,31 @@ private:
     return reshape(New.emit(O), Extents, O.Where);
   }
 
+  /// Whether a view only runs some axes of a scan or a sweep backwards. Doing so again undoes it.
+  bool flipsRunningValues(const Op &View) {
+    if (View.Kind != OpKind::View)
+      return false;
+    const Op &Source = K[View.Operands[0]];
+    const IndexMap Identity = identityMap(View.rank());
+    auto KeepsAxis = [&](size_t Axis) {
+      return dependsOn({View.Map[Axis]}, Axis) && View.Map[Axis].Quotients.empty();
+    };
+    return hasRunningValues(Source) && Source.Extents == View.Extents &&
+           all_of(seq(View.rank()), KeepsAxis) &&
+           compose(K.Sizes, View.Map, View.Map, View.Extents) == Identity;
+  }
+
   void renumberStore(Op &Store) {
     const ValueId Value = Store.Operands[1];
     const Shape Domain = K[Value].Extents;
-    std::optional<Renumbering> Best;
+    std::optional<Renumbering> Best, Flip;
+    bool ReadsForwards = false;
     walk(Value, isMap, [&](ValueId Id) {
       if (const auto Found = Undoing.find(Id); Found != Undoing.end() && K[Id].Extents == Domain)
         Best = Found->second;
+      if (K[Id].Extents == Domain && flipsRunningValues(K[Id]))
+        Flip = {Domain, Domain, K[Id].Map};
+      ReadsForwards |= hasRunningValues(K[Id]);
     });
     bool SuitsFold = false;
     walk(
@@ -135,6 +156,8 @@ private:
               Best = Each;
         });
     if (!Best || SuitsFold)
+      Best = ReadsForwards ? std::nullopt : Flip;
+    if (!Best)
       return;
     Store.Operands[1] = renumbered(Value, *Best);
     Store.Map = compose(K.Sizes, Store.Map, Best->Map, Best->To);
@@ -150,7 +173,7 @@ private:
 } // namespace
 
 void resolveReshapes(Kernel &K) {
-  if (any_of(K.Ops, [](const Op &O) { return O.Kind == OpKind::Reshape; }))
+  if (any_of(K.Ops, [](const Op &O) { return O.Kind == OpKind::Reshape || hasRunningValues(O); }))
     Resolver(K, /*MergesAxes=*/false).run();
 }
 

@@ -100,7 +100,7 @@ private:
     if (edgeRuleOf(O.Function))
       return;
     const bool KeepsConstants = O.Function->getInstructionCount() <= 2 &&
-        any_of(O.Operands, [&](ValueId Id) { return !K[Id].Value; });
+                                any_of(O.Operands, [&](ValueId Id) { return !K[Id].Value; });
     std::vector<Constant *> Bound(O.Function->arg_size());
     SmallVector<ValueId, 3> Kept;
     for (auto [I, Operand] : enumerate(O.Operands)) {

@@ -47,6 +47,8 @@ public:
                              });
       Costs.push_back(Stretches ? LoadCost : costToCompute(O, Old, Costs));
       OwnCosts.push_back(O.is(op::Rearranges) ? LoadCost : costToCompute(O, Old, OwnCosts));
+      Pieces.push_back(onlyPlacesPieces(O));
+      Views.push_back(viewsBehind(O, Stretches));
       FollowsProduct.push_back(O.Factors != factors::none ||
                                (O.Kind == OpKind::Map &&
                                 any_of(O.Operands, [&](ValueId V) { return FollowsProduct[V]; })));
@@ -62,6 +64,33 @@ public:
   }
 
 private:
+  /// The indices and masks of a pad or a join, its gather, and its choice between that and the
+  /// fill.
+  bool onlyPlacesPieces(const Op &O) const {
+    auto IsPiece = [&](ValueId Id) { return Pieces[Id]; };
+    auto IsPlace = [&](ValueId Id) {
+      return Old[Id].rank() == 0 || Old[Id].Kind == OpKind::Iota ||
+             (Pieces[Id] && Old[Id].Kind == OpKind::Map && Views[Id] == 0);
+    };
+    if ((O.Kind != OpKind::Map && O.Kind != OpKind::Gather) || O.rank() == 0)
+      return false;
+    const auto Places = drop_begin(O.Operands, O.Kind == OpKind::Gather);
+    if (all_of(Places, IsPlace))
+      return any_of(Places, IsPiece) || (edgeRuleOf(O.Function) && !isRollFunction(O.Function));
+    return O.Operands.size() > 1 && Old[O.Operands[1]].Masked &&
+           Old[O.Operands[1]].Operands.back() == O.Operands[0];
+  }
+
+  /// Up to a few, of which a gather counts for two.
+  unsigned viewsBehind(const Op &O, bool Stretches) const {
+    if (!O.is(op::Lazy) || Stretches || O.rank() == 0)
+      return 0;
+    unsigned Count = O.Kind == OpKind::Gather ? 2 : O.is(op::Rearranges);
+    for (ValueId Operand : O.Operands)
+      Count += Views[Operand];
+    return std::min(Count, 2u);
+  }
+
   DemandId intern(const Demand &D) {
     auto [It, IsNew] = DemandIds.try_emplace(D, Demands.size());
     if (IsNew)
@@ -113,9 +142,9 @@ private:
     const Demand &D = *Demands[Id];
     auto Slides = [](const Affine &Index) { return count(Index.Steps, SizeTable::One) > 1; };
     return !D.Gather && (any_of(D.Map, Slides) || any_of(seq(D.Domain.size()), [&](size_t Axis) {
-      return D.Domain[Axis] != SizeTable::One && D.Domain[Axis] != K.ShortExtent &&
-             !dependsOn(D.Map, Axis);
-    }));
+                           return D.Domain[Axis] != SizeTable::One &&
+                                  D.Domain[Axis] != K.ShortExtent && !dependsOn(D.Map, Axis);
+                         }));
   }
 
   /// About how often one element is computed. Views at different constant indices share none.
@@ -142,8 +171,10 @@ private:
     constexpr unsigned MostCopies = 16;
     auto IsShifted = [&](DemandId Each) {
       const Demand &D = *Demands[Each];
+      // A tile knows one edge, so it cannot pad what is itself a stencil.
       const bool HasEdges = D.Gather && any_of(Old[D.Gather->first].Operands, [&](ValueId Index) {
-                              return edgeRuleOf(Old[Index].Function).has_value();
+                              const Function *Place = Old[Index].Function;
+                              return isRollFunction(Place) || (edgeRuleOf(Place) && Views[Id] < 2);
                             });
       return D.Domain == Demands[Wanted[Id].front()]->Domain && (!D.Gather || HasEdges) &&
              llvm::equal(D.Map, identityMap(D.Domain.size()), [](const Affine &A, const Affine &B) {
@@ -152,6 +183,17 @@ private:
     };
     return IsOnlyStored[Id] && Wanted[Id].size() <= MostCopies && OwnCosts[Id] <= RoundTripCost &&
            all_of(Wanted[Id], IsShifted);
+  }
+
+  /// Whether it is as good as a view. The pieces themselves may still be kept.
+  bool isPlacedAfresh(ValueId Id) const {
+    constexpr unsigned MostCopies = 128;
+    auto GatherOf = [&](DemandId Each) {
+      const auto &Through = Demands[Each]->Gather;
+      return Through ? std::optional(Through->first) : std::nullopt;
+    };
+    return Pieces[Id] && (Views[Id] == 0 || (Wanted[Id].size() <= MostCopies &&
+                                             all_equal(map_range(Wanted[Id], GatherOf))));
   }
 
   const char *reasonToKeep(ValueId Id, unsigned Cost) {
@@ -164,6 +206,8 @@ private:
       return nullptr;
     if (O.Function && onlyWidens(*O.Function) && Old[O.Operands[0]].Kind == OpKind::Map)
       return nullptr; // its operand takes less memory
+    if (isPlacedAfresh(Id))
+      return nullptr;
     if ((copiesOf(Id) - 1) * Cost > RoundTripCost && !isSharedInTiles(Id))
       return "it is read through several views and is costly to compute for each";
     const bool IsBroadcast = any_of(Wanted[Id], [&](auto D) { return repeatsElements(D); });
@@ -410,6 +454,8 @@ private:
   std::vector<ValueId> Homes;        // the new ids of all that is read, not computed
   std::vector<bool> IsOnlyStored;    // no fold or scatter computes it
   std::vector<bool> FollowsProduct;  // element by element
+  std::vector<bool> Pieces;          // see `onlyPlacesPieces`
+  std::vector<unsigned> Views;       // see `viewsBehind`
   std::vector<unsigned> OwnCosts;    // down to the next view
   DenseMap<std::pair<ValueId, DemandId>, ValueId> Built;
   DenseMap<Function *, Function *> Guarded;

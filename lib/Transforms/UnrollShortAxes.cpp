@@ -34,7 +34,8 @@ public:
     unsigned Bits = 0;
     for (size_t Axis : seq(Ops[Id].rank()))
       if (const Fact &Its = Facts[Classes[key(Id, Axis)]];
-          isShort(Id, Axis) && (Its.IsFolded || Its.IsStacked || (Its.IsViewed && Its.InnermostRank == Its.Rank)))
+          isShort(Id, Axis) &&
+          (Its.IsFolded || Its.IsStacked || (Its.IsViewed && Its.InnermostRank == Its.Rank)))
         Bits |= 1u << Axis;
     return Bits;
   }

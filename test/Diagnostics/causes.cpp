@@ -24,12 +24,6 @@ AXLE_KERNEL void follows(ax::inout<int> next) {
   next = ax::map([&](int i) -> int { return next(i); }, next);
 }
 
-AXLE_KERNEL void marks_lowest(ax::in<float> x, ax::out<int> marks) {
-  // expected-error@+2 {{the index of an out or inout comes from the device}}
-  // expected-note@+1 {{to write, use axle::scatter}}
-  marks(ax::argmin(x)) = 1;
-}
-
 // What those hints ask for compiles.
 AXLE_KERNEL int as_hinted(ax::inout<int> x) {
   const ax::expr<int> old = x;

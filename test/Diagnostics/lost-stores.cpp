@@ -34,12 +34,16 @@ AXLE_KERNEL void exchanged(ax::inout<float> x, ax::inout<float> y) {
   std::exchange(y, x); // expected-error {{exchange would lose the old elements}}
 }
 
-AXLE_KERNEL void masked(ax::inout<float> y) {
-  y[y < 0] = 0; // expected-error {{this store would be lost}}
+AXLE_KERNEL void to_a_gather_of_a_value(ax::in<int> at, ax::in<float> x) {
+  x[at] = 1; // expected-error {{this store would be lost}}
 }
 
-AXLE_KERNEL void indexed(ax::in<int> at, ax::out<float> y) {
-  y[at] = 1; // expected-error {{this store would be lost}}
+AXLE_KERNEL void repeated(ax::in<int> at, ax::inout<float> y) {
+  y[at] += 1; // expected-error {{use axle::scatter_add}}
+}
+
+AXLE_KERNEL void beside_a_slice(ax::in<int> at, ax::inout<float, 2> y) {
+  y(ax::slice{}, at) = 1; // expected-error {{for a later axis use axle::take}}
 }
 
 AXLE_KERNEL void write_only(ax::in<int> at, ax::out<float> y) {

@@ -73,7 +73,8 @@ TEST(an_empty_array_has_no_edge) {
 template <rule How, class T> AXLE_KERNEL void smoothed(ax::in<T, 2> x, ax::out<T, 2> y) {
   auto p = ax::pad(x, 2, 1, mode<How>());
   auto down = p(slice{0, -3}) + 2 * p(slice{2, -1}) - p(slice{.start = 3});
-  y = down(slice{}, slice{0, -3}) + 3 * down(slice{}, slice{1, -2}) + down(slice{}, slice{.start = 3}) + x;
+  y = down(slice{}, slice{0, -3}) + 3 * down(slice{}, slice{1, -2}) +
+      down(slice{}, slice{.start = 3}) + x;
 }
 
 template <rule How, class T> static void check_smoothed() {
@@ -88,7 +89,8 @@ template <rule How, class T> static void check_smoothed() {
     ax::launch<smoothed<How, T>>(given, y);
     expect_matrix(y, s, [&](index_t i, index_t j) {
       auto down = [&](index_t k) {
-        return padded_at(How, x, i - 2, k) + 2 * padded_at(How, x, i, k) - padded_at(How, x, i + 1, k);
+        return padded_at(How, x, i - 2, k) + 2 * padded_at(How, x, i, k) -
+               padded_at(How, x, i + 1, k);
       };
       return static_cast<T>(down(j - 2) + 3 * down(j - 1) + down(j + 1) + x(i, j));
     });
@@ -102,7 +104,8 @@ TEST(a_stencil_reflected) { check_smoothed<rule::reflect, float>(); }
 
 AXLE_KERNEL auto convolved(ax::in<int> x, ax::in<int> taps) {
   ax::require(taps.size() == 7);
-  return ax::sum(ax::windows(ax::pad(x(slice{1, -1}) * 2, 6, 6), taps.size()) * ax::flip(taps), axis<1>);
+  return ax::sum(ax::windows(ax::pad(x(slice{1, -1}) * 2, 6, 6), taps.size()) * ax::flip(taps),
+                 axis<1>);
 }
 
 TEST(a_full_convolution_is_a_stencil) {
@@ -113,7 +116,9 @@ TEST(a_full_convolution_is_a_stencil) {
     if (!stages.empty() && n > 1000 && !std::getenv("AXLE_VARIANT"))
       expect(stages.size() == 1 && stages[0].entry.ends_with("_stencil"));
     expect_each(ax::launch<convolved>(upload(x), upload(taps)), n + 6, [&](index_t i) {
-      return fold(7, 0L, [&](index_t k) { return i - k >= 0 && i - k < n ? 2 * x[i - k + 1] * taps[k] : 0; });
+      return fold(7, 0L, [&](index_t k) {
+        return i - k >= 0 && i - k < n ? 2 * x[i - k + 1] * taps[k] : 0;
+      });
     });
   }
 }

@@ -66,7 +66,9 @@ TEST(index_arrays_broadcast) {
   expect_elements(download(grid).elements, {6, 5, 3, 2});
   expect_elements(download(a).elements, {1, -2, 3, 4, 5, -6});
   expect_elements(last, {-6, 5});
-  expect_error(ax::errc::index, [&] { download(std::get<0>(ax::launch<crossed>(a, i, upload(host<long>{0, -1})))); });
+  expect_error(ax::errc::index, [&] {
+    download(std::get<0>(ax::launch<crossed>(a, i, upload(host<long>{0, -1}))));
+  });
 }
 
 AXLE_KERNEL void masked(ax::inout<float, 2> y, ax::in<bool, 2> keep, ax::out<int, 2> z) {
@@ -83,7 +85,9 @@ TEST(stores_under_a_mask) {
     auto y = upload(old);
     auto z = upload(other);
     ax::launch<masked>(y, upload(keep), z);
-    expect_matrix(y, s, [&](index_t i, index_t j) { return old(i, j) > 5 ? old(i, j) * -2 : std::max(old(i, j), 0.0f); });
+    expect_matrix(y, s, [&](index_t i, index_t j) {
+      return old(i, j) > 5 ? old(i, j) * -2 : std::max(old(i, j), 0.0f);
+    });
     expect_matrix(z, s, [&](index_t i, index_t j) { return keep(i, j) ? other(i, j) : 3; });
   }
 }
@@ -105,7 +109,8 @@ TEST(stores_at_indices) {
   });
 }
 
-template <class T> AXLE_KERNEL void bounds(ax::in<int> at, ax::in<T> x, ax::inout<T> low, ax::inout<T> high) {
+template <class T>
+AXLE_KERNEL void bounds(ax::in<int> at, ax::in<T> x, ax::inout<T> low, ax::inout<T> high) {
   ax::scatter_min(low, at, x);
   ax::scatter_max(high, at, x);
 }
@@ -140,7 +145,8 @@ TEST(scattered_extremes_follow_minimum_and_maximum) {
   const host<float> old{0.0f, -0.0f, -nan, nan, 1, 1, inf};
   auto low = upload(old), high = upload(old);
   ax::launch<bounds<float>>(upload(host<int>{0, 1, 2, 3, 4, 4, 4, 5, 5, 5, 6}),
-                            upload(host<float>{-0.0f, 0.0f, 1, -1, -2, nan, 3, 3, -nan, -2, -inf}), low, high);
+                            upload(host<float>{-0.0f, 0.0f, 1, -1, -2, nan, 3, 3, -nan, -2, -inf}),
+                            low, high);
   expect_elements(low, {-0.0f, -0.0f, nan, nan, nan, nan, -inf});
   expect_elements(high, {0.0f, 0.0f, nan, nan, nan, nan, inf});
 }
@@ -150,8 +156,10 @@ AXLE_KERNEL auto weighed(ax::in<int> at, ax::in<float> x) {
 }
 
 TEST(weighted_bins) {
-  const auto [by_index, by_value] = ax::launch<weighed>(upload(host<int>{2, 0, 2, 2}), upload(host<float>{0.5f, 1, 4, 9}));
+  const auto [by_index, by_value] =
+      ax::launch<weighed>(upload(host<int>{2, 0, 2, 2}), upload(host<float>{0.5f, 1, 4, 9}));
   expect_elements(by_index, {1, 0, 13.5f});
   expect_elements(by_value, {2, 2});
-  expect_error(ax::errc::shape, [] { ax::launch<weighed>(upload(host<int>{0}), ax::array<float>(2)); });
+  expect_error(ax::errc::shape,
+               [] { ax::launch<weighed>(upload(host<int>{0}), ax::array<float>(2)); });
 }

@@ -26,7 +26,8 @@ TEST(arrays_from_nothing) {
 
   expect_elements(ax::launch<range>(-3, 4, 3), {-3, 0, 3});
   expect_elements(ax::launch<range>(5, -1, -2), {5, 3, 1});
-  expect_elements(ax::launch<range>(INT64_MIN, INT64_MAX, INT64_MAX), {INT64_MIN, -1, INT64_MAX - 1});
+  expect_elements(ax::launch<range>(INT64_MIN, INT64_MAX, INT64_MAX),
+                  {INT64_MIN, -1, INT64_MAX - 1});
   expect(ax::launch<range>(4, 4, 1).size() + ax::launch<range>(1, 4, -1).size() == 0);
   expect_error(ax::errc::index, [] { ax::launch<range>(0, 4, 0); });
   expect_error(ax::errc::shape, [] { ax::launch<range>(INT64_MIN, INT64_MAX, 1); });
@@ -68,7 +69,8 @@ TEST(concat_nests_promotes_and_feeds_a_fold) {
     });
   }
   expect_error(ax::errc::shape, [] {
-    ax::launch<blocks>(ax::array<int, 2>(2, 2), ax::array<int, 2>(3, 2), ax::array<double, 2>(1, 4));
+    ax::launch<blocks>(ax::array<int, 2>(2, 2), ax::array<int, 2>(3, 2),
+                       ax::array<double, 2>(1, 4));
   });
 }
 
@@ -84,22 +86,28 @@ TEST(a_part_is_computed_only_where_it_lies) {
   const host<int> table{4, 5, 6};
   expect_elements(ax::launch<looked_up>(upload(table), upload(host<int>{7, 5})), {-1, 6, 4, -2});
   expect_elements(ax::launch<looked_up>(upload(table), ax::array<int>(0)), {-1, -2});
-  expect_error(ax::errc::index, [&] { download(ax::launch<looked_up>(upload(table), upload(host<int>{8}))); });
+  expect_error(ax::errc::index,
+               [&] { download(ax::launch<looked_up>(upload(table), upload(host<int>{8}))); });
 }
 
 AXLE_KERNEL auto stacked(ax::in<float> x, ax::in<int> y, ax::in<int> which) {
   auto rows = ax::stack(x, y, 1.5);
-  return std::tuple{rows, ax::stack(x, y, x * y, axis<1>), rows[which], ax::stack(ax::sum(x), x(0))};
+  return std::tuple{rows, ax::stack(x, y, x * y, axis<1>), rows[which],
+                    ax::stack(ax::sum(x), x(0))};
 }
 
 TEST(stack_on_any_axis) {
   for (const index_t n : {1, 1000}) {
     const auto x = integers<float>(n, 1, 9);
     const auto y = integers<int>(n, 1, 9);
-    const auto [rows, columns, chosen, pair] = ax::launch<stacked>(upload(x), upload(y), upload(host<int>{2, 0}));
-    auto row = [&](index_t i, index_t j) { return i == 0 ? x[j] : i == 1 ? static_cast<float>(y[j]) : 1.5f; };
+    const auto [rows, columns, chosen, pair] =
+        ax::launch<stacked>(upload(x), upload(y), upload(host<int>{2, 0}));
+    auto row = [&](index_t i, index_t j) {
+      return i == 0 ? x[j] : i == 1 ? static_cast<float>(y[j]) : 1.5f;
+    };
     expect_matrix(rows, {3, n}, row);
-    expect_matrix(columns, {n, 3}, [&](index_t i, index_t j) { return j < 2 ? row(j, i) : row(0, i) * row(1, i); });
+    expect_matrix(columns, {n, 3},
+                  [&](index_t i, index_t j) { return j < 2 ? row(j, i) : row(0, i) * row(1, i); });
     expect_matrix(chosen, {2, n}, [&](index_t i, index_t j) { return row(2 - 2 * i, j); });
     expect_elements(pair, {fold(n, 0.0f, [&](index_t i) { return x[i]; }), x[0]});
   }
@@ -107,7 +115,8 @@ TEST(stack_on_any_axis) {
 
 AXLE_KERNEL auto copies(ax::in<int, 2> x, int count) {
   return std::tuple{ax::repeat(x, count), ax::repeat(x, count, axis<1>), ax::tile(x, 2, count),
-                    ax::tile(x(0), count, 1), ax::broadcast_to(x(all, 0, newaxis), x.extent(0), count)};
+                    ax::tile(x(0), count, 1),
+                    ax::broadcast_to(x(all, 0, newaxis), x.extent(0), count)};
 }
 
 TEST(repeat_tile_and_broadcast) {
@@ -115,9 +124,12 @@ TEST(repeat_tile_and_broadcast) {
     for (const int k : {0, 1, 4}) {
       const auto x = random_matrix<int>(s);
       const auto [down, across, tiled, rows, columns] = ax::launch<copies>(upload(x), k);
-      expect_matrix(down, {s.rows * k, s.columns}, [&](index_t i, index_t j) { return x(i / k, j); });
-      expect_matrix(across, {s.rows, s.columns * k}, [&](index_t i, index_t j) { return x(i, j / k); });
-      expect_matrix(tiled, {2 * s.rows, k * s.columns}, [&](index_t i, index_t j) { return x(i % s.rows, j % s.columns); });
+      expect_matrix(down, {s.rows * k, s.columns},
+                    [&](index_t i, index_t j) { return x(i / k, j); });
+      expect_matrix(across, {s.rows, s.columns * k},
+                    [&](index_t i, index_t j) { return x(i, j / k); });
+      expect_matrix(tiled, {2 * s.rows, k * s.columns},
+                    [&](index_t i, index_t j) { return x(i % s.rows, j % s.columns); });
       expect_matrix(rows, {k, s.columns}, [&](index_t, index_t j) { return x(0, j); });
       expect_matrix(columns, {s.rows, k}, [&](index_t i, index_t) { return x(i, 0); });
     }
@@ -171,7 +183,8 @@ AXLE_KERNEL auto taken(ax::in<int, 2> x, ax::in<int> at) {
 
 TEST(take_and_nonzero) {
   const matrix<int> x{{1, 8, 1, 5, 1, 3}, 2, 3};
-  const auto [flat, columns, largest, positions] = ax::launch<taken>(upload(x), upload(host<int>{2, 1, 1}));
+  const auto [flat, columns, largest, positions] =
+      ax::launch<taken>(upload(x), upload(host<int>{2, 1, 1}));
   expect_elements(flat, {1, 8, 8});
   expect_elements(download(columns).elements, {1, 8, 8, 3, 1, 1});
   expect_matrix(largest, {2, 1}, [](index_t i, index_t) { return i == 0 ? 8 : 5; });
@@ -190,7 +203,8 @@ AXLE_KERNEL auto worked_on(ax::in<int> x, ax::in<int> at) {
 }
 
 TEST(local_arrays_name_memory) {
-  const auto [totals, copy, before, again] = ax::launch<worked_on>(upload(host<int>{1, 2, 3}), upload(host<int>{2, 0, 2}));
+  const auto [totals, copy, before, again] =
+      ax::launch<worked_on>(upload(host<int>{1, 2, 3}), upload(host<int>{2, 0, 2}));
   expect_elements(download(totals).elements, {-1, 1, -2, 1, 0, 2});
   expect_elements(download(again).elements, {-1, 1, -2, 1, 0, 2});
   expect_elements(copy, {-1, 2, -3});

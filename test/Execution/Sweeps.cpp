@@ -10,11 +10,14 @@ static unsigned mix(unsigned state, unsigned a, int b) { return (state ^ state >
 template <int Along>
 AXLE_KERNEL void mixed(ax::in<unsigned> start, ax::inout<unsigned, 2> x, ax::in<int, 2> b) {
   auto first = ax::sweep(mix, start, x, 2 * b, axis<Along>);
-  x = ax::sweep([](unsigned state, unsigned a) { return mix(state, a, 0); }, 1, first, axis<Along>) + x;
+  x = ax::sweep([](unsigned state, unsigned a) { return mix(state, a, 0); }, 1, first,
+                axis<Along>) +
+      x;
 }
 
 template <int Along> static void check_mixed() {
-  for (const shape s : {shape{0, 5}, {5, 0}, {1, 1}, {3, 7}, {70, 8}, {65, 100}, {130, 33}, {2, 1024}}) {
+  for (const shape s :
+       {shape{0, 5}, {5, 0}, {1, 1}, {3, 7}, {70, 8}, {65, 100}, {130, 33}, {2, 1024}}) {
     const auto old = random_matrix<unsigned>(s, 0, 999);
     const auto b = random_matrix<int>(s);
     const index_t lines = Along == 0 ? s.columns : s.rows;
@@ -34,7 +37,9 @@ TEST(along_rows) { check_mixed<1>(); }
 TEST(down_columns) { check_mixed<0>(); }
 
 AXLE_KERNEL auto clipped(ax::in<int> x, ax::in<int> starts, int most) {
-  auto step = [=](auto level, int change) { return std::clamp<decltype(level)>(level + change, 0, most); };
+  auto step = [=](auto level, int change) {
+    return std::clamp<decltype(level)>(level + change, 0, most);
+  };
   auto one = ax::flip(ax::sweep(step, 0L, ax::flip(x)));
   return std::tuple{one, ax::sum(one), ax::sweep(step, starts, x)};
 }
@@ -49,7 +54,9 @@ TEST(a_single_line_backwards_and_many_starts) {
       want[i] = level = std::clamp(level + x[i], 0L, 20L);
     expect_elements(one, want);
     expect_same(total, fold(n, 0L, [&](index_t i) { return want[i]; }));
-    expect_matrix(many, {3, n}, [&](index_t i, index_t j) { return levels[i] = std::clamp(levels[i] + x[j], 0, 20); });
+    expect_matrix(many, {3, n}, [&](index_t i, index_t j) {
+      return levels[i] = std::clamp(levels[i] + x[j], 0, 20);
+    });
   }
 }
 
@@ -59,7 +66,9 @@ struct record {
 };
 
 AXLE_KERNEL auto streaks(ax::in<short, 3> x) {
-  auto step = [](record r, short value) { return value > r.best ? record{value, 0} : record{r.best, r.held + 1}; };
+  auto step = [](record r, short value) {
+    return value > r.best ? record{value, 0} : record{r.best, r.held + 1};
+  };
   return ax::reshape(ax::map(&record::held, ax::sweep(step, record{-99, 0}, x, axis<1>)), -1);
 }
 
@@ -67,9 +76,11 @@ TEST(a_struct_along_a_middle_axis) {
   const index_t n = 3, length = 21, columns = 10;
   const auto x = integers<short>(n * length * columns, -50, 50);
   host<record> states(n * columns);
-  expect_each(ax::launch<streaks>(ax::array<short, 3>(x, n, length, columns)), x.size(), [&](index_t at) {
-    record &r = states[at / columns / length * columns + at % columns];
-    r = at / columns % length == 0 || x[at] > r.best ? record{x[at], 0} : record{r.best, r.held + 1};
-    return r.held;
-  });
+  expect_each(ax::launch<streaks>(ax::array<short, 3>(x, n, length, columns)), x.size(),
+              [&](index_t at) {
+                record &r = states[at / columns / length * columns + at % columns];
+                r = at / columns % length == 0 || x[at] > r.best ? record{x[at], 0}
+                                                                 : record{r.best, r.held + 1};
+                return r.held;
+              });
 }

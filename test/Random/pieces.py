@@ -86,7 +86,9 @@ class Pieces:
         count = self.random.choice(["2", "3", self.unknown(2)])
         if self.scope.chance(0.5):
             code = f"ax::repeat({x.code}, {count}{option})"
-            return x.spelled(subscripted(code, axis, f"slice{{0, {self.scope.extent(shape[axis])}}}"))
+            return x.spelled(
+                subscripted(code, axis, f"slice{{0, {self.scope.extent(shape[axis])}}}")
+            )
         code = f"ax::tile({x.code}, {count}{', 1' * (len(shape) - 1 - axis)})"
         return x.spelled(subscripted(code, axis, f"slice{{.step = {count}}}"))
 
@@ -105,7 +107,9 @@ class Pieces:
             return replace(x, code=subscripted(x.code, axis, at), shape=shape)
         whole = with_axis(shape, axis, self.random.choice([*spare, shape[axis]]))
         x = self.scope.named(self.any(t, whole, depth))
-        name, along = self.random.choice([("take", shape[axis : axis + 1]), ("take_along_axis", shape)])
+        name, along = self.random.choice(
+            [("take", shape[axis : axis + 1]), ("take_along_axis", shape)]
+        )
         indices = self.indexed.indices(f"{x.code}.extent({axis})", along, depth - 1)
         return replace(x, code=f"ax::{name}({x.code}, {indices.code}{option})", shape=shape)
 

@@ -123,8 +123,12 @@ class Statements:
     def diagonal_update(self) -> None:
         y = self.memory()
         if len(y.shape) >= 2:
-            one, other = (f"ax::diagonal({y.code}, {k})" for k in self.random.sample(range(-2, 3), 2))
-            value = self.random.choice([f"ax::flip({one})", f"ax::pad({other}, 0, 4, ax::wrap, ax::axis<-1>)"])
+            one, other = (
+                f"ax::diagonal({y.code}, {k})" for k in self.random.sample(range(-2, 3), 2)
+            )
+            value = self.random.choice(
+                [f"ax::flip({one})", f"ax::pad({other}, 0, 4, ax::wrap, ax::axis<-1>)"]
+            )
             part = subscripted(value, len(y.shape) - 2, f"slice{{0, {one}.extent(-1)}}")
             self.scope.lines.append(f"{one} = {part};")
 

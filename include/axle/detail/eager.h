@@ -127,7 +127,8 @@ template <std::same_as<node>... Nodes> node gather_node(const node &x, Nodes... 
   return gather_node(x, {&indices...});
 }
 
-template <integer... Is> node extend_node(const node &x, beyond how, const node &fill, Is... widths) {
+template <integer... Is>
+node extend_node(const node &x, beyond how, const node &fill, Is... widths) {
   return extend_node(x, how, fill, std::initializer_list<index_t>{widths...});
 }
 
@@ -172,7 +173,8 @@ void scatter_node(const node &place, const node &given, node mask, Nodes... indi
     else if constexpr (How == merge::add)
       detail::put<T>(to, static_cast<T>(add{}(load<T>(to), sent)));
     else
-      detail::put<T>(to, extreme<How == merge::largest || How == merge::largest_unsigned>{}(load<T>(to), sent));
+      detail::put<T>(to, extreme < How == merge::largest ||
+                             How == merge::largest_unsigned > {}(load<T>(to), sent));
   }
 }
 

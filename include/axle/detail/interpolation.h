@@ -40,7 +40,8 @@ auto blend(const X &x, const Mode &mode, Coordinates coordinate, const Corner &.
       };
       auto own = axle::cast<V>(detail::gather_at<0>(x, inside(corner, x.extent(K))...));
       if constexpr (beyond_v<Mode> == beyond::fill)
-        return axle::where((((corner >= 0) & (corner < x.extent(K))) & ...), own, axle::cast<V>(mode));
+        return axle::where((((corner >= 0) & (corner < x.extent(K))) & ...), own,
+                           axle::cast<V>(mode));
       else
         return own;
     }(std::make_integer_sequence<int, next>{});
@@ -64,11 +65,15 @@ auto interpolated(const X &x, const Mode &mode, const Cs &...coordinates) {
   using T = element_t<X>;
   static_assert(number<T> && (real_number<element_t<Cs>> && ...),
                 "interpolate takes numbers, at real coordinates");
-  static_assert(rank_v<Mode> == 0, "interpolate takes one coordinate for each axis, and then a mode");
+  static_assert(rank_v<Mode> == 0,
+                "interpolate takes one coordinate for each axis, and then a mode");
   using Fraction = widened_t<decltype((element_t<Cs>{} + ...))>;
-  using U = std::conditional_t<integer<T>, std::conditional_t<integer<Fraction>, double, Fraction>, T>;
+  using U =
+      std::conditional_t<integer<T>, std::conditional_t<integer<Fraction>, double, Fraction>, T>;
   node::require(x.size() > 0, fault::empty_edge);
-  auto coordinate = [&](auto axis) -> decltype(auto) { return detail::nth<axis()>(coordinates...); };
+  auto coordinate = [&](auto axis) -> decltype(auto) {
+    return detail::nth<axis()>(coordinates...);
+  };
   auto result = axle::cast<U>(detail::blend<widened_t<U>>(x, mode, coordinate));
   if constexpr ((array_operand<Cs> || ...))
     return result;

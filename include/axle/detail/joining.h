@@ -17,14 +17,18 @@ struct common_element<A, B, Ts...> : common_element<either_t<A, B>, Ts...> {};
 
 /// The elements of some arrays and scalars in one array, by the rules of `where`.
 template <class... Xs>
-using joined_t = typename common_element<element_t<decltype(detail::beside_arrays<typename array_precision<Xs...>::type>(
-    std::declval<const Xs &>()))>...>::type;
+using joined_t = typename common_element<
+    element_t<decltype(detail::beside_arrays<typename array_precision<Xs...>::type>(
+        std::declval<const Xs &>()))>...>::type;
 
 /// Extends each axis that has its bit set.
 template <int R, unsigned Axes>
 node extended(const node &x, beyond how, const node &fill, index_t before, index_t after) {
   return [&]<int... K>(std::integer_sequence<int, K...>) {
-    return extend_node(x, how, fill, ((Axes >> K / 2 & 1) == 0 ? 0 : K % 2 == 0 ? before : after)...);
+    return extend_node(x, how, fill,
+                       ((Axes >> K / 2 & 1) == 0 ? 0
+                        : K % 2 == 0             ? before
+                                                 : after)...);
   }(std::make_integer_sequence<int, 2 * R>{});
 }
 
@@ -42,13 +46,15 @@ expr<T, R> padded(const expr<T, R> &x, index_t before, index_t after, const Mode
   constexpr beyond how = beyond_v<Mode>;
   if constexpr (how == beyond::fill) {
     static_assert(check_storable<T, element_t<Mode>>());
-    return make_expr<T, R>(extended<R, Axes>(read_operand(x), how, converted_node<T>(mode), before, after));
+    return make_expr<T, R>(
+        extended<R, Axes>(read_operand(x), how, converted_node<T>(mode), before, after));
   } else {
     [&]<int... K>(std::integer_sequence<int, K...>) {
       const bool has_edges = ((((Axes >> K & 1) == 0) | (x.extent(K) > 0)) & ... & true) != 0;
       node::require(has_edges | (before + after == 0), fault::empty_edge, 0, 0, where);
     }(std::make_integer_sequence<int, R>{});
-    return make_expr<T, R>(extended<R, Axes>(read_operand(x), how, scalar_node(false), before, after));
+    return make_expr<T, R>(
+        extended<R, Axes>(read_operand(x), how, scalar_node(false), before, after));
   }
 }
 
@@ -99,9 +105,9 @@ template <class X, class Keeps> auto triangle(const X &x, Keeps keeps, index_t o
   constexpr int rank = rank_v<X>;
   static_assert(rank >= 2, "a triangle needs an array with at least two axes");
   using T = element_t<X>;
-  return map_array(
-      [=](index_t row, index_t column, const T &element) { return keeps(column - row, offset) ? element : T{}; },
-      positions_in(x, rank - 2), positions_in(x, rank - 1), x);
+  return map_array([=](index_t row, index_t column,
+                       const T &element) { return keeps(column - row, offset) ? element : T{}; },
+                   positions_in(x, rank - 2), positions_in(x, rank - 1), x);
 }
 
 } // namespace axle::detail

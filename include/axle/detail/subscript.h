@@ -16,8 +16,9 @@ inline constexpr int newaxis_count_v = (int{std::is_same_v<Ss, newaxis_t>} + ...
 template <int R, class... Ss> constexpr int subscripted_rank() {
   constexpr int slices = (int{std::is_same_v<Ss, slice>} + ... + 0);
   constexpr int rank = R - integer_count_v<Ss...> + newaxis_count_v<Ss...>;
-  static_assert(slices + integer_count_v<Ss...> + newaxis_count_v<Ss...> == sizeof...(Ss),
-                "a subscript is an integer, a slice or newaxis, or in a kernel an array of indices");
+  static_assert(
+      slices + integer_count_v<Ss...> + newaxis_count_v<Ss...> == sizeof...(Ss),
+      "a subscript is an integer, a slice or newaxis, or in a kernel an array of indices");
   static_assert(slices + integer_count_v<Ss...> <= R, "more subscripts than the array has axes");
   return rank < 0 ? 0 : rank;
 }

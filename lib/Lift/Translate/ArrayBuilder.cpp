@@ -79,8 +79,8 @@ Array ArrayBuilder::unpicked(Array X, SmallVectorImpl<Array> &Indices) {
 }
 
 SmallVector<Array> ArrayBuilder::positions(const Array &X) {
-  return SmallVector<Array>(
-      map_range(seq<int>(X.rank()), [&](int Axis) { return position({.Extents = X.Extents}, Axis); }));
+  return SmallVector<Array>(map_range(
+      seq<int>(X.rank()), [&](int Axis) { return position({.Extents = X.Extents}, Axis); }));
 }
 
 ValueId ArrayBuilder::value(const Array &X) {

@@ -279,7 +279,8 @@ private:
     else if (Kind == Marker::Select)
       Selected.assign(Place, Xs[1], X);
     else if (Elements.Mask)
-      Arrays.scatter(Place, X, Arrays.whole(*Elements.Mask), ArrayRef(Xs).drop_front(), merge::replace);
+      Arrays.scatter(Place, X, Arrays.whole(*Elements.Mask), ArrayRef(Xs).drop_front(),
+                     merge::replace);
     else
       Arrays.assign(Place, X, ArrayRef(Xs).drop_front());
   }
@@ -362,7 +363,8 @@ private:
   }
 
   std::optional<Array> liftIndexed(CallInst &Call, Marker Kind, Operands &In, const Array &X) {
-    const auto How = merge(Kind == Marker::Scatter ? In.number(1, 0, int(merge::largest_unsigned) + 1) : 0);
+    const auto How =
+        merge(Kind == Marker::Scatter ? In.number(1, 0, int(merge::largest_unsigned) + 1) : 0);
     SmallVector<Array> Xs = combined(Call, In,
                                      Kind == Marker::Select    ? 0
                                      : Kind == Marker::Scatter ? 2

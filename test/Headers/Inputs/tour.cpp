@@ -1,6 +1,6 @@
 // Uses each part of the interface, so that its templates are instantiated. It is never run.
 
-#include <axle/axle.h>
+#include <axle/all.h>
 #include <axle/complex.h>
 
 #include <cstdint>
@@ -49,13 +49,43 @@ template <class T> auto floating(ax::in<T> x, std::size_t n) {
                     ax::isnormal(x)};
 }
 
+template <class T> auto pieces(ax::in<T> x, ax::inout<T, 2> y, ax::in<unsigned> at, std::size_t n) {
+  auto own = ax::local<T, 2>(n, 2u);
+  ax::diagonal(own, n) = ax::concat(x, T{}, ax::ones<T>(n));
+  own(at, 1u) = y[at](0u);
+  y[y == T{}] = 1;
+  return std::tuple{ax::stack(x, 1, axis<1>),
+                    ax::pad(y, n, 1u, ax::reflect),
+                    ax::pad(y, 1, n, axis<0>),
+                    ax::tile(ax::repeat(x, n), n, 2u),
+                    ax::windows(x, n),
+                    ax::tril(ax::eye<T>(n), n),
+                    ax::take_along_axis(ax::take(x, at), at),
+                    ax::nonzero(x),
+                    ax::sign(ax::diff(ax::square(x))),
+                    ax::sweep(std::minus<>{}, x, y),
+                    ax::bincount(at, n, ax::weights{x}),
+                    ax::interpolate(y, ax::iota(1u, n), 0.5f, 1),
+                    ax::softmax(ax::matmul(ax::abs(y), ax::abs(x)))};
+}
+
+template <class T> auto rounded(ax::inout<T> x, ax::in<unsigned> at) {
+  ax::scatter_max(x, at, 1);
+  return std::tuple{ax::floor_divide(x, 2u), ax::mod(-3, x), ax::ipow(at, short{2})};
+}
+
 void numbers(ax::in<std::uint8_t> bytes, ax::inout<std::uint8_t, 2> byte_rows,
              ax::in<ax::half> halves, ax::inout<ax::half, 2> half_rows,
              ax::in<std::complex<float>> z, ax::inout<std::complex<float>, 2> z_rows,
-             ax::in<std::int64_t> longs, ax::in<double> doubles) {
+             ax::in<std::int64_t> longs, ax::in<double> doubles, ax::in<unsigned> at) {
   any_number(bytes, byte_rows, 2);
   any_number(halves, half_rows, 2);
   any_number(z, z_rows, 2);
+  pieces(bytes, byte_rows, at, 2);
+  pieces(halves, half_rows, at, 2);
+  pieces(z, z_rows, at, 2);
+  rounded(byte_rows(0), at);
+  rounded(half_rows(0), at);
   ordered(longs);
   ordered(halves);
   bitwise(bytes);

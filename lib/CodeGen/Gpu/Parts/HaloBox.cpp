@@ -149,8 +149,8 @@ void HaloBox::copyEdges(Int Begin, Int InnerBegin, Int InnerEnd, Int End) {
     const Int Which = Index % Count;
     const Int Column = select(Which < Left, Begin + Which, RightBegin + (Which - Left));
     M.when(R.IsNeeded, [&] {
-      Value *From = M.offset(R.From, (inside(FirstColumn + Column, Last) - FirstColumn) *
-                                         Shape.ElementBytes);
+      Value *From =
+          M.offset(R.From, (inside(FirstColumn + Column, Last) - FirstColumn) * Shape.ElementBytes);
       Value *To = M.offset(R.To, Column * Shape.ElementBytes);
       if (Shape.ElementBytes >= 4)
         M.copyToShared(To, From, Shape.ElementBytes);
