@@ -35,7 +35,7 @@ class Tiles:
         self.any = any_value
 
     def stencil(self, t: Type, shape: Shape, depth: int) -> Value | None:
-        """A weighted sum of neighbours, or of such sums, by slices, perhaps of a pad, or by rolls."""
+        """A weighted sum of neighbours, or of such sums, by slices of any array or by rolls."""
         if len(self.scope.space) > 3:
             return None
         reaches = [self.random.choice([0, 1, 2, 2, 4]) * extent.plain for extent in shape]
