@@ -184,6 +184,12 @@ unsigned estimateCost(const llvm::Function &Function);
 /// Gives a module nvptx64's triple and data layout.
 void retargetToDevice(llvm::Module &Scalars);
 
+void widenBfloatsByShifts(llvm::Function &Function);
+
+/// Call this before InstCombine. It takes a `bfloat` to fit in a `half`, since it has fewer digits,
+/// and would round one to that where a result is.
+void protectBfloatRange(llvm::Function &Function);
+
 /// Runs LLVM's scalar optimisations, loop unrolling included, on a function that calls no other
 /// defined one. It is cheap for tiny functions, and keeps no state between calls that shows.
 void optimizeScalarFunction(llvm::Function &Function);

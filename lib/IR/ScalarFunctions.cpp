@@ -128,9 +128,28 @@ void retargetToDevice(llvm::Module &Scalars) {
   Scalars.setDataLayout(Device.computeDataLayout());
 }
 
+void widenBfloatsByShifts(Function &Function) {
+  for (Instruction &I : make_early_inc_range(instructions(Function))) {
+    if (!isa<FPExtInst>(I) || !I.getOperand(0)->getType()->isBFloatTy())
+      continue;
+    IRBuilder<> B(&I);
+    Value *Bits = B.CreateZExt(B.CreateBitCast(I.getOperand(0), B.getInt16Ty()), B.getInt32Ty());
+    I.replaceAllUsesWith(
+        B.CreateFPExt(B.CreateBitCast(B.CreateShl(Bits, 16), B.getFloatTy()), I.getType()));
+    I.eraseFromParent();
+  }
+}
+
+void protectBfloatRange(Function &Function) {
+  if (any_of(instructions(Function),
+             [](const Instruction &I) { return isa<FPTruncInst>(I) && I.getType()->isHalfTy(); }))
+    widenBfloatsByShifts(Function);
+}
+
 void optimizeScalarFunction(Function &Function) {
   if (Function.getInstructionCount() <= 1)
     return;
+  protectBfloatRange(Function);
   LoopAnalysisManager Loops;
   FunctionAnalysisManager Functions;
   CGSCCAnalysisManager Components;

@@ -108,6 +108,23 @@ TEST(neighbours_and_classes_follow_the_format) {
 
 AXLE_KERNEL auto column_sums(ax::in<half, 2> x) { return ax::sum(x, ax::axis<0>); }
 
+AXLE_KERNEL auto beyond_halves(ax::in<half> x, ax::in<bfloat16> large, bfloat16 scale) {
+  auto quotient = [](half a, bfloat16 b) { return half(float{a} / float{b}); };
+  return std::tuple{ax::cast<float>(x * scale), ax::cast<float>(ax::map(quotient, x, large)),
+                    ax::cast<float>(ax::cast<half>(ax::cast<double>(large) - ax::cast<double>(x))),
+                    float{half(float{x(0)} * float{scale})}};
+}
+
+TEST(a_bfloat16_keeps_its_range_where_the_result_is_a_half) {
+  const auto [product, quotient, difference, single] = ax::launch<beyond_halves>(
+      host<half>{half(0x1p-10f), half(32768.0f)},
+      host<bfloat16>{bfloat16(0x1p-25f), bfloat16(65536.0f)}, bfloat16(0x1p20f));
+  expect_elements(product, {1024, inf});
+  expect_elements(quotient, {32768, 0.5f});
+  expect_elements(difference, {-0x1p-10f, 32768});
+  expect_same(single, 1024.0f);
+}
+
 TEST(sums_accumulate_in_float) {
   const ax::array<half, 2> ones(std::vector<half>(6000, 1), 3000, 2);
   expect_elements(ax::launch<column_sums>(ones), {3000, 3000});

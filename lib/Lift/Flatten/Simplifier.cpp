@@ -1,5 +1,7 @@
 #include "Simplifier.h"
 
+#include "IR/IR.h"
+
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
 
@@ -57,6 +59,8 @@ FunctionAnalysisManager &Simplifier::analyses() { return State->ForFunctions; }
 void Simplifier::run(Level How, Function &F) {
   if (How == Fenced && isTooWideForSccp(F))
     How = Callee;
+  if (Pipelines[How].contains("instcombine"))
+    protectBfloatRange(F);
   State->Passes[How].run(F, State->ForFunctions);
   forget(F);
 }

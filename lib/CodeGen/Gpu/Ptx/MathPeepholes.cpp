@@ -1,7 +1,7 @@
 #include "MathPeepholes.h"
 
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InstIterator.h"
+#include "IR/IR.h"
+
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -20,21 +20,9 @@ static bool isNeverSubnormal(Value *X) {
          abs(*Constant) >= APFloat(0x1p-76f);
 }
 
-/// As a shift, that of the upper half of a word becomes one `and`. As a conversion it takes two.
-static void widenByShifts(Function &F) {
-  for (Instruction &I : make_early_inc_range(instructions(F))) {
-    if (!isa<FPExtInst>(I) || !I.getType()->isFloatTy() ||
-        !I.getOperand(0)->getType()->isBFloatTy())
-      continue;
-    IRBuilder<> B(&I);
-    Value *Bits = B.CreateZExt(B.CreateBitCast(I.getOperand(0), B.getInt16Ty()), B.getInt32Ty());
-    I.replaceAllUsesWith(B.CreateBitCast(B.CreateShl(Bits, 16), I.getType()));
-    I.eraseFromParent();
-  }
-}
-
-void simplifyMath(Module &Code) {
-  for_each(Code, widenByShifts);
+void simplifyMath(llvm::Module &Code) {
+  // As a shift, that of the upper half of a word becomes one `and`. As a conversion it takes two.
+  for_each(Code, widenBfloatsByShifts);
   // Scaling a subnormal argument is three of the four instructions of `rsqrt(x + epsilon)`.
   Function *Scaling = Intrinsic::getDeclarationIfExists(&Code, Intrinsic::nvvm_rsqrt_approx_f);
   if (!Scaling)

@@ -79,6 +79,7 @@ Error PtxCompiler::optimize(llvm::Module &Code) {
   std::string Problem;
   if (raw_string_ostream Out(Problem); verifyModule(Code, &Out))
     return createStringError("a skeleton wrote invalid LLVM IR: " + Problem);
+  for_each(Code, protectBfloatRange);
   // The scalar functions come optimised and the skeletons unrolled, so a short pipeline is enough.
   runPasses(Code, "globaldce,function(sroa,early-cse<memssa>,simplifycfg,"
                   "instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,early-cse,"
