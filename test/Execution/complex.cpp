@@ -131,3 +131,32 @@ template <class F> void check_arithmetic() {
 
 TEST(arithmetic_of_float) { check_arithmetic<float>(); }
 TEST(arithmetic_of_double) { check_arithmetic<double>(); }
+
+template <class F> AXLE_KERNEL auto divide(ax::in<std::complex<F>> z, ax::in<std::complex<F>> w) {
+  return std::tuple{z / w, ax::real(z) / w};
+}
+
+template <class F> void check_range_of_quotients() {
+  using limits = std::numeric_limits<F>;
+  using Wide = std::complex<long double>;
+  const host<F> sizes{limits::denorm_min() * 64, limits::min(), F(1e-20), 2, F(1e20),
+                      limits::max() / 2,         limits::max()};
+  const host<std::complex<F>> directions{{1, 0}, {1, F(0.9)}, {-1, F(0.6)}, {F(0.1), -1}};
+  const index_t n = sizes.size() * directions.size();
+  auto point = [&](index_t i) { return sizes[i % sizes.size()] * directions[i / sizes.size()]; };
+  const auto z = generate(n * n, [&](index_t i) { return point(i / n); });
+  const auto w = generate(n * n, [&](index_t i) { return point(i % n); });
+  const auto results = ax::launch<divide<F>>(z, w);
+  const auto of_complex = download(std::get<0>(results)), of_real = download(std::get<1>(results));
+  auto expect_where_it_fits = [](const std::string &what, std::complex<F> got, Wide want) {
+    if (std::abs(want) > limits::min() && std::abs(want) < 0.99L * limits::max())
+      expect_close(what, got, want);
+  };
+  for (index_t i = 0; i < n * n; ++i) {
+    expect_where_it_fits("quotient " + show(i), of_complex[i], Wide(z[i]) / Wide(w[i]));
+    expect_where_it_fits("real quotient " + show(i), of_real[i], Wide(z[i].real()) / Wide(w[i]));
+  }
+}
+
+TEST(range_of_quotients_of_float) { check_range_of_quotients<float>(); }
+TEST(range_of_quotients_of_double) { check_range_of_quotients<double>(); }

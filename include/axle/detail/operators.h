@@ -3,6 +3,7 @@
 
 #include <axle/detail/traits.h>
 
+#include <limits>
 #include <utility>
 
 namespace axle::detail {
@@ -69,13 +70,34 @@ struct negate {
   }
 };
 
+/// A program's own complex type need not mix with real numbers.
+template <class X, class Y>
+concept scalable_quotient =
+    number<X> && complex_number<Y> && requires(const X x, const Y y, const real_t<Y> f) {
+      { Y(x) / f / y * f } -> std::same_as<decltype(x / y)>;
+    };
+
+/// The host's library adds the parts of a complex dividend, which may overflow where the quotient
+/// would not. The GPU's division scales them first.
+template <class X, class Y> auto quotient_in_range(const X &x, const Y &y) {
+#ifndef __AXLE_TRACE__
+  if constexpr (scalable_quotient<X, Y>) {
+    constexpr real_t<Y> headroom = 8, most = std::numeric_limits<real_t<Y>>::max() / headroom;
+    const Y z(x);
+    if (z.real() > most || z.real() < -most || z.imag() > most || z.imag() < -most)
+      return z / headroom / y * headroom;
+  }
+#endif
+  return x / y;
+}
+
 struct divide {
   template <class A, class B> auto operator()(const A &a, const B &b) const {
     return with_common_type(a, b, []<class X, class Y>(const X &x, const Y &y) {
       if constexpr (integers<X, Y>)
         return y == 0 ? X{0} : signed_integer<Y> && y == static_cast<Y>(-1) ? negate{}(x) : x / y;
       else
-        return x / y;
+        return detail::quotient_in_range(x, y);
     });
   }
 };
