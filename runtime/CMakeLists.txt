@@ -8,12 +8,14 @@ add_library(axle-runtime STATIC
     Api/ArrayEntries.cpp Api/Describe.cpp Api/DeviceEntries.cpp Api/EventEntries.cpp
     Api/LaunchEntry.cpp Api/ModuleEntries.cpp Api/StreamEntries.cpp
     Choice/ByProgram.cpp Choice/Chooser.cpp
+    Control/Recording.cpp Control/StepTraits.cpp Control/Variables.cpp
     Cuda/Allocations.cpp Cuda/CudaApi.cpp Cuda/Device.cpp Cuda/ForeignCaptures.cpp Cuda/Graph.cpp
-    Cuda/Loader.cpp Cuda/Resources.cpp Cuda/Session.cpp Cuda/Stream.cpp
+    Cuda/Grid.cpp Cuda/Loader.cpp Cuda/Resources.cpp Cuda/Session.cpp Cuda/Stream.cpp
     Errors/Faults.cpp Errors/Origin.cpp
     Format1/Chooser.cpp Format1/ChooserAlongAxis.cpp Format1/IndexSpace.cpp Format1/Load.cpp
-    Launch/DeviceCopy.cpp Launch/ForeignFile.cpp Launch/ForeignModule.cpp Launch/GpuLaunch.cpp
-    Launch/Images.cpp Launch/Kernel.cpp Launch/Transfer.cpp Launch/Watchdog.cpp
+    Launch/BlockRunner.cpp Launch/DeviceCopy.cpp Launch/ForeignFile.cpp Launch/ForeignModule.cpp
+    Launch/GpuLaunch.cpp Launch/Images.cpp Launch/Kernel.cpp Launch/StepRunner.cpp
+    Launch/Transfer.cpp Launch/Watchdog.cpp
     Memory/HostArrays.cpp Memory/Overlap.cpp Memory/Region.cpp Memory/Strides.cpp
     Profile/Nvtx.cpp Profile/Profile.cpp
     Reference/CpuGraph.cpp Reference/CpuLaunch.cpp Reference/Eager.cpp

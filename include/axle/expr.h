@@ -14,6 +14,7 @@ namespace detail {
 template <class X> node read_operand(const X &x);
 template <class X> node index_node(const X &x);
 template <class X, class... Ss> auto gather_elements(const X &x, const Ss &...subscripts);
+template <class X> auto select_rows(const X &x, const node &mask);
 template <class T, int R, class X> void assign_elements(const node &elements, const X &value);
 
 template <class... Ss>
@@ -117,12 +118,17 @@ public:
   auto operator[](const detail::located_indices<5> &at) const { return gather_rows(*this, at); }
   auto operator[](const detail::located_indices<6> &at) const { return gather_rows(*this, at); }
 
-  /// The elements whose mask is true, in row-major order. Only the device knows how many there are.
+  /// The elements whose mask is true, in row-major order, or with a mask of rank 1 those rows. Only
+  /// the device knows how many there are.
   template <detail::array_operand M>
     requires std::same_as<detail::element_t<M>, bool>
-  expr<T> operator[](const M &mask) const {
-    static_assert(R > 0 && detail::rank_v<M> == R, "a mask must have the rank of its array");
-    return rearranged<1>(detail::select_node(node_, detail::read_operand(mask)));
+  auto operator[](const M &mask) const {
+    static_assert(R > 0 && (detail::rank_v<M> == R || detail::rank_v<M> == 1),
+                  "a mask must have the rank of its array, or rank 1 to select rows");
+    if constexpr (detail::rank_v<M> == R)
+      return rearranged<1>(detail::select_node(node_, detail::read_operand(mask)));
+    else
+      return detail::select_rows(*this, detail::read_operand(mask));
   }
 
 private:

@@ -49,6 +49,10 @@ auto gather_at(const expr<T, R> &x, const expr<index_t, Qs> &...indices) {
           source, [&](const auto &...all) { return gather_node(source, all...); }, indices...));
 }
 
+template <class X> auto select_rows(const X &x, const node &mask) {
+  return detail::gather_at<0>(x, make_expr<index_t, 1>(select_node(iota_node(x.extent(0)), mask)));
+}
+
 template <class I> auto as_indices(const I &indices) {
   static_assert(check_indices<I>());
   return make_expr<index_t, rank_v<I>>(index_node(indices));

@@ -182,7 +182,7 @@ public:
   /// Likewise, by a mask.
   template <detail::array_operand M>
     requires std::same_as<detail::element_t<M>, bool>
-  const expr<T> operator[](const M &mask) const {
+  const auto operator[](const M &mask) const {
     return expr<T, R>::operator[](mask);
   }
 

@@ -6,6 +6,8 @@
 #include <axle/detail/joining.h>
 #include <axle/indexed.h>
 #include <axle/modes.h>
+#include <axle/reductions.h>
+#include <axle/scans.h>
 #include <axle/views.h>
 
 namespace axle {
@@ -119,6 +121,22 @@ template <class X, detail::integer I, class... Os> auto repeat(const X &x, I cou
   static_assert(detail::rank_v<X> > 0, "repeat needs an array with at least one axis");
   constexpr int along = detail::options<detail::rank_v<X>, detail::axis_option, Os...>::axis_or(0);
   return detail::gather_at<along>(x, detail::repeated_positions(1, x.extent(along), count));
+}
+
+/// Each element as often as its own count says. The launch waits for their sum.
+template <class X, detail::array_operand C, class... Os>
+auto repeat(const X &x, const C &counts, const Os &...) {
+  static_assert(detail::rank_v<X> > 0 && detail::rank_v<C> <= 1 && detail::check_indices<C>(),
+                "repeat needs an array with at least one axis, and a vector of counts");
+  constexpr int along = detail::options<detail::rank_v<X>, detail::axis_option, Os...>::axis_or(0);
+  const expr<index_t> each = axle::broadcast_to(detail::as_indices(counts), x.extent(along));
+  const index_t least =
+      axle::reduce(each, index_t{0}, [](index_t a, index_t b) { return a < b ? a : b; });
+  detail::node::require(least >= 0, detail::fault::negative_extent, least);
+  // Each place takes the element after all that end at it or before.
+  const auto ends = axle::local<index_t>(axle::sum(each) + 1);
+  axle::scatter_add(ends, axle::cumsum(each), 1);
+  return detail::gather_at<along>(x, axle::cumsum(ends(slice{0, -1})));
 }
 
 /// The whole of `x` so many times along each of the last axes. More counts than axes add some.

@@ -12,6 +12,7 @@ namespace axlec {
 class ParameterBlock {
 public:
   explicit ParameterBlock(const Stage &S) {
+    Guard = S.IsGuarded ? Next++ : 0;
     for (const Operand &O : S.Operands)
       Addresses.push_back({O.Buffer, O.ElementBytes, O.Offset, Next++});
     for (SizeId Size : S.Sizes)
@@ -31,6 +32,7 @@ public:
   /// Even, since the block and its values are aligned to 16 bytes.
   unsigned size() const { return llvm::alignTo(Next, 2); }
 
+  unsigned Guard = 0;
   std::vector<format::AddressWord> Addresses; // by operand
   std::vector<format::SizeWord> Sizes;
   std::vector<format::ValueWords> Values;

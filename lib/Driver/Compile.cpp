@@ -72,7 +72,8 @@ private:
       for (const Remark &R : Planned->Remarks)
         if (R.IsMissed ? Given.RemarkMissed : Given.RemarkFused)
           Report.remark(R.Where.File.empty() ? K.Where : R.Where,
-                        R.Text + (R.IsMissed ? " [-Rpass-missed=fusion]" : " [-Rpass=fusion]"));
+                        formatv(false, R.Text.c_str(), R.Stage).str() +
+                            (R.IsMissed ? " [-Rpass-missed=fusion]" : " [-Rpass=fusion]"));
       Plans.push_back(std::move(*Planned));
     }
     return Plans;

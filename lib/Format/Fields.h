@@ -52,11 +52,16 @@ AXLE_SCHEMA(Variant, AT(1, Name), AT(2, Entry), AT(3, Threads), AT(4, SharedByte
             AT(10, ScratchBytes), AT(11, ArenaBytes), AT(12, Geometry), AT(13, Ptx), AT(14, Cubins),
             AT(15, MoreSharedBytes), AT(16, ClusterBlocks))
 AXLE_SCHEMA(Stage, AT(1, Where), AT(2, Words), AT(3, Extents), AT(4, Addresses), AT(5, Sizes),
-            AT(6, Values), AT(7, Program), AT(8, Variants))
+            AT(6, Values), AT(7, Program), AT(8, Variants), AT(9, GuardWord))
 AXLE_SCHEMA(SafeAlias, AT(1, In), AT(2, Out))
+AXLE_SCHEMA(Range, AT(1, First), AT(2, End))
+AXLE_SCHEMA(Block, AT(1, Sizes), AT(2, Checks), AT(3, Buffers), AT(4, Stages))
+AXLE_SCHEMA(Step, AT(1, Kind), AT(2, Subject), AT(3, Other), AT(4, IsOnDevice), AT(5, Sizes),
+            AT(6, Condition), AT(7, Starts), AT(8, Advances), AT(9, Body), AT(10, Where))
 AXLE_SCHEMA(Image, AT(1, Features), AT(2, Name), AT(3, Where), AT(4, Targets), AT(5, HasLineInfo),
             AT(6, Parameters), AT(7, Results), AT(8, Sizes), AT(9, Checks), AT(10, Sites),
-            AT(11, Buffers), AT(12, SafeAliases), AT(13, Stages))
+            AT(11, Buffers), AT(12, SafeAliases), AT(13, Stages), AT(14, Variables), AT(15, Blocks),
+            AT(16, Steps))
 
 #undef AT
 #undef AXLE_SCHEMA

@@ -8,6 +8,7 @@
 
 #include <axle/detail/protocol.h>
 
+#include <ranges>
 #include <string>
 #include <string_view>
 
@@ -125,6 +126,10 @@ enum ParameterWord : std::uint8_t {
   FirstFreeWord,
 };
 
+/// The arena starts with counters, which each kernel leaves at zero. What follows them is tagged
+/// with an epoch.
+inline constexpr std::uint32_t ArenaCounterBytes = 4096;
+
 /// What fits in a GPU kernel's parameters.
 inline constexpr std::uint32_t MaxWords = 4094;
 
@@ -187,6 +192,8 @@ struct Stage {
 
   SizeProgram Program;
   std::vector<Variant> Variants;
+  /// If not 0, this word holds null or the address of a byte. The stage does nothing if that is 0.
+  std::uint32_t GuardWord = 0;
 };
 
 /// An `in` that needs no copy when its elements are exactly those of the output, in the same order.
@@ -194,9 +201,54 @@ struct SafeAlias {
   std::uint32_t In = 0, Out = 0;
 };
 
+/// Some neighbouring entries of a list.
+struct Range {
+  std::uint32_t First = 0, End = 0;
+
+  auto numbers() const { return std::views::iota(First, End); }
+};
+
+/// A stretch of a kernel that has no loop or branch: its share of each of the image's lists.
+struct Block {
+  Range Sizes, Checks, Buffers, Stages;
+};
+
+enum class StepKind : std::uint8_t {
+  Run,   // block `Subject`
+  Swap,  // the arrays `Subject` and `Other` change buffers
+  Copy,  // array `Subject` to `Other`
+  Fetch, // waits, and sets the integer `Other` to the i64 in array `Subject`
+  If,    // `Body`, if the condition holds
+  Loop,  // `Body`, and again for as long as the condition holds
+};
+
+/// Steps name arrays and integers by their numbers as parameters.
+struct Step {
+  StepKind Kind = StepKind::Run;
+  std::uint32_t Subject = 0, Other = 0;
+  /// Whether the condition is the byte in array `Subject`, and not the size `Condition`.
+  bool IsOnDevice = false;
+  SizeProgram Sizes{};
+  SizeId Condition = 0;
+  /// The integers, in `Word`, that a loop on the host changes, with their sizes for the first round
+  /// and for each next one.
+  std::vector<SizeWord> Starts{}, Advances{};
+  std::vector<Step> Body{};
+  SourceLine Where{};
+};
+
+/// Calls `Visit` on each step, before those inside it.
+template <typename Steps, typename Visitor> void forEachStep(Steps &&All, const Visitor &Visit) {
+  for (auto &Each : All) {
+    Visit(Each);
+    forEachStep(Each.Body, Visit);
+  }
+}
+
 /// What a runtime must know of in order to run an image. A field that it may ignore needs none.
 inline constexpr std::string_view GridsFeature = "grids"; // stages that are grids on a GPU
-inline constexpr std::string_view KnownFeatures[] = {GridsFeature};
+inline constexpr std::string_view StepsFeature = "steps"; // loops, branches and fetches
+inline constexpr std::string_view KnownFeatures[] = {GridsFeature, StepsFeature};
 
 /// One compiled kernel: the plan and the code.
 struct Image {
@@ -214,6 +266,23 @@ struct Image {
   std::vector<Buffer> Buffers;
   std::vector<SafeAlias> SafeAliases;
   std::vector<Stage> Stages;
+
+  /// What blocks hand on. They are numbered on from the parameters, and used as those are. A value
+  /// is an i64 on the host. An array has the extents of its buffer in the block that runs, and
+  /// nothing that an `out` holds at the end of a block is needed again.
+  std::vector<Parameter> Variables;
+  /// None if all runs once, in order. The first has the checks that come before all else.
+  std::vector<Block> Blocks;
+  std::vector<Step> Steps;
+
+  std::size_t parameterCount() const { return Parameters.size() + Variables.size(); }
+  const Parameter &parameter(std::size_t Index) const {
+    return Index < Parameters.size() ? Parameters[Index] : Variables[Index - Parameters.size()];
+  }
+  Block firstBlock() const {
+    auto All = [](const auto &List) { return Range{0, static_cast<std::uint32_t>(List.size())}; };
+    return Blocks.empty() ? Block{All(Sizes), All(Checks), All(Buffers), All(Stages)} : Blocks[0];
+  }
 };
 
 /// As a module of this one kernel.

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace axle::format {
@@ -71,9 +72,9 @@ constexpr std::int64_t applySizeOp(SizeOp Op, std::int64_t A, std::int64_t B, st
 }
 
 /// Runs a program. `Leaf` gives the value of each leaf but the constants, from its number and step.
+/// The steps may be a stretch of a longer program, from the one numbered `Id` on.
 template <typename LeafValue>
-void evaluate(const SizeProgram &Steps, std::int64_t *Values, LeafValue Leaf) {
-  SizeId Id = 0;
+void evaluate(std::span<const Size> Steps, std::int64_t *Values, LeafValue Leaf, SizeId Id = 0) {
   for (const Size &Step : Steps) {
     Values[Id] = Step.Op == SizeOp::Constant ? Step.A
                  : Step.isLeaf()

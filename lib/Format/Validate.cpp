@@ -14,6 +14,10 @@ public:
   const char *run() {
     require(std::ranges::is_sorted(Kernel.Targets), "the targets are out of order");
     checkEach(Kernel.Parameters);
+    checkEach(Kernel.Variables);
+    for (const Parameter &P : Kernel.Variables)
+      require(P.Use != Access::value || P.Element.Bytes == sizeof(std::int64_t),
+              "a variable is malformed");
     checkEach(Kernel.Results);
     checkProgram(Kernel.Sizes, nullptr);
     checkEach(Kernel.Checks);
@@ -21,6 +25,10 @@ public:
     checkEach(Kernel.Buffers);
     checkEach(Kernel.SafeAliases);
     checkEach(Kernel.Stages);
+    require(!Kernel.Blocks.empty() || Kernel.Variables.empty(), "variables belong to no block");
+    if (!Defect)
+      checkEach(Kernel.Blocks);
+    forEachStep(Kernel.Steps, [&](const Step &S) { check(S); });
     return Defect;
   }
 
@@ -37,18 +45,18 @@ private:
   }
 
   bool isValue(std::uint64_t Index) const {
-    return Index < Kernel.Parameters.size() && Kernel.Parameters[Index].Use == Access::value;
+    return Index < Kernel.parameterCount() && Kernel.parameter(Index).Use == Access::value;
   }
   bool isArray(std::uint64_t Index) const {
-    return Index < Kernel.Parameters.size() && !isValue(Index);
+    return Index < Kernel.parameterCount() && !isValue(Index);
   }
 
   std::uint64_t valueBytes(std::uint64_t Index) const {
-    return Kernel.Parameters[Index].Element.Bytes;
+    return Kernel.parameter(Index).Element.Bytes;
   }
 
   void check(SizeId Id) { require(Id < Kernel.Sizes.size(), "a size is not defined"); }
-  void check(Fault What) { require(What <= Fault::window_size, "a rule is unknown"); }
+  void check(Fault What) { require(What <= Fault::carried_shape, "a rule is unknown"); }
   void check(const FaultSite &Site) { check(Site.What); }
 
   void check(const Parameter &P) {
@@ -97,7 +105,7 @@ private:
                      "a size reads outside its argument");
     case SizeOp::Extent:
     case SizeOp::Stride:
-      return require(!Within && isArray(A) && B < Kernel.Parameters[A].Rank,
+      return require(!Within && isArray(A) && B < Kernel.parameter(A).Rank,
                      "a size reads a missing axis");
     case SizeOp::OfKernel:
       return require(Within && A < Kernel.Sizes.size(), "a size is not defined");
@@ -139,9 +147,49 @@ private:
     require(isArray(Alias.In) && isArray(Alias.Out), "an alias names no array");
   }
 
+  void check(const Block &B) {
+    auto Fits = [](Range Part, const auto &List) {
+      return Part.First <= Part.End && Part.End <= List.size();
+    };
+    require(Fits(B.Sizes, Kernel.Sizes) && Fits(B.Checks, Kernel.Checks) &&
+                Fits(B.Buffers, Kernel.Buffers) && Fits(B.Stages, Kernel.Stages),
+            "a block lies outside its kernel");
+  }
+
+  void check(const Step &S) {
+    auto IsInteger = [&](std::uint32_t Index) {
+      return Index >= Kernel.Parameters.size() && isValue(Index);
+    };
+    auto IsScalar = [&](std::uint32_t Index, std::uint32_t Bytes) {
+      return isArray(Index) && Kernel.parameter(Index).Rank == 0 && valueBytes(Index) == Bytes;
+    };
+    checkProgram(S.Sizes, nullptr);
+    for (const auto *Changes : {&S.Starts, &S.Advances})
+      for (const SizeWord &W : *Changes)
+        require(W.Size < S.Sizes.size() && IsInteger(W.Word), "a loop counts with no integer");
+    switch (S.Kind) {
+    case StepKind::Run:
+      return require(S.Subject < Kernel.Blocks.size(), "a step runs a missing block");
+    case StepKind::Swap:
+    case StepKind::Copy:
+      return require(isArray(S.Subject) && isArray(S.Other) &&
+                         valueBytes(S.Subject) == valueBytes(S.Other),
+                     "a step moves unlike arrays");
+    case StepKind::Fetch:
+      return require(IsScalar(S.Subject, sizeof(std::int64_t)) && IsInteger(S.Other),
+                     "a step fetches no integer");
+    case StepKind::If:
+    case StepKind::Loop:
+      return require(S.IsOnDevice ? IsScalar(S.Subject, 1) : S.Condition < S.Sizes.size(),
+                     "a step has no condition");
+    }
+    require(false, "a step has an unknown kind");
+  }
+
   void check(const Stage &S) {
     require(S.Words >= FirstFreeWord && S.Words <= MaxWords, "a parameter block has a wrong size");
     require(!S.Variants.empty(), "a stage has no code");
+    checkWords(S, S.GuardWord, 1);
     checkProgram(S.Program, &S);
     checkEach(S.Extents);
     checkEach(S.Addresses, S);

@@ -24,10 +24,11 @@ bool Kernel::isShort(SizeId Extent) const {
 
 llvm::SmallVector<const Kernel *> Module::allKernels() const {
   llvm::SmallVector<const Kernel *> All;
-  for (const Kernel &K : Kernels) {
-    All.push_back(&K);
-    llvm::append_range(All, llvm::make_pointer_range(K.Specialised));
-  }
+  for (const Kernel &K : Kernels)
+    for (const Kernel &Part : llvm::concat<const Kernel>(llvm::ArrayRef(K), K.Blocks)) {
+      All.push_back(&Part);
+      llvm::append_range(All, llvm::make_pointer_range(Part.Specialised));
+    }
   return All;
 }
 

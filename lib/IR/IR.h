@@ -114,10 +114,18 @@ struct Kernel {
   /// Every operation may assume that these hold. Two extents that must agree stay different ids,
   /// with a `shape_mismatch` check whose Holds is their Equal, until `unifyExtents` has run.
   std::vector<format::Check> Checks;
+  /// Of a block: more such checks, which have been made before it runs.
+  std::vector<format::Check> Assumed;
   std::vector<format::FaultSite> Sites;
   /// Each after its operands. The outcome is each Guard, and the last version of each buffer that
   /// is not a Scratch.
   std::vector<Op> Ops;
+
+  /// A kernel with loops, branches or waits has no operations itself. Its steps run these, which
+  /// are numbered from 1, and which hand on values through the last so many parameters.
+  std::vector<Kernel> Blocks;
+  std::vector<format::Step> Steps;
+  unsigned Variables = 0;
 
   /// Copies that are built on more than the checks say. Of this kernel and those, the one runs
   /// whose `Runs` is not 0.
@@ -140,7 +148,7 @@ struct Module {
   std::unique_ptr<llvm::Module> Scalars;
   std::vector<Kernel> Kernels;
 
-  /// With the specialised copies.
+  /// With their blocks and specialised copies.
   llvm::SmallVector<const Kernel *> allKernels() const;
 };
 

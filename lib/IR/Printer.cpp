@@ -1,5 +1,6 @@
 #include "IR.h"
 #include "Spelling.h"
+#include "Steps.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constant.h"
@@ -38,6 +39,9 @@ public:
     }
     for (auto [Id, O] : enumerate(K.Ops))
       op(Id, O);
+    printSteps(K.Steps, K.Parameters, "  ; ", Out, [&](unsigned Block, StringRef Indent) {
+      Out << Indent << '@' << K.Blocks[Block - 1].Symbol << '\n';
+    });
     Out << "}\n\n";
   }
 

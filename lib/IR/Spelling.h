@@ -18,7 +18,7 @@ inline constexpr llvm::StringLiteral SizeOpNames[] = {
 inline constexpr llvm::StringLiteral FaultNames[] = {
     "shape_mismatch", "negative_extent", "too_many_elements", "zero_step",        "view_index",
     "element_index",  "empty_extreme",   "reshape_size",      "output_too_short", "empty_range",
-    "requirement",    "inner_mismatch",  "empty_edge",        "window_size"};
+    "requirement",    "inner_mismatch",  "empty_edge",        "window_size",      "carried_shape"};
 
 inline constexpr llvm::StringLiteral MergeWords[] = {"",        "adds",   "least",
                                                      "largest", "uleast", "ulargest"};

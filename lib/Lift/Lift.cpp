@@ -1,8 +1,7 @@
 #include "Lift.h"
 
-#include "Lift/Check/Addresses.h"
 #include "Lift/Check/Checks.h"
-#include "Lift/Check/Spine.h"
+#include "Lift/Control/Flow.h"
 #include "Lift/Flatten/Copies.h"
 #include "Lift/Flatten/Inliner.h"
 #include "Lift/Flatten/LongDouble.h"
@@ -41,13 +40,13 @@ public:
 
   bool lift(Function &Entry, Kernel &K, Diagnoser &Problems) {
     std::vector<Function *> ElementFunctions;
-    return flatten(Entry, Problems) && checkKernelCode(Entry, Problems) &&
-           checkOperationCount(Entry, Problems) &&
-           cutElementFunctions(Entry, Pool, ElementFunctions, K, Problems) &&
-           straighten(Entry, Problems) && checkOperationCount(Entry, Problems) &&
-           checkPlacement(Entry, Problems) &&
-           translate(Entry, ElementFunctions, Pool, K, Problems) &&
-           checkAddresses(K, Entry.getDataLayout(), Problems);
+    if (!flatten(Entry, Problems) || !checkKernelCode(Entry, Problems) ||
+        !checkOperationCount(Entry, Problems) ||
+        !cutElementFunctions(Entry, Pool, ElementFunctions, K, Problems) ||
+        !straighten(Entry, Problems) || !checkOperationCount(Entry, Problems))
+      return false;
+    const Flow Ways = straightenFlow(Entry, Passes, Problems);
+    return !Problems.failed() && translate(Entry, Ways, ElementFunctions, Pool, K, Problems);
   }
 
 private:

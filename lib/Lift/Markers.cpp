@@ -49,11 +49,16 @@ bool isArrayOperation(Marker Kind) {
                       Kind);
 }
 
-bool isPlace(const Value *Handle) {
+const Value *viewedArray(const Value *Handle) {
   while (is_contained(
       {Marker::Slice, Marker::Pick, Marker::InsertAxis, Marker::Permute, Marker::Slide},
       markerOf(Handle)))
     Handle = cast<CallInst>(Handle)->getArgOperand(0);
+  return Handle;
+}
+
+bool isPlace(const Value *Handle) {
+  Handle = viewedArray(Handle);
   if (markerOf(Handle) != Marker::Parameter)
     return markerOf(Handle) == Marker::Scratch;
   const auto *Use = dyn_cast<ConstantInt>(cast<CallInst>(Handle)->getArgOperand(1));

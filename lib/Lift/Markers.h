@@ -16,7 +16,7 @@ Marker markerOf(const llvm::Function &Callee);
 /// The marker that `V` is a call to, if any.
 Marker markerOf(const llvm::Value *V);
 
-/// Whether the marker must run exactly once.
+/// Whether the marker has no place in scalar code.
 bool isSpineMarker(Marker Kind);
 
 /// Whether it counts towards `limits::Operations`.
@@ -24,6 +24,9 @@ bool isArrayOperation(Marker Kind);
 
 /// Whether the marker's first operand is an array that it only looks at.
 bool isQuery(Marker Kind);
+
+/// The array that a handle is a view of.
+const llvm::Value *viewedArray(const llvm::Value *Handle);
 
 /// Whether the handle is known to name an `out` or an `inout`, or a view of one.
 bool isPlace(const llvm::Value *Handle);

@@ -1,4 +1,4 @@
-#include "Alternatives.h"
+#include "Combine.h"
 #include "IR/Limits.h"
 #include "JointStages.h"
 #include "Neighbourhoods.h"
@@ -223,7 +223,7 @@ private:
     for (const auto &[Group, Why] : S.Missed)
       if (Numbers[Group] != Numbers[Group - 1])
         Result.Remarks.push_back(
-            {true, Why.Where, formatv("this starts stage {0}: {1}", Numbers[Group], Why.Text)});
+            {true, Why.Where, "this starts stage {0}: " + Why.Text, Numbers[Group]});
   }
 
   void remarkOnFusion(const Stage &Fused, unsigned Index) {
@@ -232,7 +232,7 @@ private:
       const bool IsWork = N.Kind == NodeKind::Reduce || N.Varies == Scope::Element;
       if (IsWork && N.Where.Line && Lines.emplace(N.Where.File, N.Where.Line).second)
         Result.Remarks.push_back(
-            {false, N.Where, formatv("fused into stage {0}, which {1}", Index, summarize(Fused))});
+            {false, N.Where, "fused into stage {0}, which " + summarize(Fused), Index});
     }
   }
 
@@ -263,7 +263,7 @@ private:
 
 } // namespace
 
-Expected<Plan> planKernel(Kernel K) {
+static Expected<Plan> planStraight(Kernel &K) {
   static const DataLayout Layout(Triple("nvptx64-nvidia-cuda").computeDataLayout());
   Expected<Plan> Whole = Planner(K, Layout).run();
   if (!Whole)
@@ -274,6 +274,21 @@ Expected<Plan> planKernel(Kernel K) {
       return Other;
     addAlternative(*Whole, std::move(*Other));
   }
+  return Whole;
+}
+
+Expected<Plan> planKernel(Kernel K) {
+  Expected<Plan> Whole = planStraight(K);
+  if (!Whole || K.Blocks.empty())
+    return Whole;
+  addSteps(*Whole, K);
+  for (Kernel &Block : K.Blocks) {
+    Expected<Plan> Part = planStraight(Block);
+    if (!Part)
+      return Part;
+    addBlock(*Whole, std::move(*Part));
+  }
+  guardStages(*Whole);
   return Whole;
 }
 

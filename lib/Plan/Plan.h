@@ -143,6 +143,7 @@ struct Stage {
   std::vector<Shape> Bins;      // the extents of each view into which it adds by index
   std::optional<SizeId> Bands;  // how many there are, if it has such nodes
   SizeId Runs = SizeTable::One; // it is left out if this is 0
+  bool IsGuarded = false;       // see `format::Stage::GuardWord`
   std::string Name;             // unique in the module
   /// Each after its operands.
   std::vector<Node> Nodes;
@@ -178,7 +179,8 @@ struct Stage {
 struct Remark {
   bool IsMissed = false;
   Location Where;
-  std::string Text;
+  std::string Text; // with {0} for the stage
+  unsigned Stage = 0;
 };
 
 struct Plan {

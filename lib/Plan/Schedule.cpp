@@ -171,13 +171,50 @@ private:
   /// These need a temporary wherever they are placed. Adding all at once saves a restart for each.
   bool detachStoresFromTheirTargets() {
     for (auto [Store, Own] : enumerate(Graph)) {
-      const auto Found = find_if(Own.Hazards, [&](const Hazard &H) {
+      const auto InTheWay = filter_to_vector(Own.Hazards, [&](const Hazard &H) {
         return H.Reader == H.Store && !S.readsBeforeStore(K, Store, *H.What, Store, {});
       });
-      if (Found != Own.Hazards.end())
-        insertTemporary(*Found);
+      if (all_of(InTheWay, [&](const Hazard &H) { return !axesThatVary(K[H.What->By]).empty(); }))
+        for_each(InTheWay, [&](const Hazard &H) { keepRepeated(H); });
+      else
+        insertTemporary(InTheWay.front());
     }
     return K.Ops.size() > Graph.size();
+  }
+
+  /// None unless it is a view that repeats its elements along some other axis.
+  static SmallVector<size_t> axesThatVary(const Op &View) {
+    const auto Axes =
+        filter_to_vector(seq(View.rank()), [&](size_t Axis) { return dependsOn(View.Map, Axis); });
+    return View.Kind == OpKind::View && Axes.size() < View.rank() ? Axes : SmallVector<size_t>();
+  }
+
+  /// Copies the row or the column that a store reads, as in an elimination step, and not its value.
+  void keepRepeated(const Hazard &H) {
+    Op Once = K[H.What->By];
+    if (Once.Operands[0] != H.What->Source)
+      return; // for another store
+    const SmallVector<size_t> Axes = axesThatVary(Once);
+    const IndexMap Outer = identityMap(Once.rank()), Inner = identityMap(Axes.size());
+    IndexMap Within(Once.rank(), {SizeTable::Zero, Shape(Axes.size(), SizeTable::Zero)}), Repeated;
+    const SizeId Size = K.Sizes.product(Once.Extents);
+    Shape Extents;
+    for (auto [Index, Axis] : enumerate(Axes)) {
+      Within[Axis] = Inner[Index];
+      Repeated.push_back(Outer[Axis]);
+      Extents.push_back(K.Sizes.apply(SizeOp::SMin, Once.Extents[Axis], Size));
+    }
+    Once.Map = compose(K.Sizes, Once.Map, Within, Extents);
+    Once.Extents = Extents;
+    const ValueId Copy =
+        K.append({.Kind = OpKind::Materialize,
+                  .Type = Once.Type,
+                  .Extents = Extents,
+                  .Operands = {K.append(Once)},
+                  .Reason = "the store would overwrite elements that it has yet to read",
+                  .Where = K[H.Store].Where});
+    K.Ops[H.What->By].Operands = {Copy};
+    K.Ops[H.What->By].Map = Repeated;
   }
 
   void release(ValueId Root) {

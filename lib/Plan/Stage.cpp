@@ -21,7 +21,7 @@ static unsigned wordsOf(ArrayRef<Quotient> Quotients) {
 
 unsigned Stage::mostWords() const {
   constexpr unsigned ForVariant = 11, ForEachAxis = 3, ForBins = 3, ForTiles = 48;
-  unsigned Words = format::FirstFreeWord + ForVariant + Operands.size() + Sizes.size() +
+  unsigned Words = format::FirstFreeWord + ForVariant + IsGuarded + Operands.size() + Sizes.size() +
                    ForEachAxis * (std::max<size_t>(Extents.size(), 1) - 1);
   for (const Shape &Each : Bins)
     Words += ForBins + Each.size();

@@ -44,11 +44,12 @@ static void removeUnusedScalars(Module &Program) {
 }
 
 Error runPass(const Pass &P, Module &Program) {
-  for (Kernel &K : Program.Kernels) {
-    for (Kernel &Copy : K.Specialised)
-      P.Run(Copy, *Program.Scalars);
-    P.Run(K, *Program.Scalars);
-  }
+  for (Kernel &K : Program.Kernels)
+    for (Kernel &Part : K.Blocks.empty() ? MutableArrayRef(K) : MutableArrayRef(K.Blocks)) {
+      for (Kernel &Copy : Part.Specialised)
+        P.Run(Copy, *Program.Scalars);
+      P.Run(Part, *Program.Scalars);
+    }
   removeUnusedScalars(Program);
   if (Error Broken = verify(Program))
     return createStringError("after " + P.Name + ": " + toString(std::move(Broken)));

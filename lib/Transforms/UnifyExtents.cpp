@@ -31,9 +31,10 @@ static void learnFrom(const SizeTable &Sizes, SizeId Condition, bool IsTrue,
 static std::vector<SizeId> representatives(Kernel &K) {
   const SizeId Count = K.Sizes.size();
   IntEqClasses Classes(Count);
-  for (const format::Check &C : K.Checks)
+  for (const format::Check &C : concat<format::Check>(K.Assumed, K.Checks))
     if (const format::Size &Holds = K.Sizes[C.Holds];
-        C.What == format::Fault::shape_mismatch && Holds.Op == SizeOp::Equal)
+        is_contained({format::Fault::shape_mismatch, format::Fault::carried_shape}, C.What) &&
+        Holds.Op == SizeOp::Equal)
       Classes.join(Holds.A, Holds.B);
     else if (C.What == format::Fault::requirement)
       learnFrom(K.Sizes, C.Holds, true, Classes);

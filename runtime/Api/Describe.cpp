@@ -1,5 +1,6 @@
 // `describe`: the choices of a launch, made for addresses that nothing is written to.
 
+#include "Control/Variables.h"
 #include "Cuda/Resources.h"
 #include "Cuda/Session.h"
 #include "Launch/Kernel.h"
@@ -68,6 +69,21 @@ void describeStage(const format::Stage &Stage, const StageCall &Call, const Load
   Out.stage(Code.Entry.c_str(), formatLine(Stage.Where).c_str(), Result);
 }
 
+/// Goes through each loop once and into each branch of the device's, up to the first wait. Returns
+/// whether there was none.
+bool visitFirstRounds(std::span<const format::Step> Steps, Variables &State,
+                      const std::function<void(std::uint32_t Block)> &Visit) {
+  return std::ranges::all_of(Steps, [&](const format::Step &S) {
+    if (S.Kind == format::StepKind::Run)
+      Visit(S.Subject);
+    const std::span Values = State.evaluate(S);
+    State.assign(S.Starts, Values);
+    const bool IsSkipped = S.Kind == format::StepKind::If && !S.IsOnDevice && !Values[S.Condition];
+    return S.Kind != format::StepKind::Fetch &&
+           (IsSkipped || visitFirstRounds(S.Body, State, Visit));
+  });
+}
+
 void describeLaunch(Kernel &Code, Arguments Given, Reader &Out) {
   const format::Image &Plan = Code.Plan;
   Session *Current = Session::get();
@@ -85,23 +101,29 @@ void describeLaunch(Kernel &Code, Arguments Given, Reader &Out) {
     Out.copy(nameOfArgument(Plan, I).c_str());
   }
   std::vector<std::int64_t> Sizes;
-  evaluateSizes(Plan, Given, Arrays, Sizes);
+  evaluateSizes(Plan, Plan.firstBlock(), Given, Arrays, Sizes);
   if (!Current)
     return;
 
-  std::vector<std::uint64_t> Addresses;
-  Addresses.reserve(Plan.Buffers.size());
-  for (const format::Buffer &B : Plan.Buffers)
-    Addresses.push_back(B.Kind == format::BufferKind::Parameter ? addressOf(Arrays[B.Index].data)
-                                                                : FreshAddress);
   const Device &Gpu = Current->Gpu;
   ContextScope Scope(Gpu);
-  for (std::size_t I = 0; I < Plan.Stages.size(); ++I) {
-    const format::Stage &Stage = Plan.Stages[I];
-    std::vector<std::uint64_t> Words(Stage.Words);
-    if (const auto [Call, Loaded] = Code.choose(Gpu, I, Sizes, Addresses, Words); Loaded)
-      describeStage(Stage, Call, *Loaded, Out);
-  }
+  std::vector<std::uint64_t> Addresses(Plan.Buffers.size(), FreshAddress);
+  auto DescribeBlock = [&](const format::Block &Part) {
+    for (const std::uint32_t I : Part.Buffers.numbers())
+      if (Plan.Buffers[I].Kind == format::BufferKind::Parameter)
+        Addresses[I] = addressOf(Arrays[Plan.Buffers[I].Index].data);
+    for (const std::uint32_t I : Part.Stages.numbers()) {
+      std::vector<std::uint64_t> Words(Plan.Stages[I].Words);
+      if (const auto [Call, Loaded] = Code.choose(Gpu, I, Sizes, Addresses, Words); Loaded)
+        describeStage(Plan.Stages[I], Call, *Loaded, Out);
+    }
+  };
+  DescribeBlock(Plan.firstBlock());
+  Variables State(Plan, Given, Arrays, [](std::uint64_t) { return FreshAddress; });
+  visitFirstRounds(Plan.Steps, State, [&](std::uint32_t Block) {
+    State.enter(Plan.Blocks[Block], Sizes);
+    DescribeBlock(Plan.Blocks[Block]);
+  });
 }
 
 } // namespace

@@ -32,10 +32,9 @@ CudaApi CudaApi::open() {
   Api.Name.ExchangeMode = Api.cuThreadExchangeStreamCaptureMode;
   AXLE_RELAXED_DRIVER_FUNCTIONS(AXLE_LOAD)
 #undef AXLE_LOAD
-  Api.cuFuncGetParamInfo =
-      reinterpret_cast<decltype(Api.cuFuncGetParamInfo)>(dlsym(Library, "cuFuncGetParamInfo"));
-  Api.cuLaunchKernelEx =
-      reinterpret_cast<decltype(Api.cuLaunchKernelEx)>(dlsym(Library, "cuLaunchKernelEx"));
+#define AXLE_LOAD(Name) Api.Name = reinterpret_cast<decltype(Api.Name)>(dlsym(Library, #Name));
+  AXLE_OPTIONAL_DRIVER_FUNCTIONS(AXLE_LOAD)
+#undef AXLE_LOAD
 
   // Without a GPU, the driver's age does not matter.
   const CUresult Started = Api.cuInit ? Api.cuInit(0) : CUDA_SUCCESS;

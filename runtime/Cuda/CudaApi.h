@@ -10,6 +10,14 @@ extern "C" CUresult
 cuStreamGetCaptureInfo_v2( // NOLINT(readability-identifier-naming,readability-redundant-declaration)
     CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *, const CUgraphNode **, size_t *);
 
+// NOLINTBEGIN(readability-identifier-naming,readability-redundant-declaration): likewise
+extern "C" CUresult cuGraphAddNode_v2(CUgraphNode *, CUgraph, const CUgraphNode *,
+                                      const CUgraphEdgeData *, size_t, CUgraphNodeParams *);
+extern "C" CUresult cuStreamGetCaptureInfo_v3(CUstream, CUstreamCaptureStatus *, cuuint64_t *,
+                                              CUgraph *, const CUgraphNode **,
+                                              const CUgraphEdgeData **, size_t *);
+// NOLINTEND(readability-identifier-naming,readability-redundant-declaration)
+
 namespace axle::runtime {
 
 // The names are the exported ones: dlsym knows nothing of cuda.h's renaming macros.
@@ -85,6 +93,16 @@ namespace axle::runtime {
   ENTRY(cuStreamDestroy_v2)                                                                        \
   ENTRY(cuStreamSynchronize)
 
+/// Those that are null in an older driver. All are there from CUDA 12.4 on.
+#define AXLE_OPTIONAL_DRIVER_FUNCTIONS(ENTRY)                                                      \
+  ENTRY(cuFuncGetParamInfo)                                                                        \
+  ENTRY(cuGraphAddNode_v2)                                                                         \
+  ENTRY(cuGraphConditionalHandleCreate)                                                            \
+  ENTRY(cuLaunchKernelEx)                                                                          \
+  ENTRY(cuStreamBeginCaptureToGraph)                                                               \
+  ENTRY(cuStreamGetCaptureInfo_v3)                                                                 \
+  ENTRY(cuStreamUpdateCaptureDependencies_v2)
+
 /// While other code captures a graph, CUDA takes a call that allocates or waits, on any stream and
 /// in any thread, for a mistake, and ruins the capture. A thread can say that it knows better.
 template <typename Pointer> struct Relaxed;
@@ -106,13 +124,12 @@ struct CudaApi {
 // NOLINTBEGIN(bugprone-macro-parentheses): they declare members
 #define AXLE_DECLARE(Name) decltype(&::Name) Name = nullptr;
   AXLE_DRIVER_FUNCTIONS(AXLE_DECLARE)
+  AXLE_OPTIONAL_DRIVER_FUNCTIONS(AXLE_DECLARE)
 #undef AXLE_DECLARE
 #define AXLE_DECLARE(Name) Relaxed<decltype(&::Name)> Name;
   AXLE_RELAXED_DRIVER_FUNCTIONS(AXLE_DECLARE)
 #undef AXLE_DECLARE
   // NOLINTEND(bugprone-macro-parentheses)
-  decltype(&::cuFuncGetParamInfo) cuFuncGetParamInfo = nullptr; // null before CUDA 12.4
-  decltype(&::cuLaunchKernelEx) cuLaunchKernelEx = nullptr;     // null before CUDA 11.8
 
   /// Opens the library that AXLE_DRIVER names, or libcuda.so.1, and initialises it. Throws
   /// `errc::no_device` if there is no driver or no GPU, and `errc::driver` if they do not work.

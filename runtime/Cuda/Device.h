@@ -55,6 +55,14 @@ public:
   /// Takes over \p Done, and reuses the page once that event has happened.
   void returnPinnedPage(std::byte *Page, CUevent Done);
 
+  /// Whether code for this target can be launched to start before the grid before it has ended.
+  /// Drivers before CUDA 12.3 cannot keep that in a graph.
+  bool startsEarly(std::uint32_t Target) const {
+    return Target >= format::FirstTargetToStartEarly && DriverVersion >= 12030 &&
+           Api.cuLaunchKernelEx;
+  }
+  bool hasConditionalNodes() const { return DriverVersion >= 12040; }
+
   const CudaApi Api;
   const int Ordinal;
   CUcontext Context = nullptr;

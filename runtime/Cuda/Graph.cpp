@@ -203,6 +203,12 @@ void Graph::free(CUdeviceptr Address, const Stream &User) noexcept {
     Found->FreedBy = queueBehind(User);
 }
 
+CUdeviceptr Graph::zeros(std::uint64_t Count) {
+  const CUdeviceptr Address = allocate(Count, *Home);
+  AXLE_CHECKED(Gpu.Api, cuMemsetD8Async, Address, 0, Count, Home->Handle);
+  return Address;
+}
+
 CUdeviceptr Graph::freeze(const void *Bytes, std::uint64_t Count) {
   // A block that was freed is written again by each replay, and `Home` has freed none.
   const CUdeviceptr Address = allocate(Count, *Home);

@@ -46,6 +46,8 @@ public:
 
   /// A copy on the device of what the host's bytes hold now.
   CUdeviceptr freeze(const void *Bytes, std::uint64_t Count);
+  /// Memory that is zeroed once, and not by each replay.
+  CUdeviceptr zeros(std::uint64_t Count);
 
 private:
   struct Block {

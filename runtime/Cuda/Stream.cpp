@@ -46,6 +46,8 @@ Stream::Stream(Device &Gpu, CUstream Borrowed)
 }
 
 Stream::~Stream() {
+  if (!Discarded.empty())
+    cleanUp(Gpu, [&] { discardGraphs(/*AlsoRunning=*/true); });
   for (const Area *Left : {&Kept.Scratch, &Kept.Small, &Kept.Arena}) // if it could not retire
     Gpu.freeWhenIdle(Left->Address);
   Gpu.returnPinnedPage(Page, End);
@@ -63,6 +65,7 @@ void Stream::wait() {
     refuseInCapture("waiting for the stream");
   checkWait(Gpu.Api.cuStreamSynchronize(Handle), "cuStreamSynchronize");
   Gpu.freeLeftovers();
+  discardGraphs(/*AlsoRunning=*/true);
   throwFault();
 }
 
@@ -151,6 +154,24 @@ void Stream::noteLaunch(const Origin &Code) {
     Capturing->noteLaunch(Code);
   else
     LastLaunch = &Code;
+}
+
+void Stream::discardLater(CUgraphExec Used) noexcept {
+  discardGraphs(/*AlsoRunning=*/false);
+  CUevent Done = nullptr;
+  if (Gpu.Api.cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS)
+    Gpu.Api.cuEventRecord(Done, Handle);
+  Discarded.emplace_back(Used, Done);
+}
+
+void Stream::discardGraphs(bool AlsoRunning) noexcept {
+  for (; !Discarded.empty(); Discarded.pop_front()) {
+    const auto [Used, Done] = Discarded.front();
+    if (!AlsoRunning && Gpu.Api.cuEventQuery(Done) == CUDA_ERROR_NOT_READY)
+      return;
+    Gpu.Api.cuGraphExecDestroy(Used);
+    Gpu.Api.cuEventDestroy_v2(Done);
+  }
 }
 
 // Memory.

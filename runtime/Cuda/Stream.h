@@ -7,6 +7,7 @@
 #include <axle/detail/runtime.h>
 
 #include <atomic>
+#include <deque>
 #include <memory>
 
 namespace axle::runtime {
@@ -31,7 +32,12 @@ struct LaunchSpace {
   std::vector<std::uint64_t> Bytes, Addresses; // by buffer
   std::vector<std::uint64_t> Words;            // all stages' parameter blocks
   std::vector<ChosenStage> Stages;
-  std::vector<CUdeviceptr> Owned; // freed when the launch ends
+  struct Piece {
+    CUdeviceptr Address;
+    std::uint64_t Bytes;
+    bool IsSpare; // the block that had it has ended
+  };
+  std::vector<Piece> Owned; // freed when the launch ends
 };
 
 /// Lives on after `retire` for as long as an allocation remembers it. Methods need a
@@ -110,8 +116,14 @@ public:
   /// Makes the next wait also report the faults in \p Other's record.
   void watch(const std::shared_ptr<Stream> &Other);
 
+  /// Destroys a graph once the work so far is done. To do so earlier would wait for it.
+  void discardLater(CUgraphExec Used) noexcept;
+
   /// Call once the code has been queued.
   void noteLaunch(const Origin &Code);
+
+  /// Where the next kernel goes: here, unless a launch is recording a part of itself.
+  CUstream target() const { return Recorder ? Recorder : Handle; }
 
   /// The graph that work goes to, if any.
   Graph *graph() const { return Capturing; }
@@ -157,6 +169,7 @@ public:
 
   Device &Gpu;
   CUstream Handle;
+  CUstream Recorder = nullptr;
   LaunchSpace Space;
   LaunchSpace CopySpace;   // apart, since a launch may copy its arguments
   std::uint64_t Grids = 0; // launched so far
@@ -187,6 +200,7 @@ private:
   format::FaultRecord *ownRecord() const { return reinterpret_cast<format::FaultRecord *>(Page); }
   CUdeviceptr reserve(Area &Old, std::uint64_t Bytes);
   void release(Area &Old) noexcept;
+  void discardGraphs(bool AlsoRunning) noexcept;
   void retireNow() noexcept;
   void waitForEnd();
   void checkWait(CUresult Result, const char *Call) const;
@@ -204,6 +218,7 @@ private:
   std::atomic<bool> IsExposed;
   std::byte *Page = nullptr; // pinned: the fault record, then the values
   std::vector<std::shared_ptr<Stream>> Watched;
+  std::deque<std::pair<CUgraphExec, CUevent>> Discarded;
   const Origin *LastLaunch = nullptr;
   KeptAreas Kept;
 

@@ -63,6 +63,11 @@ error makeFault(fault What, Numbers First, Numbers Second, detail::source_line W
     return Make(errc::shape, "the arguments do not meet the requirement");
   case fault::inner_mismatch:
     return Make(errc::shape, "cannot multiply rows of " + A + " elements by columns of " + B);
+  case fault::carried_shape:
+    return Make(errc::shape,
+                "an array of shape " + formatShape(First) + " would get shape " +
+                    formatShape(Second),
+                "; it must keep its extents around a loop, and across a branch on data");
   case fault::empty_edge:
     return Make(errc::shape, "an empty axis has no elements to continue with");
   case fault::window_size:

@@ -43,7 +43,7 @@ void copyApart(Stream &Queue, const region &From, const region &To) {
   const Runs All(From, To);
   if (All.Rank == 0)
     return AXLE_CHECKED(Queue.Gpu.Api, cuMemcpyDtoDAsync_v2, All.To, All.From, All.Bytes,
-                        Queue.Handle);
+                        Queue.target());
 
   const int WordBytes = wordBytesOf(All);
   Runs::Axis Grid[detail::max_rank + 1];

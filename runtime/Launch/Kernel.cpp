@@ -10,9 +10,6 @@
 namespace axle::runtime {
 namespace {
 
-/// Earlier drivers cannot keep an early start in a graph.
-constexpr int FirstDriverToStartEarly = 12030;
-
 /// The index of the newest target that is not above the GPU.
 std::size_t bestTarget(const format::Image &Plan, const Device &Gpu) {
   const auto Above = std::ranges::upper_bound(Plan.Targets, Gpu.Arch);
@@ -119,8 +116,7 @@ LoadedVariant &Kernel::load(const Device &Gpu, std::size_t Stage, std::size_t Va
   auto Fresh = std::make_unique<LoadedVariant>();
   Fresh->Gpu = &Gpu;
   loadBestCode(Plan, Code, *Fresh);
-  Fresh->StartsEarly = Fresh->Target >= format::FirstTargetToStartEarly &&
-                       Gpu.DriverVersion >= FirstDriverToStartEarly && Gpu.Api.cuLaunchKernelEx;
+  Fresh->StartsEarly = Gpu.startsEarly(Fresh->Target);
   try {
     if (CUresult Result =
             Gpu.Api.cuModuleGetFunction(&Fresh->Function, Fresh->Module, Code.Entry.c_str()))

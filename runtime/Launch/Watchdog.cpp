@@ -30,7 +30,7 @@ Work workOf(const format::Image &Plan, const format::Stage &Stage, Arguments Giv
     mix(Hash, &Sizes[Size.Size], sizeof(std::int64_t));
   // Floating values change at every step of a simulation, and seldom change its time.
   for (const auto &[Index, Word] : Stage.Values)
-    if (const format::Type &T = Plan.Parameters[Index].Element; T.Code != format::TypeCode::Float)
+    if (const format::Type &T = Plan.parameter(Index).Element; T.Code != format::TypeCode::Float)
       mix(Hash, Given[Index].value, T.Bytes);
   return {Blocks, Elements / static_cast<double>(Blocks), Hash};
 }

@@ -148,6 +148,8 @@ void ProfileScope::end(Sample *Begun) noexcept {
 
 std::uint64_t bytesMoved(const format::Image &Plan, Arguments Given,
                          std::span<const std::int64_t> Sizes) {
+  if (!Plan.Steps.empty())
+    return 0; // it depends on how often each block runs
   std::uint64_t Bytes = 0;
   for (std::size_t I = 0; I < Given.size(); ++I) {
     if (Given[I].value)

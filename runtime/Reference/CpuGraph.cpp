@@ -44,7 +44,7 @@ void CpuGraph::addLaunch(const Kernel &Code, detail::cpu_call Call, Arguments Gi
   for (const detail::argument &One : Given)
     Arrays.push_back(One.array.elements);
   std::vector<std::int64_t> Sizes;
-  evaluateSizes(Plan, Given, Arrays, Sizes);
+  evaluateSizes(Plan, Plan.firstBlock(), Given, Arrays, Sizes);
 
   std::lock_guard Guard(Lock);
   std::vector<detail::argument> Kept(Given.begin(), Given.end());

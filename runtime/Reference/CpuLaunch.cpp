@@ -22,7 +22,7 @@ void launchOnCpu(const Kernel &Code, detail::cpu_call Call, std::span<detail::ar
   }
 
   std::vector<std::int64_t> Sizes;
-  evaluateSizes(Plan, Given, Arrays, Sizes);
+  evaluateSizes(Plan, Plan.firstBlock(), Given, Arrays, Sizes);
   const ProfileScope Timed(nullptr, Code.Source, [&] { return bytesMoved(Plan, Given, Sizes); });
   Call(Given.data(), Results);
 }

@@ -1,5 +1,6 @@
 #include "Capture.h"
 
+#include "Errors/Origin.h"
 #include "Memory/Overlap.h"
 
 #include <axle/error.h>
@@ -59,6 +60,11 @@ void checkCapturable(const format::Image &Plan, Arguments Given) {
   for (std::size_t I = 0; I < Given.size(); ++I)
     if (isWritten(Plan.Parameters[I]) && Given[I].array.on_host)
       Refuse(nameOfArgument(Plan, I) + ", which is on the host; pass an array");
+  format::forEachStep(Plan.Steps, [](const format::Step &S) {
+    if (S.Kind == format::StepKind::Fetch)
+      throw error(errc::argument, "this launch cannot be captured, since it waits at " +
+                                      formatLine(S.Where) + " for a size that comes from the data");
+  });
   const bool ReturnsValue = std::ranges::any_of(Plan.Results, [](auto &R) { return !R.IsArray; });
   for (const format::Buffer &B : Plan.Buffers)
     if (B.Kind == format::BufferKind::ValueResult)

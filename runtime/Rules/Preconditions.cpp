@@ -95,20 +95,26 @@ bool needsCopy(const Image &Plan, Arguments Given, std::size_t In, bool TrustsPl
   return false;
 }
 
-void evaluateSizes(const Image &Plan, Arguments Given, std::span<const region> Arrays,
-                   std::vector<std::int64_t> &Sizes) {
-  Sizes.resize(Plan.Sizes.size());
-  evaluate(Plan.Sizes, Sizes.data(), [&](SizeId, const Size &Leaf) {
+void evaluateSteps(std::span<const Size> Steps, SizeId First, Arguments Given,
+                   std::span<const region> Arrays, std::int64_t *Values) {
+  auto LeafValue = [&](SizeId, const Size &Leaf) {
     const auto &[Op, A, B, C] = Leaf;
     if (Op != SizeOp::Argument)
       return Op == SizeOp::Extent ? Arrays[A].extents[B] : Arrays[A].strides[B];
     std::int64_t Value = 0;
     std::memcpy(&Value, static_cast<const std::byte *>(Given[A].value) + B, C);
     return Value;
-  });
+  };
+  evaluate(Steps, Values, LeafValue, First);
+}
 
-  for (const Check &Rule : Plan.Checks)
-    if (!holds(Rule, Sizes))
+void evaluateSizes(const Image &Plan, const Block &Part, Arguments Given,
+                   std::span<const region> Arrays, std::vector<std::int64_t> &Sizes) {
+  Sizes.resize(Plan.Sizes.size());
+  evaluateSteps({Plan.Sizes.data() + Part.Sizes.First, Plan.Sizes.data() + Part.Sizes.End},
+                Part.Sizes.First, Given, Arrays, Sizes.data());
+  for (const std::uint32_t Index : Part.Checks.numbers())
+    if (const Check &Rule = Plan.Checks[Index]; !holds(Rule, Sizes))
       throw makeFault(Rule.What, valuesOf(Rule.First, Sizes), valuesOf(Rule.Second, Sizes),
                       {Rule.Where.File.c_str(), static_cast<int>(Rule.Where.Line)});
 }

@@ -24,9 +24,13 @@ void checkArguments(const format::Image &Plan, Arguments Given);
 /// plan's safe aliases do not count.
 bool needsCopy(const format::Image &Plan, Arguments Given, std::size_t In, bool TrustsPlan);
 
-/// Runs the plan's integer program on the values in \p Given and the extents and strides in
-/// \p Arrays, then throws for the first of its checks that fails.
-void evaluateSizes(const format::Image &Plan, Arguments Given,
+/// Runs an integer program, whose first step has the number \p First, on the values in \p Given and
+/// the extents and strides in \p Arrays.
+void evaluateSteps(std::span<const format::Size> Steps, format::SizeId First, Arguments Given,
+                   std::span<const detail::region> Arrays, std::int64_t *Values);
+
+/// Runs a block's program so, then throws for the first of its checks that fails.
+void evaluateSizes(const format::Image &Plan, const format::Block &Part, Arguments Given,
                    std::span<const detail::region> Arrays, std::vector<std::int64_t> &Sizes);
 
 /// A temporary or a result, before it has any memory.

@@ -6,18 +6,6 @@
 #include <cctype>
 namespace ax = axle;
 
-AXLE_KERNEL int element_if(ax::in<int> x, bool wanted) {
-  // expected-error@+2 {{an element is read only if a run-time condition holds}}
-  // expected-note@+1 {{hint: read it into a variable before the condition}}
-  return wanted ? x(0) : 0;
-}
-
-AXLE_KERNEL int written_element_if(ax::inout<int> x, bool wanted) {
-  // expected-error@+2 {{an element is read only if a run-time condition holds}}
-  // expected-note@+1 {{hint}}
-  return wanted ? int(x(0)) : 0;
-}
-
 AXLE_KERNEL void follows(ax::inout<int> next) {
   // expected-error@+2 {{an out or inout is indexed in a mapped function}}
   // expected-note@+1 {{hint: take its value first}} expected-note@+1 {{in call to}}

@@ -4,30 +4,33 @@
 #include <cstdlib>
 namespace ax = axle;
 
-AXLE_KERNEL void store_under_condition(ax::out<float> y, bool clear) {
-  // expected-error@+3 {{array operation under a run-time condition}}
-  // expected-note@+2 {{hint: compute both sides and choose with axle::where}}
-  if (clear)
-    y = 0;
-}
-
-float total(ax::expr<float> x) {
-  // expected-error@+2 {{array operation under a run-time condition}}
+void last_words(ax::out<float> y) {
+  // expected-error@+2 {{array operation on a way that can only end in a failure}}
   // expected-note@+1 {{hint}}
-  return ax::sum(x);
+  y = 0;
 }
-float twice(ax::expr<float> x) { return 2 * total(x); } // expected-note {{in call to 'total'}}
-AXLE_KERNEL float early_return(ax::in<float> x) {
-  if (x.size() < 2)
-    return 0;
-  return twice(x); // expected-note {{in call to 'twice'}}
+AXLE_KERNEL void clears_and_fails(ax::out<float> y, bool fails) {
+  if (fails) {
+    last_words(y); // expected-note {{in call to 'last_words'}}
+    std::abort();
+  }
 }
 
-AXLE_KERNEL void run_time_loop(ax::inout<float> x, int n) {
-  // expected-error@+3 {{array operation in a loop whose trip count is not a constant}}
+AXLE_KERNEL void walks(ax::inout<float> y, int n) {
+  static constexpr float factors[]{1, 2, 3, 4};
+  // expected-error@+3 {{a pointer or an iterator changes in a loop}}
+  // expected-note@+2 {{hint: count with an integer}}
+  for (const float *each = factors; each != factors + n; ++each)
+    y *= *each;
+}
+
+AXLE_KERNEL ax::index_t some_extents(ax::in<float, 3> x, int axes) {
+  ax::index_t total = 0;
+  // expected-error@+3 {{this axis changes within a run-time loop}}
   // expected-note@+2 {{hint}}
-  for (int i = 0; i < n; ++i)
-    x = x * x;
+  for (int axis = 0; axis < axes; ++axis)
+    total += x.extent(axis);
+  return total;
 }
 
 AXLE_KERNEL void nested(ax::in<float> x, ax::out<float> y) {
@@ -36,22 +39,10 @@ AXLE_KERNEL void nested(ax::in<float> x, ax::out<float> y) {
   y = ax::map([&](float v) { return v / ax::sum(x); }, x);
 }
 
-AXLE_KERNEL void chosen_array(ax::in<float> a, ax::in<float> b, ax::out<float> y, bool first) {
+AXLE_KERNEL void chosen_output(ax::out<float> a, ax::out<float> b, bool first) {
   // expected-error@+2 {{which array this is depends on a run-time value}}
-  // expected-note@+1 {{hint}}
-  y = first ? a : b;
-}
-
-AXLE_KERNEL ax::expr<ax::index_t> counted(ax::in<bool> mask) {
-  // expected-error@+2 {{this extent or bound is not computed from integer arguments}}
-  // expected-note@+1 {{hint}}
-  return ax::iota(ax::count(mask));
-}
-
-AXLE_KERNEL float fractional(ax::in<float> x, float share) {
-  // expected-error@+2 {{this extent or bound is not computed from integer arguments}}
-  // expected-note@+1 {{hint}}
-  return ax::sum(x(ax::slice{0, int(share * x.size())}));
+  // expected-note@+1 {{hint: write to each out or inout in a branch of its own}}
+  (first ? a : b) = 0;
 }
 
 // expected-error@+2 {{the kernel never reaches its end}}

@@ -2,23 +2,24 @@
 #include <axle/axle.h>
 namespace ax = axle;
 
-AXLE_KERNEL void long_loop(ax::inout<float> x) {
+// Which output a round writes is known only if the loop is unrolled.
+AXLE_KERNEL void long_loop(ax::inout<float> x, ax::inout<float> y) {
   // expected-error@+1 {{exceeds the limit of 4096 iterations of a loop with array operations}}
   for (int i = 0; i < 1'000'000; ++i)
-    x += 1;
+    (i % 2 ? x : y) += 1;
 }
 
-AXLE_KERNEL void nested_loops(ax::inout<float> x) {
+AXLE_KERNEL void nested_loops(ax::inout<float> x, ax::inout<float> y) {
   // It is counted before the outer loop is unrolled, which would take a minute.
   for (int i = 0; i < 4000; ++i) // expected-error {{exceeds the limit of 10000 array operations}}
     for (int j = 0; j < 4000; ++j)
-      x += 1;
+      (i % 2 ? x : y) += 1;
 }
 
-AXLE_KERNEL void triangle(ax::inout<float> x) {
+AXLE_KERNEL void triangle(ax::inout<float> x, ax::inout<float> y, bool first) {
   for (int i = 0; i < 400; ++i)
     for (int j = 0; j < i; ++j) // expected-error {{exceeds the limit of 250000 instructions}}
-      x += 1;
+      (first ? x : y) += 1;
 }
 
 AXLE_KERNEL void seldom(ax::inout<float> x) {
@@ -28,9 +29,9 @@ AXLE_KERNEL void seldom(ax::inout<float> x) {
         x += 1;
 }
 
-AXLE_KERNEL void many_operations(ax::inout<float> x) {
+AXLE_KERNEL void many_operations(ax::inout<float> x, ax::inout<float> y) {
   for (int i = 0; i < 4000; ++i)
-    x = x * x + x; // expected-error {{exceeds the limit of 10000 array operations}}
+    (i % 2 ? x : y) = x * x + x; // expected-error {{exceeds the limit of 10000 array operations}}
 }
 
 template <int N> float doubling(float x) {

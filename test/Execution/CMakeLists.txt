@@ -32,7 +32,7 @@ list(APPEND programs special-values)
 add_execution_test(indexed indexed.cpp --check-bounds)
 list(APPEND programs indexed)
 
-foreach(name Arithmetic Picks Pieces Regressions Sweeps)
+foreach(name Arithmetic Branches Lengths Picks Pieces Regressions Sweeps)
   string(TOLOWER ${name} lower)
   add_execution_test(${lower} ${name}.cpp)
   list(APPEND programs ${lower})

@@ -4,11 +4,12 @@
 foreach(name graphs guest streams stress watchdog)
   add_execution_test(${name} ${name}.cpp)
 endforeach()
+add_execution_test(loops Loops.cpp)
 add_execution_test(profiling profiling.cpp --cubin -g --arch=sm_75,sm_80,sm_90)
 add_executable(execution-modules modules.cpp)
 add_executable(execution-stored stored.cpp)
 add_executable(execution-stored-order StoredOrder.cpp)
-set(runtime_programs graphs guest modules profiling stored stored-order streams stress watchdog)
+set(runtime_programs graphs guest loops modules profiling stored stored-order streams stress watchdog)
 
 set(data ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/test-data)
 set(inputs ${CMAKE_CURRENT_SOURCE_DIR}/Inputs)

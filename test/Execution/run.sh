@@ -70,8 +70,11 @@ for program in "$here"/execution-*; do
     # also in programs without Axle. It looks for races within a block, which one thread shows too.
     settings=()
     [[ $tool == racecheck ]] && settings=(AXLE_TEST_ONE_THREAD=1)
-    start "$name.$tool" env "${settings[@]}" \
-      compute-sanitizer --tool "$tool" --error-exitcode 1 "$program" --few-sizes
+    # The driver answers with an error when it is asked whether a capture blocks the default stream.
+    calls=explicit
+    [[ $name == guest ]] && calls=no
+    start "$name.$tool" env "${settings[@]}" compute-sanitizer --tool "$tool" \
+      --report-api-errors "$calls" --error-exitcode 1 "$program" --few-sizes
   done
 done
 wait

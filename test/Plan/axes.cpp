@@ -66,3 +66,12 @@ AXLE_KERNEL void both_axes(in<float, 2> x, out<float> columns, out<float> rows) 
   columns = sum(x, axis<0>);
   rows = sum(x, axis<1>);
 }
+
+// Only the row and the column are copied.
+// CHECK-LABEL: kernel eliminate
+// CHECK-COUNT-2: temporary temp{{.}}: [{{[^]]*}}] of
+// CHECK: stage 0: maps
+// CHECK: stage 1: map over [a.extent(0), a.extent(1)]
+AXLE_KERNEL void eliminate(inout<float, 2> a, int k) {
+  a -= a(slice{}, k)(slice{}, newaxis) * a(k);
+}

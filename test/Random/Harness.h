@@ -64,6 +64,7 @@ struct test_kernel {
   int seed, number;
   std::vector<extent> space; // no array in the kernel is larger than this
   bool may_fail_late;        // the data can cause an error after some outputs were written
+  bool has_flow;             // so can any check, and in another order than on the CPU
   std::vector<parameter> parameters;
   void (*launch)(const argument *, outcome &);
 };

@@ -80,8 +80,11 @@ trial::trial(const test_kernel &kernel, int number)
     sizes_[flat_dimension] *= std::max<index_t>(sizes_[e.dimension], 1);
   for (const parameter &p : kernel.parameters) {
     placement at;
-    for (const extent &e : p.shape)
-      at.extents.push_back(evaluate(e) + (tiny && one_in(25))); // now and then a shape error
+    for (const extent &e : p.shape) {
+      const bool is_wrong = tiny && one_in(25); // now and then a shape error
+      has_wrong_extent_ |= is_wrong;
+      at.extents.push_back(evaluate(e) + is_wrong);
+    }
     pick_strides(p, at);
     place(p, at);
     placements_.push_back(at);
@@ -260,6 +263,12 @@ outcome trial::run() const {
     results = {};
     are_outputs_defined = !kernel_.may_fail_late || error.code() == ax::errc::shape ||
                           error.code() == ax::errc::overlap;
+  }
+  // The CPU path lets a carried array change its shape.
+  if (kernel_.has_flow && (ending != "no error" || has_wrong_extent_)) {
+    ending = has_wrong_extent_ ? "any ending" : "some error";
+    results = {};
+    are_outputs_defined = false;
   }
   results.add(ending, kind::u8, "", 0);
   for (std::size_t k = 0; k < buffers_.size(); ++k)

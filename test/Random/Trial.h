@@ -50,6 +50,7 @@ private:
   std::mt19937_64 random_;
   index_t sizes_[flat_dimension + 1] = {};
   bool plain_ = false; // every argument is row-major and aligned, as the fast variants need
+  bool has_wrong_extent_ = false;
   std::vector<buffer> buffers_;
   std::vector<placement> placements_;
 };

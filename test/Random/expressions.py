@@ -72,6 +72,7 @@ class Expressions:
             self.rearranged: 3,
             self.pieces.padded: 2,
             self.pieces.joined: 2,
+            self.pieces.compacted: 0.6,
             self.pieces.along_new_axis: 1.5,
             self.pieces.repeated: 0.7,
             self.pieces.triangle: 0.4,

@@ -48,7 +48,7 @@ def kernel(seed: int, number: int) -> str:
     return (
         f"AXLE_KERNEL auto {name}({', '.join(map(declaration, parameters))}) {{\n{body}}}\n"
         f"static const bool added{number} = add({{{seed}, {number}, {{{space}}}, "
-        f"{str(bool(scope.late_error)).lower()},\n"
+        f"{str(bool(scope.late_error)).lower()}, {str(scope.has_flow).lower()},\n"
         f"  {{{', '.join(map(description, parameters))}}},\n"
         f"  [](const argument *a, outcome &results) {{ {launch}; }}}});\n"
     )

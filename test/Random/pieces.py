@@ -41,6 +41,11 @@ class Pieces:
         a, b = self.any(t, shape, depth), self.any(t, shape, depth - 1)
         axis, option = self.axis_of(shape)
         cut = self.random.choice(["0", "1", "8", "-3", f"{self.scope.extent(shape[axis])} / 2"])
+        if self.scope.counters and self.scope.chance(0.5):
+            cut = self.random.choice(self.scope.counters)
+        elif self.scope.chance(0.1):
+            cut = self.scope.name(Value(self.position("9"), I64)).code
+            self.scope.has_flow = True
         parts = [
             subscripted(a.code, axis, f"slice{{.start = {cut}}}"),
             subscripted(b.code, axis, f"slice{{.stop = {cut}}}"),
@@ -51,6 +56,20 @@ class Pieces:
         parts.insert(self.random.randint(0, 2), extra.code)
         code = subscripted(f"ax::concat({', '.join(parts)}{option})", axis, "slice{.stop = -1}")
         return Value(code, t, shape, max(a.bound, b.bound, extra.bound))
+
+    def compacted(self, t: Type, shape: Shape, depth: int) -> Value | None:
+        """Rows that the data picks or repeats, and after them the others."""
+        if len(shape) > 3:
+            return None
+        self.scope.has_flow = True
+        x, length = self.any(t, shape, depth), self.scope.extent(shape[0])
+        if self.scope.chance(0.7):
+            front = f"{x.code}[{self.indexed.mask(shape[:1]).code}]"
+        else:
+            front = f"ax::repeat({x.code}, {self.any(U32, shape[:1], 0).code} % 3)"
+        rest = self.any(t, shape, 0)
+        code = subscripted(f"ax::concat({front}, {rest.code})", 0, f"slice{{0, {length}}}")
+        return Value(code, t, shape, max(x.bound, rest.bound))
 
     def along_new_axis(self, _: Type, shape: Shape, depth: int) -> Value | None:
         """Stacks or takes windows, and then folds that axis away."""

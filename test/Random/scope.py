@@ -46,6 +46,8 @@ class Scope:
         self.writable: list[Value] = []
         self.masks: dict[Shape, Value] = {}  # by the shape of their selections
         self.late_error = ""  # the `errc` that the data can cause while the kernel runs
+        self.counters: list[str] = []  # of the loops around the next statement
+        self.has_flow = False  # so that a check on the host may come after a store
         self.lines: list[str] = []
 
     def chance(self, probability: float) -> bool:

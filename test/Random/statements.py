@@ -1,5 +1,6 @@
 """Writes the statements of one kernel."""
 
+from control import Control
 from expressions import UNBOUNDED, Expressions
 from indexed_stores import IndexedStores
 from model import F64, I16, ROUNDED, STORED_BOUND, Shape, Value, converted, shrunk
@@ -14,8 +15,14 @@ class Statements:
         self.expressions = Expressions(scope)
         self.indexed = self.expressions.indexed
         self.stores = IndexedStores(scope, self.expressions, self.memory)
+        self.control = Control(scope, self.expressions, self.statement)
 
     def write(self) -> None:
+        for _ in range(self.random.randint(1, 4)):
+            (self.control.statement if self.scope.chance(0.15) else self.statement)()
+        self.random.choice([self.results, self.results, self.output, self.update])()
+
+    def statement(self) -> None:
         kinds = {
             self.named_array: 4,
             self.named_scalar: 2,
@@ -38,11 +45,7 @@ class Statements:
             self.stores.counts: 0.6,
             self.stores.stray_index: 0.6,
         }
-        for kind in self.random.choices(
-            list(kinds), list(kinds.values()), k=self.random.randint(1, 4)
-        ):
-            kind()
-        self.random.choice([self.results, self.results, self.output, self.update])()
+        self.random.choices(list(kinds), list(kinds.values()))[0]()
 
     def depth(self) -> int:
         return self.random.choice([1, 1, 2, 2, 3])

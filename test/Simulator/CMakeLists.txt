@@ -1,11 +1,12 @@
 add_library(axle-simulator SHARED
-  Driver.cpp DriverDevice.cpp DriverGraphs.cpp DriverKernels.cpp DriverLinker.cpp
+  Driver.cpp DriverConditions.cpp DriverDevice.cpp DriverGraphs.cpp DriverKernels.cpp DriverLinker.cpp
   DriverMemory.cpp DriverStreams.cpp
   Fiber.cpp GlobalMemory.cpp Heap.cpp HostMath.cpp InjectedFaults.cpp Lowering.cpp Module.cpp
   Primitives.cpp Scheduler.cpp Settings.cpp SharedMemory.cpp Streams.cpp)
 target_link_libraries(axle-simulator PRIVATE
   axle-llvm axle-cuda-header Threads::Threads ${CMAKE_DL_LIBS})
-target_include_directories(axle-simulator PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(axle-simulator PRIVATE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/runtime)
 # Optimised in every configuration, since each access of a kernel passes through here. Sanitizers
 # and shadow stacks cannot follow a fiber switch.
 target_compile_options(axle-simulator PRIVATE

@@ -57,6 +57,10 @@ struct Graph {
   std::vector<std::function<CUresult()>> Operations;
   Marker LastRun = {};
   std::vector<UserObject> Retained = {};
+  /// Of a conditional node's body: where its operations go when their capture ends.
+  std::shared_ptr<std::vector<std::function<CUresult()>>> Body = nullptr;
+  /// The conditions that were made for it, and have no node yet.
+  std::set<CUgraphConditionalHandle> Unused = {};
 };
 
 /// The options of a load or a link, which live in the caller's arrays.
@@ -135,6 +139,7 @@ struct Driver {
   HandleTable<CUgraphExec, Graph> Executables;
   HandleTable<CUlinkState, Link> Links;
   HandleTable<CUuserObject, UserObject> UserObjects;
+  std::vector<unsigned> Conditions; ///< By handle.
   uint64_t BlockNanoseconds = settings().BlockNanoseconds;
   uint64_t LongestLaunch = 0;
   uint64_t LoadsWithLineInfo = 0;
@@ -223,6 +228,9 @@ template <typename Body> CUresult callOutsideCapture(const char *Name, CUstream 
     return Conflict ? Conflict : Run(Current, Target);
   });
 }
+
+/// Does what the runtime's own kernel would, which sets the conditions of a graph's nodes.
+CUresult steer(std::span<const std::byte> Arguments);
 
 /// Hands back a call's result.
 template <typename T, typename U> CUresult give(T *Out, U Value) {

@@ -32,20 +32,31 @@ CUresult giveStatus(Context &Current, Queue &Target, CUstreamCaptureStatus *Stat
                                                      : CU_STREAM_CAPTURE_STATUS_ACTIVE);
 }
 
-} // namespace
-
-CUresult cuStreamBeginCapture_v2(CUstream Handle, CUstreamCaptureMode Mode) {
-  return callOnCapture(__func__, Handle, [&](Context &Current, Queue &Target) {
+CUresult beginCapture(const char *Name, CUstream Handle, CUgraph Into, CUstreamCaptureMode Mode) {
+  return callOnCapture(Name, Handle, [&](Context &Current, Queue &Target) {
     if (&Target == &Current.Work.legacy())
       return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     if (Target.Captured)
       return CUDA_ERROR_ILLEGAL_STATE;
+    if (Into && !driver().Graphs.find(Into))
+      return CUDA_ERROR_INVALID_VALUE;
     Target.Captured = std::make_shared<Capture>(&Target, Mode, std::this_thread::get_id(),
-                                                driver().Graphs.add({&Current, {}}));
+                                                Into ? Into : driver().Graphs.add({&Current, {}}));
     Target.Captured->Members[Target.shared_from_this()];
     Current.Captures.push_back(Target.Captured);
     return CUDA_SUCCESS;
   });
+}
+
+} // namespace
+
+CUresult cuStreamBeginCapture_v2(CUstream Handle, CUstreamCaptureMode Mode) {
+  return beginCapture(__func__, Handle, nullptr, Mode);
+}
+
+CUresult cuStreamBeginCaptureToGraph(CUstream Handle, CUgraph Into, const CUgraphNode *,
+                                     const CUgraphEdgeData *, size_t, CUstreamCaptureMode Mode) {
+  return Into ? beginCapture(__func__, Handle, Into, Mode) : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuStreamEndCapture(CUstream Handle, CUgraph *Result) {
@@ -69,7 +80,10 @@ CUresult cuStreamEndCapture(CUstream Handle, CUgraph *Result) {
       return Ended->Invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
                                 : CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
     }
-    driver().Graphs.find(Ended->Target)->Operations = std::move(Ended->Operations);
+    Graph &Made = *driver().Graphs.find(Ended->Target);
+    (Made.Body ? *Made.Body : Made.Operations) = std::move(Ended->Operations);
+    if (Made.Body) // It belongs to its node.
+      driver().Graphs.remove(Ended->Target);
     return give(Result, Ended->Target);
   });
 }
@@ -90,6 +104,13 @@ extern "C" CUresult cuStreamGetCaptureInfo_v2(CUstream Handle, CUstreamCaptureSt
     }
     return giveStatus(Current, Target, Status);
   });
+}
+
+extern "C" CUresult cuStreamGetCaptureInfo_v3(CUstream Handle, CUstreamCaptureStatus *Status,
+                                              cuuint64_t *Id, CUgraph *Graph,
+                                              const CUgraphNode **Nodes, const CUgraphEdgeData **,
+                                              size_t *Count) {
+  return cuStreamGetCaptureInfo_v2(Handle, Status, Id, Graph, Nodes, Count);
 }
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *Mode) {
@@ -126,7 +147,8 @@ CUresult cuGraphRetainUserObject(CUgraph Handle, CUuserObject Object, unsigned, 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *Handle, CUgraph Source, unsigned long long) {
   return callInContext(__func__, [&](Context &) {
     const Graph *Found = driver().Graphs.find(Source);
-    return Found ? give(Handle, driver().Executables.add(*Found)) : CUDA_ERROR_INVALID_VALUE;
+    return Found && Found->Unused.empty() ? give(Handle, driver().Executables.add(*Found))
+                                          : CUDA_ERROR_INVALID_VALUE;
   });
 }
 

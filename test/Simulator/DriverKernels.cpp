@@ -88,7 +88,7 @@ CUresult run(Context &Current, const Launch &Work, uint64_t Nanoseconds) {
   }
   Current.Nanoseconds += Nanoseconds;
   driver().LongestLaunch = std::max(driver().LongestLaunch, Nanoseconds);
-  return execute(Work, driver().Memory);
+  return Work.Code->Entry ? execute(Work, driver().Memory) : steer(Work.Arguments);
 }
 
 } // namespace

@@ -16,7 +16,7 @@ class Heap;
 
 struct Kernel {
   std::string Name;
-  /// Runs one thread.
+  /// Runs one thread. Null for the kernel that `steer` stands in for.
   void (*Entry)(const std::byte *Arguments) = nullptr;
   /// Where Entry expects each argument.
   std::vector<Extent> Parameters;

@@ -1,5 +1,6 @@
 #include "Module.h"
 
+#include "Control/Steering.h"
 #include "HostMath.h"
 #include "Lowering.h"
 #include "Primitives.h"
@@ -109,6 +110,17 @@ CUresult HostModule::load(std::string_view Image, std::string &Log) {
       (Target.starts_with("f") && Arch / 10 != DeviceArch / 10))
     return Refuse(CUDA_ERROR_INVALID_PTX, ".target sm_" + Twine(Arch) + Target.take_while(isAlpha) +
                                               " does not run on sm_" + Twine(DeviceArch));
+
+  if (Image.find(runtime::Steering::Entry) != std::string_view::npos) {
+    if (settings().DriverVersion < 12040)
+      return Refuse(CUDA_ERROR_INVALID_PTX, "Unresolved extern function 'cudaGraphSetConditional'");
+    Kernels.push_back({.Name = runtime::Steering::Entry,
+                       .Parameters = {{0, sizeof(runtime::Steering)}},
+                       .Constants = {},
+                       .MaxThreads = 1,
+                       .WaitsAtStart = StringRef(Image).contains("griddepcontrol.wait;")});
+    return CUDA_SUCCESS;
+  }
 
   std::optional<StringRef> Bitcode = findLine(Image, "// axle-ir:");
   if (!Bitcode)

@@ -16,7 +16,7 @@ template <class P, int I> decltype(auto) entry_argument() {
     return *static_cast<const P *>(__axle_argument(I, sizeof(P), alignof(P)));
   } else {
     box<typename P::value_type> prototype;
-    const int element = scalar_node(prototype.value).handle;
+    const __axle_handle element = scalar_node(prototype.value).handle;
     return internals::make<P>(
         node{__axle_parameter(I, static_cast<int>(use), P::rank, element), use != access::in});
   }

@@ -51,7 +51,8 @@ enum class fault : std::uint8_t {
   requirement,
   inner_mismatch, // the two extents
   empty_edge,
-  window_size, // the window, the extent
+  window_size,   // the window, the extent
+  carried_shape, // the shape that an array has, and the one that it would get
 };
 
 } // namespace axle::detail

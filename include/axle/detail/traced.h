@@ -6,59 +6,67 @@
 
 #include <utility>
 
+// It fills a word, or calls and copies would pack it with other bytes and hide it from the
+// compiler.
+using __axle_handle = long; // NOLINT(bugprone-reserved-identifier)
+
 // The compiler's Markers.def says what each of these means.
 extern "C" {
-int __axle_put(const void *box, int alignment) noexcept;
-void __axle_get(int scalar, void *box, int alignment) noexcept;
+__axle_handle __axle_put(const void *box, int alignment) noexcept;
+void __axle_get(__axle_handle scalar, void *box, int alignment) noexcept;
 const void *__axle_argument(int index, int size, int alignment) noexcept;
-int __axle_parameter(int index, int access, int rank, int prototype) noexcept;
+__axle_handle __axle_parameter(int index, int access, int rank, __axle_handle prototype) noexcept;
 void __axle_open() noexcept;
-int __axle_operand(int index) noexcept;
-int __axle_close(int result) noexcept;
-axle::index_t __axle_extent(int array, int axis) noexcept;
-axle::index_t __axle_size(int array) noexcept;
-int __axle_snapshot(int place) noexcept;
-int __axle_read(int array, ...) noexcept;
-int __axle_slice(int array, int axis, axle::index_t first, axle::index_t step,
-                 axle::index_t count) noexcept;
-int __axle_pick(int array, int axis, axle::index_t index) noexcept;
-int __axle_insert_axis(int array, int axis) noexcept;
-int __axle_permute(int array, ...) noexcept;
-int __axle_slide(int array, int axes, axle::index_t count, int drops) noexcept;
-int __axle_iota(int rank, ...) noexcept;
-int __axle_position(int array, int axis) noexcept;
-int __axle_map(int function, ...) noexcept;
-int __axle_gather(int array, ...) noexcept;
-int __axle_rolled(int array, int axis, axle::index_t shift, int indices) noexcept;
-int __axle_reshape(int array, ...) noexcept;
-int __axle_extend(int array, int how, int fill, ...) noexcept;
-int __axle_stack(int axis, ...) noexcept;
-int __axle_reduce(int function, int array, int axis, int commutative) noexcept;
-int __axle_product(int sums, int factors) noexcept;
-int __axle_summary(int function, int terms, int axis, int finish, int count, int kind,
-                   int array) noexcept;
-int __axle_scan(int function, int array, int axis, int exclusive) noexcept;
-int __axle_sweep(int function, int axis, int start, ...) noexcept;
-void __axle_store(int place, int value) noexcept;
+__axle_handle __axle_operand(int index) noexcept;
+__axle_handle __axle_close(__axle_handle result) noexcept;
+axle::index_t __axle_extent(__axle_handle array, int axis) noexcept;
+axle::index_t __axle_size(__axle_handle array) noexcept;
+__axle_handle __axle_snapshot(__axle_handle place) noexcept;
+__axle_handle __axle_read(__axle_handle array, ...) noexcept;
+__axle_handle __axle_slice(__axle_handle array, int axis, axle::index_t first, axle::index_t step,
+                           axle::index_t count) noexcept;
+__axle_handle __axle_pick(__axle_handle array, int axis, axle::index_t index) noexcept;
+__axle_handle __axle_insert_axis(__axle_handle array, int axis) noexcept;
+__axle_handle __axle_permute(__axle_handle array, ...) noexcept;
+__axle_handle __axle_slide(__axle_handle array, int axes, axle::index_t count, int drops) noexcept;
+__axle_handle __axle_iota(int rank, ...) noexcept;
+__axle_handle __axle_position(__axle_handle array, int axis) noexcept;
+__axle_handle __axle_map(__axle_handle function, ...) noexcept;
+__axle_handle __axle_gather(__axle_handle array, ...) noexcept;
+__axle_handle __axle_rolled(__axle_handle array, int axis, axle::index_t shift,
+                            __axle_handle indices) noexcept;
+__axle_handle __axle_reshape(__axle_handle array, ...) noexcept;
+__axle_handle __axle_extend(__axle_handle array, int how, __axle_handle fill, ...) noexcept;
+__axle_handle __axle_stack(int axis, ...) noexcept;
+__axle_handle __axle_reduce(__axle_handle function, __axle_handle array, int axis,
+                            int commutative) noexcept;
+__axle_handle __axle_product(__axle_handle sums, int factors) noexcept;
+__axle_handle __axle_summary(__axle_handle function, __axle_handle terms, int axis,
+                             __axle_handle finish, __axle_handle count, int kind,
+                             __axle_handle array) noexcept;
+__axle_handle __axle_scan(__axle_handle function, __axle_handle array, int axis,
+                          int exclusive) noexcept;
+__axle_handle __axle_sweep(__axle_handle function, int axis, __axle_handle start, ...) noexcept;
+void __axle_store(__axle_handle place, __axle_handle value) noexcept;
 void __axle_require(int holds, int fault, axle::index_t a, axle::index_t b) noexcept;
 void __axle_fault(int fault, axle::index_t a, axle::index_t b) noexcept;
 int __axle_in_function() noexcept;
-int __axle_select(int array, int mask) noexcept;
-axle::index_t __axle_capacity(int array) noexcept;
-void __axle_compact(int place, int selection) noexcept;
-void __axle_scatter(int place, int merge, int value, int mask, ...) noexcept;
-void __axle_assign(int elements, int value) noexcept;
-int __axle_scratch(int array) noexcept;
-void __axle_return(int value, int is_array) noexcept;
+__axle_handle __axle_select(__axle_handle array, __axle_handle mask) noexcept;
+axle::index_t __axle_capacity(__axle_handle array) noexcept;
+void __axle_compact(__axle_handle place, __axle_handle selection) noexcept;
+void __axle_scatter(__axle_handle place, int merge, __axle_handle value, __axle_handle mask,
+                    ...) noexcept;
+void __axle_assign(__axle_handle elements, __axle_handle value) noexcept;
+__axle_handle __axle_scratch(__axle_handle array) noexcept;
+void __axle_return(__axle_handle value, int is_array) noexcept;
 }
 
 namespace axle::detail {
 
 /// An array without its static type.
 struct node {
-  int handle;
-  // In a word of its own, or a call would pack it with the handle and hide both from the compiler.
-  alignas(8) bool names_memory = false;
+  __axle_handle handle;
+  bool names_memory = false;
 
   index_t extent(int axis) const { return __axle_extent(handle, axis); }
   index_t size() const { return __axle_size(handle); }
@@ -92,11 +100,11 @@ template <class T> T item_of(const node &scalar) {
 
 /// Runs `f` between two fences. The compiler cuts that code out as a function.
 template <class U, class... Ts, class F, int... I>
-int trace(F &f, std::integer_sequence<int, I...>) {
+__axle_handle trace(F &f, std::integer_sequence<int, I...>) {
   __axle_open();
   return __axle_close(scalar_node<U>(detail::call(f, item_of<Ts>({__axle_operand(I)})...)).handle);
 }
-template <class U, class... Ts, class F> int trace(F &f) {
+template <class U, class... Ts, class F> __axle_handle trace(F &f) {
   return detail::trace<U, Ts...>(f, std::make_integer_sequence<int, sizeof...(Ts)>{});
 }
 
@@ -164,7 +172,8 @@ template <class A, class Op> node reduce_node(const node &x, Op &op, int axis, b
 template <class U, class A, class Op, class Finish>
 node summary_node(summary kind, const node &x, const node &terms, Op &op, int axis, Finish &finish,
                   index_t count) {
-  const int folds = detail::trace<A, A, A>(op), finishes = detail::trace<U, A, index_t>(finish);
+  const __axle_handle folds = detail::trace<A, A, A>(op),
+                      finishes = detail::trace<U, A, index_t>(finish);
   return {__axle_summary(folds, terms.handle, axis, finishes, scalar_node(count).handle,
                          static_cast<int>(kind), x.handle)};
 }

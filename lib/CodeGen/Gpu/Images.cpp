@@ -45,6 +45,8 @@ std::optional<CodeGenFailure> buildImages(ArrayRef<Plan> Plans, const Module &Pr
   for (auto [Kernel, P, Image] : enumerate(Plans, Images)) {
     Image = P.Outline;
     Image.Features = {std::string(format::GridsFeature)};
+    if (!Image.Blocks.empty())
+      Image.Features.emplace_back(format::StepsFeature);
     Image.Targets = Options.Targets;
     Image.HasLineInfo = Options.LineInfo;
     Image.Stages.reserve(P.Stages.size());
@@ -52,8 +54,15 @@ std::optional<CodeGenFailure> buildImages(ArrayRef<Plan> Plans, const Module &Pr
       StageProgram Host(P.Outline.Sizes);
       const Offers Offered(S, Host, Options);
       const ParameterBlock Common(S);
-      format::Stage &Stored = Image.Stages.emplace_back(format::Stage{
-          S.Where, 0, S.Extents, Common.Addresses, Common.Sizes, Common.Values, {}, {}});
+      format::Stage &Stored = Image.Stages.emplace_back(format::Stage{S.Where,
+                                                                      0,
+                                                                      S.Extents,
+                                                                      Common.Addresses,
+                                                                      Common.Sizes,
+                                                                      Common.Values,
+                                                                      {},
+                                                                      {},
+                                                                      Common.Guard});
       Stored.Variants.resize(Offered.All.size());
       for (auto [V, Out] : zip_equal(Offered.All, reverse(Stored.Variants))) {
         Out = describeVariant(S, V);

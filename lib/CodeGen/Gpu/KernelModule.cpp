@@ -85,6 +85,8 @@ unsigned KernelModule::add(StringRef Entry, const Stage &S, const Variant &Shape
     Located = withLines(S);
   }
   Machine M(*Kernel, Block, Target, Shape.Threads);
+  if (Block.Guard)
+    M.endUnlessSet(Block.Guard);
   auto Import = [&](Function *F) { return import(F); };
   StageCode Body(M, Located ? *Located : S, Shape.Space, Shape.Vectors, Options.FastMath, Import);
   Shape.Emit(Body, Shape);

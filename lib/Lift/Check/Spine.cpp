@@ -1,9 +1,6 @@
 #include "Spine.h"
 
-#include "Lift/Markers.h"
-
 #include "llvm/ADT/DepthFirstIterator.h"
-#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/IR/CFG.h"
 
@@ -26,29 +23,6 @@ Spine::Spine(Function &Entry) : Dominators(Entry) {
     if (!isInLoop(Node->getBlock()))
       Backwards.push_back(Node->getBlock());
   Blocks.insert_range(reverse(Backwards));
-}
-
-/// An element of an `inout` is picked one axis at a time, and then read.
-static bool readsElement(const Value &V) {
-  const Marker Kind = markerOf(&V);
-  if (Kind == Marker::Pick || Kind == Marker::Snapshot)
-    return any_of(V.users(), [](const User *Next) { return readsElement(*Next); });
-  return Kind == Marker::Read || Kind == Marker::Get;
-}
-
-bool checkPlacement(Function &Entry, Diagnoser &Problems) {
-  Spine Always(Entry);
-  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&Entry)) {
-    if (Always.contains(Block) || (Always.blocks().empty() && !Always.isInLoop(Block)))
-      continue;
-    for (Instruction &I : *Block)
-      if (isSpineMarker(markerOf(&I)))
-        return Problems.refuse(Always.isInLoop(Block) ? DiagId::ArrayInLoop
-                               : readsElement(I)      ? DiagId::ElementUnderCondition
-                                                      : DiagId::ArrayUnderCondition,
-                               &I);
-  }
-  return !Always.blocks().empty() || Problems.refuse(DiagId::NeverReturns, nullptr);
 }
 
 } // namespace axlec

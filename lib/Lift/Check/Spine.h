@@ -30,7 +30,4 @@ private:
   llvm::DenseSet<const llvm::BasicBlock *> InLoops, Returning;
 };
 
-/// Checks that the kernel returns, and that its array operations lie on the spine.
-bool checkPlacement(llvm::Function &Entry, Diagnoser &Problems);
-
 } // namespace axlec

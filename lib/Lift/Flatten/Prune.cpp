@@ -15,8 +15,8 @@ DenseSet<Constant *> reachableConstants(const Module &Program) {
     if (auto *Next = dyn_cast_if_present<Constant>(V); Next && Reached.insert(Next).second)
       Pending.push_back(Next);
   };
-  for (const Kernel &K : Program.Kernels)
-    for (const Op &Each : K.Ops) {
+  for (const Kernel *K : Program.allKernels())
+    for (const Op &Each : K->Ops) {
       Reach(Each.Function);
       Reach(Each.Value);
     }

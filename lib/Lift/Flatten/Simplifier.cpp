@@ -17,6 +17,7 @@ constexpr StringLiteral Pipelines[] = {
     "sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce",
     "loop-simplify,lcssa",
     "sroa<preserve-cfg>",
+    "lower-switch,fix-irreducible,loop-simplify,lcssa",
 };
 
 /// SCCP keeps a state for each field of each struct value: a megabyte for one map over the widest

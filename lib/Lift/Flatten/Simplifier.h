@@ -19,6 +19,8 @@ public:
     Loops,
     /// Only promotes variables, so every call stays.
     Promote,
+    /// Leaves only branches of two ways, and loops with one way in and one way back.
+    Reducible,
   };
 
   Simplifier();

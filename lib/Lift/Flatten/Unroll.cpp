@@ -1,5 +1,6 @@
 #include "Unroll.h"
 
+#include "Lift/Control/Handles.h"
 #include "Lift/Markers.h"
 #include "LongDouble.h"
 
@@ -23,6 +24,9 @@ constexpr uint64_t ShortLoop = 1024;
 
 /// Enough to fill a double from a generator of single bits.
 constexpr uint64_t LongDoubleTrips = 64;
+
+/// More rounds than these that cannot fuse take less time to compile as a loop, and no more to run.
+constexpr uint64_t MostSeparateRounds = 16;
 
 bool variesIn(const Loop &L, const Value *Handle) {
   while (markerOf(Handle) == Marker::Snapshot || markerOf(Handle) == Marker::Read)
@@ -86,6 +90,7 @@ SmallVector<Choice> chooseLoops(Function &Entry, bool AlsoShort, Simplifier &Pas
   ScalarEvolution &Evolution = Passes.analysis<ScalarEvolutionAnalysis>(Entry);
   const DominatorTree &Dominators = Passes.analysis<DominatorTreeAnalysis>(Entry);
   uint64_t Total = Entry.getInstructionCount();
+  const ValueSet Handles = Loops.empty() ? ValueSet() : findHandles(Entry);
   SmallVector<Choice> Chosen;
 
   SmallVector<Loop *> Pending(Loops.begin(), Loops.end());
@@ -100,7 +105,18 @@ SmallVector<Choice> chooseLoops(Function &Entry, bool AlsoShort, Simplifier &Pas
       }
     uint64_t Unrolled = Total + Size * Count;
     bool IsShort = AlsoShort && Size * Count <= ShortLoop && Unrolled <= limits::Instructions;
-    if (Count == 0 || !(IsNeeded || IsShort)) {
+    const uint64_t Operations = IsNeeded ? leastOperations(*L, Loops, Evolution, Dominators) : 0;
+    const bool IsTooLarge = Count > limits::Iterations + 1 || Unrolled > limits::Instructions ||
+                            Operations > limits::Operations;
+    auto Repeats = [&] {
+      const Rounds Each = inspectRounds(*L, Handles);
+      // An array may shrink from round to round only if those are unrolled.
+      return Each.CanRepeat &&
+             (IsTooLarge || (Each.AreApart &&
+                             Count > (Each.MayReshape ? limits::Stages : MostSeparateRounds) + 1));
+    };
+    if (Count == 0 || !(IsNeeded || IsShort) ||
+        (IsNeeded && (IsTooLarge || Count > MostSeparateRounds) && Repeats())) {
       append_range(Pending, L->getSubLoops());
       continue;
     }
@@ -111,8 +127,7 @@ SmallVector<Choice> chooseLoops(Function &Entry, bool AlsoShort, Simplifier &Pas
       Problems.refuseLimit(At, limits::Iterations, "iterations of a loop with array operations");
     else if (Unrolled > limits::Instructions)
       Problems.refuseLimit(At, limits::Instructions, "instructions");
-    else if (!L->isInnermost() &&
-             leastOperations(*L, Loops, Evolution, Dominators) > limits::Operations)
+    else if (!L->isInnermost() && Operations > limits::Operations)
       Problems.refuseLimit(At, limits::Operations, "array operations");
     Chosen.push_back({L, static_cast<unsigned>(Count)});
     Total = Unrolled;

@@ -187,7 +187,7 @@ private:
         Capture = Before.CreateAlignedLoad(contentsType(*Variable), Variable, Variable->getAlign());
       Operands.push_back(Capture);
     }
-    auto *Signature = FunctionType::get(Before.getInt32Ty(), Before.getInt32Ty(), true);
+    auto *Signature = FunctionType::get(Before.getInt64Ty(), Before.getInt32Ty(), true);
     closeIn(Code.Last)->replaceAllUsesWith(
         Before.CreateCall(declareMarker(*Open.getModule(), Marker::Function, Signature), Operands));
     Before.GetInsertPoint()->setSuccessor(0, Code.Last->getSingleSuccessor());

@@ -41,6 +41,16 @@ ValueId ArrayBuilder::append(Op New) {
   return K.append(std::move(New));
 }
 
+void ArrayBuilder::startBlock(function_ref<unsigned(ValueId)> NumberOf) {
+  Required.clear();
+  Agreeing.clear();
+  for (auto &[First, Latest] : Versions)
+    Latest = append({.Kind = OpKind::Parameter,
+                     .Type = K[First].Type,
+                     .Extents = K[First].Extents,
+                     .Index = NumberOf(First)});
+}
+
 ValueId ArrayBuilder::sizeValue(SizeId Size) {
   if (std::optional<int64_t> Number = Sizes.asConstant(Size))
     return append({.Type = IndexType, .Value = ConstantInt::getSigned(IndexType, *Number)});
@@ -173,7 +183,8 @@ Array ArrayBuilder::parameter(unsigned Index, format::Access Use, unsigned Rank,
     New.Extents.push_back(Sizes.leaf(SizeOp::Extent, Index, Axis));
   Array X = whole(append(std::move(New)));
   X.IsPlace = Use != format::Access::in;
-  Versions[X.Base] = X.Base;
+  if (X.IsPlace)
+    Versions[X.Base] = X.Base;
   return X;
 }
 
@@ -226,11 +237,16 @@ void ArrayBuilder::compact(const Array &Place, ValueId Elements, ValueId Mask) {
   write(Place, {.Kind = OpKind::Compact, .Operands = {Elements, Mask}});
 }
 
-Array ArrayBuilder::scratch(const Array &X) {
+Array ArrayBuilder::unwritten(const Array &X) {
   Array Place =
       whole(append({.Kind = OpKind::Scratch, .Type = K[X.Base].Type, .Extents = X.Extents}));
   Place.IsPlace = true;
   Versions[Place.Base] = Place.Base;
+  return Place;
+}
+
+Array ArrayBuilder::scratch(const Array &X) {
+  const Array Place = unwritten(X);
   store(Place, X);
   return Place;
 }

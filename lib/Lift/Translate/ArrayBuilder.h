@@ -4,6 +4,8 @@
 #include "Lift/FaultSites.h"
 #include "Lift/Outline/FunctionPool.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace axlec {
 
 /// An axis that a view has lost to an index from the data.
@@ -54,6 +56,11 @@ public:
   /// Where what follows comes from.
   void setLocation(Location Next) { Where = std::move(Next); }
 
+  /// From here on each place is read afresh from its parameter or variable, which `NumberOf` gives
+  /// for its first version.
+  void startBlock(llvm::function_ref<unsigned(ValueId)> NumberOf);
+
+  llvm::Type *indexType() const { return IndexType; }
   ValueId append(Op New);
   ValueId sizeValue(SizeId Size);
   /// Of rank 0.
@@ -70,6 +77,8 @@ public:
   Array parameter(unsigned Index, format::Access Use, unsigned Rank, llvm::Type *Element);
   /// The place of the kernel's next result, with the type and extents of `X`.
   Array result(const Array &X, bool IsArray);
+  /// A new place with the type and extents of `X`.
+  Array unwritten(const Array &X);
   Array scratch(const Array &X);
   void addResult(const Array &X, bool IsArray);
   void store(const Array &Place, const Array &X);
@@ -141,7 +150,7 @@ private:
   llvm::Type *IndexType;
   Location Where;
   /// From each output's first version to its latest.
-  llvm::DenseMap<ValueId, ValueId> Versions;
+  llvm::MapVector<ValueId, ValueId> Versions;
   llvm::DenseSet<SizeId> Required;
   llvm::DenseSet<std::pair<SizeId, SizeId>> Agreeing;
 };

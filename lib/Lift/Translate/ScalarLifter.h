@@ -24,6 +24,7 @@ public:
   void lift(const Region &Code);
 
   void define(llvm::Value *V, ValueId Id) { Lifted[V] = Id; }
+  bool has(llvm::Value *V) const { return llvm::isa<llvm::Constant>(V) || Lifted.contains(V); }
   ValueId valueOf(llvm::Value *V);
 
 private:

@@ -30,6 +30,11 @@ bool Selections::isSameValue(ValueId A, ValueId B) {
   return true;
 }
 
+ValueId Selections::firstSame(ValueId Mask) {
+  const auto *Known = find_if(Masks, [&](ValueId Other) { return isSameValue(Mask, Other); });
+  return Known != Masks.end() ? *Known : Masks.emplace_back(Mask);
+}
+
 bool Selections::compatible(ArrayRef<Array> Xs) {
   std::optional<ValueId> Mask = maskOf(Xs);
   return !Mask || all_of(Xs, [&](const Array &X) {
@@ -63,7 +68,7 @@ Closure Selections::addition() {
 }
 
 ValueId Selections::count(const Array &Selection) {
-  auto [Known, IsNew] = Counts.try_emplace(*Selection.Mask);
+  auto [Known, IsNew] = Counts.try_emplace(firstSame(*Selection.Mask));
   if (!IsNew)
     return Known->second;
   ValueId Total = Arrays.reduce(addition(), ones(*Selection.Mask), 1, true).Base;

@@ -1,4 +1,4 @@
-// Selections, as operations on arrays of the full length. Their own length is never an extent.
+// Selections, as operations on arrays of the full length.
 #pragma once
 
 #include "ArrayBuilder.h"
@@ -18,6 +18,10 @@ public:
   Array select(const Array &X, const Array &Mask);
   /// The number of selected elements, of rank 0.
   ValueId count(const Array &Selection);
+  /// For when the code that computed them may not have run.
+  void forgetCounts() { Counts.clear(); }
+  /// One of the masks that are the same as this one, and always that one.
+  ValueId firstSame(ValueId Mask);
 
   Array position(const Array &X, int Axis);
   Array map(const Closure &F, llvm::ArrayRef<Array> Xs);
@@ -47,7 +51,8 @@ private:
   FunctionPool &Pool;
   llvm::Type *IndexType;
   llvm::DenseSet<std::pair<ValueId, ValueId>> Same;
-  /// For each mask.
+  llvm::SmallVector<ValueId> Masks; // no two are the same
+  /// For each of those.
   llvm::DenseMap<ValueId, ValueId> Counts;
   /// The index and the count of each result that is a selection.
   llvm::SmallVector<std::pair<unsigned, ValueId>> Returned;

@@ -265,4 +265,34 @@ std::optional<SizeId> SizeLifter::lift(Value *V) {
   return Known.lookup(V);
 }
 
+SmallVector<Value *> SizeLifter::missing(Value *V, function_ref<bool(Value *)> IsOnDevice) {
+  constexpr unsigned MostDepth = 64;
+  SmallSetVector<Value *, 4> Found;
+  DenseMap<Value *, bool> CanLearn;
+  auto Visit = [&](auto &Self, Value *Each, unsigned Depth) -> bool {
+    if (lift(Each) || !isNarrowInteger(Each) || !CanLearn.try_emplace(Each).second)
+      return lift(Each) || CanLearn.lookup(Each);
+    const SmallVector<Value *> Needed = dependencies(Each);
+    const size_t Before = Found.size();
+    const bool Follows = Depth < MostDepth &&
+                         !all_of(
+                             Needed, [&](Value *Part) { return lift(Part); }) &&
+                         all_of(Needed, [&](Value *Part) { return Self(Self, Part, Depth + 1); });
+    while (!Follows && Found.size() > Before)
+      CanLearn.erase(Found.pop_back_val());
+    if (!Follows && IsOnDevice(Each))
+      Found.insert(Each);
+    return CanLearn[Each] = Follows || IsOnDevice(Each);
+  };
+  Visit(Visit, V, 0);
+  return SmallVector<Value *>(Found.getArrayRef());
+}
+
+void SizeLifter::learn(Value *V, SizeId Size) {
+  for (auto &Entry : make_early_inc_range(Known))
+    if (!Entry.second)
+      Known.erase(Entry.first);
+  define(V, Size);
+}
+
 } // namespace axlec

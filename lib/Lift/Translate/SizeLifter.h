@@ -17,6 +17,16 @@ public:
 
   void define(llvm::Value *V, SizeId Size) { Known[V] = Size; }
 
+  /// What the host should learn next in order to lift a value: of the values that the device has,
+  /// those nearest to the data, which other sizes are likely to need too. None if nothing helps.
+  llvm::SmallVector<llvm::Value *> missing(llvm::Value *V,
+                                           llvm::function_ref<bool(llvm::Value *)> IsOnDevice);
+  /// Defines a value that could not be lifted.
+  void learn(llvm::Value *V, SizeId Size);
+  /// What is learnt between these two is forgotten.
+  void enterScope() { Outer.push_back(Known); }
+  void leaveScope() { Known = Outer.pop_back_val(); }
+
 private:
   using Maybe = std::optional<SizeId>;
 
@@ -42,6 +52,7 @@ private:
   SizeTable &Sizes;
   const Spine &Control;
   llvm::DenseMap<llvm::Value *, Maybe> Known;
+  llvm::SmallVector<decltype(Known), 0> Outer;
 };
 
 } // namespace axlec

@@ -21,6 +21,9 @@ public:
   /// `X` is the array that the terms were made from.
   Array lift(llvm::CallInst &Call, const Summary &Given, const Array &X);
 
+  /// Keeps those so far from being done again as a part of later ones.
+  void forget() { Lifted.clear(); }
+
 private:
   const Summary *innerOf(llvm::CallInst &Call) const;
   Array emit(const Summary &Given);

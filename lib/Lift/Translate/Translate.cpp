@@ -1,5 +1,7 @@
 #include "Translate.h"
 
+#include "FlowLifter.h"
+#include "Lift/Check/Addresses.h"
 #include "Lift/Check/Associativity.h"
 #include "Lift/Markers.h"
 #include "ScalarLifter.h"
@@ -19,9 +21,9 @@ namespace {
 /// value.
 class Operands {
 public:
-  Operands(CallInst &Call, const DenseMap<Value *, Array> &Handles, SizeLifter &Sizes,
+  Operands(CallInst &Call, const DenseMap<Value *, Array> &Handles, FlowLifter &Steps,
            Diagnoser &Problems)
-      : Call(Call), Handles(Handles), Sizes(Sizes), Problems(Problems) {}
+      : Call(Call), Handles(Handles), Steps(Steps), Problems(Problems) {}
 
   Array array(unsigned Index) {
     auto Known = Handles.find(Call.getArgOperand(Index));
@@ -31,12 +33,9 @@ public:
     return {};
   }
 
-  SizeId size(unsigned Index) {
-    std::optional<SizeId> Size = Sizes.lift(Call.getArgOperand(Index));
-    if (!Size)
-      Problems.refuse(DiagId::DeviceExtent, &Call);
-    return Size.value_or(SizeTable::Zero);
-  }
+  /// With its own length, if it is a selection.
+  Array dense(unsigned Index) { return Steps.compacted(array(Index)); }
+  SizeId size(unsigned Index) { return Steps.onHost(Call.getArgOperand(Index), Call); }
 
   /// A constant from `Least` up to but not including `End`.
   int number(unsigned Index, int64_t Least, int64_t End) {
@@ -68,18 +67,19 @@ public:
 private:
   CallInst &Call;
   const DenseMap<Value *, Array> &Handles;
-  SizeLifter &Sizes;
+  FlowLifter &Steps;
   Diagnoser &Problems;
 };
 
 class Translator {
 public:
-  Translator(Function &Entry, ArrayRef<Function *> ElementFunctions, FunctionPool &Pool, Kernel &K,
-             Diagnoser &Problems)
+  Translator(Function &Entry, const Flow &Ways, ArrayRef<Function *> ElementFunctions,
+             FunctionPool &Pool, Kernel &K, Diagnoser &Problems)
       : Entry(Entry), ElementFunctions(ElementFunctions), K(K), Problems(Problems),
         Regions(formScalarRegions(Entry)), Control(Entry), Sizes(K.Sizes, Control),
         Arrays(K, Pool, *Entry.getParent()), Selected(Arrays, K, Pool, Entry.getContext()),
-        Summed(Arrays, Selected, K.Sizes), Scalars(Arrays, Pool, Problems) {}
+        Summed(Arrays, Selected, K.Sizes), Scalars(Arrays, Pool, Problems),
+        Steps(Ways, K, Pool, Arrays, Selected, Scalars, Sizes, Handles, Problems) {}
 
   bool run() {
     for (BasicBlock *Block = &Entry.front(); Block && !Problems.failed();
@@ -100,6 +100,8 @@ public:
     return !Problems.failed();
   }
 
+  std::optional<LiftedBlocks> blocks() { return Steps.finish(); }
+
 private:
   void liftBlock(BasicBlock &Block, bool WithScalars) {
     for (Instruction &I : Block) {
@@ -113,10 +115,19 @@ private:
   }
 
   void liftMarker(CallInst &Call, Marker Kind) {
-    Operands In(Call, Handles, Sizes, Problems);
+    Operands In(Call, Handles, Steps, Problems);
     Arrays.setLocation(Problems.locate(Call));
     std::optional<Array> Result;
     switch (Kind) {
+    case Marker::Enter:
+      Summed.forget();
+      Steps.enter(Call);
+      break;
+    case Marker::Join:
+      break;
+    case Marker::Leave:
+      Steps.leave(Call);
+      break;
     case Marker::Put:
       Result = Arrays.whole(Scalars.valueOf(Call.getArgOperand(0)));
       break;
@@ -185,36 +196,23 @@ private:
   }
 
   /// Operands that meet element by element.
-  SmallVector<Array> combined(CallInst &Call, Operands &In, unsigned First) {
-    SmallVector<Array> Xs = In.arraysFrom(First);
-    if (!Problems.failed() && !Selected.compatible(Xs))
-      Problems.refuse(DiagId::MixedSelection, &Call);
+  SmallVector<Array> combined(SmallVector<Array> Xs) {
+    return Problems.failed() || Selected.compatible(Xs) ? Xs : dense(std::move(Xs));
+  }
+
+  SmallVector<Array> dense(SmallVector<Array> Xs) {
+    for (Array &X : Xs)
+      X = Steps.compacted(X);
     return Xs;
   }
 
-  /// What the marker would do to a selection as its first operand; null if it may.
-  static const char *misuseOfSelection(Marker Kind) {
-    switch (Kind) {
-    case Marker::Slice:
-    case Marker::Permute:
-    case Marker::Reshape:
-    case Marker::Slide:
-      return "sliced or rearranged";
-    case Marker::Extend:
-      return "padded or joined";
-    case Marker::Scratch:
-      return "copied to a local array";
-    case Marker::InsertAxis:
-      return "given another axis";
-    case Marker::Pick:
-    case Marker::Read:
-    case Marker::Table:
-      return "indexed";
-    case Marker::Gather:
-      return "indexed or rolled";
-    default:
-      return nullptr;
-    }
+  /// Whether the marker needs the places that the elements of its first operand have in a
+  /// selection.
+  static bool needsPositions(Marker Kind) {
+    return is_contained({Marker::Slice, Marker::Permute, Marker::Reshape, Marker::Slide,
+                         Marker::Extend, Marker::Scratch, Marker::InsertAxis, Marker::Pick,
+                         Marker::Read, Marker::Table, Marker::Gather},
+                        Kind);
   }
 
   Closure closure(CallInst &Call, unsigned Index) {
@@ -234,7 +232,7 @@ private:
   std::optional<Array> liftApplication(CallInst &Call, Marker Kind, Operands &In) {
     const Closure F = closure(Call, 0);
     if (Kind == Marker::Map) {
-      SmallVector<Array> Xs = combined(Call, In, 1);
+      SmallVector<Array> Xs = combined(In.arraysFrom(1));
       return Problems.failed() ? Array{} : Selected.map(F, Xs);
     }
     Array X = In.array(1);
@@ -252,9 +250,7 @@ private:
 
   std::optional<Array> liftSideBySide(CallInst &Call, Marker Kind, Operands &In) {
     const bool Stacks = Kind == Marker::Stack;
-    const SmallVector<Array> Xs = In.arraysFrom(Stacks ? 1 : 2);
-    if (any_of(Xs, [](const Array &X) { return X.Mask.has_value(); }))
-      Problems.refuse(DiagId::SelectionUse, &Call, {Stacks ? "stacked" : "swept"});
+    const SmallVector<Array> Xs = dense(In.arraysFrom(Stacks ? 1 : 2));
     const unsigned Axis = In.number(Stacks ? 0 : 1, 0, axle::detail::max_rank);
     const Closure F = Stacks ? Closure{} : closure(Call, 0);
     if (Problems.failed())
@@ -263,33 +259,36 @@ private:
   }
 
   void liftAssign(CallInst &Call, Operands &In) {
-    const Array Elements = In.array(0), X = In.array(1);
     const Marker Kind = markerOf(Call.getArgOperand(0));
     auto *Reading = dyn_cast<CallInst>(Call.getArgOperand(0));
-    if ((Kind != Marker::Gather && Kind != Marker::Select) || !isPlace(Reading->getArgOperand(0)))
+    if ((Kind != Marker::Gather && Kind != Marker::Select) || !isPlace(Reading->getArgOperand(0))) {
       Problems.refuse(DiagId::LostStore, &Call);
-    else if (!Selected.compatible({Elements, X}) || (X.Mask && !Elements.Mask))
-      Problems.refuse(Kind == Marker::Select ? DiagId::MaskedStore : DiagId::MixedSelection, &Call);
+      return;
+    }
+    SmallVector<Array> Xs = Operands(*Reading, Handles, Steps, Problems).arraysFrom(0);
+    const Array Place = std::exchange(Xs[0], In.array(1));
+    if (Kind == Marker::Select) {
+      const Array Mask = Steps.compacted(Xs[1]);
+      if (!Problems.failed() && !Selected.compatible({In.array(0), Xs[0]}))
+        Problems.refuse(DiagId::MaskedStore, &Call);
+      if (!Problems.failed())
+        Selected.assign(Place, Mask, Xs[0]);
+      return;
+    }
+    Xs = combined(std::move(Xs));
     if (Problems.failed())
       return;
-    SmallVector<Array> Xs = Operands(*Reading, Handles, Sizes, Problems).arraysFrom(0);
-    const Array Place = *Xs.begin();
-    if (Kind == Marker::Select && Xs[1].Mask)
-      Problems.refuse(DiagId::MixedSelection, &Call);
-    else if (Kind == Marker::Select)
-      Selected.assign(Place, Xs[1], X);
-    else if (Elements.Mask)
-      Arrays.scatter(Place, X, Arrays.whole(*Elements.Mask), ArrayRef(Xs).drop_front(),
+    const auto *Chosen = find_if(Xs, [](const Array &X) { return X.Mask.has_value(); });
+    if (Chosen != Xs.end())
+      Arrays.scatter(Place, Xs[0], Arrays.whole(*Chosen->Mask), ArrayRef(Xs).drop_front(),
                      merge::replace);
     else
-      Arrays.assign(Place, X, ArrayRef(Xs).drop_front());
+      Arrays.assign(Place, Xs[0], ArrayRef(Xs).drop_front());
   }
 
   /// For the markers whose first operand is an array.
   std::optional<Array> liftOnArray(CallInst &Call, Marker Kind, Operands &In) {
-    Array X = Call.arg_empty() ? Array{} : In.array(0);
-    if (const char *Misuse = X.Mask ? misuseOfSelection(Kind) : nullptr)
-      Problems.refuse(DiagId::SelectionUse, &Call, {Misuse});
+    Array X = Call.arg_empty() ? Array{} : needsPositions(Kind) ? In.dense(0) : In.array(0);
     if (Problems.failed())
       return std::nullopt;
     switch (Kind) {
@@ -315,9 +314,7 @@ private:
       Selected.addResult(X, In.flag(1));
       return std::nullopt;
     case Marker::Store:
-      if (Array Stored = In.array(1); Stored.Mask)
-        Problems.refuse(DiagId::SelectionUse, &Call, {"assigned to an array"});
-      else if (!Problems.failed())
+      if (const Array Stored = In.dense(1); !Problems.failed())
         Arrays.store(X, Stored);
       return std::nullopt;
     case Marker::Snapshot:
@@ -336,7 +333,7 @@ private:
     case Marker::Rolled:
       return liftRolled(Call, In, X);
     case Marker::Extend:
-      return liftExtend(Call, In, X);
+      return liftExtend(In, X);
     case Marker::Product:
       K.Ops[X.Base].Factors = factors(In.number(1, 1, int(factors::doubles) + 1));
       return X;
@@ -353,22 +350,19 @@ private:
     return !Shift || X.Mask || Problems.failed() ? In.array(3) : Arrays.rolled(X, Axis, *Shift);
   }
 
-  std::optional<Array> liftExtend(CallInst &Call, Operands &In, const Array &X) {
+  std::optional<Array> liftExtend(Operands &In, const Array &X) {
     const auto How = beyond(In.number(1, 0, int(beyond::reflect) + 1));
-    const Array Fill = In.array(2);
+    const Array Fill = In.dense(2);
     const Shape Widths = In.sizesFrom(3);
-    if (Fill.Mask)
-      Problems.refuse(DiagId::SelectionUse, &Call, {misuseOfSelection(Marker::Extend)});
     return Problems.failed() ? std::nullopt : std::optional(Arrays.extend(X, How, Fill, Widths));
   }
 
   std::optional<Array> liftIndexed(CallInst &Call, Marker Kind, Operands &In, const Array &X) {
     const auto How =
         merge(Kind == Marker::Scatter ? In.number(1, 0, int(merge::largest_unsigned) + 1) : 0);
-    SmallVector<Array> Xs = combined(Call, In,
-                                     Kind == Marker::Select    ? 0
-                                     : Kind == Marker::Scatter ? 2
-                                                               : 1);
+    const SmallVector<Array> Xs = combined(In.arraysFrom(Kind == Marker::Select    ? 0
+                                                         : Kind == Marker::Scatter ? 2
+                                                                                   : 1));
     if (Kind == Marker::Compact && !Xs[0].Mask)
       Problems.refuse(DiagId::UnknownArray, &Call);
     if (Problems.failed())
@@ -376,7 +370,7 @@ private:
     if (Kind == Marker::Gather)
       return Selected.gather(X, Xs);
     if (Kind == Marker::Select)
-      return Selected.select(X, Xs[1]);
+      return Selected.select(Xs[0], Xs[1]);
     if (Kind == Marker::Compact)
       Selected.compact(X, Xs[0]);
     else
@@ -442,6 +436,7 @@ private:
   ScalarLifter Scalars;
   DenseMap<Value *, Array> Handles;
   DenseMap<Value *, Closure> Closures;
+  FlowLifter Steps;
 };
 
 /// All scalar code has been lifted, also what only served for extents.
@@ -465,11 +460,19 @@ void dropUnusedOps(Kernel &K) {
 
 } // namespace
 
-bool translate(Function &Entry, ArrayRef<Function *> ElementFunctions, FunctionPool &Pool,
-               Kernel &K, Diagnoser &Problems) {
-  if (!Translator(Entry, ElementFunctions, Pool, K, Problems).run())
+bool translate(Function &Entry, const Flow &Ways, ArrayRef<Function *> ElementFunctions,
+               FunctionPool &Pool, Kernel &K, Diagnoser &Problems) {
+  Translator Lifter(Entry, Ways, ElementFunctions, Pool, K, Problems);
+  if (!Lifter.run())
     return false;
-  dropUnusedOps(K);
+  std::optional<LiftedBlocks> Blocks = Lifter.blocks();
+  if (!Blocks)
+    dropUnusedOps(K);
+  if (!checkAddresses(K, Entry.getDataLayout(), Problems))
+    return false;
+  if (Blocks)
+    splitBlocks(K, std::move(*Blocks));
+  for_each(K.Blocks, dropUnusedOps);
   return true;
 }
 

@@ -5,9 +5,9 @@
 
 namespace axlec {
 
-/// The arena starts with counters, which each kernel leaves at zero. Tagged slots follow. The
-/// kernels of stored modules share a stream's arena with new ones, so this much can never change.
-inline constexpr unsigned ArenaCounters = 1024, ArenaCounterBytes = 4 * ArenaCounters;
+/// The kernels of stored modules share a stream's arena with new ones, so this can never change.
+using format::ArenaCounterBytes;
+inline constexpr unsigned ArenaCounters = ArenaCounterBytes / 4;
 
 /// Each 64-bit word of a slot holds 32 bits of value and the epoch.
 constexpr unsigned taggedBytes(unsigned ValueBytes) { return 2 * ValueBytes; }

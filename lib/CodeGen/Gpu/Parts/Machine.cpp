@@ -28,6 +28,18 @@ bool Machine::isAtLeast(unsigned Wanted) {
   return Target >= Wanted;
 }
 
+void Machine::endUnlessSet(unsigned Word) {
+  auto *Look = BasicBlock::Create(getContext(), "", &Kernel),
+       *End = BasicBlock::Create(getContext(), "", &Kernel),
+       *Run = BasicBlock::Create(getContext(), "", &Kernel);
+  Value *Flag = pointerWord(Word);
+  CreateCondBr(CreateIsNull(Flag), Run, Look);
+  SetInsertPoint(Look);
+  CreateCondBr(CreateIsNull(CreateLoad(getInt8Ty(), Flag)), End, Run);
+  ReturnInst::Create(getContext(), End);
+  SetInsertPoint(Run);
+}
+
 void Machine::finish() {
   CreateRetVoid();
   if (SharedSoFar)

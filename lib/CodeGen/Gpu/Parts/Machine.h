@@ -14,6 +14,8 @@ class Machine : public KernelWriter {
 public:
   Machine(llvm::Function &Kernel, ParameterBlock &Parameters, unsigned Target, unsigned Threads);
 
+  /// Ends the thread if the word is the address of a byte that is 0.
+  void endUnlessSet(unsigned Word);
   /// Completes the kernel.
   void finish();
   /// The first later target for which the code so far would be different.
