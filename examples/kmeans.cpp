@@ -1,4 +1,5 @@
-// Lloyd's k-means on four clouds of points. The centres stay on the device between steps.
+// Lloyd's k-means on four clouds of points. It runs until no point changes its cluster, in one
+// launch that waits once.
 #include <axle/axle.h>
 
 #include <cmath>
@@ -7,13 +8,20 @@
 
 namespace ax = axle;
 
-AXLE_KERNEL void step(ax::in<float, 2> points, ax::inout<float, 2> centres) {
-  auto gaps = points(ax::slice{}, ax::newaxis) - centres;
-  auto nearest = ax::argmin(ax::sum(gaps * gaps, ax::axis<2>), ax::axis<1>);
-  auto members = ax::bincount(nearest, centres.extent(0))(ax::slice{}, ax::newaxis);
-  centres = ax::where(members > 0, 0, centres);
-  ax::scatter_add(centres, nearest, points);
-  centres /= ax::maximum(members, 1);
+AXLE_KERNEL int cluster(ax::in<float, 2> points, ax::inout<float, 2> centres) {
+  ax::expr<ax::index_t> labels = ax::full(ax::index_t{-1}, points.extent(0));
+  for (int rounds = 1;; ++rounds) {
+    auto gaps = points(ax::slice{}, ax::newaxis) - centres;
+    auto nearest = ax::argmin(ax::sum(gaps * gaps, ax::axis<2>), ax::axis<1>);
+    auto members = ax::bincount(nearest, centres.extent(0))(ax::slice{}, ax::newaxis);
+    centres = ax::where(members > 0, 0, centres);
+    ax::scatter_add(centres, nearest, points);
+    centres /= ax::maximum(members, 1);
+    const bool is_settled = ax::all(nearest == labels);
+    labels = nearest;
+    if (is_settled || rounds == 100)
+      return rounds;
+  }
 }
 
 int main() {
@@ -29,13 +37,12 @@ int main() {
 
   const ax::array<float, 2> points(rings, clouds * each, 2);
   ax::array<float, 2> centres(std::vector<float>{3, 2, 6, 1, 1, 6, 5, 5}, clouds, 2);
-  for (int round = 0; round < 5; ++round)
-    ax::launch<step>(points, centres);
+  const int rounds = ax::launch<cluster>(points, centres);
 
   const std::vector<float> found = centres.to_vector();
   bool right = true;
   for (std::size_t i = 0; i < truth.size(); ++i)
     right &= std::abs(found[i] - truth[i]) < 1e-3f;
-  std::printf("%d centres: %s\n", clouds, right ? "ok" : "wrong");
+  std::printf("%d centres after %d rounds: %s\n", clouds, rounds, right ? "ok" : "wrong");
   return right ? 0 : 1;
 }

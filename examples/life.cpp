@@ -10,10 +10,12 @@
 namespace ax = axle;
 using Cell = std::uint8_t;
 
-AXLE_KERNEL void step(ax::in<Cell, 2> now, ax::out<Cell, 2> next) {
-  auto column = ax::roll(now, 1, ax::axis<0>) + now + ax::roll(now, -1, ax::axis<0>);
-  auto neighbours = ax::roll(column, 1) + column + ax::roll(column, -1) - now;
-  next = neighbours == 3 || (now && neighbours == 2);
+AXLE_KERNEL void live(ax::inout<Cell, 2> board, int generations) {
+  for (int i = 0; i < generations; ++i) {
+    auto column = ax::roll(board, 1, ax::axis<0>) + board + ax::roll(board, -1, ax::axis<0>);
+    auto neighbours = ax::roll(column, 1) + column + ax::roll(column, -1) - board;
+    board = neighbours == 3 || (board && neighbours == 2);
+  }
 }
 
 // A glider whose corner is `offset` cells down and to the right of the board's.
@@ -26,13 +28,10 @@ std::vector<Cell> glider(int rows, int columns, int offset) {
 
 int main() {
   const int rows = 12, columns = 17, generations = 80;
-  ax::array<Cell, 2> now(glider(rows, columns, 0), rows, columns), next(rows, columns);
-  for (int i = 0; i < generations; ++i) {
-    ax::launch<step>(now, next);
-    std::swap(now, next);
-  }
+  ax::array<Cell, 2> board(glider(rows, columns, 0), rows, columns);
+  ax::launch<live>(board, generations);
 
-  const std::vector<Cell> cells = now.to_vector();
+  const std::vector<Cell> cells = board.to_vector();
   for (int i = 0; i < rows * columns; ++i)
     std::printf("%c%s", cells[i] ? '#' : '.', (i + 1) % columns == 0 ? "\n" : "");
   // A glider moves one cell along the diagonal in four generations, here across both edges.
