@@ -4,8 +4,8 @@ add_executable(axle-bench
   harness/Timer.cpp
   problems/Matrices.cpp problems/Problem.cpp problems/Reference.cpp problems/Vectors.cpp)
 axle_add_kernels(axle-bench SOURCES
-  harness/LaunchCost.cpp kernels/Elements.cpp kernels/Matrices.cpp kernels/Vectors.cpp
-  problems/Buffer.cpp)
+  harness/LaunchCost.cpp harness/LoopCost.cpp kernels/Elements.cpp kernels/Matrices.cpp
+  kernels/Vectors.cpp problems/Buffer.cpp)
 axle_add_kernels(axle-bench SOURCES kernels/FastMath.cpp FLAGS --fast-math)
 target_link_libraries(axle-bench PRIVATE axle-cuda-header ${CMAKE_DL_LIBS})
 target_compile_options(axle-bench PRIVATE -O2)

@@ -1,6 +1,7 @@
 // Checks and times the rows that need a GPU. bench.py runs this and all else, and judges the times.
 
 #include "harness/LaunchCost.h"
+#include "harness/LoopCost.h"
 #include "harness/Output.h"
 #include "harness/Roster.h"
 
@@ -78,9 +79,13 @@ std::vector<row> chosen_rows(const options &given) {
   return rows;
 }
 
-measurement measure_launch(const gpu &device) {
-  const launch_times times = time_launches(device);
+measurement measure_cost(const row &chosen, const gpu &device) {
   measurement result;
+  if (chosen.side > 0) {
+    result.time = time_rounds(device, chosen.side, chosen.operation == "tested");
+    return result;
+  }
+  const launch_times times = time_launches(device);
   result.time = times.axle;
   result.bare_time = times.bare;
   return result;
@@ -98,7 +103,7 @@ bool run_row(const options &given, const row &chosen, const std::vector<entrant>
     try {
       if (chosen.make && !task)
         task = chosen.make();
-      result = task ? measure(who, *task, device) : measure_launch(*device);
+      result = task ? measure(who, *task, device) : measure_cost(chosen, *device);
     } catch (const std::exception &error) {
       if (device && !device->is_usable())
         throw std::runtime_error(chosen.name + " by " + who.name + ": " + error.what());

@@ -121,6 +121,11 @@ def cost_lines(row: Row) -> list[list[str]]:
         what = "Host time of a launch, above a bare `cuLaunchKernel`"
         times = f"{ours['us']:.2f} against {ours['bare_us']:.2f} us"
         return [[what, times, marked(f"{overhead.value:.2f} us", overhead), f"{row.bar:g} us"]]
+    if time := verdicts.round_time(row):
+        _, kind, side = row.name.split("-")
+        until = "for a given count" if kind == "counted" else "until its change is small"
+        what = "A Jacobi step in a kernel's loop, " + until
+        return [[what, f"{side} x {side}", marked(f"{time.value:.2f} us", time), f"{row.bar:g} us"]]
     growth, memory = verdicts.compile_growth(row), verdicts.compile_memory(row)
     if growth and memory:
         return [

@@ -65,6 +65,11 @@ def launch_overhead(row: Row) -> Verdict | None:
     return Verdict(time - bare, row.bar) if time and bare and row.bar else None
 
 
+def round_time(row: Row) -> Verdict | None:
+    time = row.figure(AXLE, "us")
+    return Verdict(time, row.bar) if time and row.bar and row.name.startswith("loop-") else None
+
+
 def compile_speedup(row: Row) -> Verdict | None:
     ours, theirs = row.figure(AXLE, "seconds"), row.figure("nvcc", "seconds")
     return Verdict(theirs / ours, row.bar, at_least=True) if ours and theirs and row.bar else None
