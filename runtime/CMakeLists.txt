@@ -19,6 +19,7 @@ add_library(axle-runtime STATIC
     Memory/HostArrays.cpp Memory/Overlap.cpp Memory/Region.cpp Memory/Strides.cpp
     Profile/Nvtx.cpp Profile/Profile.cpp
     Reference/CpuGraph.cpp Reference/CpuLaunch.cpp Reference/Eager.cpp
+  Reference/Sort.cpp
     Rules/Capture.cpp Rules/Preconditions.cpp Rules/Signature.cpp
     $<TARGET_OBJECTS:axle-format-objects>)
 set_target_properties(axle-runtime PROPERTIES OUTPUT_NAME axle EXPORT_NAME static_runtime)

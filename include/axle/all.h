@@ -4,3 +4,4 @@
 #include <axle/axle.h>
 #include <axle/numeric.h>
 #include <axle/shapes.h>
+#include <axle/sort.h>

@@ -58,6 +58,8 @@ enum option : unsigned {
   ddof_option = 8,
   segments_option = 16,
   several_axes_option = 32, // only among those that are allowed
+  descending_option = 64,
+  right_option = 128,
 };
 
 template <class O> inline constexpr unsigned option_v = 0;

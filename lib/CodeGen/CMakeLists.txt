@@ -16,4 +16,6 @@ axle_compiler_library(axle-codegen
     Gpu/Skeletons/Rows.cpp Gpu/Skeletons/Scan.cpp Gpu/Skeletons/Serial.cpp Gpu/Skeletons/Short.cpp
     Gpu/Skeletons/Stencil.cpp Gpu/Skeletons/TeamOffers.cpp Gpu/Skeletons/Teams.cpp
     Gpu/Skeletons/Tiled.cpp
+    Gpu/Sorting/Buffers.cpp Gpu/Sorting/Lines.cpp Gpu/Sorting/Merge.cpp Gpu/Sorting/Network.cpp
+    Gpu/Sorting/Radix.cpp Gpu/Sorting/Selection.cpp Gpu/Sorting/SortCode.cpp
   LINK axle-plan)

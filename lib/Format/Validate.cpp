@@ -56,7 +56,7 @@ private:
   }
 
   void check(SizeId Id) { require(Id < Kernel.Sizes.size(), "a size is not defined"); }
-  void check(Fault What) { require(What <= Fault::carried_shape, "a rule is unknown"); }
+  void check(Fault What) { require(What <= Fault::quantile_range, "a rule is unknown"); }
   void check(const FaultSite &Site) { check(Site.What); }
 
   void check(const Parameter &P) {

@@ -64,6 +64,10 @@ std::optional<StringRef> missingHeader(const Diagnostic &Info) {
               "sign", "square", "floor_divide", "mod", "ipow", "scatter_min", "scatter_max",
               "weights", "interpolate"},
              "numeric.h")
+      .Cases({"sort", "argsort", "sort_by_key", "descending", "top_k", "median", "quantile",
+              "searchsorted", "isin", "merge", "unique", "unique_counts", "unique_inverse",
+              "reduce_by_key"},
+             "sort.h")
       .Default(std::nullopt);
 }
 

@@ -59,7 +59,7 @@ inline constexpr unsigned TraitsOfKind[] = {
 
 inline constexpr int AllAxes = axle::detail::all_axes;
 
-using axle::detail::beyond, axle::detail::factors, axle::detail::merge;
+using axle::detail::beyond, axle::detail::factors, axle::detail::merge, axle::detail::ordering;
 
 struct Op {
   OpKind Kind = OpKind::Constant;
@@ -80,6 +80,7 @@ struct Op {
   bool Commutative = false, Exclusive = false, Masked = false;
   merge Merges = merge::replace;
   factors Factors = factors::none; // of a Reduce
+  ordering Orders = ordering::none;
   /// Why a Materialize is there, for remarks.
   std::string Reason{};
   Location Where{};
@@ -95,7 +96,7 @@ struct Op {
   /// All that decides the value but the operands.
   auto attributes() const {
     return std::tie(Kind, Type, Extents, Function, Value, Index, Offset, Formula, Map, Target, Axis,
-                    Axes, Commutative, Exclusive, Masked, Merges, Factors);
+                    Axes, Commutative, Exclusive, Masked, Merges, Factors, Orders);
   }
 };
 

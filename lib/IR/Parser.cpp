@@ -236,6 +236,8 @@ private:
     for (auto [Number, Word] : drop_begin(enumerate(FactorWords)))
       if (accept(Word))
         O.Factors = factors(Number);
+    if (O.Kind == OpKind::Sort)
+      O.Orders = keyword<ordering>(OrderingWords);
     if (accept("because"))
       O.Reason = quoted();
     return HasTarget;

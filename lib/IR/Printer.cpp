@@ -159,6 +159,8 @@ private:
       Out << ' ' << MergeWords[size_t(O.Merges)];
     if (O.Factors != factors::none)
       Out << ' ' << FactorWords[size_t(O.Factors)];
+    if (O.Orders != ordering::none)
+      Out << ' ' << OrderingWords[size_t(O.Orders)];
     if (!O.Reason.empty()) {
       Out << " because ";
       quoted(O.Reason);

@@ -18,13 +18,17 @@ inline constexpr llvm::StringLiteral SizeOpNames[] = {
 inline constexpr llvm::StringLiteral FaultNames[] = {
     "shape_mismatch", "negative_extent", "too_many_elements", "zero_step",        "view_index",
     "element_index",  "empty_extreme",   "reshape_size",      "output_too_short", "empty_range",
-    "requirement",    "inner_mismatch",  "empty_edge",        "window_size",      "carried_shape"};
+    "requirement",    "inner_mismatch",  "empty_edge",        "window_size",      "carried_shape",
+    "top_count",      "quantile_range"};
 
 inline constexpr llvm::StringLiteral MergeWords[] = {"",        "adds",   "least",
                                                      "largest", "uleast", "ulargest"};
 
 inline constexpr llvm::StringLiteral FactorWords[] = {"", "matmul", "matmul_half",
                                                       "matmul_bfloat16", "matmul_double"};
+
+inline constexpr llvm::StringLiteral OrderingWords[] = {"", "bits", "positions", "keys",
+                                                        "comparisons"};
 
 inline constexpr llvm::StringLiteral AccessNames[] = {"value", "in", "out", "inout"};
 

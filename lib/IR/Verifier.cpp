@@ -29,8 +29,10 @@ public:
     if (O.is(op::Leaf) != O.Operands.empty() && O.Kind != OpKind::Map)
       return "has the wrong number of operands";
     if ((O.Function != nullptr) !=
-        (O.Kind == OpKind::Map || O.Kind == OpKind::Sweep || O.is(op::Fold)))
-      return "must have a function exactly if it maps or folds";
+        (is_contained({OpKind::Map, OpKind::Sweep, OpKind::Sort}, O.Kind) || O.is(op::Fold)))
+      return "must have a function exactly if it maps, folds or sorts";
+    if (O.Kind == OpKind::Sort)
+      return sort(O);
     return O.is(op::Leaf) ? leaf(O) : O.Function ? call(O) : rearrangement(O);
   }
 
@@ -111,6 +113,26 @@ private:
     return any_of(drop_begin(O.Operands), [&](ValueId Id) { return K[Id].rank() != 0; })
                ? "captures an array"
                : nullptr;
+  }
+
+  const char *sort(const Op &O) const {
+    const Op &Source = operand(O, 0);
+    if (O.Operands.size() < 2 || !areIndices(O.Operands[1]) ||
+        any_of(drop_begin(O.Operands), [&](ValueId Id) { return K[Id].rank() != 0; }))
+      return "needs an i64 and captures of rank 0";
+    SmallVector<Type *> Arguments(O.Orders == ordering::comparisons ? 2 : 1, Source.Type);
+    for (ValueId Id : drop_begin(O.Operands, 2))
+      Arguments.push_back(K[Id].Type);
+    if (O.Function->isDeclaration() || !isStorable(O.Function->getReturnType()) ||
+        O.Function->getFunctionType()->params() != ArrayRef(Arguments))
+      return "does not match its function";
+    if (Layout.getTypeAllocSize(Source.Type) > axle::detail::max_sorted_size)
+      return "has elements that are too large";
+    return size_t(O.Axis) < O.rank() && O.rank() == Source.rank() &&
+                   (O.Orders == ordering::positions ? O.Type->isIntegerTy(64)
+                                                    : O.Type == Source.Type)
+               ? nullptr
+               : "needs an axis, and its source's rank and type";
   }
 
   const char *store(const Op &O) {

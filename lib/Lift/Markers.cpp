@@ -45,7 +45,7 @@ bool isSpineMarker(Marker Kind) { return Markers[static_cast<int>(Kind)].Where =
 bool isArrayOperation(Marker Kind) {
   return is_contained({Marker::Map, Marker::Reduce, Marker::Summary, Marker::Scan, Marker::Gather,
                        Marker::Store, Marker::Scatter, Marker::Compact, Marker::Select,
-                       Marker::Sweep, Marker::Extend, Marker::Stack, Marker::Assign},
+                       Marker::Sweep, Marker::Sort, Marker::Extend, Marker::Stack, Marker::Assign},
                       Kind);
 }
 

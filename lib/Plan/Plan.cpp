@@ -127,7 +127,9 @@ private:
       Result.Remarks.push_back(
           {true, O.Where,
            "this goes through a temporary array: " +
-               (O.Reason.empty() ? "a later stage reads the scan" : O.Reason)});
+               (O.Kind == OpKind::Sort ? "a later stage reads the sorted elements"
+                : O.Reason.empty()     ? "a later stage reads the scan"
+                                       : O.Reason)});
   }
 
   void forEachRead(uint32_t Buffer, function_ref<void(ValueId, const Read &)> Visit) const {

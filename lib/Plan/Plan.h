@@ -52,6 +52,7 @@ struct Node {
   bool Commutative = false, Exclusive = false;
   merge Merges = merge::replace;
   factors Factors = factors::none;
+  ordering Orders = ordering::none;
   Scope Varies = Scope::Uniform;
   /// How many folds, one after another, it takes to compute this.
   unsigned Depth = 0;
@@ -124,7 +125,7 @@ struct ValueParameter {
   uint32_t Index, Bytes;
 };
 
-enum class StageKind : uint8_t { Scalar, Map, Reduce, Scan, Axis, Sweep, Joint };
+enum class StageKind : uint8_t { Scalar, Map, Reduce, Scan, Axis, Sweep, Sort, Joint };
 
 /// One pass over memory. Its sizes are steps of its plan's `Outline.Sizes`.
 struct Stage {
@@ -142,6 +143,7 @@ struct Stage {
   std::vector<ValueParameter> Values;
   std::vector<Shape> Bins;      // the extents of each view into which it adds by index
   std::optional<SizeId> Bands;  // how many there are, if it has such nodes
+  std::optional<SizeId> Window; // how much of each sorted line is wanted, if not all
   SizeId Runs = SizeTable::One; // it is left out if this is 0
   bool IsGuarded = false;       // see `format::Stage::GuardWord`
   std::string Name;             // unique in the module

@@ -45,13 +45,15 @@ std::string summarize(const Stage &S) {
       });
     return formatv("{0} {1}{2}", N, Noun, N == 1 ? "" : "s").str();
   };
+  if (S.Kind == StageKind::Sort)
+    return formatv("computes {0} and 1 sort", Count(NodeKind::Call, "map"));
   return formatv("computes {0}, {1} and {2}", Count(NodeKind::Call, "map"),
                  Count(NodeKind::Reduce, "reduction"), Count(NodeKind::Scan, "scan"));
 }
 
 static void printStages(const Plan &P, format::Range Stages, StringRef Indent, raw_ostream &Out) {
   constexpr StringLiteral SkeletonNames[] = {"scalar", "map",   "reduce", "scan",
-                                             "fold",   "sweep", "maps"};
+                                             "fold",   "sweep", "sort",   "maps"};
   const format::Image &Outline = P.Outline;
   for (const uint32_t Index : Stages.numbers()) {
     const Stage &S = P.Stages[Index];
@@ -63,6 +65,8 @@ static void printStages(const Plan &P, format::Range Stages, StringRef Indent, r
       Out << " along axis " << S.Axis;
     if (S.Bands)
       Out << " in bands";
+    if (S.Window)
+      Out << " for " << shapeText(Outline, {*S.Window}) << " of each line";
     if (S.Contraction)
       Out << " in tiles";
     if (S.Runs != SizeTable::One)

@@ -109,7 +109,15 @@ private:
   const Shape &domainOf(ValueId Root) const { return K[subjectOf(K[Root])].Extents; }
 
   int axisOf(ValueId Fold) const {
-    return domainOf(Fold).size() == 1 && K[Fold].Kind != OpKind::Sweep ? AllAxes : K[Fold].Axis;
+    return domainOf(Fold).size() == 1 && !inPlaceOfFolds(K[Fold]) ? AllAxes : K[Fold].Axis;
+  }
+
+  static std::optional<OpKind> inPlaceOfFolds(const Op &O) {
+    return O.Kind == OpKind::Sweep || O.Kind == OpKind::Sort ? std::optional(O.Kind) : std::nullopt;
+  }
+
+  bool isWindow(ValueId Root) const {
+    return K[Root].Kind == OpKind::Sort && K[Root].Extents != domainOf(Root);
   }
 
   /// A Compact scans its mask, to count the elements before each.
@@ -273,7 +281,9 @@ private:
     G.Roots.push_back(Root);
     if (!At.PerLine && accumulates(K[Root])) {
       G.Axis = axisOf(Root);
-      G.Sweeps = K[Root].Kind == OpKind::Sweep;
+      G.Along = inPlaceOfFolds(K[Root]);
+      if (isWindow(Root))
+        G.Window = K[Root].Extents[K[Root].Axis];
       G.HasReduction |= K[Root].Kind == OpKind::Reduce;
       G.AccumulatorBytes += accumulatorBytes(K[Root]);
     }
@@ -299,7 +309,11 @@ private:
       return Obstacle{"the stage before already folds along two axes", Start};
     if (!At.PerLine && domainOf(Root) != G.Domain)
       return Obstacle{"its shape is not known to be that of the stage before", Start};
-    if (accumulates(O) && G.Axis && G.Sweeps != (O.Kind == OpKind::Sweep))
+    if (G.Window || isWindow(Root))
+      return Obstacle{"a selection by rank visits only some elements in order", Start};
+    if (accumulates(O) && G.Axis && (G.Along == OpKind::Sort || O.Kind == OpKind::Sort))
+      return Obstacle{"a sort shares its stage only with maps", Start};
+    if (accumulates(O) && G.Axis && G.Along != inPlaceOfFolds(O))
       return Obstacle{"a sweep has one thread for each line, and a fold many", Start};
     if (accumulates(O) && G.Axis && G.Axis != axisOf(Root))
       return Obstacle{"the stage before folds along another axis", Start};

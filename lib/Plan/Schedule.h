@@ -12,7 +12,10 @@ struct Group {
   /// What its folds run along, if it has any. The one axis of a vector counts as all axes.
   std::optional<int> Axis{};
   bool HasReduction = false;
-  bool Sweeps = false; // then it has no folds, and its axis has a number even in a vector
+  /// Sweep or Sort if it has that in place of folds. Its axis then has a number even in a vector.
+  std::optional<OpKind> Along{};
+  /// If it has nothing but a sort that gives only so many elements of each line.
+  std::optional<SizeId> Window{};
   unsigned AccumulatorBytes = 0;
   std::vector<ValueId> Roots{}; // each after those it reads
 

@@ -25,7 +25,7 @@ unsigned Stage::mostWords() const {
                    ForEachAxis * (std::max<size_t>(Extents.size(), 1) - 1);
   for (const Shape &Each : Bins)
     Words += ForBins + Each.size();
-  if (Contraction || !Neighbourhoods.empty())
+  if (Contraction || Kind == StageKind::Sort || !Neighbourhoods.empty())
     Words += ForTiles + Neighbourhoods.size() * 2 * (Extents.size() + 1);
   for (const Stage &Part : Parts)
     Words += 2 * Part.mostWords();
@@ -43,6 +43,8 @@ void Stage::forEachSize(function_ref<void(SizeId &)> Visit) {
     Visit(*Single);
   if (Bands)
     Visit(*Bands);
+  if (Window)
+    Visit(*Window);
   for (Shape &Each : Bins)
     for_each(Each, Visit);
   for (Operand &O : Operands) {

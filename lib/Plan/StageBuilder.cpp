@@ -35,7 +35,7 @@ private:
       N.Varies = N.Kind == NodeKind::Scan ? Scope::Element : Scope::Line;
       ++N.Depth;
     }
-    if (N.Kind == NodeKind::Sweep)
+    if (N.Kind == NodeKind::Sweep || N.Kind == NodeKind::Sort)
       N.Varies = Scope::Element;
     Result.Nodes.push_back(std::move(N));
     return Result.Nodes.size() - 1;
@@ -136,6 +136,7 @@ private:
     N.Commutative = O.Commutative;
     N.Exclusive = O.Exclusive;
     N.Factors = O.Factors;
+    N.Orders = O.Orders;
     N.Where = O.Where;
     for (ValueId Operand : O.Operands)
       N.Operands.push_back(lower(Operand));
@@ -244,12 +245,13 @@ private:
     const NodeId Value = O.Kind == OpKind::Reduce  ? call(NodeKind::Reduce, O)
                          : O.Kind == OpKind::Scan  ? call(NodeKind::Scan, O)
                          : O.Kind == OpKind::Sweep ? call(NodeKind::Sweep, O)
+                         : O.Kind == OpKind::Sort  ? call(NodeKind::Sort, O)
                                                    : lower(subjectOf(O));
     Computed[Root] = Value;
 
     const bool PerLine = S.Places.at(Root).PerLine || O.Kind == OpKind::Reduce;
     Node Effect{.Kind = O.Kind == OpKind::Guard ? NodeKind::Guard : NodeKind::Store,
-                .Type = K[subjectOf(O)].Type,
+                .Type = Result.Nodes[Value].Type,
                 .Operands = {Value},
                 .Varies = PerLine ? Scope::Line : Scope::Element,
                 .Where = O.Where};
@@ -270,6 +272,7 @@ private:
     Result.Axis = G.Axis.value_or(AllAxes);
     Result.HasEpilogue = G.HasReduction;
     Result.Contraction = G.Contraction;
+    Result.Window = G.Window;
     bool HasScan = false;
     for (const Node &N : Result.Nodes) {
       HasScan |= N.Kind == NodeKind::Scan;
@@ -278,12 +281,13 @@ private:
       Result.KeepsOrder |= !N.Commutative;
       Result.Phases = std::max(Result.Phases, N.Depth);
     }
-    Result.Kind = G.Domain.empty() ? StageKind::Scalar
-                  : !G.Axis        ? StageKind::Map
-                  : G.Sweeps       ? StageKind::Sweep
-                  : isAlongAxis()  ? StageKind::Axis
-                  : HasScan        ? StageKind::Scan
-                                   : StageKind::Reduce;
+    Result.Kind = G.Domain.empty()           ? StageKind::Scalar
+                  : !G.Axis                  ? StageKind::Map
+                  : G.Along == OpKind::Sweep ? StageKind::Sweep
+                  : G.Along == OpKind::Sort  ? StageKind::Sort
+                  : isAlongAxis()            ? StageKind::Axis
+                  : HasScan                  ? StageKind::Scan
+                                             : StageKind::Reduce;
   }
 
   static void findArguments(const Value *Used, std::set<unsigned> &Found) {

@@ -12,7 +12,9 @@ using namespace llvm;
 namespace axlec {
 namespace {
 
-bool hasRunningValues(const Op &O) { return O.Kind == OpKind::Scan || O.Kind == OpKind::Sweep; }
+bool hasRunningValues(const Op &O) {
+  return is_contained({OpKind::Scan, OpKind::Sweep, OpKind::Sort}, O.Kind);
+}
 
 /// What runs over `From` can run over `To`, where `Map` gives its indices.
 struct Renumbering {
@@ -117,7 +119,8 @@ private:
     return reshape(New.emit(O), Extents, O.Where);
   }
 
-  /// Whether a view only runs some axes of a scan or a sweep backwards. Doing so again undoes it.
+  /// Whether a view only runs some axes of a scan, a sweep or a sort backwards. Doing so again
+  /// undoes it.
   bool flipsRunningValues(const Op &View) {
     if (View.Kind != OpKind::View)
       return false;

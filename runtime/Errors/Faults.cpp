@@ -72,6 +72,10 @@ error makeFault(fault What, Numbers First, Numbers Second, detail::source_line W
     return Make(errc::shape, "an empty axis has no elements to continue with");
   case fault::window_size:
     return Make(errc::shape, "a window of " + A + " does not fit an extent of " + B);
+  case fault::top_count:
+    return Make(errc::argument, "cannot take the top " + A + " of " + B + " elements");
+  case fault::quantile_range:
+    return Make(errc::argument, "a quantile must lie between 0 and 1");
   case fault::empty_range:
     return Make(errc::argument,
                 "a range's bounds must be finite, and the upper one above the lower");

@@ -156,6 +156,24 @@ node sweep_node(F &step, int axis, node start, Nodes... xs) {
   return result;
 }
 
+using comparison = bool (*)(void *context, const std::byte *a, const std::byte *b);
+
+/// Of each line in stable order, `count` elements from `first` on, or where those were.
+node sort_lines(const node &x, int axis, index_t first, index_t count, bool gives_positions,
+                comparison is_before, void *context);
+
+template <ordering How, class T, class F>
+node sort_node(const node &x, F &f, int axis, index_t first, index_t count) {
+  const comparison is_before = [](void *context, const std::byte *a, const std::byte *b) -> bool {
+    F &own = *static_cast<F *>(context);
+    if constexpr (How == ordering::comparisons)
+      return own(load<T>(a), load<T>(b));
+    else
+      return own(load<T>(a)) < own(load<T>(b));
+  };
+  return sort_lines(x, axis, first, count, How == ordering::positions, is_before, &f);
+}
+
 template <class T, merge How, class... Nodes>
 void scatter_node(const node &place, const node &given, node mask, Nodes... indices) {
   node value = snapshot(given);

@@ -33,6 +33,21 @@ enum class beyond : std::uint8_t { fill, edge, wrap, reflect };
 /// What a scatter makes of an element and the value that is sent to it.
 enum class merge : std::uint8_t { replace, add, least, largest, least_unsigned, largest_unsigned };
 
+/// How a sort orders its elements. All but the last have a function that gives an unsigned key.
+enum class ordering : std::uint8_t {
+  none,
+  bits,        // the element is its key, so equal ones cannot be told apart
+  positions,   // the same, but the result is where each element was
+  keys,        // the key is a part of the element
+  comparisons, // the function says whether one element comes before another
+};
+
+/// In place of how many elements are wanted of each sorted line.
+inline constexpr int whole_line = -1;
+
+/// Larger elements are sorted by their positions, and then gathered.
+inline constexpr int max_sorted_size = 16;
+
 inline constexpr int max_element_size = 256;
 
 /// A rule that can only be checked once the arguments are known. Each is reported with a few
@@ -53,6 +68,8 @@ enum class fault : std::uint8_t {
   empty_edge,
   window_size,   // the window, the extent
   carried_shape, // the shape that an array has, and the one that it would get
+  top_count,     // how many are wanted, the extent
+  quantile_range,
 };
 
 } // namespace axle::detail

@@ -47,6 +47,8 @@ __axle_handle __axle_summary(__axle_handle function, __axle_handle terms, int ax
 __axle_handle __axle_scan(__axle_handle function, __axle_handle array, int axis,
                           int exclusive) noexcept;
 __axle_handle __axle_sweep(__axle_handle function, int axis, __axle_handle start, ...) noexcept;
+__axle_handle __axle_sort(__axle_handle function, __axle_handle array, int axis, int ordering,
+                          __axle_handle first, axle::index_t count) noexcept;
 void __axle_store(__axle_handle place, __axle_handle value) noexcept;
 void __axle_require(int holds, int fault, axle::index_t a, axle::index_t b) noexcept;
 void __axle_fault(int fault, axle::index_t a, axle::index_t b) noexcept;
@@ -191,6 +193,17 @@ template <class A, class Op> node scan_node(const node &x, Op &op, int axis, boo
 template <class S, class... Ts, class F, class... Nodes>
 node sweep_node(F &step, int axis, const node &start, const Nodes &...xs) {
   return {__axle_sweep(detail::trace<S, S, Ts...>(step), axis, start.handle, xs.handle...)};
+}
+
+template <ordering How, class T, class F>
+node sort_node(const node &x, F &f, int axis, index_t first, index_t count) {
+  __axle_handle function = 0;
+  if constexpr (How == ordering::comparisons)
+    function = detail::trace<bool, T, T>(f);
+  else
+    function = detail::trace<std::invoke_result_t<F &, const T &>, T>(f);
+  return {__axle_sort(function, x.handle, axis, static_cast<int>(How), scalar_node(first).handle,
+                      count)};
 }
 
 inline void assign_node(const node &elements, const node &value) {

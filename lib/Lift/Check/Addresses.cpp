@@ -201,7 +201,7 @@ bool checkAddresses(const Kernel &K, const DataLayout &Layout, Diagnoser &Proble
     if (Each.is(op::Writer) && !Given[1].empty())
       return Problems.refuseAt(DiagId::DeviceAddress, K[Origins[Each.Operands[1]]].Where);
 
-    if (Each.Function) {
+    if (Each.Function && Each.Kind != OpKind::Sort) {
       if (Each.is(op::Fold))
         Given.insert(Given.begin(), Offsets(Given.front()));
       const auto [Known, IsNew] = Results.try_emplace({Each.Function, Given});

@@ -102,7 +102,7 @@ Rounds inspectRounds(const Loop &L, const ValueSet &Handles) {
         continue;
       const bool Cuts = is_contained({Marker::Slice, Marker::Slide, Marker::Extend}, Kind);
       Found.AreApart |= Cuts || is_contained({Marker::Gather, Marker::Reduce, Marker::Summary,
-                                              Marker::Scan, Marker::Sweep},
+                                              Marker::Scan, Marker::Sweep, Marker::Sort},
                                              Kind);
       Found.MayReshape |=
           CarriesValue &&

@@ -536,4 +536,17 @@ Array ArrayBuilder::sweep(const Closure &F, ArrayRef<Array> StartAndOperands, in
                      StartAndOperands, F.Captures);
 }
 
+Array ArrayBuilder::sort(const Closure &F, ordering Orders, const Array &X, int Axis,
+                         const Array &First, SizeId Count) {
+  Op New = fold(OpKind::Sort, F, X, Axis);
+  New.Operands.insert(New.Operands.begin() + 1, value(First));
+  New.Orders = Orders;
+  New.Type = Orders == ordering::positions ? IndexType : New.Type;
+  New.Extents = X.Extents;
+  if (Sizes.asConstant(Count) == axle::detail::whole_line)
+    return whole(append(std::move(New)), X.Stretching);
+  New.Extents[Axis] = Count;
+  return whole(append(std::move(New)), X.Stretching & ~(1U << Axis));
+}
+
 } // namespace axlec

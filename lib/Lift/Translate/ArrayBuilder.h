@@ -110,6 +110,8 @@ public:
   Array reduce(const Closure &F, const Array &X, unsigned Axes, bool Commutative);
   Array scan(const Closure &F, const Array &X, int Axis, bool Exclusive);
   Array sweep(const Closure &F, llvm::ArrayRef<Array> StartAndOperands, int Axis);
+  Array sort(const Closure &F, ordering Orders, const Array &X, int Axis, const Array &First,
+             SizeId Count);
   ValueId table(const Array &X);
 
   // These are in Joining.cpp.

@@ -83,6 +83,42 @@ SizeLifter::Maybe SizeLifter::liftCompare(ICmpInst &I) {
   return I.isStrictPredicate() ? Less : negate(Less);
 }
 
+/// Of arguments and constants. Their bits give integers in the same order.
+SizeLifter::Maybe SizeLifter::liftCompare(FCmpInst &I) {
+  Type *Float = I.getOperand(0)->getType();
+  if (!Float->isFloatTy() && !Float->isDoubleTy())
+    return std::nullopt;
+  auto BitsOf = [&](const APFloat &Number) {
+    return Sizes.constant(Number.bitcastToAPInt().getSExtValue());
+  };
+  const unsigned Width = Float->getScalarSizeInBits();
+  SizeId IsUnordered = Zero;
+  Shape Keys;
+  for (Value *Operand : I.operands()) {
+    const std::optional<ArgumentBytes> Bytes = asArgumentLoad(Operand);
+    if (!Bytes && !isa<ConstantFP>(Operand))
+      return std::nullopt;
+    const SizeId Bits =
+        Bytes ? wrap(Sizes.leaf(SizeOp::Argument, Bytes->Index, Bytes->Offset, Width / 8),
+                     Type::getIntNTy(I.getContext(), Width))
+              : BitsOf(cast<ConstantFP>(Operand)->getValueAPF());
+    const SizeId Magnitude = Sizes.apply(SizeOp::And, Bits, Sizes.constant(maxIntN(Width)));
+    IsUnordered = Sizes.apply(
+        SizeOp::Or, IsUnordered,
+        Sizes.apply(SizeOp::SLess, BitsOf(APFloat::getInf(Float->getFltSemantics())), Magnitude));
+    Keys.push_back(Sizes.apply(SizeOp::Select, Sizes.apply(SizeOp::SLess, Bits, Zero),
+                               Sizes.apply(SizeOp::Sub, Zero, Magnitude), Magnitude));
+  }
+  auto If = [&](CmpInst::Predicate Case) { return I.getPredicate() & Case ? One : Zero; };
+  auto Choose = [&](SizeId Holds, CmpInst::Predicate Case, SizeId Else) {
+    return Sizes.apply(SizeOp::Select, Holds, If(Case), Else);
+  };
+  const SizeId NotLess = Choose(Sizes.apply(SizeOp::Equal, Keys[0], Keys[1]), CmpInst::FCMP_OEQ,
+                                If(CmpInst::FCMP_OGT));
+  return Choose(IsUnordered, CmpInst::FCMP_UNO,
+                Choose(Sizes.apply(SizeOp::SLess, Keys[0], Keys[1]), CmpInst::FCMP_OLT, NotLess));
+}
+
 /// The host has no operation for these, but `std::bit_ceil` is a likely extent.
 SizeId SizeLifter::liftBitCount(IntrinsicInst &I) {
   SizeId Bits = asUnsigned(I.getArgOperand(0)), Count = Zero;
@@ -229,6 +265,8 @@ SizeLifter::Maybe SizeLifter::compute(Value *V) {
   switch (I->getOpcode()) {
   case Instruction::ICmp:
     return liftCompare(cast<ICmpInst>(*I));
+  case Instruction::FCmp:
+    return liftCompare(cast<FCmpInst>(*I));
   case Instruction::PHI:
     return I->getNumOperands() == 1 ? held(I->getOperand(0)) : liftPhi(cast<PHINode>(*I));
   case Instruction::Select:

@@ -37,6 +37,7 @@ private:
   Maybe compute(llvm::Value *V);
   Maybe liftBinary(llvm::BinaryOperator &I);
   Maybe liftCompare(llvm::ICmpInst &I);
+  Maybe liftCompare(llvm::FCmpInst &I);
   Maybe liftIntrinsic(llvm::IntrinsicInst &I);
   SizeId liftBitCount(llvm::IntrinsicInst &I);
   SizeId liftPhi(llvm::PHINode &Phi);

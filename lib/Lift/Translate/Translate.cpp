@@ -152,6 +152,9 @@ private:
     case Marker::Sweep:
       Result = liftSideBySide(Call, Kind, In);
       break;
+    case Marker::Sort:
+      Result = liftSort(Call, In);
+      break;
     case Marker::Assign:
       liftAssign(Call, In);
       break;
@@ -242,7 +245,8 @@ private:
     if (Problems.failed())
       return std::nullopt;
     // Axle's own operators may give one result in several forms.
-    if (is_contained({"reduce", "scan", "exclusive_scan"}, Problems.calleeOfUser(Call)))
+    if (is_contained({"reduce", "scan", "exclusive_scan", "reduce_by_key"},
+                     Problems.calleeOfUser(Call)))
       checkAssociativity(K, *F.Function, X.Base, F.Captures, Call, Problems);
     return Kind == Marker::Reduce ? Selected.reduce(F, X, Along, Flag)
                                   : Selected.scan(F, X, Along, Flag);
@@ -256,6 +260,16 @@ private:
     if (Problems.failed())
       return std::nullopt;
     return Stacks ? Arrays.stack(Xs, Axis) : Arrays.sweep(F, Xs, Axis);
+  }
+
+  std::optional<Array> liftSort(CallInst &Call, Operands &In) {
+    const Closure F = closure(Call, 0);
+    const Array X = In.dense(1), First = In.array(4);
+    const unsigned Axis = In.number(2, 0, X.rank());
+    const auto Orders = ordering(In.number(3, 1, int(ordering::comparisons) + 1));
+    const SizeId Count = In.size(5);
+    return Problems.failed() ? std::nullopt
+                             : std::optional(Arrays.sort(F, Orders, X, Axis, First, Count));
   }
 
   void liftAssign(CallInst &Call, Operands &In) {

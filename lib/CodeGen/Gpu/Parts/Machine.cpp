@@ -230,6 +230,11 @@ void Machine::addFourFloats(const Values &Terms, Value *Address) {
       joined({Address}, Terms));
 }
 
+void Machine::setAtomically(Int Bits, Value *Address) {
+  CreateAtomicRMW(AtomicRMWInst::Or, Address, Bits, MaybeAlign(), AtomicOrdering::Monotonic,
+                  Device);
+}
+
 void Machine::addAtomically(Value *Term, Value *Address) {
   Type *Number = Term->getType();
   auto Add = [&] {

@@ -85,6 +85,7 @@ public:
   Int arrivesLast(llvm::Value *Counter, Int Blocks);
   /// Of an integer or a float, in global or shared memory. Orders nothing.
   void addAtomically(llvm::Value *Term, llvm::Value *Address);
+  void setAtomically(Int Bits, llvm::Value *Address);
   /// Keeps the least or the largest of 32 or 64 bits in global memory. A NaN wins, and -0 is below
   /// +0. Orders nothing.
   void boundAtomically(merge How, llvm::Value *Offered, llvm::Value *Address);
