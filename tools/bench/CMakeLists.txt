@@ -2,10 +2,11 @@ add_executable(axle-bench
   Main.cpp Rows.cpp
   harness/Gpu.cpp harness/Measure.cpp harness/Output.cpp harness/PoolUse.cpp harness/Roster.cpp
   harness/Timer.cpp
-  problems/Matrices.cpp problems/Problem.cpp problems/Reference.cpp problems/Vectors.cpp)
+  problems/Matrices.cpp problems/Problem.cpp problems/Reference.cpp problems/Sorting.cpp
+  problems/Vectors.cpp)
 axle_add_kernels(axle-bench SOURCES
   harness/LaunchCost.cpp harness/LoopCost.cpp kernels/Elements.cpp kernels/Matrices.cpp
-  kernels/Vectors.cpp problems/Buffer.cpp)
+  kernels/Sorting.cpp kernels/Vectors.cpp problems/Buffer.cpp)
 axle_add_kernels(axle-bench SOURCES kernels/FastMath.cpp FLAGS --fast-math)
 target_link_libraries(axle-bench PRIVATE axle-cuda-header ${CMAKE_DL_LIBS})
 target_compile_options(axle-bench PRIVATE -O2)

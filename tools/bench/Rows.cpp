@@ -22,6 +22,7 @@ public:
   explicit row_list(scale size) : full_(size == scale::full) {
     add({"copy", "baseline", "copy", {}}, problems::copy, vector());
     add_workloads();
+    add_sorting();
     add_slices();
     add_elements();
     add_shapes();
@@ -80,6 +81,42 @@ private:
     };
     for (const auto &each : workloads)
       add({each.name, "workloads", each.operation, {}, each.bar, each.peer_time}, each.make,
+          each.extents);
+  }
+
+  void add_sorting() {
+    using namespace problems;
+    const index_t size = full_ ? 1 << 26 : 30011;
+    const auto rows_of = [&](index_t columns) {
+      return columns < size ? shape{size / columns, columns} : shape{2, size / 2};
+    };
+    const struct {
+      const char *name;
+      maker make;
+      shape extents;
+      double bar, peer_time;
+      const char *operation = name;
+    } all[] = {
+        {"sort-uint32", sort<std::uint32_t>, vector(), 6500, 6353},
+        {"sort-pairs", sort_pairs, vector(), 8900, 8665},
+        {"sort-uint64", sort<std::uint64_t>, vector(), 17200, 16849},
+        {"sort-small", sort<std::uint32_t>, {1, size / 64}, 70, 79, "sort-uint32"},
+        {"reduce-by-key", reduce_by_key, vector(), 850, 872},
+        {"sort-rows-16", sort_rows, rows_of(16), 230, 4168, "sort-rows"},
+        {"sort-rows-256", sort_rows, rows_of(256), 320, 2384, "sort-rows"},
+        {"sort-rows-4096", sort_rows, rows_of(4096), 750, 2172, "sort-rows"},
+        {"sort-rows-65536", sort_rows, rows_of(65536), 2500, 4860, "sort-rows"},
+        {"argsort", argsort, {1, size}, 2900, 3451},
+        {"top", top, {1, size}, 300, 1358},
+        {"top-rows-131072", top, rows_of(131072), 300, 889, "top"},
+        {"top-rows-256", top, rows_of(256), 300, 3166, "top"},
+        {"median", median, {1, size}, 400, 1951},
+        {"median-rows-1024", median, rows_of(1024), 500, 2639, "median"},
+        {"unique-counts", unique_counts, {1, size}, 1650, 1683},
+        {"searchsorted", searchsorted, {1, size}, 2500, 4580},
+    };
+    for (const auto &each : all)
+      add({each.name, "sorting", each.operation, {}, each.bar, each.peer_time}, each.make,
           each.extents);
   }
 

@@ -8,14 +8,14 @@
 
 struct row {
   std::string name;
-  /// "baseline", "workloads", "slices", "elements", "shapes" or "costs".
+  /// "baseline", "workloads", "sorting", "slices", "elements", "shapes" or "costs".
   std::string group;
   /// Selects the contenders.
   std::string operation;
   /// Empty for the costs of a launch and of a loop, which are not problems to solve.
   std::function<problem()> make;
-  /// For workloads and costs, the most microseconds on an H100 80GB HBM3. For slices, elements and
-  /// shapes, the least percent of a copy's bandwidth.
+  /// For workloads, sorting and costs, the most microseconds on an H100 80GB HBM3. For slices,
+  /// elements and shapes, the least percent of a copy's bandwidth.
   double bar = 0;
   /// The fastest peer's time when a workload's bar was set. Other cards keep the ratio of the two.
   double peer_time = 0;

@@ -56,8 +56,8 @@ def parser() -> argparse.ArgumentParser:
     running.add_argument(
         "patterns",
         nargs="*",
-        help="rows such as sum or 'softmax/*', or the groups workloads, slices, elements, shapes "
-        "and costs; all by default",
+        help="rows such as sum or 'softmax/*', or the groups workloads, sorting, slices, "
+        "elements, shapes and costs; all by default",
     )
     running.add_argument("--json", type=Path, metavar="FILE", help="store the results")
     running.add_argument(

@@ -67,7 +67,7 @@ class NativeBench:
                 row.results[who] = Result(skipped=f"needs a GPU, but {self.machine['no_gpu']}")
             return
         for row in rows:
-            if self.absent_peers and row.group == "workloads":
+            if self.absent_peers and row.group in ("workloads", "sorting"):
                 row.results[NATIVE_PEERS] = self.absent_peers
         # A fault on the GPU ends the process. Another takes up after the contender that caused it.
         omitted: list[str] = []

@@ -62,7 +62,7 @@ def run_rows(
 
     stages = {"axle-bench": native.measure(gpu_rows, run)}
     if gpu_bytes := native.machine.get("gpu_bytes"):
-        workloads = results.group("workloads")
+        workloads = results.group("workloads", "sorting")
         stages["PyTorch"] = torch_peer.measure(workloads, run, gpu_bytes, "torch" in peers)
     stages["the compilers"] = compile_costs.measure(compile_rows, run, folder, "nvcc" in peers)
 

@@ -53,8 +53,8 @@ def absence(row: Row, contender: str = AXLE) -> str:
     return "FAILED" if contender in row.results and row.results[contender].failed else NO_FIGURE
 
 
-def workloads(results: Results) -> str:
-    rows = [row for row in results.group("baseline", "workloads") if row.was_attempted()]
+def against_peers(results: Results, *groups: str) -> str:
+    rows = [row for row in results.group(*groups) if row.was_attempted()]
     ran = (who for row in rows for who, each in row.results.items() if not each.skipped)
     peers = sorted(set(ran) - {AXLE}, key=lambda who: (who == "memcpy", who))
 
@@ -71,7 +71,9 @@ def workloads(results: Results) -> str:
             microseconds(time.bar) if time else NO_FIGURE,
             *(time_of(row, who) for who in peers),
             f"{ratio:.3f}" if ratio else NO_FIGURE,
-            marked(mebibytes(memory.value), memory) if memory else NO_FIGURE,
+            marked(mebibytes(memory.value), memory if row.group != "sorting" else None)
+            if memory
+            else NO_FIGURE,
         ]
 
     header = ["Microseconds", AXLE, "Bar", *peers, "Fastest peer / Axle", "Extra MiB"]
@@ -220,7 +222,10 @@ def summary(results: Results) -> str:
 
 SECTIONS: dict[str, Callable[[Results], str]] = {
     "runs": runs,
-    "workloads": workloads,
+    "workloads": lambda results: against_peers(results, "baseline", "workloads"),
+    "sorting": lambda results: against_peers(results, "sorting").replace(
+        "torch.compile", "      PyTorch"
+    ),
     "cliffs": lambda results: cliffs(results, "Share of a copy", "slices", "elements"),
     "shapes": lambda results: cliffs(results, "Share of a copy, by columns", "shapes"),
     "costs": costs,

@@ -23,6 +23,10 @@ LEFT_OUT = {
     "drawdown": "needs associative_scan, a prototype that is slow to compile",
     "filter": "Inductor generates no kernel for a selection",
     "histogram": "Inductor generates no kernel for histc",
+    **dict.fromkeys(
+        ("sort-uint32", "sort-pairs", "sort-uint64", "sort-small", "reduce-by-key"),
+        "PyTorch has no such call",
+    ),
 }
 COMPILE_SECONDS, TURN_SECONDS = 180, 30
 # A waiting worker holds its context and its inputs. The one whose turn it is needs the rest.

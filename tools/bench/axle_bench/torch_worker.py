@@ -24,7 +24,10 @@ BATCHES, BATCH_MICROSECONDS = 7, 5000
 
 
 def random_inputs(workload: Workload, device: str) -> list[Tensor]:
-    return [torch.empty(x.shape, device=device).uniform_(x.low, x.high) for x in workload.inputs]
+    return [
+        x.prepare(torch.empty(x.shape, device=device).uniform_(x.low, x.high))
+        for x in workload.inputs
+    ]
 
 
 def as_tuple(value: Any, length: int = 1) -> tuple[Any, ...]:
@@ -76,9 +79,13 @@ def compile_and_check(
         when_compiled()
         return compiled
 
-    function = torch.compile(
-        workload.function, backend=inductor_then_pause, fullgraph=True, dynamic=False
-    )
+    function = workload.function
+    if workload.is_eager:
+        when_compiled()
+    else:
+        function = torch.compile(
+            function, backend=inductor_then_pause, fullgraph=True, dynamic=False
+        )
     function(*inputs)
     originals = [x.clone() for x in inputs]
     verify(workload, function(*inputs), originals)

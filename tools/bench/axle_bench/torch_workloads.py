@@ -19,6 +19,8 @@ class Uniform:
     shape: tuple[int, ...]
     low: float = -1
     high: float = 1
+    # What to make of the uniform floats.
+    prepare: Callable[[Tensor], Tensor] = lambda x: x
 
 
 @dataclass
@@ -32,6 +34,8 @@ class Workload:
     # Only every so many elements of the result are checked, by `sampled(stride, *inputs)`.
     stride: int = 1
     sampled: Callable[..., Any] | None = None
+    # Inductor generates no kernel for a long sort.
+    is_eager: bool = False
 
 
 def saxpy(x: Tensor, y: Tensor) -> Tensor:
@@ -78,6 +82,34 @@ def potentials(stride: int, x: Tensor, y: Tensor, z: Tensor, charge: Tensor) -> 
     return (charge * (dx * dx + dy * dy + dz * dz + SOFTENING).rsqrt()).sum(1)
 
 
+def sorting(small: bool) -> dict[str, Workload]:
+    """PyTorch's median is the lower of the middle two, and its sorts give positions as well."""
+    n = 1 << (18 if small else 26)
+
+    def rows(function: Callable[..., Any], columns: int = n) -> Workload:
+        return Workload(function, [Uniform((n // columns, columns))], is_eager=True)
+
+    return {
+        **{f"sort-rows-{k}": rows(lambda x: x.sort().values, k) for k in (16, 256, 4096, 65536)},
+        "argsort": rows(lambda x: x[0].argsort(stable=True)),
+        "top": rows(lambda x: x[0].topk(100).values),
+        "top-rows-131072": rows(lambda x: x.topk(50).values, 131072),
+        "top-rows-256": rows(lambda x: x.topk(8).values, 256),
+        "median": rows(lambda x: x.median()),
+        "median-rows-1024": rows(lambda x: x.median(1).values, 1024),
+        "unique-counts": Workload(
+            lambda x: x.unique(return_counts=True),
+            [Uniform((n,), 0, n // 64, Tensor.int)],
+            is_eager=True,
+        ),
+        "searchsorted": Workload(
+            torch.searchsorted,
+            [Uniform((n // 64,), prepare=lambda x: x.sort().values), Uniform((n,))],
+            is_eager=True,
+        ),
+    }
+
+
 def workloads(small: bool) -> dict[str, Workload]:
     """The tolerances are those that axle-bench gives to peers."""
     n, short, side = (30011, 211, 173) if small else (1 << 28, 1 << 16, 16384)
@@ -90,6 +122,7 @@ def workloads(small: bool) -> dict[str, Workload]:
         return 1e-4 * math.sqrt(length)
 
     return {
+        **sorting(small),
         "saxpy": Workload(saxpy, [vector, vector], relative=1e-6),
         "blackscholes-fast": Workload(
             blackscholes,

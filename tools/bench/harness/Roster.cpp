@@ -5,7 +5,8 @@
 #include <dlfcn.h>
 
 roster::roster() {
-  for (const auto kernels : {vector_kernels, matrix_kernels, element_kernels, fast_math_kernels})
+  for (const auto kernels :
+       {vector_kernels, matrix_kernels, element_kernels, sorting_kernels, fast_math_kernels})
     add(kernels());
 }
 
@@ -36,7 +37,8 @@ std::vector<entrant> roster::entrants(const row &chosen) const {
   if (!chosen.make)
     return {{"Axle", {}}};
   // The other groups are set against the copy.
-  const bool has_peers = chosen.group == "workloads" || chosen.group == "baseline";
+  const bool has_peers =
+      chosen.group == "workloads" || chosen.group == "sorting" || chosen.group == "baseline";
   std::vector<entrant> all;
   for (const auto &[operation, who] : by_operation_)
     if (operation == chosen.operation && (has_peers || who.is_axle()))

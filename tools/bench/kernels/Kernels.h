@@ -6,4 +6,5 @@
 std::vector<contender> vector_kernels();
 std::vector<contender> matrix_kernels();
 std::vector<contender> element_kernels();
+std::vector<contender> sorting_kernels();
 std::vector<contender> fast_math_kernels();

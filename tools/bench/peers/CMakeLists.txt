@@ -9,7 +9,7 @@ endif()
 
 set(nvcc ${AXLE_NVCC} -arch=${AXLE_BENCH_ARCH})
 set(objects)
-foreach(name Cub CubFastMath Library Thrust)
+foreach(name Cub CubFastMath CubSorting Library Thrust)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
   add_custom_command(

@@ -9,6 +9,7 @@
 
 std::vector<contender> cub_peers();
 std::vector<contender> cub_fast_math_peers();
+std::vector<contender> cub_sorting_peers();
 std::vector<contender> thrust_peers();
 
 inline void check(cudaError_t status) {

@@ -14,7 +14,7 @@ constexpr T poison_value =
                                           : std::numeric_limits<T>::lowest();
 
 template <class T> AXLE_KERNEL void generate(noise source, ax::out<T> y) {
-  y = ax::cast<T>(ax::map(source, ax::iota(y.size())));
+  y = ax::map([&](index_t i) { return source.as<T>(i); }, ax::iota(y.size()));
 }
 
 template <class T> AXLE_KERNEL void poison(ax::out<T> y) { y = poison_value<T>; }
@@ -72,6 +72,9 @@ template <class T> std::unique_ptr<buffer> make_buffer(index_t size) {
 }
 
 template std::unique_ptr<buffer> make_buffer<std::int8_t>(index_t);
+template std::unique_ptr<buffer> make_buffer<int>(index_t);
+template std::unique_ptr<buffer> make_buffer<std::uint32_t>(index_t);
+template std::unique_ptr<buffer> make_buffer<std::uint64_t>(index_t);
 template std::unique_ptr<buffer> make_buffer<std::int64_t>(index_t);
 template std::unique_ptr<buffer> make_buffer<ax::half>(index_t);
 template std::unique_ptr<buffer> make_buffer<float>(index_t);

@@ -12,7 +12,7 @@ public:
   virtual ~buffer() = default;
 
   virtual void *data() = 0;
-  /// Element i becomes `source(i)`, converted as by `static_cast`.
+  /// Element i becomes `source.as<T>(i)`.
   virtual void fill(noise source) = 0;
   /// Fills with a value that no result has.
   virtual void poison() = 0;
@@ -20,5 +20,5 @@ public:
   virtual std::vector<double> read(index_t first, index_t step, index_t count) const = 0;
 };
 
-/// T is `int8_t`, `int64_t`, `axle::half`, `float` or `double`.
+/// T is `int8_t`, an integer of 32 or 64 bits, `axle::half`, `float` or `double`.
 template <class T> std::unique_ptr<buffer> make_buffer(index_t size);

@@ -32,4 +32,15 @@ problem softmax(shape matrix);
 problem layernorm(shape matrix);
 problem allpairs(shape points);
 
+// That sort, select by rank, search and group.
+template <class T> problem sort(shape vector);
+problem sort_pairs(shape vector);
+problem sort_rows(shape matrix);
+problem argsort(shape vector);
+problem top(shape matrix);
+problem median(shape matrix);
+problem reduce_by_key(shape vector);
+problem unique_counts(shape vector);
+problem searchsorted(shape vector);
+
 } // namespace problems

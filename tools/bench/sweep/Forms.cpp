@@ -1,6 +1,5 @@
 // One kernel of each form that the GPU's variants are tuned on. tune.py builds modules of these.
-#include <axle/axle.h>
-#include <axle/numeric.h>
+#include <axle/all.h>
 
 namespace ax = axle;
 using ax::axis, ax::keepdims, ax::newaxis, ax::slice;
@@ -61,6 +60,9 @@ FORM(blur) {
   auto down = x(before) + 2 * x(inner) + x(after);
   y(inner, inner) = down(all, before) + 2 * down(all, inner) + down(all, after);
 }
+TRIAL(row_sort) { y = ax::sort(x); }
+TRIAL(row_argsort) { y = ax::cast<float>(ax::argsort(x)); }
+TRIAL(row_top) { y(all, slice{0, 8}) = ax::top_k(x, 8).first; }
 TRIAL(cube) { step_in_three_axes(x, y); }
 TRIAL(edges) { y(0) = x(1), y(-1) = x(-2), y(all, 0) = x(all, 1), y(all, -1) = x(all, -2); }
 TRIAL(product) { times_own_transpose<float>(x, y); }
