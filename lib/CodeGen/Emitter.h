@@ -77,6 +77,13 @@ public:
   Int i32(int32_t Value) { return wrap(getInt32(Value)); }
   Int i64(int64_t Value) { return wrap(getInt64(Value)); }
 
+  /// Of a number from 1 on.
+  Int bitCeil(Int Number) {
+    const Int Zeros = wrap(CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, Number - 1, getFalse()));
+    const unsigned Bits = static_cast<llvm::Value *>(Number)->getType()->getIntegerBitWidth();
+    return Number.like(1) << (Number.like(Bits) - Zeros);
+  }
+
   void when(Int Condition, llvm::function_ref<void()> Then);
   Values choose(Int Condition, Producer Then, Producer Else);
   /// What `Then` yields if the condition holds, else `Old`.

@@ -13,6 +13,14 @@ VectorPlan VectorPlan::plain(const Stage &S) {
   return Plan;
 }
 
+VectorPlan VectorPlan::ofInputs(const Stage &S) {
+  VectorPlan Plan = plain(S);
+  for (auto [O, Own] : zip_equal(S.Operands, Plan.Patterns))
+    if (O.IsWritten)
+      Own = {Motion::Loose};
+  return Plan;
+}
+
 VectorPlan VectorPlan::usual(const Stage &S) {
   auto IsSpecial = [](const Operand &O) {
     return O.Usual.Pitch && !O.IsGathered && (O.Usual.Pitch != 1 || !O.Usual.IsAlone);

@@ -22,6 +22,8 @@ class VectorPlan {
 public:
   /// Each operand that changes is one aligned vector.
   static VectorPlan plain(const Stage &S);
+  /// The same, but that what is written may lie anywhere.
+  static VectorPlan ofInputs(const Stage &S);
   /// Each lies as it would in row-major arrays.
   static VectorPlan usual(const Stage &S);
   /// Vectors start wherever they are aligned for one operand, which is the start of each line if

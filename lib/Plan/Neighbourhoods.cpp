@@ -59,7 +59,7 @@ public:
     size_t Repeats = 0;
     for (const Candidate &Each : All)
       Repeats += repeatsIn(Each.Found);
-    if (Repeats < 2)
+    if (Repeats < (S.Kind == StageKind::Scan ? 1 : 2))
       return;
     S.NeighbourhoodsHold = One;
     for (Candidate &Each : All) {
@@ -284,7 +284,7 @@ void findNeighbourhoods(Stage &S, SizeTable &Sizes, ArrayRef<format::Buffer> Buf
     return !N.is(node::Effect) || (N.Kind == NodeKind::Store && S.Operands[N.Index].IsVector &&
                                    S.Operands[N.Index].Quotients.empty());
   });
-  if (S.Kind == StageKind::Map && OnlyStores)
+  if (S.Kind == StageKind::Map ? OnlyStores : S.Kind == StageKind::Scan && S.Extents.size() == 1)
     Finder(S, Sizes, Buffers, Tried).run();
 }
 

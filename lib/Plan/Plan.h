@@ -154,7 +154,8 @@ struct Stage {
 
   std::optional<Sides> Contraction;
 
-  /// Of a map. Like usual layouts they are guesses, and the size says whether all are right.
+  /// Of a map, or of a vector's scan. Like usual layouts they are guesses, and the size says
+  /// whether all are right.
   std::vector<Neighbourhood> Neighbourhoods;
   SizeId NeighbourhoodsHold = SizeTable::Zero;
 

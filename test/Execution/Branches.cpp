@@ -29,7 +29,7 @@ TEST(the_host_chooses_among_arrays_of_different_shapes) {
 }
 
 AXLE_KERNEL int classify(ax::inout<int> x, ax::out<int> old) {
-  const ax::expr<int> before = x;
+  const ax::expr<int> before = x; // NOLINT(performance-unnecessary-copy-initialization)
   int kind = 0;
   if (ax::min(x) < 0) {
     x = -x;

@@ -52,9 +52,7 @@ template <class T> static double quantile_of(const host<T> &x, double q) {
 template <int K> static void check_lines(shape s, int k) {
   const auto x = random_matrix<float>(s, -2000, 2000);
   const index_t lines = K == 0 ? s.columns : s.rows;
-  std::vector<std::vector<index_t>> orders;
-  for (index_t line = 0; line < lines; ++line)
-    orders.push_back(order_of(line_of(x, K, line), after));
+  const auto orders = orders_of_lines(x, K, after);
   const auto [places, medians] = ax::launch<of_lines<K>>(upload(x), k);
   expect_matrix(places, K == 0 ? shape{k, lines} : shape{lines, k},
                 [&](index_t i, index_t j) { return K == 0 ? orders[j][i] : orders[i][j]; });

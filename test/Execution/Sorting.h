@@ -67,6 +67,11 @@ template <class T> host<T> line_of(const matrix<T> &x, int along, index_t line) 
                   [&](index_t k) { return along == 0 ? x(k, line) : x(line, k); });
 }
 
+template <class T, class Less> auto orders_of_lines(const matrix<T> &x, int along, Less less) {
+  return generate(along == 0 ? x.columns : x.rows,
+                  [&](index_t line) { return order_of(line_of(x, along, line), less); });
+}
+
 struct record {
   short group;
   char tag;

@@ -159,9 +159,7 @@ template <int K> AXLE_KERNEL auto lines(ax::in<int, 2> x) {
 
 template <int K> static void check_lines(shape s) {
   const auto x = random_matrix<int>(s, -500, 500);
-  std::vector<std::vector<index_t>> orders;
-  for (index_t line = 0; line < (K == 0 ? s.columns : s.rows); ++line)
-    orders.push_back(order_of(line_of(x, K, line), before));
+  const auto orders = orders_of_lines(x, K, before);
   const auto [values, places] = ax::launch<lines<K>>(upload(x));
   expect_matrix(values, s, [&](index_t i, index_t j) {
     return 2 * (K == 0 ? x(orders[j][i], j) : x(i, orders[i][j])) + x(i, j);

@@ -2,6 +2,10 @@
 
 #include "Check.h"
 
+#include <axle/sort.h>
+
+#include <functional>
+
 using ax::slice;
 using std::int64_t, std::uint64_t, std::uint8_t;
 
@@ -84,4 +88,23 @@ TEST(floating_sums_of_ones) {
   ax::array<float> floats(1 << 28, ax::uninitialized);
   ax::launch<fill<float>>(floats, 1.0f);
   expect_same(ax::launch<average>(floats), 1.0f);
+}
+
+AXLE_KERNEL void sort_bytes(ax::in<uint8_t> x, ax::out<uint8_t> y) { y = ax::sort(x); }
+AXLE_KERNEL void merge_bytes(ax::inout<uint8_t> x) { x = ax::sort(x, std::less{}); }
+AXLE_KERNEL auto disorder(ax::in<uint8_t> y) {
+  return std::pair(ax::count(y(slice{1}) < y(slice{0, -1})), ax::sum(y));
+}
+AXLE_KERNEL auto middle(ax::in<uint8_t> x) { return ax::median(x); }
+
+TEST(sort) {
+  const index_t n = two_to_32 + 12345;
+  ax::array<uint8_t> x(n), y(n);
+  ax::launch<residues>(x);
+  const std::pair sound(index_t{0}, ax::launch<total<uint8_t>>(x));
+  ax::launch<sort_bytes>(x, y);
+  expect(ax::launch<disorder>(y) == sound);
+  expect_same(ax::launch<middle>(x), 125.0);
+  ax::launch<merge_bytes>(x);
+  expect(ax::launch<disorder>(x) == sound);
 }

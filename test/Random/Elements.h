@@ -1,10 +1,9 @@
 // The element types and functions that generated kernels use.
 #pragma once
 
-#include <axle/axle.h>
-#include <axle/numeric.h>
-#include <axle/shapes.h>
+#include <axle/all.h>
 
+#include <algorithm>
 #include <complex>
 #include <cstdint>
 #include <limits>

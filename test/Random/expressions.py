@@ -31,6 +31,7 @@ from model import (
 from pieces import Pieces
 from scope import Scope
 from short_axes import ShortAxes
+from sorting import Sorting
 from tiles import Tiles
 from views import axis_option, flipped, permuted, sliced, subscripted
 
@@ -49,6 +50,7 @@ class Expressions:
         self.indexed = Indexed(scope, self.any)
         self.tiles = Tiles(scope, self.any)
         self.pieces = Pieces(scope, self.indexed, self.any)
+        sorting = Sorting(scope, self.any)
         self.selection_rules: dict[Rule, float] = {
             self.binary: 9,
             self.unary: 1.5,
@@ -79,6 +81,10 @@ class Expressions:
             self.pieces.taken: 1.5,
             self.pieces.swept: 1.5,
             self.pieces.weighed: 0.3,
+            sorting.sorted: 1.2,
+            sorting.ranked: 0.5,
+            sorting.searched: 0.3,
+            sorting.grouped: 0.3,
         }
 
     def any(self, t: Type, shape: Shape, depth: int) -> Value:

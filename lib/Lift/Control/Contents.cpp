@@ -125,7 +125,7 @@ bool Contents::holds(unsigned Variable, ValueId Value, unsigned Block) const {
     const unsigned Each = Before[Next];
     if (const auto Found = Writers.find({Variable, Each}); Found != Writers.end()) {
       const ValueId Last = *Found->second.rbegin();
-      if (Last != Value && !(isCopy(Last) && K[Last].Operands[1] == Value))
+      if (Last != Value && (!isCopy(Last) || K[Last].Operands[1] != Value))
         return false;
     } else if (Each == Blocks.blockOf(Value)) {
       if (Variables[Value] != Variable)

@@ -275,6 +275,27 @@ def scan(k: Kernel) -> None:
         add_scan(k, call, t, lambda a: fold(a, widened(t)), x)
 
 
+def ordered(k: Kernel) -> None:
+    x, axis = k.operand(REALS), k.random.randrange(len(k.axes))
+    flat, option = f"ax::reshape({x.name}, -1)", f"ax::axis<{axis}>"
+    forms: list[tuple[str, Type, Function]] = [
+        (f"sort({x.name}, {option})", x.type, lambda a: np.sort(a, axis)),
+        (f"argsort({x.name}, {option})", I64, lambda a: np.argsort(a, axis, kind="stable")),
+        (
+            f"searchsorted(ax::sort({flat}), {x.name})",
+            I64,
+            lambda a: np.sort(a, None).searchsorted(a),
+        ),
+        (
+            f"unique_inverse({x.name}).second",
+            I64,
+            lambda a: np.unique(a, return_inverse=True)[1].reshape(a.shape),
+        ),
+    ]
+    call, t, function = k.random.choice(forms)
+    k.add(f"ax::{call}", t, k.axes, lambda a: Expected(function(wide(a))), x)
+
+
 def recurrence(k: Kernel) -> None:
     terms = k.operand(FLOATS)
     factors = k.operand([terms.type]) if k.random.random() < 0.6 else k.operand([F32, F64], ())
@@ -366,6 +387,7 @@ RULES: dict[Callable[[Kernel], object], float] = {
     exponentials: 2,
     scan: 2.5,
     recurrence: 1.5,
+    ordered: 1.5,
     rearranged: 1,
     linspace: 0.7,
     histogram: 1,

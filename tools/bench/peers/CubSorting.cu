@@ -21,7 +21,8 @@ template <class Algorithm> void run(Algorithm algorithm) {
 
 template <class T> void sort_to(const operands &o, T *target) {
   run([&](void *data, std::size_t &bytes) {
-    return cub::DeviceRadixSort::SortKeys(data, bytes, o.in<T>(0), target, length(o), 0, 8 * sizeof(T), o.stream);
+    return cub::DeviceRadixSort::SortKeys(data, bytes, o.in<T>(0), target, length(o), 0,
+                                          8 * sizeof(T), o.stream);
   });
 }
 
@@ -29,13 +30,17 @@ template <class T> void sort(const operands &o) { sort_to(o, o.out<T>(0)); }
 
 void sort_pairs(const operands &o) {
   run([&](void *data, std::size_t &bytes) {
-    return cub::DeviceRadixSort::SortPairs(data, bytes, o.in<std::uint32_t>(0), o.out<std::uint32_t>(0), o.in(1), o.out(1), length(o), 0, 32, o.stream);
+    return cub::DeviceRadixSort::SortPairs(data, bytes, o.in<std::uint32_t>(0),
+                                           o.out<std::uint32_t>(0), o.in(1), o.out(1), length(o), 0,
+                                           32, o.stream);
   });
 }
 
 void reduce_by_key(const operands &o) {
   run([&](void *data, std::size_t &bytes) {
-    return cub::DeviceReduce::ReduceByKey(data, bytes, o.in<int>(0), o.out<int>(0), o.in(1), o.out(1), count.reserve<int>(1), cuda::std::plus<>{}, length(o), o.stream);
+    return cub::DeviceReduce::ReduceByKey(data, bytes, o.in<int>(0), o.out<int>(0), o.in(1),
+                                          o.out(1), count.reserve<int>(1), cuda::std::plus<>{},
+                                          length(o), o.stream);
   });
 }
 
@@ -43,7 +48,9 @@ void unique_counts(const operands &o) {
   int *keys = sorted.reserve<int>(length(o));
   sort_to(o, keys);
   run([&](void *data, std::size_t &bytes) {
-    return cub::DeviceRunLengthEncode::Encode(data, bytes, keys, o.out<int>(0), o.out<std::int64_t>(1), count.reserve<int>(1), length(o), o.stream);
+    return cub::DeviceRunLengthEncode::Encode(data, bytes, keys, o.out<int>(0),
+                                              o.out<std::int64_t>(1), count.reserve<int>(1),
+                                              length(o), o.stream);
   });
 }
 

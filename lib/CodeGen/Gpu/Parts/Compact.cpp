@@ -8,7 +8,11 @@ using namespace llvm;
 namespace axlec {
 
 static bool runsInLaneOrder(const Stage &S, const Node &N) {
-  return N.Kind == NodeKind::Compact && S.Nodes[N.Operands[ValueOperand]].Depth == 0;
+  return N.Kind == NodeKind::Compact && none_of(S.Nodes, [&](const Node &Other) {
+           return Other.Kind == NodeKind::Compact &&
+                  Other.Operands[MaskOperand] == N.Operands[MaskOperand] &&
+                  S.Nodes[Other.Operands[ValueOperand]].Depth > 0;
+         });
 }
 
 NodeIds effectsInThreadOrder(const Stage &S) {

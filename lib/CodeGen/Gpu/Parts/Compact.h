@@ -7,7 +7,8 @@
 namespace axlec {
 
 /// The effects for each element that `compactInLaneOrder` leaves out. A Compact of a scan's results
-/// is among them, since only the thread that sweeps a run has those.
+/// is among them, since only the thread that sweeps a run has those, and so are the others by its
+/// mask.
 NodeIds effectsInThreadOrder(const Stage &S);
 
 /// The scan that counts the same mask as this reduction, if there is one.

@@ -11,6 +11,50 @@ ParkedTile::ParkedTile(StageCode &Code, unsigned Items, Int First, Int Valid)
       Valid(Valid), WarpStart(M.warp() * (WarpSize * Items)),
       Memory(M.allocateShared(M.Threads * Items * Places.BytesPerElement)) {}
 
+void ParkedTile::findShifted() {
+  auto IsKept = [&](const Neighbourhood::Member &Each) {
+    return Places.Loads.contains(Each.Id) &&
+           !is_contained(make_second_range(Places.Stores), Places.start(Each.Id));
+  };
+  for (const Neighbourhood &Around : Code.S.Neighbourhoods)
+    if (const auto Own = find_if(Around.Members, IsKept); Own != Around.Members.end())
+      for (const auto &[Id, Shift] : Around.Members)
+        if (const int64_t Apart = Shift[0] - Own->Shift[0];
+            Code.S.Nodes[Id].Kind == NodeKind::Gather && std::abs(Apart) <= VectorWidth)
+          Neighbours.push_back({Id, Own->Id, int(Apart)});
+
+  for (Shifted &Read : Neighbours) {
+    const Values Zeros(VectorWidth, Constant::getNullValue(Code.S.Nodes[Read.Id].Type));
+    Read.AtEdge = M.update(isWarpWhole() & isEdgeLane(Read), Zeros, [&] {
+      Values All = Zeros;
+      for (unsigned Lane : seq(VectorWidth))
+        if (Frame F = frameOf(M.thread() * Items + edgeItem(Read) + Lane); reachesOut(Read, Lane))
+          All[Lane] = Code.evaluate(Read.Id, F);
+      return All;
+    });
+  }
+}
+
+Int ParkedTile::readsVectors() {
+  return Neighbours.empty()
+             ? Valid - M.thread() * Items >= Items
+             : isWarpWhole() & (M.fromHost(Code.Space.size(Code.S.NeighbourhoodsHold)) != 0);
+}
+
+void ParkedTile::readShifted(const Shifted &Read, Int Item, Frames &Vector) {
+  const Int Element = M.thread() * Items + Item;
+  const Int IsEdge = M.wrap(M.CreateLogicalAnd(Item == edgeItem(Read), isEdgeLane(Read)));
+  const Int Next = Read.Shift < 0 ? Element - VectorWidth : Element + VectorWidth;
+  const Values Own = loadShared(Read.Parked, Element, VectorWidth),
+               Beside = loadShared(Read.Parked, select(IsEdge, Element, Next), VectorWidth);
+  for (auto [Lane, F] : enumerate(Vector)) {
+    const unsigned From = (Lane + VectorWidth + Read.Shift) % VectorWidth;
+    F.Known[Read.Id] = reachesOut(Read, Lane)
+                           ? M.CreateSelect(IsEdge, Read.AtEdge[Lane], Beside[From])
+                           : Own[From];
+  }
+}
+
 Value *ParkedTile::sharedAddress(NodeId Id, Int Byte) {
   // A smaller input lies at the end of its output's run, which overwrites only what has been read.
   unsigned RunBytes = Items * Code.operandOf(Id).ElementBytes;
@@ -87,6 +131,8 @@ void ParkedTile::copyIn(HostInt PrefetchBytes) {
 
   const NodeIds Loads(make_first_range(Places.Loads));
   const Int IsDense = isWarpDense();
+  if (Code.Dense && Items >= VectorWidth)
+    findShifted();
   M.when(IsDense, [&] {
     NodeIds Narrow;
     for (NodeId Id : Loads)
@@ -132,6 +178,9 @@ Frames ParkedTile::read(ArrayRef<NodeId> Inputs, const Frame &Shared, Int Item, 
     if (Places.Loads.contains(Id))
       for (auto [F, Loaded] : zip_equal(Vector, loadShared(Id, Element, Width)))
         F.Known[Id] = Loaded;
+  for (const Shifted &Read : Neighbours)
+    if (Width == VectorWidth && is_contained(Inputs, Read.Id))
+      readShifted(Read, Item, Vector);
   return Vector;
 }
 

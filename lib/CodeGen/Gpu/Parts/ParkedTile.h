@@ -17,6 +17,9 @@ public:
   void copyIn(HostInt PrefetchBytes);
   void copyOut();
 
+  static constexpr unsigned VectorWidth = 4;
+  /// Whether this thread may read its run in vectors of that width.
+  Int readsVectors();
   /// `Width` elements from `Item` on in this thread's run.
   Frames read(llvm::ArrayRef<NodeId> Inputs, const Frame &Shared, Int Item, unsigned Width);
   /// This lane's element of a row of neighbours in the warp's part, and whether it exists.
@@ -26,6 +29,22 @@ public:
   void write(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> Vector, Int Item);
 
 private:
+  /// A gather, as of `roll`, that reads a parked array a few places away. From global memory each
+  /// lane would take a sector of its own.
+  struct Shifted {
+    NodeId Id, Parked;
+    int Shift;
+    Values AtEdge{}; // in the vector that reaches out of the warp's part
+  };
+
+  void findShifted();
+  bool reachesOut(const Shifted &Read, int Lane) const {
+    return unsigned(Lane + Read.Shift) >= VectorWidth;
+  }
+  Int edgeItem(const Shifted &Read) { return M.i32(Read.Shift < 0 ? 0 : Items - VectorWidth); }
+  Int isEdgeLane(const Shifted &Read) { return M.lane() == (Read.Shift < 0 ? 0 : WarpSize - 1); }
+  void readShifted(const Shifted &Read, Int Item, Frames &Vector);
+
   /// `Byte` counts from the start of the node's array.
   llvm::Value *sharedAddress(NodeId Id, Int Byte);
   Values loadShared(NodeId Id, Int Element, unsigned Width);
@@ -50,6 +69,7 @@ private:
   const unsigned Items;
   const Int First, Valid, WarpStart;
   llvm::Value *Memory;
+  llvm::SmallVector<Shifted, 2> Neighbours;
 };
 
 } // namespace axlec

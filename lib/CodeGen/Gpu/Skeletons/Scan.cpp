@@ -100,10 +100,11 @@ private:
     };
     constexpr unsigned MostUnrolledCost = 512;
     const unsigned Cost = elementCost(Code.S);
-    const unsigned Width = std::min(Items, Cost * 4 <= MostUnrolledCost ? 4u : 1u);
+    const unsigned Width = std::min(
+        Items, Cost * ParkedTile::VectorWidth <= MostUnrolledCost ? ParkedTile::VectorWidth : 1);
     const Int Own = min(Valid - M.thread() * Items, Items);
     return M.choose(
-        Width > 1 ? Own == Items : M.truth(false),
+        Width > 1 ? Parked.readsVectors() : M.truth(false),
         [&] {
           if (!Code.Dense || Cost * Items > MostUnrolledCost)
             return M.loop(M.i32(0), M.i32(Items), M.i32(Width), Initial, Step(Width));

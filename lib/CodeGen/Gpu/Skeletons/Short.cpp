@@ -20,13 +20,14 @@ struct ShortGeometry {
   LineGroups Lines;
   HostInt Runs, RunLength; // of each line
   HostInt Across;          // threads that copy side by side
+  bool StepsInPairs;
 };
 
 class ShortSkeleton {
 public:
   ShortSkeleton(StageCode &Code, const Variant &Shape, const ShortGeometry &Grid)
-      : Code(Code), M(Code.M), S(Code.S), Inner(S.Extents.size() - 2),
-        Corner(Grid.Lines.corner(Code, M.block(), M.i64(0))),
+      : Code(Code), M(Code.M), S(Code.S), StepsInPairs(Grid.StepsInPairs),
+        Inner(S.Extents.size() - 2), Corner(Grid.Lines.corner(Code, M.block(), M.i64(0))),
         Lines(Grid.Lines.linesFrom(M, Corner[Inner])), Length(Code.length().narrow()),
         Parts(M.fromHost(Grid.Runs).narrow()), RunLength(M.fromHost(Grid.RunLength).narrow()),
         Teams(M.fromHost(M.Threads / Grid.Runs).narrow()),
@@ -122,10 +123,8 @@ private:
       Parked.write(Effects, F, Line * Pitch + Place);
       return Next;
     };
-    // Light work would spend as much on the loop as on its elements.
-    constexpr unsigned MostPairedCost = 32;
     Values Last = Initial;
-    if (elementCost(S) <= MostPairedCost) {
+    if (StepsInPairs) {
       Last = M.loop(Start + 1, End - 1, M.i32(2), Visit(Start, M.truth(false), Initial),
                     [&](Int Place, const Values &Sums) {
                       return Visit(Place + 1, M.truth(true), Visit(Place, M.truth(true), Sums));
@@ -143,6 +142,7 @@ private:
   StageCode &Code;
   Machine &M;
   const Stage &S;
+  const bool StepsInPairs;
   const size_t Inner; // the axis along which the block's lines are neighbours
   const SmallVector<Int, 3> Corner;
   const Int Lines, Length, Parts;
@@ -176,7 +176,8 @@ void offerShort(Offers &Offered) {
   const ShortGeometry Grid{{V.Space, Offered.S.Extents.size() - 2, AtOnce * Rounds},
                            Runs,
                            RunLength,
-                           select(HasRows, min(Length, V.Threads), 1)};
+                           select(HasRows, min(Length, V.Threads), 1),
+                           Offered.Cost <= Tuned.MostPairedCost};
 
   V.Applies = Length > 0 && Runs <= V.Threads && Space.isAffineAsUsual();
   // A team shuffles for each scan and again for what folds it, where a thread's run does both at

@@ -9,22 +9,23 @@ namespace axlec {
 
 class SortBuffers {
 public:
-  SortBuffers(const Stage &S, unsigned ItemBytes);
+  SortBuffers(const Offers &Offered, unsigned ItemBytes);
 
   /// For each element of the stage.
-  unsigned scratchBytes() const { return Stride * (BorrowsOutputs ? 1 : 2); }
+  HostInt scratchBytes() const { return select(BorrowsOutputs, Stride, 2 * Stride); }
 
   /// One line of one buffer.
   class Line {
   public:
     Values load(Int Place) const;
     void store(Int Place, const Values &Words) const;
+    /// Asks the cache for so many items.
+    void prefetch(Int Place, unsigned Count) const;
 
   private:
     friend SortBuffers;
     struct Column {
       llvm::Value *First;
-      Int Step;
       unsigned Bytes;
     };
 
@@ -41,12 +42,12 @@ private:
   /// An item lies in pieces, each of whole words unless it is all.
   struct Piece {
     unsigned Bytes;
-    NodeId Store;
+    std::optional<NodeId> Store{};
   };
 
   llvm::SmallVector<Piece, 2> Pieces;
   unsigned Stride;
-  bool BorrowsOutputs;
+  HostInt BorrowsOutputs;
 };
 
 /// Whether the stage writes an array that it reads.

@@ -32,7 +32,7 @@ public:
       M.when(Pass > Merges, [&] {
         const SortBuffers::Line From = writtenBy(min(By - 1, Merges));
         forEachSlot([&](Int Slot) {
-          Sort.emit({Line, Start + Slot}, Sort.fromWords(From.load(Start + Slot)), Slot);
+          Sort.emitIfWanted({Line, Start + Slot}, {Sort.fromWords(From.load(Start + Slot)), Slot});
         });
       });
     });
@@ -52,12 +52,9 @@ private:
   }
 
   void sortTile() {
-    auto SlotOf = [&](Int Item) { return Item * M.Threads + M.thread(); };
     M.when((Start == 0) & (M.thread() == 0), [&] { M.CreateStore(M.i64(INT64_MAX), Spoilt); });
-    Sort.forEachElement(
-        M.i32(Items),
-        [&](Int Item) { return SortCode::Spot{Line, Start + min(SlotOf(Item), Length - 1)}; },
-        [&](Int Item, Value *Element) { Net.put(SlotOf(Item), toWords(M, {Element})); });
+    Sort.forEachElement({Line, Start}, Length,
+                        [&](Int Slot, Value *Element) { Net.put(Slot, toWords(M, {Element})); });
     Net.sort(M.i32(Size), Length);
     const SortBuffers::Line To = writtenBy(Pass);
     forEachSlot([&](Int Slot) { To.store(Start + Slot, Net.take(Slot, M.i32(Size)).first); });
@@ -71,7 +68,7 @@ private:
                         Sort.fromWords(Load(Index)));
   }
 
-  /// How many of them are the left run's. With `Ways` above 2, a warp tries so many at once.
+  /// How many of them are the left run's. By a warp, each lane tries a place.
   Int share(Loader Load, Int Left, Int Right, Int Taken, bool ByWarp) {
     const Values Found = M.repeat(
         {max(Taken - Right, 0), min(Taken, Left)},
@@ -161,7 +158,7 @@ void offerMerge(Offers &Offered) {
   if (!Facts.compares())
     return;
   Variant &V = Offered.add("merge", Threads, Items);
-  const SortBuffers Buffers(Offered.S, Facts.Bytes);
+  const SortBuffers Buffers(Offered, Facts.Bytes);
   const HostInt Lines = V.Space.count(), Tiles = ceilDiv(V.Space.length(), V.Threads * Items);
   V.Blocks = Lines * Tiles;
   V.Passes = bitWidth(max(Tiles, 1) - 1) + 2;

@@ -101,7 +101,7 @@ Values Network::exchange(const Values &Flat, Int Bits, Int IsUpper, bool Mirrors
   return flatten(Own);
 }
 
-void Network::sort(Int Span, Int Length) {
+void Network::sort(Int Span, Int Length, std::optional<Int> Leading) {
   M.barrier();
   const Int First = M.thread() * Items;
   std::vector<Item> Own;
@@ -116,26 +116,28 @@ void Network::sort(Int Span, Int Length) {
     Merge(Size / 2);
   }
 
+  // Of two runs that are longer than what is wanted, only the fronts are merged.
+  const Int Front = Leading ? M.bitCeil(max(ceilDiv(*Leading, Items), 1)) : M.i32(M.Threads);
   // The last value is a number of threads, whose runs are merged or lie so far apart.
   auto Threads = [&](const Values &State) { return M.wrap(State.back()); };
-  auto Step = [&](Values State, Int Bits, bool Mirrors) {
-    const Int Gap = M.wrap(State.pop_back_val());
-    return joined(exchange(State, Bits, (M.thread() & Gap) != 0, Mirrors, Length), {Gap / 2});
+  auto Step = [&](const Values &State, Int Bits, bool Mirrors) {
+    return exchange(Values(drop_end(State)), Bits, (M.thread() & Threads(State)) != 0, Mirrors,
+                    Length);
   };
-  Own = unflatten(
-      ArrayRef<Value *>(M.repeat(
-                            joined(flatten(Own), {M.i32(1)}),
-                            [&](const Values &State) { return Threads(State) * Items < Span; },
-                            [&](const Values &State) {
-                              Values Merged = M.repeat(
-                                  Step(State, Threads(State) * 2 - 1, true),
-                                  [&](const Values &S) { return Threads(S) > 0; },
-                                  [&](const Values &S) { return Step(S, Threads(S), false); });
-                              Own = unflatten(ArrayRef(Merged).drop_back());
-                              Merge(Items);
-                              return joined(flatten(Own), {Threads(State) * 2});
-                            }))
-          .drop_back());
+  auto MergeRuns = [&](const Values &State) {
+    const Int Reach = min(Threads(State), Front);
+    const Values Merged = M.repeat(
+        joined(Step(State, Threads(State) | (Reach - 1), true), {Reach / 2}),
+        [&](const Values &S) { return Threads(S) > 0; },
+        [&](const Values &S) { return joined(Step(S, Threads(S), false), {Threads(S) / 2}); });
+    Own = unflatten(ArrayRef(Merged).drop_back());
+    Merge(Items);
+    return joined(flatten(Own), {Threads(State) * 2});
+  };
+  const Values Last = M.repeat(
+      joined(flatten(Own), {M.i32(1)}),
+      [&](const Values &State) { return Threads(State) * Items < Span; }, MergeRuns);
+  Own = unflatten(ArrayRef(Last).drop_back());
 
   M.barrier();
   for (auto [Index, Each] : enumerate(Own))

@@ -21,7 +21,8 @@ public:
   llvm::Value *word(Int Index) const { return M.offset(Room.addressOf(M.i32(0), 0), Index * 4); }
 
   /// Each `Span` slots, which are a power of two from `Items` on, start with a line of `Length`.
-  void sort(Int Span, Int Length);
+  /// With `Leading`, only so many of each line come out in order.
+  void sort(Int Span, Int Length, std::optional<Int> Leading = {});
 
   /// The element that belongs in a slot, and its old place in its line.
   std::pair<Values, Int> take(Int Slot, Int Span) const;

@@ -18,7 +18,7 @@ constexpr unsigned EndBit = 56;
 
 struct RadixPlan {
   SortBuffers Buffers;
-  unsigned PlaceBytes, Words, DigitBits, Digits, Copies, Reach;
+  unsigned PlaceBytes, Words, DigitBits, Digits, Copies, Reach, TilesAhead;
   HostInt Tiles, CountedTogether; // of a line
 
   unsigned bins() const { return 1 << DigitBits; }
@@ -86,20 +86,14 @@ private:
     const Int Together = M.fromHost(Plan.CountedTogether), Start = Tile * Size;
     M.when((Tile & (Together - 1)) == 0, [&] {
       const Int Length = min(Code.length() - Start, Together * Size).narrow();
-      auto PlaceOf = [&](Int Item) { return Item * M.Threads + M.thread(); };
       forEachBin([&](Int Bin) { Room.store(Bin, {M.i32(0)}); });
       M.barrier();
-      Sort.forEachElement(
-          ceilDiv(Length, M.Threads),
-          [&](Int Item) { return SortCode::Spot{Line, Start + min(PlaceOf(Item), Length - 1)}; },
-          [&](Int Item, Value *Element) {
-            M.when(PlaceOf(Item) < Length, [&] {
-              for (unsigned Digit : seq(Plan.Digits))
-                M.addAtomically(M.i32(1),
-                                Room.addressOf(digitOf(Element, M.i32(Digit)) + Digit * Bins, 0));
-            });
-          });
-      Value *Sample = Sort.elementAt({Line, M.i64(0)});
+      Sort.forEachElement({Line, Start}, Length, [&](Int, Value *Element) {
+        for (unsigned Digit : seq(Plan.Digits))
+          M.addAtomically(M.i32(1),
+                          Room.addressOf(digitOf(Element, M.i32(Digit)) + Digit * Bins, 0));
+      });
+      Value *Sample = Sort.elementsAt(SortCode::Spot{Line, M.i64(0)}).front();
       M.barrier();
       forEachBin([&](Int Bin) {
         const Int Count = Room.loadWord(Bin), Digit = Bin / Bins;
@@ -112,28 +106,39 @@ private:
   }
 
   /// A warp has a run of the tile, of which its lanes take turns.
-  Int slotOf(Int Item) { return (M.warp() * Items + Item) * WarpSize + M.lane(); }
+  Int slotOf(unsigned Item) { return M.warp() * (Items * WarpSize) + M.lane() + Item * WarpSize; }
 
   std::vector<Values> loadTile(Int IsFirst, const SortBuffers::Line &From, Int Length) {
-    auto PlaceOf = [&](Int Item) { return Tile * Size + min(slotOf(Item), Length - 1); };
-    auto Each = [&](function_ref<Values(Int)> Load) {
+    const Int Start = Tile * Size;
+    auto Each = [&](function_ref<Values(unsigned)> Load) {
       Values Flat;
       for (unsigned Item : seq(Items))
-        append_range(Flat, Load(M.i32(Item)));
+        append_range(Flat, Load(Item));
       return Flat;
     };
-    auto Compute = [&] {
-      Sort.forEachElement(
-          M.i32(Items), [&](Int Item) { return SortCode::Spot{Line, PlaceOf(Item)}; },
-          [&](Int Item, Value *Element) {
-            Values Words = toWords(M, {Element, PlaceOf(Item)});
-            Words.truncate(Plan.Words);
-            Room.store(slotOf(Item), Words);
-          });
-      return Each([&](Int Item) { return Room.load(slotOf(Item)); });
+    auto Directly = [&] {
+      const Int Own = Start + slotOf(0), Ahead = Start + Plan.TilesAhead * Size;
+      Values Flat = Each([&](unsigned Item) { return From.load(Own + Item * WarpSize); });
+      M.when(Ahead + Size <= Code.length(), [&] { From.prefetch(Ahead, Size); });
+      return Flat;
     };
-    const Values Flat = M.choose(
-        IsFirst, Compute, [&] { return Each([&](Int Item) { return From.load(PlaceOf(Item)); }); });
+    auto ThroughRoom = [&] {
+      M.when(IsFirst, [&] {
+        Sort.forEachElement({Line, Start}, Length, [&](Int Slot, Value *Element) {
+          Values Words = toWords(M, {Element, Start + Slot});
+          Words.truncate(Plan.Words);
+          Room.store(Slot, Words);
+        });
+      });
+      M.loop(M.thread(), select(IsFirst, M.i32(0), Length), M.i32(M.Threads), {},
+             [&](Int Slot, const Values &) {
+               Room.store(Slot, From.load(Start + Slot));
+               return Values{};
+             });
+      M.barrier();
+      return Each([&](unsigned Item) { return Room.load(slotOf(Item)); });
+    };
+    const Values Flat = M.choose(IsFirst | (Length < Size), ThroughRoom, Directly);
     std::vector<Values> All;
     for (ArrayRef<Value *> Rest = Flat; !Rest.empty();)
       All.push_back(take(Rest, Plan.Words));
@@ -150,13 +155,25 @@ private:
     M.CreateStore(M.CreateTrunc(Count, M.getInt16Ty()), Address);
   }
 
+  /// The lanes that have the same bin. Each lane finds those whose half of the digit is the low
+  /// bits of its own number, which takes one instruction for each bit, and then asks for its two
+  /// halves.
+  Int peersOf(Int Bin) {
+    constexpr unsigned HalfBits = 4;
+    Int Peers = M.i32(-1);
+    for (unsigned First = 0; First < Plan.DigitBits; First += HalfBits) {
+      Int Matching = M.i32(-1);
+      for (unsigned Bit : seq(std::min(HalfBits, Plan.DigitBits - First)))
+        Matching = Matching &
+                   (M.ballot((Bin & 1 << (First + Bit)) == 0) ^ (M.i32(0) - (M.lane() >> Bit) % 2));
+      Peers = Peers & M.wrap(M.shuffleFrom({Matching}, (Bin >> First) % WarpSize)[0]);
+    }
+    return Peers;
+  }
+
   /// How many of the warp's items come before this one in its bin.
   Int rankInWarp(Value *Counters, Int Bin) {
-    Int Peers = M.i32(-1);
-    for (unsigned Bit : seq(Plan.DigitBits)) {
-      const Int IsSet = (Bin & 1 << Bit) != 0, Votes = M.ballot(IsSet);
-      Peers = Peers & select(IsSet, Votes, !Votes);
-    }
+    const Int Peers = peersOf(Bin);
     Value *Counter = counterOf(Counters, M.warp(), Bin);
     const Int Rank = loadCounter(Counter) + M.countBits(Peers & ((M.i32(1) << M.lane()) - 1));
     M.syncWarp();
@@ -207,7 +224,7 @@ private:
 
     // What lies past the end goes to the end of the last bin.
     auto BinOf = [&](unsigned Item) {
-      return select(slotOf(M.i32(Item)) < Length, digitOf(Sort.fromWords(Own[Item]), Digit),
+      return select(Length - slotOf(0) > Item * WarpSize, digitOf(Sort.fromWords(Own[Item]), Digit),
                     M.i32(Bins - 1));
     };
     SmallVector<Int> Ranks;
@@ -270,7 +287,7 @@ private:
         Value *Origin = Plan.PlaceBytes
                             ? fromWords(M, ArrayRef(Words).drop_front(Sort.words()), {Like})[0]
                             : Like;
-        Sort.emit({Line, Place}, Sort.fromWords(Words), M.wrap(Origin));
+        Sort.emitIfWanted({Line, Place}, {Sort.fromWords(Words), M.wrap(Origin)});
       });
     });
   }
@@ -298,13 +315,15 @@ void offerRadix(Offers &Offered) {
     Variant &V = Offered.add(Name, Tuned.RadixThreads, Items);
     const HostInt Lines = V.Space.count(), Tiles = ceilDiv(V.Space.length(), V.Threads * Items);
     const unsigned DigitBits = std::min(MostDigitBits, Log2_32(V.Threads));
-    const RadixPlan Plan{{Offered.S, PlaceBytes ? 4 * Words : Facts.Bytes},
+    const RadixPlan Plan{{Offered, PlaceBytes ? 4 * Words : Facts.Bytes},
                          PlaceBytes,
                          Words,
                          DigitBits,
                          divideCeil(Facts.KeyBits, DigitBits),
-                         Offered.copies(Items & -Items, 16, 512),
+                         Offered.Cost * Items <= 512 ? Items
+                                                     : Offered.copies(Items & -Items, 16, 512),
                          Tuned.RadixReach,
+                         Tuned.RadixTilesAhead,
                          Tiles,
                          bitFloor(min(max(Lines * Tiles / CountingBlocks, 1), MostCounted))};
     V.Blocks = Lines * Tiles;

@@ -43,7 +43,7 @@ public:
         Net(M, Shape.Items, Plan.Words, nullptr), Pass(M.word(format::PassWord).narrow()),
         Line(Code.divide(M.block(), Plan.Parts)), Part(M.block() - Line * M.fromHost(Plan.Parts)),
         Own(M.offset(M.pointerWord(format::ScratchWord), Line * Plan.lineBytes())),
-        Window(M.fromHost(Code.Space.size(*Code.S.Window))) {}
+        Window(Sort.wanted()) {}
 
   void emit() {
     const Int Narrowings = M.fromHost(Plan.Narrowings).narrow();
@@ -104,14 +104,9 @@ private:
   void forEachKey(function_ref<void(Int Key, Int Place)> Visit) {
     const Int Start = Part * M.fromHost(Plan.PartLength);
     const Int Length = min(Code.length() - Start, M.fromHost(Plan.PartLength)).narrow();
-    auto SlotOf = [&](Int Item) { return Item * M.Threads + M.thread(); };
-    Sort.forEachElement(
-        ceilDiv(Length, M.Threads),
-        [&](Int Item) { return SortCode::Spot{Line, Start + min(SlotOf(Item), Length - 1)}; },
-        [&](Int Item, Value *Element) {
-          M.when(SlotOf(Item) < Length,
-                 [&] { Visit(Sort.keyOf(Element), Start.narrow() + SlotOf(Item)); });
-        });
+    Sort.forEachElement({Line, Start}, Length, [&](Int Slot, Value *Element) {
+      Visit(Sort.keyOf(Element), Start.narrow() + Slot);
+    });
   }
 
   void narrow(ArrayRef<Range> Ends) {
@@ -126,19 +121,20 @@ private:
     const Int Counts[] = {Ends[0].IsOpen, Ends[1].IsOpen & !AreOne};
     forEachBin([&](Int Bin) { M.CreateStore(M.i32(0), Net.word(Bin)); });
     M.barrier();
-    for (const bool Keys : {true, false})
-      M.when(Keys ? ByKey : !ByKey, [&] {
-        forEachKey([&](Int Key, Int Place) {
-          for (auto [Index, End] : enumerate(Ends)) {
-            const Int Past = Keys ? Key - End.Key : Place - End.Place;
-            Int IsInside = !below(Keys ? End.LastKey - End.Key : End.LastPlace - End.Place, Past);
-            IsInside = Keys ? IsInside : IsInside & (Key == End.Key);
-            M.when(Counts[Index] & IsInside, [&] {
-              M.addAtomically(M.i32(1), Net.word((Past >> Shift).narrow() + Index * Bins));
-            });
-          }
-        });
+    auto Count = [&](bool Keys) {
+      forEachKey([&](Int Key, Int Place) {
+        for (auto [Index, End] : enumerate(Ends)) {
+          const Int Past = Keys ? Key - End.Key : Place - End.Place;
+          Int IsInside = !below(Keys ? End.LastKey - End.Key : End.LastPlace - End.Place, Past);
+          IsInside = Keys ? IsInside : IsInside & (Key == End.Key);
+          M.when(Counts[Index] & IsInside, [&] {
+            M.addAtomically(M.i32(1), Net.word((Past >> Shift).narrow() + Index * Bins));
+          });
+        }
       });
+    };
+    M.when(ByKey, [&] { Count(true); });
+    M.when(!ByKey, [&] { Count(false); });
     M.barrier();
     forEachBin([&](Int Bin) {
       const Int Count = M.wrap(M.CreateLoad(M.getInt32Ty(), Net.word(Bin)));
@@ -221,13 +217,11 @@ private:
                   return M.CreateLoad(M.getInt32Ty(), candidateAt(Slot, Word));
                 })));
       });
-      Value *Leading = M.CreateBinaryIntrinsic(
-          Intrinsic::ctlz, max(Count, Plan.Capacity / M.Threads) - 1, M.getFalse());
-      Net.sort(M.i32(1) << (M.i32(32) - M.wrap(Leading)), Count);
+      Net.sort(M.bitCeil(max(Count, Plan.Capacity / M.Threads)), Count);
       ForEach(Window.narrow(), [&](Int Slot) {
         const Values Words = Net.at(Low.Rank + Slot);
-        Sort.emit({Line, Sort.firstWanted() + Slot}, Sort.fromWords(ArrayRef(Words).drop_front()),
-                  M.wrap(Words.front()));
+        Sort.emit({Line, Slot}, SortCode::Sorted{Sort.fromWords(ArrayRef(Words).drop_front()),
+                                                 M.wrap(Words.front())});
       });
     });
   }
@@ -263,15 +257,13 @@ void offerSelection(Offers &Offered) {
   const SelectionPlan Plan{DigitBits,
                            KeyPasses,
                            Facts.words() + 1,
-                           Offered.copies(8, 8, 512),
+                           Offered.copies(16, 16, 512),
                            Capacity,
                            Lines.like(KeyPasses + divideCeil(PlaceBits, DigitBits)),
                            ceilDiv(Length, PartLength),
                            PartLength};
   V.Applies =
       Window > 0 && Window <= Capacity / 2 && PartLength <= INT32_MAX / 2 && Length <= UINT32_MAX;
-  // Its bins would take more memory than a shorter line.
-  V.IsPreferred = Length * Facts.Bytes >= Plan.lineBytes();
   V.Blocks = Lines * Plan.Parts;
   V.Passes = Plan.Narrowings + 2;
   V.ScratchBytes = Lines * Plan.lineBytes();

@@ -1,5 +1,7 @@
 #include "SortCode.h"
 
+#include "llvm/ADT/SetVector.h"
+
 using namespace llvm;
 
 namespace axlec {
@@ -45,33 +47,44 @@ Frame SortCode::frameAt(const Spot &At) {
   return F;
 }
 
-Value *SortCode::elementAt(const Spot &At) {
-  Frame F = frameAt(At);
-  return Code.subjects(Id, F).front();
+Int SortCode::wanted() {
+  return Code.S.Window ? M.fromHost(Code.Space.size(*Code.S.Window)) : Code.length();
 }
 
-void SortCode::forEachElement(Int Items, function_ref<Spot(Int)> SpotOf,
-                              function_ref<void(Int, Value *)> Use) {
-  const NodeIds Inputs = inputsOf(Code.S, Id);
-  M.loop(M.i32(0), Items, M.i32(Copies), {}, [&](Int First, const Values &) {
-    Frames All;
-    for (unsigned Item : seq(Copies))
-      All.push_back(Code.fetch(Inputs, frameAt(SpotOf(First + Item)), 1).front());
-    for (auto [Item, F] : enumerate(All))
-      Use(First + Item, Code.subjects(Id, F).front());
-    return Values{};
-  });
+Values SortCode::elementsAt(ArrayRef<Spot> Spots, unsigned Width) {
+  Frames All;
+  for (const Spot &At : Spots)
+    append_range(All, Code.fetch(inputsOf(Code.S, Id), frameAt(At), Width));
+  return Values(map_range(All, [&](Frame &F) { return Code.subjects(Id, F).front(); }));
 }
 
-void SortCode::emit(const Spot &At, Value *Sorted, Int Origin) {
-  const std::optional<SizeId> Window = Code.S.Window;
-  const Int Place = Window ? At.Place.wide() - firstWanted() : At.Place;
-  M.when(Window ? (Place >= 0) & (Place < M.fromHost(Code.Space.size(*Window))) : M.truth(true),
-         [&] {
-           Frame F = frameAt({At.Line, Place});
-           F.Known[Id] = Orders == ordering::positions ? Origin.wide() : Sorted;
-           Code.commit(effectsOf(Code.S, true), F);
-         });
+void SortCode::forEachElement(const Spot &First, Int Length, function_ref<void(Int, Value *)> Use) {
+  Int Next = M.thread();
+  for (const unsigned Batch : SmallSetVector<unsigned, 2>(from_range, std::array{Copies, 1U}))
+    Next = M.wrap(M.loop(Next, Length - (Batch - 1) * M.Threads, M.i32(Batch * M.Threads), {Next},
+                         [&](Int Slot, const Values &) {
+                           SmallVector<Spot> Spots;
+                           for (unsigned Item : seq(Batch))
+                             Spots.push_back({First.Line, First.Place + Slot + Item * M.Threads});
+                           for (auto [Item, Element] : enumerate(elementsAt(Spots)))
+                             Use(Slot + Item * M.Threads, Element);
+                           return Values{Slot + Batch * M.Threads};
+                         })[0]);
+}
+
+void SortCode::emit(const Spot &At, ArrayRef<Sorted> Vector) {
+  const NodeIds Effects = effectsOf(Code.S, true);
+  Frames All = Code.fetch(inputsOf(Code.S, Effects), frameAt(At), Vector.size());
+  for (auto [F, Each] : zip_equal(All, Vector))
+    F.Known[Id] = Orders == ordering::positions ? Each.Origin.wide() : Each.Element;
+  Code.commit(Effects, All);
+}
+
+void SortCode::emitIfWanted(const Spot &At, const Sorted &Result) {
+  if (!Code.S.Window)
+    return emit(At, Result);
+  const Int Place = At.Place.wide() - firstWanted();
+  M.when((Place >= 0) & (Place < wanted()), [&] { emit({At.Line, Place}, Result); });
 }
 
 Value *SortCode::fromWords(ArrayRef<Value *> Words) {

@@ -24,6 +24,7 @@ public:
 
   StageCode &Code;
   Machine &M;
+  const unsigned Copies; // of the element's code that are worth compiling
 
   Frame lineAt(Int Index) { return {&Uniform, Code.unravel(Index, Code.S.Extents.size() - 1)}; }
   Int keyOf(llvm::Value *Of);
@@ -35,13 +36,23 @@ public:
   struct Spot {
     Int Line, Place;
   };
-  /// For each item below `Items`, computes an element and hands it on. Several are in flight, so
-  /// all spots must exist.
-  void forEachElement(Int Items, llvm::function_ref<Spot(Int Item)> SpotOf,
-                      llvm::function_ref<void(Int Item, llvm::Value *)> Use);
-  llvm::Value *elementAt(const Spot &At);
-  /// Does what follows the sort for the element that came from `Origin`, if its place is wanted.
-  void emit(const Spot &At, llvm::Value *Sorted, Int Origin);
+  /// The elements from each spot on, so many along the line. All their loads are in flight at once.
+  Values elementsAt(llvm::ArrayRef<Spot> Spots, unsigned Width = 1);
+  /// The block computes `Length` elements from a spot on, and hands each on with its distance.
+  void forEachElement(const Spot &First, Int Length,
+                      llvm::function_ref<void(Int, llvm::Value *)> Use);
+
+  /// An element in order, and where it came from.
+  struct Sorted {
+    llvm::Value *Element;
+    Int Origin;
+  };
+  /// Does what follows the sort for a vector of results. The spot counts from the first wanted.
+  void emit(const Spot &At, llvm::ArrayRef<Sorted> Vector);
+  /// The same for a spot in the whole line, if it is wanted.
+  void emitIfWanted(const Spot &At, const Sorted &Result);
+  /// How many are.
+  Int wanted();
 
   llvm::Value *fromWords(llvm::ArrayRef<llvm::Value *> Words);
 
@@ -49,7 +60,6 @@ private:
   Frame frameAt(const Spot &At);
   llvm::Value *call(Values Arguments);
 
-  const unsigned Copies; // of the element's code that are worth compiling
   Frame Uniform;
 };
 
