@@ -143,3 +143,16 @@ TEST(a_merge_is_stable) {
       expect_elements(ax::launch<joined>(a, b), want);
     }
 }
+
+AXLE_KERNEL auto running_gaps(ax::in<int> x) {
+  return ax::cumsum(ax::roll(x, -3) * 3 - x + ax::pad(x, 4, 0, ax::edge)(slice{0, -4}) * 5);
+}
+
+TEST(a_scan_reads_the_neighbours_of_its_elements) {
+  for (const index_t n : sizes(1)) {
+    const auto x = integers<int>(n, -999, 999);
+    expect_each(ax::launch<running_gaps>(x), n, [&, sum = std::int64_t{0}](index_t i) mutable {
+      return sum += x[(i + 3) % n] * 3 - x[i] + x[std::max<index_t>(i - 4, 0)] * 5;
+    });
+  }
+}

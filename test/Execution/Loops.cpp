@@ -320,6 +320,8 @@ TEST(rounds_neither_wait_nor_allocate) {
 }
 
 TEST(loops_can_be_captured) {
+  if (!is_simulated() && std::getenv("AXLE_MAX_LAUNCH_MS"))
+    skip("a captured loop is a node even under a time limit");
   const ax::stream s;
   const auto x = words(300);
   auto u = upload(x);

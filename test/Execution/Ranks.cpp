@@ -3,7 +3,6 @@
 // RUN: %on-every-device execution-ranks-small-tiles
 
 #include "Sorting.h"
-#include "Surroundings.h"
 
 template <class T> AXLE_KERNEL auto top(ax::in<T> x, index_t k) { return ax::top_k(x, k); }
 

@@ -5,6 +5,7 @@
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 #include "Axes.h"
+#include "Surroundings.h"
 
 #include <axle/all.h>
 
@@ -57,8 +58,9 @@ template <class T> std::vector<host<T>> patterns(index_t n) {
 /// Around the tiles of each sort, with and without `--small-tiles`.
 inline std::vector<index_t> sort_sizes() {
   std::vector<index_t> all{0, 1, 2, 3, 33, 20011};
-  for (const index_t tile : {8, 256, 512, 768, 1024, 2048, 4096, 6144, 8192, 12288})
-    all.insert(all.end(), {tile - 1, tile, tile + 1});
+  for (const index_t tile : {16, 256, 512, 1024, 1536, 2048, 4096, 6144, 8192, 12288})
+    if (is_simulated() || !has_few_sizes() || tile == 2048)
+      all.insert(all.end(), {tile - 1, tile, tile + 1});
   return all;
 }
 

@@ -70,6 +70,8 @@ for program in "$here"/execution-*; do
     # also in programs without Axle. It looks for races within a block, which one thread shows too.
     settings=()
     [[ $tool == racecheck ]] && settings=(AXLE_TEST_ONE_THREAD=1)
+    # It also crashes on a graph's loop node. Under a time limit the host runs those loops.
+    [[ $tool == racecheck && $name == loops ]] && settings+=(AXLE_MAX_LAUNCH_MS=1000)
     # The driver answers with an error when it is asked whether a capture blocks the default stream.
     calls=explicit
     [[ $name == guest ]] && calls=no

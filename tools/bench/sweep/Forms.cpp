@@ -60,6 +60,7 @@ FORM(blur) {
   auto down = x(before) + 2 * x(inner) + x(after);
   y(inner, inner) = down(all, before) + 2 * down(all, inner) + down(all, after);
 }
+TRIAL(shifted_sum) { rows(0) = ax::sum(ax::abs(x(inner, inner) - x(before, inner))); }
 TRIAL(row_sort) { y = ax::sort(x); }
 TRIAL(row_argsort) { y = ax::cast<float>(ax::argsort(x)); }
 TRIAL(row_top) { y(all, slice{0, 8}) = ax::top_k(x, 8).first; }

@@ -314,7 +314,11 @@ void offerColumns(Offers &Offered) {
     return;
   // Teams keep a short column in registers.
   const HostInt Gains = !sweepsAgain(S) || Offered.Space.length() >= Offered.Tuned.LeastSweptColumn;
-  offerWithWidth(Offered, "column", 1, Gains);
+  // Rows of a few elements straddle sectors, which parked tiles take whole.
+  const bool IsLight = !sweepsAgain(S) && largestFoldGroup(S) <= 4;
+  offerWithWidth(Offered, "column", 1,
+                 Gains &&
+                     !(Offered.favours("long") && Offered.Space.count() < WarpSize && IsLight));
   if (const unsigned Width = std::min(Offered.plainWidth(), bit_floor(128 / largestFoldGroup(S)));
       Width > 1)
     // Between sweeps the cache keeps short columns, if a block takes few of them.

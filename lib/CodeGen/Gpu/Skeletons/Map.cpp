@@ -120,6 +120,34 @@ static void coverInBands(Variant &V, HostInt AheadBytes) {
   };
 }
 
+/// A brief stage waits for its instructions, and not for memory. So a warp keeps to one row, where
+/// a thread finds its position once.
+static void coverRowByRow(Variant &V) {
+  const HostInt Length = V.Space.length(), Parts = ceilDiv(Length, WarpSize * V.Items);
+  const HostInt Warps = V.Space.count() / max(Length, 1) * Parts;
+  V.Blocks = ceilDiv(Warps * WarpSize, V.Threads);
+  V.Emit = [=](StageCode &Code, const Variant &Shape) {
+    Machine &M = Code.M;
+    const NodeIds Effects = effectsOf(Code.S, true), Inputs = inputsOf(Code.S, Effects);
+    const Int Warp = M.block() * M.warps() + M.warp(), Row = Code.divide(Warp, Parts);
+    M.when(Warp < M.fromHost(Warps), [&] {
+      const Int Length = Code.length().narrow();
+      const Int First =
+          (Warp - Row * M.fromHost(Parts)).narrow() * (WarpSize * Shape.Items) + M.lane();
+      const SmallVector<Int, 3> OfRow = Code.unravel(Row, Code.S.Extents.size() - 1);
+      Frames All;
+      for (unsigned Item : seq(Shape.Items)) {
+        Frame At{.Position = OfRow};
+        At.Position.push_back(min(First + Item * WarpSize, Length - 1).wide());
+        All.push_back(Code.fetch(Inputs, At, 1).front());
+      }
+      M.pinLoads();
+      for (auto [Item, F] : enumerate(All))
+        M.when(First + Item * WarpSize < Length, [&] { Code.commit(Effects, F); });
+    });
+  };
+}
+
 void offerMap(Offers &Offered) {
   const Stage &S = Offered.S;
   const Tuning &Tuned = Offered.Tuned;
@@ -145,6 +173,14 @@ void offerMap(Offers &Offered) {
               Offered.itemsFor(Gathers ? Tuned.MapGatheredBytes : Tuned.MapVectorBytes, Width, 16),
               Width))
         .requireVectors(Offered.Usual);
+
+  if (!IsStencil)
+    return;
+  Variant &Brief = Offered.add("brief", Tuned.MapThreads, Offered.copies(Tuned.BriefItems, Most));
+  coverRowByRow(Brief);
+  Brief.Applies = Brief.Space.length() <= INT32_MAX / 2;
+  Brief.IsPreferred = Offered.isBrief() && !Offered.favours("vector") &&
+                      Brief.Space.length() >= WarpSize * Brief.Items / 2;
 }
 
 } // namespace axlec

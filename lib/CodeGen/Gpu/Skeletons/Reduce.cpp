@@ -132,8 +132,9 @@ void offerReduce(Offers &Offered) {
   auto Cover = [&](Variant &V) -> Variant & {
     constexpr unsigned MostPartialsOfThread = 16;
     const HostInt Tiles = max(ceilDiv(V.Space.count(), V.Threads * V.Items), 1);
-    const HostInt Each =
-        ceilDiv(Tiles, std::min(Tuned.MostPartials, V.Threads * MostPartialsOfThread));
+    const HostInt Each = ceilDiv(
+        Tiles, select(Offered.isBrief() && !Offered.Options.SmallTiles, Tuned.MostBriefPartials,
+                      std::min(Tuned.MostPartials, V.Threads * MostPartialsOfThread)));
     V.Blocks = ceilDiv(Tiles, Each);
     V.ScratchBytes = select(Tiles > 1, V.Blocks * Bytes, 0);
     V.ArenaBytes = select(Tiles > 1, ArenaCounterBytes, 0);

@@ -177,7 +177,8 @@ void offerShort(Offers &Offered) {
                            Runs,
                            RunLength,
                            select(HasRows, min(Length, V.Threads), 1),
-                           Offered.Cost <= Tuned.MostPairedCost};
+                           Offered.Cost <= Tuned.MostPairedCost &&
+                               nodesOf(Offered.S, NodeKind::Scan).empty()};
 
   V.Applies = Length > 0 && Runs <= V.Threads && Space.isAffineAsUsual();
   // A team shuffles for each scan and again for what folds it, where a thread's run does both at
