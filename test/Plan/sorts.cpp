@@ -23,6 +23,7 @@ AXLE_KERNEL void backwards_in_place(inout<int> x) {
 }
 
 // CHECK-LABEL: kernel best
+// CHECK: temporary temp0: [10] of 8 bytes
 // CHECK: stage 0: sort over [x.extent(0)] along axis 0 for [10] of each line
 // CHECK: stage 1: map over [10]
 AXLE_KERNEL auto best(in<float> x) { return top_k(x, 10); }
