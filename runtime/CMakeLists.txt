@@ -9,17 +9,18 @@ add_library(axle-runtime STATIC
     Api/LaunchEntry.cpp Api/ModuleEntries.cpp Api/StreamEntries.cpp
     Choice/ByProgram.cpp Choice/Chooser.cpp
     Control/Recording.cpp Control/StepTraits.cpp Control/Variables.cpp
+    Cpu/Blocks.cpp Cpu/Cores.cpp Cpu/MachineCode.cpp Cpu/Pool.cpp Cpu/Runner.cpp Cpu/Sort.cpp
+    Cpu/Workspace.cpp
     Cuda/Allocations.cpp Cuda/CudaApi.cpp Cuda/Device.cpp Cuda/ForeignCaptures.cpp Cuda/Graph.cpp
     Cuda/Grid.cpp Cuda/Loader.cpp Cuda/Resources.cpp Cuda/Session.cpp Cuda/Stream.cpp
     Errors/Faults.cpp Errors/Origin.cpp
     Format1/Chooser.cpp Format1/ChooserAlongAxis.cpp Format1/IndexSpace.cpp Format1/Load.cpp
-    Launch/BlockRunner.cpp Launch/DeviceCopy.cpp Launch/ForeignFile.cpp Launch/ForeignModule.cpp
-    Launch/GpuLaunch.cpp Launch/Images.cpp Launch/Kernel.cpp Launch/StepRunner.cpp
-    Launch/Transfer.cpp Launch/Watchdog.cpp
+    Launch/BlockRunner.cpp Launch/CpuGraph.cpp Launch/CpuLaunch.cpp Launch/DeviceCopy.cpp
+    Launch/ForeignFile.cpp Launch/ForeignModule.cpp Launch/GpuLaunch.cpp Launch/Images.cpp
+    Launch/Kernel.cpp Launch/StepRunner.cpp Launch/Transfer.cpp Launch/Watchdog.cpp
     Memory/HostArrays.cpp Memory/Overlap.cpp Memory/Region.cpp Memory/Strides.cpp
     Profile/Nvtx.cpp Profile/Profile.cpp
-    Reference/CpuGraph.cpp Reference/CpuLaunch.cpp Reference/Eager.cpp
-  Reference/Sort.cpp
+    Reference/Eager.cpp Reference/Launch.cpp Reference/Sort.cpp
     Rules/Capture.cpp Rules/Preconditions.cpp Rules/Signature.cpp
     $<TARGET_OBJECTS:axle-format-objects>)
 set_target_properties(axle-runtime PROPERTIES OUTPUT_NAME axle EXPORT_NAME static_runtime)
@@ -29,7 +30,8 @@ set_target_properties(axle-runtime PROPERTIES CXX_VISIBILITY_PRESET default)
 target_link_libraries(axle-runtime PRIVATE $<BUILD_INTERFACE:axle-runtime-headers>)
 
 # The simulated device runs a kernel's IR.
-_axle_compile_kernels(axle-runtime Launch/CopyKernels.cpp $<$<BOOL:${AXLE_BUILD_TESTS}>:--embed-ir>)
+_axle_compile_kernels(axle-runtime Launch/CopyKernels.cpp --no-cpu
+                      $<$<BOOL:${AXLE_BUILD_TESTS}>:--embed-ir>)
 
 # For plug-ins, which cannot see each other's symbols. Its state is never torn down, so it stays
 # loaded. Any minor release may change the entry points in axle::detail.

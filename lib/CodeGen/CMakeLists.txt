@@ -1,15 +1,24 @@
 axle_compiler_library(axle-codegen
   SOURCES
-    Accumulators.cpp Contraction.cpp ElementCode.cpp Emitter.cpp IndexSpace.cpp LineTable.cpp
-    Nodes.cpp Packing.cpp Shortcuts.cpp Sweeps.cpp TileValues.cpp VectorAccess.cpp VectorPlan.cpp
-    Gpu/Images.cpp Gpu/KernelModule.cpp Gpu/Variants.cpp
+    Accumulators.cpp CodeGen.cpp CompilerPool.cpp Contraction.cpp ElementCode.cpp Emitter.cpp
+    IndexSpace.cpp LineTable.cpp LowerLibraryCalls.cpp Nodes.cpp Packing.cpp ScalarImports.cpp
+    Shortcuts.cpp StoredStage.cpp Sweeps.cpp TileValues.cpp VectorAccess.cpp VectorPlan.cpp
+    Cpu/CpuImages.cpp
+    Cpu/Skeletons/Bins.cpp Cpu/Skeletons/Columns.cpp Cpu/Skeletons/Contracted.cpp
+    Cpu/Skeletons/Phases.cpp Cpu/Skeletons/Rows.cpp Cpu/Skeletons/Skeletons.cpp
+    Cpu/Skeletons/Sorted.cpp Cpu/Skeletons/Tiling.cpp
+    Cpu/Vectors/Access.cpp Cpu/Vectors/BlockModule.cpp Cpu/Vectors/Effects.cpp Cpu/Vectors/Folds.cpp
+    Cpu/Vectors/Lanes.cpp Cpu/Vectors/Walk.cpp
+    Cpu/X86/Backend.cpp Cpu/X86/Halves.cpp Cpu/X86/Linker.cpp Cpu/X86/LowerScalars.cpp
+    Cpu/X86/Routines.cpp Cpu/X86/Wide.cpp Cpu/X86/Widener.cpp
+    Gpu/GpuImages.cpp Gpu/KernelModule.cpp Gpu/Variants.cpp
     Gpu/Parts/Compact.cpp Gpu/Parts/Folds.cpp Gpu/Parts/HaloBox.cpp Gpu/Parts/Machine.cpp
     Gpu/Parts/ParkedBox.cpp Gpu/Parts/ParkedTile.cpp Gpu/Parts/Parking.cpp
     Gpu/Parts/RegisterTiles.cpp Gpu/Parts/RowStores.cpp Gpu/Parts/Runs.cpp Gpu/Parts/Scatter.cpp
     Gpu/Parts/StageCode.cpp Gpu/Parts/Team.cpp Gpu/Parts/TensorTiles.cpp Gpu/Parts/TileTree.cpp
     Gpu/Parts/TreeNodes.cpp
-    Gpu/Ptx/CompilerPool.cpp Gpu/Ptx/EarlyStart.cpp Gpu/Ptx/Libdevice.cpp
-    Gpu/Ptx/LowerLibraryCalls.cpp Gpu/Ptx/MathPeepholes.cpp Gpu/Ptx/PtxCompiler.cpp
+    Gpu/Ptx/EarlyStart.cpp Gpu/Ptx/Libdevice.cpp Gpu/Ptx/LowerMath.cpp Gpu/Ptx/MathPeepholes.cpp
+    Gpu/Ptx/PtxCompiler.cpp Gpu/Ptx/Targets.cpp
     Gpu/Skeletons/Blocked.cpp Gpu/Skeletons/Columns.cpp Gpu/Skeletons/Contracted.cpp
     Gpu/Skeletons/ContractionOffers.cpp Gpu/Skeletons/Joint.cpp Gpu/Skeletons/Long.cpp
     Gpu/Skeletons/Map.cpp Gpu/Skeletons/PrivateBins.cpp Gpu/Skeletons/Reduce.cpp

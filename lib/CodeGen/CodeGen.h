@@ -8,6 +8,10 @@ namespace axlec {
 
 struct CodeGenOptions {
   std::vector<uint32_t> Targets = {75, 80, 90}; // ascending
+  /// For which there is code for the CPU.
+  std::vector<format::InstructionSet> InstructionSets = {format::InstructionSet::Baseline,
+                                                         format::InstructionSet::Avx2,
+                                                         format::InstructionSet::Avx512};
   std::string LibdevicePath;
   bool FastMath = false;
   /// Puts the user's lines in the PTX, and changes no instruction.
@@ -31,14 +35,14 @@ struct CodeGenFailure {
   std::string Message;
 };
 
-/// Makes an image of each plan, with PTX for each variant and target.
+/// Makes an image of each plan, with code for each variant, target and instruction set.
 std::optional<CodeGenFailure> buildImages(llvm::ArrayRef<Plan> Plans, const Module &Program,
                                           const CodeGenOptions &Options,
                                           std::vector<format::Image> &Images);
 
-enum class Listing : uint8_t { LLVM, Ptx };
+enum class Listing : uint8_t { LLVM, Ptx, Assembly };
 
-/// Every GPU kernel of these plans as one module, for the highest target.
+/// These plans' GPU kernels for the highest target, or their CPU code for the best instruction set.
 llvm::Error printListing(llvm::ArrayRef<Plan> Plans, const Module &Program,
                          const CodeGenOptions &Options, Listing What, llvm::raw_ostream &Out);
 

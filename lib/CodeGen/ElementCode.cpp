@@ -145,14 +145,14 @@ Value *ElementCode::compute(NodeId Id, Frame &F) {
     return M.word(M.Parameters.Sizes[S.FirstSize + N.Index].Word);
   case NodeKind::Index:
     // Without overflow LLVM can tell which of two neighbours' positions comes first.
-    return M.CreateNSWAdd(M.word(wordOf(Id)) + offsetOf(operandOf(Id), F),
-                          offsetAhead(operandOf(Id), F));
+    return M.CreateNSWAdd(numberOf(Id) + offsetOf(operandOf(Id), F), offsetAhead(operandOf(Id), F));
   case NodeKind::Load:
   case NodeKind::Gather:
     return M.update(isWanted(Id, F), {Constant::getNullValue(N.Type)},
                     [&] { return Values{M.CreateLoad(N.Type, sourceOf(Id, F))}; })[0];
   case NodeKind::Table: {
-    Value *Table = M.CreateInsertValue(PoisonValue::get(N.Type), addressOf(Id, F), 0);
+    Value *First = M.CreateAddrSpaceCast(addressOf(Id, F), N.Type->getStructElementType(0));
+    Value *Table = M.CreateInsertValue(PoisonValue::get(N.Type), First, 0);
     for (auto [Axis, Stride] : enumerate(Operands))
       Table = M.CreateInsertValue(Table, Stride, Axis + 1);
     return Table;

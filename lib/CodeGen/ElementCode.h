@@ -57,8 +57,11 @@ public:
   Frame frameAt(Int Index, unsigned Ahead, const Frame &Shared);
   /// Of the operand's element at the origin.
   llvm::Value *baseOf(NodeId Id) { return M.pointerWord(wordOf(Id)); }
+  /// The same for one that is a number.
+  Int numberOf(NodeId Id) { return M.word(wordOf(Id)); }
   llvm::Value *addressOf(NodeId Id, const Frame &At);
   Int strideBytes(NodeId Id, size_t Axis);
+  Int sumOf(llvm::ArrayRef<Quotient> Quotients, const Frame &At);
 
   llvm::Value *evaluate(NodeId Id, Frame &F);
   /// The first operand of each node: what it folds, stores or guards. Computes masks and indices
@@ -115,7 +118,6 @@ private:
   llvm::Value *sourceOf(NodeId Id, Frame &F);
   /// Whether it reads at all. This computes all that its address takes.
   Int isWanted(NodeId Id, Frame &F);
-  Int sumOf(llvm::ArrayRef<Quotient> Quotients, const Frame &At);
   Int strideOf(const Operand &O, size_t Axis);
   Int offsetOf(const Operand &O, const Frame &At);
   Int offsetAhead(const Operand &O, const Frame &At);

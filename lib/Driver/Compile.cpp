@@ -10,6 +10,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MD5.h"
+#include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
 
@@ -18,6 +19,40 @@ namespace axlec {
 char AlreadyReported::ID;
 
 namespace {
+
+bool generatesCode(Goal Wanted) {
+  return Wanted != Goal::Check && Wanted != Goal::IR && Wanted != Goal::Plan;
+}
+
+bool embedsCode(Goal Wanted) {
+  return generatesCode(Wanted) && !is_contained({Goal::LLVM, Goal::Ptx, Goal::Assembly}, Wanted);
+}
+
+/// Such a program runs its kernels as the host compiler built them, where its tools can follow.
+bool isBuiltForDebugging(const Options &Given) {
+  bool IsOptimized = false;
+  std::set<StringRef> Sanitizers;
+  for (StringRef Flag : Given.HostFlags)
+    if (Flag.starts_with("-O"))
+      IsOptimized = Flag != "-O0";
+    else if (Flag.consume_front("-fsanitize="))
+      for (const StringRef Name : split(Flag, ','))
+        Sanitizers.insert(Name);
+    else if (Flag.consume_front("-fno-sanitize="))
+      std::erase_if(Sanitizers, [&](StringRef Name) {
+        return Flag == "all" || is_contained(split(Flag, ','), Name);
+      });
+  return !Sanitizers.empty() || (Given.CodeGen.LineInfo && !IsOptimized);
+}
+
+CodeGenOptions codeGenOptions(const Options &Given) {
+  CodeGenOptions CodeGen = Given.CodeGen;
+  const bool HasReference = Given.Wanted != Goal::Module && Given.Wanted != Goal::Assembly;
+  if (!Given.WantsCpuCode || Triple(sys::getProcessTriple()).getArch() != Triple::x86_64 ||
+      (HasReference && isBuiltForDebugging(Given)))
+    CodeGen.InstructionSets.clear();
+  return CodeGen;
+}
 
 /// Everything after the frontend. Its errors go to the reporter.
 class Pipeline {
@@ -43,8 +78,10 @@ public:
     if (Given.Wanted == Goal::Plan) {
       for (const Plan &P : Plans)
         print(P, Out);
-    } else if (Given.Wanted == Goal::LLVM || Given.Wanted == Goal::Ptx) {
-      const Listing What = Given.Wanted == Goal::LLVM ? Listing::LLVM : Listing::Ptx;
+    } else if (!embedsCode(Given.Wanted)) {
+      const Listing What = Given.Wanted == Goal::LLVM  ? Listing::LLVM
+                           : Given.Wanted == Goal::Ptx ? Listing::Ptx
+                                                       : Listing::Assembly;
       failed(printListing(Plans, Program, CodeGen, What, Out), Refusal::CannotCompile,
              Plans.size() == 1 ? Program.Kernels.front().Where : Location{});
     } else {
@@ -93,14 +130,6 @@ private:
   Module &Program;
   Reporter &Report;
 };
-
-bool generatesCode(Goal Wanted) {
-  return Wanted != Goal::Check && Wanted != Goal::IR && Wanted != Goal::Plan;
-}
-
-bool embedsCode(Goal Wanted) {
-  return generatesCode(Wanted) && Wanted != Goal::LLVM && Wanted != Goal::Ptx;
-}
 
 Expected<std::string> moduleOf(const std::vector<format::Image> &Images, StringRef Source) {
   if (Images.empty())
@@ -153,13 +182,14 @@ Expected<std::string> fingerprintKernels(const Options &Given, const Installatio
     Out.write_escaped(File) << "\"\n";
   }
   // Those of AXLEC_FLAGS and CXX are on no command line.
-  const CodeGenOptions &CodeGen = Given.CodeGen;
+  const CodeGenOptions CodeGen = codeGenOptions(Given);
+  const auto Sets = map_range(CodeGen.InstructionSets, [](auto Set) { return int(Set); });
   const std::string Flags =
-      formatv("{0} {1:$[,]} {2}{3}{4}{5}{6} {7} {8:$[,]} {9:$[,]} {10} {11}", AXLE_VERSION,
-              iterator_range(CodeGen.Targets), CodeGen.FastMath, CodeGen.LineInfo, CodeGen.EmbedIR,
-              CodeGen.SmallTiles, Given.EmbedCubins, CodeGen.Sabotage,
+      formatv("{0} {1:$[,]} {2}{3}{4}{5}{6} {7} {8:$[,]} {9:$[,]} {10} {11} {12:$[,]}",
+              AXLE_VERSION, iterator_range(CodeGen.Targets), CodeGen.FastMath, CodeGen.LineInfo,
+              CodeGen.EmbedIR, CodeGen.SmallTiles, Given.EmbedCubins, CodeGen.Sabotage,
               iterator_range(Given.ClangFlags), iterator_range(Given.HostFlags),
-              expectedToOptional(Files.libdevice()).value_or(""), Read->Hash);
+              expectedToOptional(Files.libdevice()).value_or(""), Read->Hash, Sets);
   Out << "#pragma axle kernels " << MD5::hash(arrayRefFromStringRef(Flags)).digest() << '\n';
   return Text;
 }
@@ -171,7 +201,7 @@ Expected<std::optional<std::string>> compileKernels(const Options &Given, const 
   if (Error Missing = frontendOptions(Given, Files, Source).moveInto(Frontend))
     return Missing;
   append_range(Frontend.Flags, MoreFlags);
-  CodeGenOptions CodeGen = Given.CodeGen;
+  CodeGenOptions CodeGen = codeGenOptions(Given);
   if (generatesCode(Given.Wanted))
     if (Error Missing = Files.libdevice().moveInto(CodeGen.LibdevicePath))
       return Missing;

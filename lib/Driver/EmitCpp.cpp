@@ -102,7 +102,7 @@ void emitBindings(ArrayRef<Binding> Bindings, ArrayRef<format::Image> Images,
     const std::string Image = format::encode(Kernel);
     Out << "\nstatic const ::axle::detail::image axle_image_" << Index << " = {";
     emitLiteral(Image, Out);
-    Out << ",\n    " << Image.size() << ", nullptr};\n";
+    Out << ",\n    " << Image.size() << ", nullptr, ::axle::detail::is_sanitized};\n";
     if (!Bound.Prelude.empty())
       Out << Bound.Prelude << '\n';
     // Clang ignores the attribute on a friend, so the header cannot do this.

@@ -24,7 +24,8 @@ namespace {
 
 constexpr StringLiteral Help = R"(Usage: axlec [options] <file>...
 
-Compiles the AXLE_KERNEL functions in C++ sources to PTX, and the rest with the host compiler.
+Compiles the AXLE_KERNEL functions in C++ sources for GPUs and the CPU, and the rest with the host
+compiler.
 
 Output:
   -o <file>               Where to write; the default is a.out, <source>.o or standard output
@@ -36,6 +37,7 @@ Output:
                             plan    one 'stage' for each pass over memory
                             llvm    the GPU kernels as LLVM IR
                             ptx     the GPU kernels as PTX
+                            asm     the code for the CPU, in the best instruction set
                             cpp     the C++ file to compile in place of the source
                             module  the kernels alone, as a file for axle::module
   --no-simplify           With --emit=ir, write the IR as it was lifted
@@ -46,6 +48,8 @@ Output:
 Kernels:
   --arch=<sm_XY>,...      Targets, from sm_75; the default runs on all of them
   --[no-]cubin            Also embed machine code, which saves the driver's compilation
+  --[no-]cpu              Also embed code for the CPU, which is the default
+  --cpu-isa=<set>,...     Its instruction sets; the default is baseline,avx2,avx512
   -g                      Also give profilers the source lines of the GPU code
   --[no-]fast-math        Approximate float division, roots and common functions
   --[no-]check-bounds     Check table(i) in element functions on the GPU too
@@ -218,13 +222,15 @@ private:
                               .Case("plan", Goal::Plan)
                               .Case("llvm", Goal::LLVM)
                               .Case("ptx", Goal::Ptx)
+                              .Case("asm", Goal::Assembly)
                               .Case("cpp", Goal::Cpp)
                               .Case("module", Goal::Module)
                               .Default(std::nullopt);
       if (Wanted)
         want(*Wanted);
       else
-        fail("cannot emit '" + *Stage + "'; the stages are ir, plan, llvm, ptx, cpp and module");
+        fail("cannot emit '" + *Stage +
+             "'; the stages are ir, plan, llvm, ptx, asm, cpp and module");
       return true;
     }
     const auto Wanted = StringSwitch<std::optional<Goal>>(Current)
@@ -249,6 +255,7 @@ private:
                        .Case("fast-math", &Result.CodeGen.FastMath)
                        .Case("check-bounds", &Result.CheckBounds)
                        .Case("cubin", &Result.EmbedCubins)
+                       .Case("cpu", &Result.WantsCpuCode)
                        .Default(nullptr);
     if (Switch)
       *Switch = IsOn;
@@ -264,6 +271,8 @@ private:
       setLanguage(*Value);
     else if (Takes("--arch"))
       setTargets(*Value);
+    else if (Takes("--cpu-isa"))
+      setInstructionSets(*Value);
     else if (Takes("--host-compiler"))
       Result.HostCompiler = *Value;
     else if (Takes("--cuda-path"))
@@ -429,6 +438,18 @@ private:
     }
     sort(Targets);
     Targets.erase(unique(Targets), Targets.end());
+  }
+
+  void setInstructionSets(StringRef List) {
+    Result.CodeGen.InstructionSets.clear();
+    for (const StringRef Name : split(List, ',')) {
+      const auto *Found = find(format::InstructionSetNames, std::string_view(Name));
+      if (Found == std::end(format::InstructionSetNames))
+        return fail("unknown instruction set '" + Name +
+                    "'; --cpu-isa takes baseline, avx2 and avx512");
+      Result.CodeGen.InstructionSets.push_back(
+          format::InstructionSet(Found - format::InstructionSetNames));
+    }
   }
 
   bool namesFusion(StringRef Pattern) {

@@ -17,6 +17,7 @@ enum class Goal : uint8_t {
   Plan,
   LLVM,
   Ptx,
+  Assembly,
   Cpp,
   Module,
   Help,
@@ -54,7 +55,7 @@ struct Options {
   DependencyOptions Dependencies;
 
   CodeGenOptions CodeGen;
-  bool CheckBounds = false, EmbedCubins = false;
+  bool CheckBounds = false, EmbedCubins = false, WantsCpuCode = true;
   bool Simplify = true;
   bool RemarkFused = false, RemarkMissed = false;
   /// The names of Axle's warnings that are off.

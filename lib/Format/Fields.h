@@ -50,7 +50,9 @@ AXLE_SCHEMA(ValueWords, AT(1, Parameter), AT(2, Word))
 AXLE_SCHEMA(Variant, AT(1, Name), AT(2, Entry), AT(3, Threads), AT(4, SharedBytes), AT(5, Applies),
             AT(6, IsPreferred), AT(7, Blocks), AT(8, Passes), AT(9, IdleInLastPass),
             AT(10, ScratchBytes), AT(11, ArenaBytes), AT(12, Geometry), AT(13, Ptx), AT(14, Cubins),
-            AT(15, MoreSharedBytes), AT(16, ClusterBlocks))
+            AT(15, MoreSharedBytes), AT(16, ClusterBlocks), AT(17, ThreadBytes), AT(18, Turn))
+AXLE_SCHEMA(Fixup, AT(1, Offset), AT(2, Symbol))
+AXLE_SCHEMA(CpuCode, AT(1, Needs), AT(2, Bytes), AT(3, Fixups), AT(4, Entries))
 AXLE_SCHEMA(Stage, AT(1, Where), AT(2, Words), AT(3, Extents), AT(4, Addresses), AT(5, Sizes),
             AT(6, Values), AT(7, Program), AT(8, Variants), AT(9, GuardWord))
 AXLE_SCHEMA(SafeAlias, AT(1, In), AT(2, Out))
@@ -61,7 +63,7 @@ AXLE_SCHEMA(Step, AT(1, Kind), AT(2, Subject), AT(3, Other), AT(4, IsOnDevice), 
 AXLE_SCHEMA(Image, AT(1, Features), AT(2, Name), AT(3, Where), AT(4, Targets), AT(5, HasLineInfo),
             AT(6, Parameters), AT(7, Results), AT(8, Sizes), AT(9, Checks), AT(10, Sites),
             AT(11, Buffers), AT(12, SafeAliases), AT(13, Stages), AT(14, Variables), AT(15, Blocks),
-            AT(16, Steps))
+            AT(16, Steps), AT(17, CpuStages), AT(18, CpuCodes))
 
 #undef AT
 #undef AXLE_SCHEMA

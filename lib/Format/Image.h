@@ -4,6 +4,7 @@
 // are part of the format, and Fields.h has the fields' tags.
 #pragma once
 
+#include "CpuCode.h"
 #include "SizeProgram.h"
 
 #include <axle/detail/protocol.h>
@@ -132,6 +133,7 @@ inline constexpr std::uint32_t ArenaCounterBytes = 4096;
 
 /// What fits in a GPU kernel's parameters.
 inline constexpr std::uint32_t MaxWords = 4094;
+inline constexpr std::uint32_t MaxCpuWords = 1 << 16;
 
 inline constexpr std::uint32_t NoBuffer = UINT32_MAX;
 
@@ -159,7 +161,8 @@ struct ValueWords {
 inline constexpr std::uint32_t FirstTargetToStartEarly = 90;
 inline constexpr std::uint32_t FirstTargetWithClusters = 90;
 
-/// One GPU kernel that can run a stage. Its sizes are steps of the stage's program.
+/// One GPU kernel, or one `BlockFunction`, that can run a stage. Its sizes are steps of the stage's
+/// program.
 struct Variant {
   std::string Name; // of its form, as in "tiled"
   std::string Entry;
@@ -173,6 +176,9 @@ struct Variant {
   SizeId ScratchBytes = 0, ArenaBytes = 0;
   SizeId MoreSharedBytes = 0;
   SizeId ClusterBlocks = 0; // if above 1, so many neighbouring blocks run at the same time
+  // On the CPU.
+  SizeId ThreadBytes = 0; // the running thread's own memory
+  SizeId Turn = 0;        // if not 0, threads take so many blocks at a time, in order
   std::vector<SizeWord> Geometry{};
   /// One PTX module for each of `Image::Targets`, loaded on first use.
   std::vector<std::string> Ptx{};
@@ -266,6 +272,9 @@ struct Image {
   std::vector<Buffer> Buffers;
   std::vector<SafeAlias> SafeAliases;
   std::vector<Stage> Stages;
+  /// The same stages for the CPU, and their code in ascending order. Both may be empty.
+  std::vector<Stage> CpuStages;
+  std::vector<CpuCode> CpuCodes;
 
   /// What blocks hand on. They are numbered on from the parameters, and used as those are. A value
   /// is an i64 on the host. An array has the extents of its buffer in the block that runs, and

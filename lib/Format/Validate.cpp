@@ -24,7 +24,9 @@ public:
     checkEach(Kernel.Sites);
     checkEach(Kernel.Buffers);
     checkEach(Kernel.SafeAliases);
-    checkEach(Kernel.Stages);
+    checkEach(Kernel.Stages, MaxWords, Kernel.Targets.size());
+    checkEach(Kernel.CpuStages, MaxCpuWords, std::size_t{0});
+    checkEach(Kernel.CpuCodes);
     require(!Kernel.Blocks.empty() || Kernel.Variables.empty(), "variables belong to no block");
     if (!Defect)
       checkEach(Kernel.Blocks);
@@ -186,8 +188,23 @@ private:
     require(false, "a step has an unknown kind");
   }
 
-  void check(const Stage &S) {
-    require(S.Words >= FirstFreeWord && S.Words <= MaxWords, "a parameter block has a wrong size");
+  void check(const CpuCode &Code) {
+    std::size_t Variants = 0;
+    for (const Stage &S : Kernel.CpuStages) {
+      Variants += S.Variants.size();
+      require(S.Words % 2 == 0, "a parameter block has a wrong size");
+    }
+    require(Kernel.CpuStages.size() == Kernel.Stages.size() && Code.Entries.size() == Variants,
+            "a stage has no code for the CPU");
+    for (const std::uint32_t Entry : Code.Entries)
+      require(Entry < Code.Bytes.size(), "an entry lies outside its code");
+    for (const Fixup &Each : Code.Fixups)
+      require(Each.Offset + sizeof(std::uint64_t) <= Code.Bytes.size(),
+              "an address lies outside its code");
+  }
+
+  void check(const Stage &S, std::uint32_t MostWords, std::size_t Targets) {
+    require(S.Words >= FirstFreeWord && S.Words <= MostWords, "a parameter block has a wrong size");
     require(!S.Variants.empty(), "a stage has no code");
     checkWords(S, S.GuardWord, 1);
     checkProgram(S.Program, &S);
@@ -195,7 +212,7 @@ private:
     checkEach(S.Addresses, S);
     checkEach(S.Sizes, S);
     checkEach(S.Values, S);
-    checkEach(S.Variants, S);
+    checkEach(S.Variants, S, Targets);
   }
 
   void checkWords(const Stage &S, std::uint64_t First, std::uint64_t Count) {
@@ -219,17 +236,17 @@ private:
       checkWords(S, W.Word, (valueBytes(W.Parameter) + 7) / 8);
   }
 
-  void check(const Variant &V, const Stage &S) {
+  void check(const Variant &V, const Stage &S, std::size_t Targets) {
     require(V.Threads > 0, "a variant has no threads");
     require(std::max({V.Applies, V.IsPreferred, V.Blocks, V.Passes, V.IdleInLastPass,
-                      V.ScratchBytes, V.ArenaBytes, V.MoreSharedBytes, V.ClusterBlocks}) <
-                S.Program.size(),
+                      V.ScratchBytes, V.ArenaBytes, V.MoreSharedBytes, V.ClusterBlocks,
+                      V.ThreadBytes, V.Turn}) < S.Program.size(),
             "a size is not defined");
     for (const SizeWord &W : V.Geometry) {
       require(W.Size < S.Program.size(), "a size is not defined");
       checkWords(S, W.Word, 1);
     }
-    require(V.Ptx.size() == Kernel.Targets.size(), "a variant lacks code for a target");
+    require(V.Ptx.size() == Targets, "a variant lacks code for a target");
     require(V.Cubins.size() == V.Ptx.size(), "a variant's cubins do not match its targets");
   }
 

@@ -159,6 +159,9 @@ inline constexpr llvm::StringLiteral ArgumentGlobalPrefix = "axle.argument.";
 
 /// `void (i32 site, i64 a, i64 b)`: reports that the rule at `Kernel::Sites[site]` is broken.
 inline constexpr llvm::StringLiteral FaultFunction = "axle.fault";
+/// `void (i32 site, i64 index, i64 extent)`: the same if the index is out of range, on the CPU
+/// alone.
+inline constexpr llvm::StringLiteral BoundsFunction = "axle.bounds";
 
 /// `{ptr addrspace(1) first element, i64 stride in elements...}`.
 llvm::StructType *tableType(llvm::LLVMContext &Context, size_t Rank);

@@ -63,7 +63,8 @@ static bool hasLoops(const Function &Function) {
 bool isHarmless(const Function &Function) {
   return !hasLoops(Function) && none_of(instructions(Function), [](const Instruction &I) {
     if (auto *Call = dyn_cast<CallInst>(&I))
-      return Call->getCalledFunction()->getName() == FaultFunction || Call->doesNotReturn() ||
+      return is_contained({FaultFunction, BoundsFunction}, Call->getCalledFunction()->getName()) ||
+             Call->doesNotReturn() ||
              any_of(Call->args(), [](const Value *V) { return V->getType()->isPointerTy(); });
     return I.mayReadOrWriteMemory() || isa<UnreachableInst>(I) ||
            (I.isIntDivRem() && !isa<Constant>(I.getOperand(1)));
@@ -117,7 +118,8 @@ unsigned estimateCost(const Function &Function) {
   };
   unsigned Cost = 0;
   for (const Instruction &I : instructions(Function))
-    if (!isa<ReturnInst, PHINode, ExtractValueInst, InsertValueInst>(I))
+    if (!isa<ReturnInst, PHINode, ExtractValueInst, InsertValueInst>(I) &&
+        !(isa<CallInst>(I) && cast<CallInst>(I).getCalledFunction()->getName() == BoundsFunction))
       Cost += IsSlow(I) ? CallCost : 1;
   return hasLoops(Function) ? Cost * AssumedTrips : Cost;
 }

@@ -11,4 +11,8 @@ namespace axlec {
 void emitFault(llvm::IRBuilderBase &B, Kernel &K, format::FaultSite Site, llvm::Value *First,
                llvm::Value *Second);
 
+/// The same with BoundsFunction.
+void emitBoundsCheck(llvm::IRBuilderBase &B, Kernel &K, format::SourceLine Where,
+                     llvm::Value *Index, llvm::Value *Extent);
+
 } // namespace axlec

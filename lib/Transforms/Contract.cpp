@@ -30,6 +30,11 @@ Function *fusedFunction(llvm::Module &Scalars, Type *Float, bool NegateProduct, 
       });
 }
 
+bool isContracted(const Function &Function) {
+  return any_of(std::array{"axle.fma.", "axle.fms.", "axle.fnma."},
+                [&](StringRef Stem) { return Function.getName().starts_with(Stem); });
+}
+
 void contract(Kernel &K) {
   Rewriter New(K);
   const std::vector<unsigned> Uses = countUses(New.Old);

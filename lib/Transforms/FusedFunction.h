@@ -9,4 +9,7 @@ namespace axlec {
 llvm::Function *fusedFunction(llvm::Module &Scalars, llvm::Type *Float, bool NegateProduct = false,
                               bool NegateAddend = false);
 
+/// Whether it is one of those, so that the user has not asked for just one rounding.
+bool isContracted(const llvm::Function &Function);
+
 } // namespace axlec

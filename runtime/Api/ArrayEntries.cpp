@@ -2,10 +2,10 @@
 
 #include "Cuda/Allocations.h"
 #include "Errors/Faults.h"
+#include "Launch/CpuLaunch.h"
 #include "Launch/Transfer.h"
 #include "Memory/HostArrays.h"
 #include "Memory/Overlap.h"
-#include "Reference/CpuLaunch.h"
 #include "StreamState.h"
 
 #include <algorithm>

@@ -57,7 +57,7 @@ void describeStage(const format::Stage &Stage, const StageCall &Call, const Load
   Result.precompiled = Loaded.IsCubin;
   Result.blocks = Call.Blocks;
   Result.threads = Code.Threads;
-  Result.passes = Call.Passes;
+  Result.passes = static_cast<int>(Call.Passes);
   Result.registers = Limits.Registers;
   Result.local_bytes = Limits.attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
   Result.shared_bytes = Limits.StaticSharedBytes + Code.SharedBytes + Call.MoreSharedBytes;

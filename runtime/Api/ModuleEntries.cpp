@@ -4,11 +4,11 @@
 #include "Launch/ForeignModule.h"
 #include "Launch/GpuLaunch.h"
 #include "Launch/Images.h"
-#include "Profile/Nvtx.h"
 #include "StreamState.h"
 
 #include "Format/ModuleFile.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <deque>
@@ -130,9 +130,9 @@ module_state *load_module(std::string_view Path) {
   File->Path = Path;
   try {
     readInto(*File);
-    if (Session::count() == 0)
-      throw error(errc::no_device, "a module holds only code for GPUs, and this program runs on "
-                                   "the CPU");
+    auto RunsOnCpu = [](const Kernel &Code) { return MachineCode::bestOf(Code.Plan) != nullptr; };
+    if (Session::count() == 0 && (File->Foreign || !std::ranges::all_of(File->Kernels, RunsOnCpu)))
+      throw error(errc::no_device, "it holds no code for this CPU, on which the program runs");
   } catch (const error &Cause) {
     throw error(Cause.code(), "cannot load " + File->Path + ": " + Cause.what());
   }
@@ -164,8 +164,7 @@ void run_named_kernel(module_state *State, stream_state *On, std::string_view Na
   const BoundArguments Bound(Code.Plan, Given, Expected);
   if (!Bound.problem().empty())
     throw Code.Source.blame({errc::argument, Bound.problem()});
-  const NvtxRange Range(Code.Source);
-  launchOnGpu(*queueOf(On), Code, Bound.arguments(), std::span(Slots, ResultCount), State->Users);
+  launchOn(On, Code, nullptr, Bound.arguments(), std::span(Slots, ResultCount), State->Users);
 }
 
 void run_entry(module_state *State, stream_state *On, std::string_view Name, const grid &Shape,

@@ -3,7 +3,7 @@
 
 #include "Cuda/ForeignCaptures.h"
 #include "Cuda/Session.h"
-#include "Reference/CpuGraph.h"
+#include "Launch/CpuGraph.h"
 
 #include <map>
 #include <thread>
@@ -39,6 +39,11 @@ inline Stream *queueOf(detail::stream_state *State) {
   Session *Current = Session::get();
   return Current ? Current->DefaultStream.get() : nullptr;
 }
+
+/// On the stream's device. \p Users is that of a module, whose kernels have no \p Reference.
+void launchOn(detail::stream_state *State, Kernel &Code, detail::cpu_call Reference,
+              Arguments Given, std::span<detail::result> Results,
+              const std::shared_ptr<StreamSet> &Users = nullptr);
 
 /// The graph that a stream on the CPU records into, if any.
 inline std::shared_ptr<CpuGraph> cpuGraphOf(detail::stream_state *State) {

@@ -35,7 +35,10 @@ public:
 private:
   StageCall chooseVariant(const format::Stage &Stage, const LaunchFacts &Facts,
                           std::span<std::uint64_t> Words) override {
-    const std::lock_guard Guard(Lock);
+    // Nobody waits, not even the child of a `fork` for a thread that it does not have.
+    const std::unique_lock Guard(Lock, std::try_to_lock);
+    if (!Guard)
+      return ProgramChooser(Stage.Program).chooseVariant(Stage, Facts, Words);
     bool HasChanged = false;
     for (const SizeId Id : Inputs) {
       const format::Size &Leaf = Stage.Program[Id];
@@ -57,12 +60,14 @@ private:
     auto Value = [&](SizeId Id) { return static_cast<std::uint64_t>(Values[Id]); };
     return {static_cast<std::uint32_t>(&Chosen - Stage.Variants.data()),
             Value(Chosen.Blocks),
-            static_cast<std::uint32_t>(Values[Chosen.Passes]),
+            Value(Chosen.Passes),
             Value(Chosen.IdleInLastPass),
             Value(Chosen.ScratchBytes),
             Value(Chosen.ArenaBytes),
             static_cast<std::uint32_t>(Values[Chosen.MoreSharedBytes]),
-            std::max(static_cast<std::uint32_t>(Values[Chosen.ClusterBlocks]), 1U)};
+            std::max(static_cast<std::uint32_t>(Values[Chosen.ClusterBlocks]), 1U),
+            Value(Chosen.ThreadBytes),
+            Values[Chosen.Turn]};
   }
 
   void run(const format::SizeProgram &Steps) {
@@ -88,10 +93,14 @@ private:
 
 } // namespace
 
+std::unique_ptr<Chooser> chooserBy(const format::SizeProgram &Steps) {
+  return std::make_unique<ProgramChooser>(Steps);
+}
+
 Runnable chosenByPrograms(format::Image Plan) {
   Runnable Result{std::move(Plan), {}};
   for (const format::Stage &Stage : Result.Plan.Stages)
-    Result.Choosers.push_back(std::make_unique<ProgramChooser>(Stage.Program));
+    Result.Choosers.push_back(chooserBy(Stage.Program));
   return Result;
 }
 

@@ -5,6 +5,7 @@
 
 namespace axle::runtime {
 
+std::unique_ptr<Chooser> chooserBy(const format::SizeProgram &Steps);
 Runnable chosenByPrograms(format::Image Plan);
 
 /// For developers: from now on the variant of this name runs wherever it applies, or with "" the

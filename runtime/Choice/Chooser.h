@@ -19,12 +19,14 @@ struct LaunchFacts {
 struct StageCall {
   std::uint32_t Variant = 0;
   std::uint64_t Blocks = 0;
-  std::uint32_t Passes = 1;
+  std::uint64_t Passes = 1;
   std::uint64_t IdleInLastPass = 0;
   std::uint64_t ScratchBytes = 0;
   std::uint64_t ArenaBytes = 0;
   std::uint32_t MoreSharedBytes = 0;
   std::uint32_t ClusterBlocks = 1;
+  std::uint64_t ThreadBytes = 0;
+  std::int64_t Turn = 0;
 };
 
 class Chooser {

@@ -21,8 +21,8 @@ int parseOrdinal(std::string_view Choice) {
     if (std::from_chars(Choice.data() + Prefix.size(), End, Ordinal).ptr == End && Ordinal >= 0)
       return Ordinal;
   }
-  throw error(errc::argument,
-              "AXLE_DEVICE is '" + std::string(Choice) + "'; it must be cpu, cuda or cuda:N");
+  throw error(errc::argument, "AXLE_DEVICE is '" + std::string(Choice) +
+                                  "'; it must be cpu, reference, cuda or cuda:N");
 }
 
 /// The driver and its GPUs.
@@ -61,10 +61,14 @@ private:
   std::vector<std::atomic<Session *>> Sessions;
 };
 
-Gpus *openSelected() {
+std::string_view chosenDevice() {
   const char *Setting = std::getenv("AXLE_DEVICE");
-  const std::string_view Choice = Setting ? Setting : "";
-  if (Choice == "cpu")
+  return Setting ? Setting : "";
+}
+
+Gpus *openSelected() {
+  const std::string_view Choice = chosenDevice();
+  if (Choice == "cpu" || Choice == "reference")
     return nullptr;
   if (!Choice.empty())
     return new Gpus(parseOrdinal(Choice));
@@ -118,6 +122,11 @@ int Session::ordinalHolding(const void *Data) {
   if (const int Ordinal = Data ? api().deviceHolding(addressOf(Data)) : -1; Ordinal >= 0)
     return Ordinal;
   return OfThisThread ? OfThisThread->Gpu.Ordinal : gpus()->Default;
+}
+
+bool Session::isReference() {
+  static const bool IsChosen = chosenDevice() == "reference";
+  return IsChosen;
 }
 
 int Session::count() { return gpus() ? gpus()->Count : 0; }

@@ -28,6 +28,8 @@ struct Session {
   /// Of `holding`, or -1 on the CPU.
   static int ordinalHolding(const void *Data);
   static int count();
+  /// Whether AXLE_DEVICE asks for kernels as the host compiler built them.
+  static bool isReference();
   /// Not on the CPU.
   static const CudaApi &api();
 

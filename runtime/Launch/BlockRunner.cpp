@@ -109,21 +109,9 @@ void BlockRunner::placeBuffers(Range Buffers) {
       Space.Addresses[I] += SmallArea;
 }
 
-/// Shares the memory of earlier temporaries if it has the same size and they are not live.
 CUdeviceptr BlockRunner::placeTemporary(std::uint32_t First, std::uint32_t New) {
-  const Buffer &Wanted = Plan.Buffers[New];
-  auto IsLiveAt = [&](CUdeviceptr Address) {
-    for (std::uint32_t I = First; I < New; ++I)
-      if (Space.Addresses[I] == Address && Plan.Buffers[I].FirstStage <= Wanted.LastStage &&
-          Wanted.FirstStage <= Plan.Buffers[I].LastStage)
-        return true;
-    return false;
-  };
-  for (std::uint32_t I = First; I < New; ++I)
-    if (Plan.Buffers[I].Kind == BufferKind::Temporary && Space.Bytes[I] == Space.Bytes[New] &&
-        !IsLiveAt(Space.Addresses[I]))
-      return Space.Addresses[I];
-  return borrow(Space.Bytes[New]);
+  const std::optional Spare = findSpareTemporary(Plan, First, New, Space.Sizes, Space.Addresses);
+  return Spare ? *Spare : borrow(Space.Bytes[New]);
 }
 
 CUdeviceptr BlockRunner::placeArray(const Buffer &B) {
@@ -134,7 +122,7 @@ CUdeviceptr BlockRunner::placeArray(const Buffer &B) {
 
 /// In pinned memory if there is room, so that the wait is all that a value costs.
 CUdeviceptr BlockRunner::placeValue(const Buffer &B) {
-  if (!isLength(B))
+  if (!isLength(B, Results))
     slotOf(B, Results);
   ReturnsValues = true;
   const std::uint64_t Offset = roundUp(ValueBytes, alignmentOf(B));

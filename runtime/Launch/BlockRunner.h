@@ -25,9 +25,6 @@ public:
   void run(const format::Block &Part, Arguments Given);
 
   bool returnsValues() const { return ReturnsValues; }
-  bool isLength(const format::Buffer &B) const {
-    return B.Index >= Results.size() && B.ElementBytes == sizeof(detail::result_length);
-  }
 
   Stream &Queue;
   LaunchSpace &Space;

@@ -58,24 +58,17 @@ public:
       const region From{pointerTo(Space.Addresses[I]), Bytes};
       detail::result_length Length{};
       const region To{
-          static_cast<std::byte *>(Blocks.isLength(B) ? &Length : Results[B.Index].value), Bytes};
+          static_cast<std::byte *>(isLength(B, Results) ? &Length : Results[B.Index].value), Bytes};
       if (Space.Addresses[I] - addressOf(Queue.values()) < Stream::ValueBytes)
         std::memcpy(To.data, From.data, Bytes);
       else
         download(Queue, From, To);
-      if (Blocks.isLength(B))
-        shorten(Length);
+      if (isLength(B, Results))
+        shorten(Results, Length);
     }
   }
 
 private:
-  void shorten(const detail::result_length &To) {
-    if (To.result >= Results.size() || Results[To.result].array.rank != 1)
-      throw error(errc::load, "it was compiled with other results than this launch expects");
-    index_t &Extent = Results[To.result].array.extents[0];
-    Extent = std::clamp<index_t>(To.length, 0, Extent);
-  }
-
   /// Settles the strides that the kernel will see.
   void layOutArguments() {
     Space.Arrays.resize(std::max(Space.Arrays.size(), Given.size()));

@@ -57,6 +57,7 @@ Kernel::Kernel(Runnable Decoded)
 }
 
 Kernel::~Kernel() {
+  delete OnCpu;
   for (const std::vector<std::atomic<LoadedVariant *>> &Variants : Loaded) {
     for (LoadedVariant *Next : Variants) {
       while (Next) {
@@ -74,6 +75,7 @@ Kernel &Kernel::of(const detail::image &Encoded) {
   std::unique_ptr<Kernel> Fresh;
   try {
     Fresh = std::make_unique<Kernel>(readEmbeddedImage({Encoded.bytes, Encoded.size}));
+    Fresh->PrefersReference = Encoded.prefers_reference;
   } catch (const error &Cause) {
     throw error(Cause.code(), std::string("cannot read a kernel's image: ") + Cause.what());
   }
@@ -82,6 +84,15 @@ Kernel &Kernel::of(const detail::image &Encoded) {
                                   __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
     return *Fresh.release();
   return *static_cast<Kernel *>(Winner);
+}
+
+const MachineCode *Kernel::machineCode() {
+  const MachineCode *Known = OnCpu.load(std::memory_order_acquire);
+  const format::CpuCode *Best = Known ? nullptr : MachineCode::bestOf(Plan);
+  if (!Best)
+    return Known;
+  auto Fresh = std::make_unique<MachineCode>(Plan, *Best);
+  return OnCpu.compare_exchange_strong(Known, Fresh.get()) ? Fresh.release() : Known;
 }
 
 ChosenStage Kernel::choose(const Device &Gpu, std::size_t Stage,

@@ -1,7 +1,8 @@
-// A decoded image, and its code on each GPU.
+// A decoded image, and its code on each GPU and on the CPU.
 #pragma once
 
 #include "Choice/Chooser.h"
+#include "Cpu/MachineCode.h"
 #include "Cuda/Device.h"
 #include "Errors/Origin.h"
 #include "Watchdog.h"
@@ -39,8 +40,12 @@ public:
   ChosenStage choose(const Device &Gpu, std::size_t Stage, std::span<const std::int64_t> Sizes,
                      std::span<const std::uint64_t> Addresses, std::span<std::uint64_t> Words);
 
+  /// Loads it on first use. Null if there is none that this processor runs.
+  const MachineCode *machineCode();
+
   const format::Image Plan;
   const Origin &Source;
+  bool PrefersReference = false; // on the CPU
 
 private:
   LoadedVariant *find(const Device &Gpu, std::size_t Stage, std::size_t Variant) const {
@@ -54,6 +59,7 @@ private:
   const std::vector<std::unique_ptr<Chooser>> Choosers;
   std::mutex LoadLock;
   std::vector<std::vector<std::atomic<LoadedVariant *>>> Loaded;
+  std::atomic<const MachineCode *> OnCpu = nullptr;
 };
 
 } // namespace axle::runtime

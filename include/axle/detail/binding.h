@@ -13,7 +13,19 @@ struct image {
   const char *bytes;
   std::size_t size;
   mutable void *loaded = nullptr; // the runtime's
+  bool prefers_reference = false;
 };
+
+/// A sanitizer cannot see into generated code.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool is_sanitized = true;
+#elif defined(__has_feature)
+constexpr bool is_sanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) ||
+                              __has_feature(memory_sanitizer) ||
+                              __has_feature(undefined_behavior_sanitizer);
+#else
+constexpr bool is_sanitized = false;
+#endif
 
 #pragma GCC diagnostic push
 #ifndef __clang__

@@ -85,7 +85,8 @@ bool isForOptimizer(const CallInst &Call) {
 bool checkExternalCall(const CallInst &Call, const Instruction &At, Diagnoser &Problems) {
   const Function &Callee = *Call.getCalledFunction();
   StringRef Name = Callee.getName();
-  if (isForOptimizer(Call) || Name == FaultFunction || isSupportedLibraryCall(Call))
+  if (isForOptimizer(Call) || is_contained({FaultFunction, BoundsFunction}, Name) ||
+      isSupportedLibraryCall(Call))
     return true;
   if (Callee.getIntrinsicID() == Intrinsic::stacksave)
     return Problems.refuse(DiagId::VariableLengthArray, &At);

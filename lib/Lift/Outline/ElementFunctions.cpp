@@ -116,6 +116,11 @@ private:
     Value *Address = Builder.CreateExtractValue(Table, 0);
     for (unsigned Axis = 1; Axis <= Rank; ++Axis) {
       checkIndex(Read.getArgOperand(Axis), Read);
+      Value *&Extent = Extents[{Array, Axis}];
+      if (!Extent)
+        Extent = createMarker(Before, Marker::Extent, Before.getInt64Ty(),
+                              {Array, Before.getInt32(Axis - 1)});
+      emitBoundsCheck(Builder, K, Problems.locate(Read).line(), Read.getArgOperand(Axis), Extent);
       Value *Stride = Builder.CreateExtractValue(Table, Axis);
       Address = Builder.CreateGEP(Get.getType(), Address,
                                   Builder.CreateMul(Read.getArgOperand(Axis), Stride));
@@ -207,6 +212,7 @@ private:
   IRBuilder<> Before;
   std::map<uint64_t, Value *> Elements;
   DenseMap<Value *, Value *> Hoisted, Tables;
+  DenseMap<std::pair<Value *, unsigned>, Value *> Extents;
 };
 
 } // namespace

@@ -1,5 +1,5 @@
 // Links NVIDIA's math library into a kernel's module.
-#include "LowerLibraryCalls.h"
+#include "Libdevice.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/StringSwitch.h"

@@ -1,14 +1,14 @@
 #include "PtxCompiler.h"
 #include "EarlyStart.h"
-#include "LowerLibraryCalls.h"
+#include "Libdevice.h"
 #include "MathPeepholes.h"
+
+#include "CodeGen/CompilerPool.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/LegacyPassManager.h"
-#include "llvm/IR/Verifier.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace llvm;
@@ -59,40 +59,22 @@ PtxCompiler::PtxCompiler(unsigned Target, const llvm::Module &Code, const CodeGe
                                             std::nullopt, CodeGenOptLevel::Default));
 }
 
-void PtxCompiler::runPasses(llvm::Module &Code, StringRef Pipeline) {
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager Components;
-  ModuleAnalysisManager Modules;
-  PassBuilder Builder(Machine.get());
-  Builder.registerModuleAnalyses(Modules);
-  Builder.registerCGSCCAnalyses(Components);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerLoopAnalyses(Loops);
-  Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
-  ModulePassManager Passes;
-  cantFail(Builder.parsePassPipeline(Passes, Pipeline));
-  Passes.run(Code, Modules);
-}
-
-Error PtxCompiler::optimize(llvm::Module &Code) {
-  std::string Problem;
-  if (raw_string_ostream Out(Problem); verifyModule(Code, &Out))
-    return createStringError("a skeleton wrote invalid LLVM IR: " + Problem);
+void PtxCompiler::optimize(llvm::Module &Code) {
   for_each(Code, protectBfloatRange);
   // The scalar functions come optimised and the skeletons unrolled, so a short pipeline is enough.
-  runPasses(Code, "globaldce,function(sroa,early-cse<memssa>,simplifycfg,"
-                  "instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,early-cse,"
-                  "instcombine<no-verify-fixpoint>,adce),globaldce");
-  return Error::success();
+  runPasses(Code, Machine.get(),
+            "globaldce,function(sroa,early-cse<memssa>,simplifycfg,"
+            "instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,early-cse,"
+            "instcombine<no-verify-fixpoint>,adce),globaldce");
 }
 
 Expected<std::string> PtxCompiler::emitPtx(llvm::Module &Code) {
   if (any_of(Code, [](const Function &F) { return F.isDeclaration() && !F.isIntrinsic(); })) {
     if (Error Failed = linkLibdevice(Code, Options.LibdevicePath, Target, Options.FastMath))
       return Failed;
-    runPasses(Code, "always-inline,globaldce,function(sroa,early-cse,simplifycfg,"
-                    "instcombine<no-verify-fixpoint>,simplifycfg)");
+    runPasses(Code, Machine.get(),
+              "always-inline,globaldce,function(sroa,early-cse,simplifycfg,"
+              "instcombine<no-verify-fixpoint>,simplifycfg)");
   }
   simplifyMath(Code);
   SmallString<0> Ptx;

@@ -16,12 +16,10 @@ public:
   PtxCompiler(unsigned Target, const llvm::Module &Code, const CodeGenOptions &Options);
 
   /// Leaves what a simulated device can run: libdevice is not linked yet.
-  llvm::Error optimize(llvm::Module &Code);
+  void optimize(llvm::Module &Code);
   llvm::Expected<std::string> emitPtx(llvm::Module &Code);
 
 private:
-  void runPasses(llvm::Module &Code, llvm::StringRef Pipeline);
-
   const unsigned Target;
   const CodeGenOptions &Options;
   std::unique_ptr<llvm::TargetMachine> Machine;

@@ -1,12 +1,7 @@
 #include "LowerLibraryCalls.h"
-#include "IR/LibraryCalls.h"
 
-#include "llvm/ADT/StringSwitch.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-
-#include <cmath>
 
 using namespace llvm;
 
@@ -50,7 +45,7 @@ Function *defineByteComparison(Module &Code, FunctionType *Type) {
 /// Builds the replacement of one instruction.
 class Lowering {
 public:
-  Lowering(Instruction &At, bool FastMath) : B(&At), At(At), FastMath(FastMath) {}
+  Lowering(Instruction &At, MathEmitter Emit) : B(&At), At(At), Emit(Emit) {}
 
   Value *remainder() {
     const MathFunction &Fmod = *findMath("fmod");
@@ -158,58 +153,26 @@ private:
     FunctionType *Signature = typeOf(Math, Real);
     for (auto [Argument, Parameter] : zip_equal(Arguments, Signature->params()))
       Argument = convert(Argument, Parameter);
-    const bool Approximate = FastMath && Real->isFloatTy();
-    if (Math.Native) {
-      CallInst *Result = B.CreateIntrinsic(Math.Native, {Real}, Arguments);
-      Result->setHasApproxFunc(Approximate && Math.Native == Intrinsic::sqrt);
-      return Result;
-    }
-    constexpr StringRef WithFastForm[] = {"cos",  "exp", "exp10",  "log", "log10",
-                                          "log2", "sin", "sincos", "tan"};
-    const bool IsFast = Approximate && is_contained(WithFastForm, Math.Name);
-    const std::string Name =
-        ((IsFast ? "__nv_fast_" : "__nv_") + Math.Name + (Real->isFloatTy() ? "f" : "")).str();
-    CallInst *Result =
-        B.CreateCall(At.getModule()->getOrInsertFunction(Name, Signature), Arguments);
-    Result->setDoesNotThrow();
-    Result->addFnAttr(Attribute::WillReturn);
-    Result->setMemoryEffects(Math.Signature.contains('p') ? MemoryEffects::argMemOnly()
-                                                          : MemoryEffects::none());
-    return Math.Name == "hypot" ? unlessOneSideIsNegligible(Result, Arguments[0], Arguments[1])
-                                : Result;
-  }
-
-  /// Libdevice's last ulp can carry the hypotenuse of the largest number over to infinity.
-  Value *unlessOneSideIsNegligible(Value *Hypotenuse, Value *X, Value *Y) {
-    X = B.CreateUnaryIntrinsic(Intrinsic::fabs, X);
-    Y = B.CreateUnaryIntrinsic(Intrinsic::fabs, Y);
-    const int Precision = X->getType()->getFPMantissaWidth();
-    Constant *Share = ConstantFP::get(X->getType(), std::ldexp(1.0, -(Precision + 1) / 2));
-    auto Dwarfs = [&](Value *Long, Value *Short) {
-      return B.CreateFCmpOLT(Short, B.CreateFMul(Long, Share));
-    };
-    return B.CreateSelect(Dwarfs(X, Y), X, B.CreateSelect(Dwarfs(Y, X), Y, Hypotenuse));
+    return Emit(B, Math, Real, Arguments);
   }
 
   IRBuilder<> B;
   Instruction &At;
-  bool FastMath;
+  MathEmitter Emit;
 };
 
 /// Returns what takes the instruction's place, if anything does.
-Value *lower(Instruction &I, bool FastMath) {
+Value *lower(Instruction &I, MathEmitter Emit) {
   if (isa<FPMathOperator>(I))
     I.setHasAllowContract(false);
-  if (FastMath && I.getOpcode() == Instruction::FDiv && I.getType()->isFloatTy())
-    I.setHasApproxFunc(true);
   if (I.getOpcode() == Instruction::FRem)
-    return Lowering(I, FastMath).remainder();
+    return Lowering(I, Emit).remainder();
   auto IsWide = [](Type *T) { return T->isIntegerTy() && T->getIntegerBitWidth() > 64; };
-  // The backend would call a library that the GPU does not have.
+  // The backend would call the compiler's own library.
   if (isa<SIToFPInst, UIToFPInst>(I) && IsWide(I.getOperand(0)->getType()))
-    return Lowering(I, FastMath).fromWideInteger();
+    return Lowering(I, Emit).fromWideInteger();
   if (isa<FPToSIInst, FPToUIInst>(I) && IsWide(I.getType()))
-    return Lowering(I, FastMath).toWideInteger();
+    return Lowering(I, Emit).toWideInteger();
 
   auto *Call = dyn_cast<CallInst>(&I);
   if (!Call || !callsDeclaration(*Call) || isNativeIntrinsic(*Call))
@@ -217,24 +180,18 @@ Value *lower(Instruction &I, bool FastMath) {
   if (isByteComparison(*Call))
     Call->setCalledFunction(defineByteComparison(*I.getModule(), Call->getFunctionType()));
   else if (const MathFunction *Math = matchMath(*Call))
-    return Lowering(I, FastMath).call(*Math);
+    return Lowering(I, Emit).call(*Math);
   return nullptr;
 }
 
 } // namespace
 
-void lowerLibraryCalls(llvm::Module &Code, bool FastMath) {
-  for (Function &F : Code)
-    for (Instruction &I : make_early_inc_range(instructions(F)))
-      if (Value *Replacement = lower(I, FastMath)) {
-        I.replaceAllUsesWith(Replacement);
-        I.eraseFromParent();
-      }
-  for (Function &F : make_early_inc_range(Code))
-    if (F.isDeclaration() && F.use_empty())
-      if (StringRef Name = F.getName();
-          F.isIntrinsic() || findMath(Name) || (Name.consume_back("f") && findMath(Name)))
-        F.eraseFromParent();
+void lowerLibraryCalls(Function &Code, MathEmitter Emit) {
+  for (Instruction &I : make_early_inc_range(instructions(Code)))
+    if (Value *Replacement = lower(I, Emit)) {
+      I.replaceAllUsesWith(Replacement);
+      I.eraseFromParent();
+    }
 }
 
 } // namespace axlec

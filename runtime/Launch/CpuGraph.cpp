@@ -7,7 +7,7 @@ namespace axle::runtime {
 namespace {
 
 /// Runs a launch, and moves the arrays that it returns into \p Targets.
-void launchInto(const Kernel &Code, detail::cpu_call Call, std::vector<detail::argument> Given,
+void launchInto(Kernel &Code, detail::cpu_call Call, Arguments Given,
                 const std::vector<region> &Targets) {
   struct Slots : std::vector<detail::result> {
     using vector::vector;
@@ -16,7 +16,7 @@ void launchInto(const Kernel &Code, detail::cpu_call Call, std::vector<detail::a
         freeHostArray(Returned.array.data);
     }
   } Results(Targets.size());
-  Code.Source.blaming([&] { launchOnCpu(Code, Call, Given, Results.data()); });
+  Code.Source.blaming([&] { launchOnCpu(Code, Call, Given, Results); });
   for (std::size_t I = 0; I < Targets.size(); ++I)
     copyElements(Results[I].array, Targets[I]);
 }
@@ -35,8 +35,8 @@ region CpuGraph::keep(const detail::memory &Array, bool Writes) {
   return Array.elements;
 }
 
-void CpuGraph::addLaunch(const Kernel &Code, detail::cpu_call Call, Arguments Given,
-                         std::span<detail::result> Results) {
+void CpuGraph::addLaunch(Kernel &Code, detail::cpu_call Call, Arguments Given,
+                         std::span<detail::result> Results, const std::shared_ptr<void> &Module) {
   const format::Image &Plan = Code.Plan;
   checkArguments(Plan, Given);
   checkCapturable(Plan, Given);
@@ -66,7 +66,8 @@ void CpuGraph::addLaunch(const Kernel &Code, detail::cpu_call Call, Arguments Gi
     Array.data = Array.size() > 0 ? allocateHostArray(Array) : nullptr;
     Targets[B.Index] = keep({Array}, /*Writes=*/true);
   }
-  Steps.emplace_back([&Code, Call, Kept, Targets] { launchInto(Code, Call, Kept, Targets); });
+  Steps.emplace_back(
+      [&Code, Call, Kept, Targets, Module] { launchInto(Code, Call, Kept, Targets); });
 }
 
 void CpuGraph::addCopy(const detail::memory &From, const region &To) {

@@ -1,7 +1,7 @@
 // A graph on the CPU: launches and copies, with the arguments that they were recorded with.
 #pragma once
 
-#include "Launch/Kernel.h"
+#include "Kernel.h"
 #include "Rules/Capture.h"
 
 #include <functional>
@@ -13,9 +13,9 @@ class CpuGraph : public Capture {
 public:
   using Capture::record;
 
-  /// Allocates the arrays among \p Results, which each replay fills.
-  void addLaunch(const Kernel &Code, detail::cpu_call Call, Arguments Given,
-                 std::span<detail::result> Results);
+  /// Allocates the arrays among \p Results, which each replay fills. Keeps \p Module alive.
+  void addLaunch(Kernel &Code, detail::cpu_call Call, Arguments Given,
+                 std::span<detail::result> Results, const std::shared_ptr<void> &Module);
   void addCopy(const detail::memory &From, const region &To);
 
   void replay();

@@ -1,13 +1,13 @@
-#include "CpuLaunch.h"
+#include "Launch.h"
 
 #include "Memory/Overlap.h"
 #include "Profile/Profile.h"
 
 namespace axle::runtime {
 
-void launchOnCpu(const Kernel &Code, detail::cpu_call Call, std::span<detail::argument> Given,
-                 detail::result *Results) {
-  const format::Image &Plan = Code.Plan;
+void runReference(const format::Image &Plan, detail::cpu_call Call, const Origin &Source,
+                  Arguments Passed, detail::result *Results) {
+  std::vector Given(Passed.begin(), Passed.end());
   checkArguments(Plan, Given);
 
   std::vector<HostBuffer> Copies;
@@ -23,15 +23,8 @@ void launchOnCpu(const Kernel &Code, detail::cpu_call Call, std::span<detail::ar
 
   std::vector<std::int64_t> Sizes;
   evaluateSizes(Plan, Plan.firstBlock(), Given, Arrays, Sizes);
-  const ProfileScope Timed(nullptr, Code.Source, [&] { return bytesMoved(Plan, Given, Sizes); });
+  const ProfileScope Timed(nullptr, Source, [&] { return bytesMoved(Plan, Given, Sizes); });
   Call(Given.data(), Results);
-}
-
-void copyOnHost(const region &From, const region &To) {
-  if (overlap(From, To))
-    copyElements(HostBuffer::copyOf(From).Elements, To);
-  else
-    copyElements(From, To);
 }
 
 } // namespace axle::runtime

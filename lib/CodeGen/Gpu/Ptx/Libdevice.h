@@ -8,7 +8,7 @@ namespace axlec {
 
 /// Rewrites supported calls, and `frem`, into what NVPTX lowers exactly or into `__nv_*` calls.
 /// With `FastMath`, float division, roots and the common functions become approximate.
-void lowerLibraryCalls(llvm::Module &Code, bool FastMath);
+void lowerMath(llvm::Module &Code, bool FastMath);
 
 /// Links the definitions that `Code` needs, with IEEE division and roots unless `FastMath`.
 llvm::Error linkLibdevice(llvm::Module &Code, llvm::StringRef Path, unsigned Target, bool FastMath);

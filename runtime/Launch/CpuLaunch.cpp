@@ -1,0 +1,51 @@
+#include "CpuLaunch.h"
+
+#include "Cpu/Runner.h"
+#include "Cuda/Session.h"
+#include "Memory/Overlap.h"
+#include "Reference/Launch.h"
+
+#include <cstdio>
+
+namespace axle::runtime {
+
+const MachineCode *machineCodeFor(Kernel &Code, bool HasReference) {
+  static std::atomic<bool> IsRefused = false;
+  if (HasReference && (Session::isReference() || Code.PrefersReference || IsRefused))
+    return nullptr;
+  try {
+    if (const MachineCode *Found = Code.machineCode(); Found || HasReference)
+      return Found;
+  } catch (const error &Cause) {
+    if (!HasReference || Cause.code() != errc::load)
+      throw;
+    if (!IsRefused.exchange(true))
+      std::fprintf(stderr, "axle: %s; running the reference\n", Code.Source.blame(Cause).what());
+    return nullptr;
+  }
+  throw error(errc::no_device, "it has no code for this CPU");
+}
+
+void launchOnCpu(Kernel &Code, detail::cpu_call Reference, Arguments Given,
+                 std::span<detail::result> Results) {
+  const MachineCode *Generated = machineCodeFor(Code, Reference != nullptr);
+  if (Generated && runMachineCode(Code.Plan, *Generated, Code.Source, Given, Results))
+    return;
+  // After a trap only the function itself can throw its exception, or print its assertion.
+  abandon(Results);
+  for (detail::result &Slot : Results)
+    Slot.array = {};
+  if (Reference)
+    runReference(Code.Plan, Reference, Code.Source, Given, Results.data());
+  if (Generated)
+    throw error(errc::driver, "it trapped: an assertion failed, or a function left its domain");
+}
+
+void copyOnHost(const region &From, const region &To) {
+  if (overlap(From, To))
+    copyElements(HostBuffer::copyOf(From).Elements, To);
+  else
+    copyElements(From, To);
+}
+
+} // namespace axle::runtime
