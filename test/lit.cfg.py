@@ -76,10 +76,14 @@ config.substitutions += [
 
 # Each of these goes before a program, and picks the device that it runs on.
 devices = {
+    "reference": "env AXLE_DEVICE=reference",
     "cpu": "env AXLE_DEVICE=cpu",
+    "baseline": "env AXLE_DEVICE=cpu AXLE_CPU_ISA=baseline",
     "sm90": f"{simulated} AXLE_SIM_ARCH=90 AXLE_SIM_SEED=1",
     "sm75": f"{simulated} AXLE_SIM_ARCH=75 AXLE_SIM_SEED=2 AXLE_SIM_SMS=3",
 }
+if "avx512bw" in Path("/proc/cpuinfo").read_text("utf-8"):
+    devices["avx2"] = "env AXLE_DEVICE=cpu AXLE_CPU_ISA=avx2"
 if "gpu" in config.available_features:
     devices["gpu"] = "env AXLE_DEVICE=cuda"
 config.substitutions += [(f"%on-{name}", prefix) for name, prefix in devices.items()]

@@ -42,6 +42,10 @@ struct description {
   std::vector<std::string> copied; ///< The arguments that the kernel gets a copy of.
   std::vector<stage> stages;       ///< In order. There are none on the CPU.
 
+  /// On the CPU: "baseline", "avx2" or "avx512", or empty if the reference runs.
+  std::string instructions{};
+  int threads = 0; ///< The most that such code runs on.
+
   /// A few lines of text, with no newline at the end.
   std::string to_string() const;
 
@@ -69,6 +73,7 @@ public:
   };
 
   virtual void launch(const char *kernel, const char *device, int multiprocessors) = 0;
+  virtual void generated(const char *instructions, int threads) = 0;
   virtual void copy(const char *argument) = 0;
   virtual void stage(const char *entry, const char *source, const stage_figures &figures) = 0;
 
@@ -83,6 +88,10 @@ void describe_kernel(const image &code, const argument *arguments, int argument_
 struct description_builder final : description_reader {
   void launch(const char *kernel, const char *device, int multiprocessors) override {
     result = {kernel, device, multiprocessors, {}, {}};
+  }
+  void generated(const char *instructions, int threads) override {
+    result.instructions = instructions;
+    result.threads = threads;
   }
   void copy(const char *argument) override { result.copied.emplace_back(argument); }
   void stage(const char *entry, const char *source, const stage_figures &it) override {
@@ -156,7 +165,10 @@ inline std::string description::to_string() const {
   std::string text = kernel + " on " + device;
   for (const std::string &argument : copied)
     text += "\n  gets a copy of " + argument;
-  if (multiprocessors == 0)
+  if (!instructions.empty())
+    text += "\n  runs generated code for " + instructions + ", on up to " +
+            detail::count_of(threads, "thread") + ", with no GPU kernel";
+  else if (multiprocessors == 0)
     text += "\n  runs as the host compiler built it, with no GPU kernel";
   else if (stages.empty())
     text += "\n  has nothing to run";

@@ -71,6 +71,23 @@ static bool addsFields(const Function &F) {
          });
 }
 
+SmallVector<Value *> multiplesAdded(const Stage &S, NodeId Id) {
+  using namespace PatternMatch;
+  const Node &Fold = S.Nodes[Id], &Term = S.Nodes[Fold.Operands[0]];
+  if (Term.Kind != NodeKind::Call || Term.Operands.size() != 1 || !isHarmless(*Term.Function) ||
+      !Fold.Function || !addsFields(*Fold.Function))
+    return {};
+  SmallVector<Value *> Factors;
+  for (Value *Field : returnedFields(*Term.Function)) {
+    Constant *Factor = nullptr;
+    if (const auto Own = m_Specific(Term.Function->getArg(0));
+        !Field || !match(Field, m_CombineOr(Own, m_FMul(Own, m_ImmConstant(Factor)))))
+      return {};
+    Factors.push_back(Factor);
+  }
+  return Factors;
+}
+
 bool Accumulators::onlyAdds() const {
   return all_of(Nodes, [&](NodeId Id) {
     const Function *Operator = Code.S.Nodes[Id].Function;
@@ -87,29 +104,18 @@ Value *Accumulators::addFused(Value *Total, NodeId Term, Frame &F) {
 }
 
 Values Accumulators::accumulate(const Values &Sum, Frame &F) {
-  using namespace PatternMatch;
   Values Next;
   for (auto [Id, Total, Captured] : zip_equal(Nodes, Sum, Captures)) {
     const Node &Fold = Code.S.Nodes[Id], &Term = Code.S.Nodes[Fold.Operands[0]];
-    // A `mean` adds a value, and beside it a constant multiple.
-    auto IsMultiple = [&](Value *Field) {
-      return Field && match(Field, m_CombineOr(m_Specific(Term.Function->getArg(0)),
-                                               m_FMul(m_Specific(Term.Function->getArg(0)),
-                                                      m_ImmConstant())));
-    };
-    const Values Fields =
-        Term.Kind == NodeKind::Call && Term.Operands.size() == 1 && isHarmless(*Term.Function)
-            ? returnedFields(*Term.Function)
-            : Values{};
+    const SmallVector<Value *> Factors = multiplesAdded(Code.S, Id);
     if (isJust(*Fold.Function, Instruction::FAdd)) {
       Next.push_back(addFused(Total, Fold.Operands[0], F));
-    } else if (!Fields.empty() && addsFields(*Fold.Function) && all_of(Fields, IsMultiple)) {
+    } else if (!Factors.empty()) {
       Next.push_back(Total);
-      for (auto [Index, Field] : enumerate(Fields)) {
+      for (auto [Index, Factor] : enumerate(Factors)) {
         Value *Own = M.CreateExtractValue(Total, Index);
-        auto *Product = dyn_cast<Instruction>(Field);
-        Own = Product ? M.CreateFMA(Code.evaluate(Term.Operands[0], F), Product->getOperand(1), Own)
-                      : addFused(Own, Term.Operands[0], F);
+        Own = Factor ? M.CreateFMA(Code.evaluate(Term.Operands[0], F), Factor, Own)
+                     : addFused(Own, Term.Operands[0], F);
         Next.back() = M.CreateInsertValue(Next.back(), Own, Index);
       }
     } else {

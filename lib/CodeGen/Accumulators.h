@@ -54,6 +54,10 @@ private:
   std::vector<Values> Captures;
 };
 
+/// A `mean` adds a value, and beside it a constant multiple. For such a fold these are the fields'
+/// factors, with null for 1, and the value is the operand of its term. Others have none.
+llvm::SmallVector<llvm::Value *> multiplesAdded(const Stage &S, NodeId Fold);
+
 Values zerosFor(const Stage &S, llvm::ArrayRef<NodeId> Nodes);
 
 } // namespace axlec

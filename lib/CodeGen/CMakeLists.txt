@@ -6,7 +6,7 @@ axle_compiler_library(axle-codegen
     Cpu/CpuImages.cpp
     Cpu/Skeletons/Bins.cpp Cpu/Skeletons/Columns.cpp Cpu/Skeletons/Contracted.cpp
     Cpu/Skeletons/Phases.cpp Cpu/Skeletons/Rows.cpp Cpu/Skeletons/Skeletons.cpp
-    Cpu/Skeletons/Sorted.cpp Cpu/Skeletons/Tiling.cpp
+    Cpu/Skeletons/Sorted.cpp Cpu/Skeletons/Stencil.cpp Cpu/Skeletons/Tiling.cpp
     Cpu/Vectors/Access.cpp Cpu/Vectors/BlockModule.cpp Cpu/Vectors/Effects.cpp Cpu/Vectors/Folds.cpp
     Cpu/Vectors/Lanes.cpp Cpu/Vectors/Walk.cpp
     Cpu/X86/Backend.cpp Cpu/X86/Halves.cpp Cpu/X86/Linker.cpp Cpu/X86/LowerScalars.cpp

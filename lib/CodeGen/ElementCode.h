@@ -57,6 +57,9 @@ public:
   Frame frameAt(Int Index, unsigned Ahead, const Frame &Shared);
   /// Of the operand's element at the origin.
   llvm::Value *baseOf(NodeId Id) { return M.pointerWord(wordOf(Id)); }
+  llvm::Value *baseOf(const Operand &O) {
+    return M.pointerWord(M.Parameters.Addresses[S.FirstOperand + (&O - S.Operands.data())].Word);
+  }
   /// The same for one that is a number.
   Int numberOf(NodeId Id) { return M.word(wordOf(Id)); }
   llvm::Value *addressOf(NodeId Id, const Frame &At);

@@ -1,9 +1,10 @@
 // `describe`: the choices of a launch, made for addresses that nothing is written to.
 
 #include "Control/Variables.h"
+#include "Cpu/Pool.h"
 #include "Cuda/Resources.h"
 #include "Cuda/Session.h"
-#include "Launch/Kernel.h"
+#include "Launch/CpuLaunch.h"
 #include "Launch/Transfer.h"
 
 #include <axle/describe.h>
@@ -90,12 +91,18 @@ void describeLaunch(Kernel &Code, Arguments Given, Reader &Out) {
   Out.launch(Code.Source.Title.c_str(), Current ? Current->Gpu.title().c_str() : "the CPU",
              Current ? Current->Gpu.Multiprocessors : 0);
 
+  const MachineCode *Generated = Current ? nullptr : machineCodeFor(Code, /*HasReference=*/true);
+  if (Generated)
+    Out.generated(
+        std::string(format::InstructionSetNames[static_cast<int>(Generated->Code.Needs)]).c_str(),
+        static_cast<int>(threadCount()));
+
   checkArguments(Plan, Given);
   std::vector<region> Arrays;
   for (std::size_t I = 0; I < Given.size(); ++I) {
     region &Seen = Arrays.emplace_back(Given[I].array.elements);
     const bool IsUploaded = Current && Given[I].array.on_host;
-    if (!IsUploaded && !needsCopy(Plan, Given, I, /*TrustsPlan=*/Current != nullptr))
+    if (!IsUploaded && !needsCopy(Plan, Given, I, /*TrustsPlan=*/Current || Generated))
       continue;
     Seen = movedTo(IsUploaded ? packedLike(Seen) : compactLike(Seen), FreshAddress);
     Out.copy(nameOfArgument(Plan, I).c_str());

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <pthread.h>
 
 namespace axle::runtime {
 namespace {
@@ -17,7 +18,12 @@ struct HostArrayTable {
 };
 
 HostArrayTable &hostArrays() {
-  static auto *Instance = new HostArrayTable; // global arrays may outlive any static object
+  // Global arrays may outlive any static object, and a `fork` must not catch it half changed.
+  static auto *Instance = [] {
+    auto Unlock = [] { hostArrays().Lock.unlock(); };
+    pthread_atfork([] { hostArrays().Lock.lock(); }, Unlock, Unlock);
+    return new HostArrayTable;
+  }();
   return *Instance;
 }
 

@@ -32,7 +32,7 @@ list(APPEND programs special-values)
 add_execution_test(indexed indexed.cpp --check-bounds)
 list(APPEND programs indexed)
 
-foreach(name Arithmetic Branches Groups Lengths Picks Pieces Ranks Regressions Sorts Sweeps)
+foreach(name Arithmetic Branches Groups Lanes Lengths Picks Pieces Ranks Regressions Sorts Sweeps)
   string(TOLOWER ${name} lower)
   add_execution_test(${lower} ${name}.cpp)
   list(APPEND programs ${lower})

@@ -1,7 +1,8 @@
 // Kernels that are loaded from files: axlec's, and another compiler's.
 // RUN: %on-sm90 execution-modules
 // RUN: %on-sm75 AXLE_SIM_DEVICES=2 execution-modules
-// RUN: %on-cpu execution-modules files
+// RUN: %on-cpu execution-modules
+// RUN: %on-baseline execution-modules
 // RUN: %if gpu %{ %on-gpu execution-modules %}
 
 #include "Files.h"
@@ -19,6 +20,11 @@ namespace {
 struct range {
   float low, high;
 };
+
+void need_gpu() {
+  if (!on_gpu())
+    skip("another compiler's code needs a GPU");
+}
 
 ax::module plugin() { return ax::module::load(data_path("plugin.axm")); }
 
@@ -148,10 +154,13 @@ TEST(bad_files_are_refused) {
                  [] { ax::module::load("/no/such.axm"); });
   expect_refusal(errc::load, "Is a directory", [] { ax::module::load("/"); });
   if (!on_gpu())
-    expect_refusal(errc::no_device, "runs on the CPU", plugin);
+    for (const char *name : {"foreign.ptx", "stored-1.axm"})
+      expect_refusal(errc::no_device, "no code for this CPU",
+                     [&] { ax::module::load(data_path(name)); });
 }
 
 TEST(foreign_ptx) {
+  need_gpu();
   if (!driver_calls_may_fail())
     skip("it makes driver calls that fail");
   const ax::module m = ax::module::load(data_path("foreign.ptx"));
@@ -169,6 +178,7 @@ TEST(foreign_ptx) {
 }
 
 TEST(foreign_cubin) {
+  need_gpu();
   if (!driver_calls_may_fail())
     skip("it makes driver calls that fail");
   auto load = [] { return ax::module::load(data_path("foreign.cubin")); };
@@ -179,6 +189,7 @@ TEST(foreign_cubin) {
 }
 
 TEST(foreign_launches_are_checked) {
+  need_gpu();
   if (!driver_calls_may_fail())
     skip("it makes driver calls that fail");
   const ax::module m = ax::module::load(data_path("foreign.ptx"));
@@ -204,6 +215,7 @@ TEST(foreign_launches_are_checked) {
 }
 
 TEST(foreign_load_failures_are_explained) {
+  need_gpu();
   if (!driver_calls_may_fail())
     skip("it makes driver calls that fail");
   const std::string ptx = contents_of("foreign.ptx");

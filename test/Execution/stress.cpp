@@ -1,5 +1,6 @@
 // Eight threads mix every way to launch, on streams, graphs and arrays of their own and shared.
 // RUN: %on-cpu execution-stress
+// RUN: %on-reference execution-stress
 // RUN: %on-sm75 execution-stress
 // RUN: %if gpu %{ %on-gpu execution-stress %}
 // RUN: %on-sm90 AXLE_SIM_DEVICES=2 AXLE_PROFILE=1 AXLE_MAX_LAUNCH_MS=0.01 execution-stress-tsan

@@ -1,7 +1,8 @@
 // Usage: program [trials of each kernel]
 //
-// A process keeps the device that it starts with. So one child runs the trials on the CPU and
-// another on the device, and their parent compares what they send. It also outlives their crashes.
+// A process keeps the device that it starts with. So one child runs the trials on the reference,
+// others on the device and on the CPU with each instruction set, and their parent compares what
+// they send. It also outlives their crashes.
 
 #include "Trial.h"
 
@@ -23,7 +24,9 @@ std::vector<test_kernel> &kernels() {
 
 class worker {
 public:
-  worker(const char *device, std::span<const test_kernel> work, int trials) {
+  worker(const char *device, const char *instructions, std::span<const test_kernel> work,
+         int trials)
+      : name(*instructions ? instructions : device) {
     int ends[2];
     std::fflush(stdout);
     process_ = pipe(ends) == 0 ? fork() : -1;
@@ -36,6 +39,7 @@ public:
     pipe_ = fdopen(ends[is_child], is_child ? "w" : "r");
     if (is_child) {
       setenv("AXLE_DEVICE", device, 1);
+      setenv("AXLE_CPU_ISA", instructions, 1);
       serve(work, trials);
     }
   }
@@ -57,6 +61,8 @@ public:
       return {};
     return result;
   }
+
+  const std::string name;
 
 private:
   [[noreturn]] void serve(std::span<const test_kernel> work, int trials) {
@@ -84,17 +90,25 @@ private:
 
 /// Returns how many kernels passed before one failed.
 std::size_t run_until_failure(std::span<const test_kernel> work, const char *device, int trials) {
-  worker reference("cpu", work, trials), tested(device, work, trials);
+  worker reference("reference", "", work, trials);
+  worker tested[] = {{device, "", work, trials},
+                     {"cpu", "baseline", work, trials},
+                     {"cpu", "avx2", work, trials},
+                     {"cpu", "avx512", work, trials}};
   for (std::size_t k = 0; k < work.size(); ++k)
     for (int number = 0; number < trials; ++number) {
-      const std::optional<outcome> want = reference.next(), got = tested.next();
-      const std::string problem = !want  ? "the CPU path did not finish"
-                                  : !got ? "the device did not finish"
-                                         : got->difference_from(*want);
-      if (!problem.empty()) {
-        std::printf("FAIL seed %d kernel %d trial %d: %s\n%s", work[k].seed, work[k].number, number,
-                    problem.c_str(), trial(work[k], number).describe().c_str());
-        return k;
+      const std::optional<outcome> want = reference.next();
+      for (worker &each : tested) {
+        const std::optional<outcome> got = each.next();
+        const std::string problem = !want  ? "the reference did not finish"
+                                    : !got ? "it did not finish"
+                                           : got->difference_from(*want);
+        if (!problem.empty()) {
+          std::printf("FAIL seed %d kernel %d trial %d on %s: %s\n%s", work[k].seed, work[k].number,
+                      number, each.name.c_str(), problem.c_str(),
+                      trial(work[k], number).describe().c_str());
+          return k;
+        }
       }
     }
   return work.size();

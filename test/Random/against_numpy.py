@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Builds files of random kernels, and holds the CPU path and the simulated device to NumPy."""
+"""Builds files of random kernels, and holds the CPU and the simulated device to NumPy."""
 
 import argparse
 import os
@@ -92,7 +92,12 @@ def check_seed(options: argparse.Namespace, folder: Path, seed: int) -> bool:
     if not build(options, seed, binary, source):
         return False
 
-    devices = {"cpu": os.environ | {"AXLE_DEVICE": "cpu"}, "simulator": simulated(options, seed)}
+    devices = {
+        "reference": os.environ | {"AXLE_DEVICE": "reference"},
+        "simulator": simulated(options, seed),
+    }
+    for name in ["baseline", "avx2", "avx512"]:
+        devices[name] = os.environ | {"AXLE_DEVICE": "cpu", "AXLE_CPU_ISA": name}
     failed, tally = set[int](), Counter[str]()
     with np.errstate(all="ignore"):
         trials = [

@@ -50,7 +50,7 @@ private:
         Stored.Variants.emplace_back(format::Variant{.Name = V.Name,
                                                      .Entry = Entries.back(),
                                                      .Threads = 1,
-                                                     .Applies = SizeTable::One,
+                                                     .Applies = V.Applies.id(),
                                                      .IsPreferred = V.IsPreferred.id(),
                                                      .Blocks = IfItRuns(V.Blocks),
                                                      .Passes = V.Passes.id(),

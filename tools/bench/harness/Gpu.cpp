@@ -10,8 +10,8 @@ static std::string setting(const char *name, const char *otherwise) {
 
 gpu::gpu() : library_(dlopen(setting("AXLE_DRIVER", "libcuda.so.1").c_str(), RTLD_NOW)) {
   const std::string chosen = setting("AXLE_DEVICE", "cuda");
-  if (chosen == "cpu")
-    throw std::runtime_error("AXLE_DEVICE is cpu");
+  if (!chosen.starts_with("cuda"))
+    throw std::runtime_error("AXLE_DEVICE is " + chosen);
   if (!library_)
     throw std::runtime_error("there is no NVIDIA driver");
   CUdevice device = 0;

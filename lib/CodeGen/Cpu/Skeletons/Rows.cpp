@@ -175,6 +175,7 @@ private:
     const Phase &Sweep = Plan.Work.Sweeps[Index];
     const Tiling::Tile Box = Plan.Cut.tileAt(Code, Row.Position, Tile);
     const Int Begin = Box.Corner.back();
+    Plan.Cut.turnOperands(Code, Box);
     Running State;
     for (size_t Each : Sweep.Scanned)
       State.Scanned.push_back(Groups[Each].Fold.blank(Width));
@@ -367,6 +368,7 @@ void offerRows(Offers &Offered) {
   Plan.BinsOffset = roundUp(select(IsSplit, Lines * Plan.Parts * Plan.Work.Bytes, 0), MostLanes);
   V.ScratchBytes = Plan.BinsOffset + select(Plan.UsesBins, Plan.Parts * Plan.Private.Bytes, 0);
 
+  V.ThreadBytes = Plan.Cut.ThreadBytes;
   if (Plan.Kept = worthKeeping(S, Plan.Work); !Plan.Kept.empty()) {
     constexpr int64_t MostKeptBytes = 512 << 10;
     const int64_t Bytes = Offered.bytesOf(NodeIds(make_first_range(Plan.Kept)));

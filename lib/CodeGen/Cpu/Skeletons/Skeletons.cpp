@@ -22,6 +22,7 @@ static void offerJoint(Offers &Offered) {
     const Offers Own(Part, Offered.Host, Offered.Options, Offered.Layout);
     V.Blocks = max(V.Blocks, Parts.emplace_back(Own.All.front(), V.Passes).first.Blocks);
     V.Passes = V.Passes + 1;
+    V.ThreadBytes = max(V.ThreadBytes, Own.All.front().ThreadBytes);
   }
   V.IdleInLastPass = V.Blocks - Parts.back().first.Blocks;
   V.Emit = [Parts](BlockCode &Whole) {
@@ -52,6 +53,8 @@ Offers::Offers(const Stage &S, StageProgram &Host, const CodeGenOptions &Options
   else {
     if (S.Kind != StageKind::Sweep)
       offerRows(*this);
+    if (S.Kind == StageKind::Map)
+      offerStencil(*this);
     if (S.Axis != AllAxes && !S.Bands)
       offerColumns(*this);
   }
@@ -61,7 +64,7 @@ Variant &Offers::add(StringRef Name, const IndexSpace &Space) {
   const HostInt Zero = Host.number(0), One = Host.number(1);
   // One thread does a scatter's blocks in order, so the last writer wins and sums are repeatable.
   const HostInt Turn = Host.number(nodesOf(S, NodeKind::Scatter).empty() ? 0 : INT64_MAX);
-  return All.emplace_back(Variant{Name.str(), Space, One, One, One, Zero, Zero, Zero, Turn});
+  return All.emplace_back(Variant{Name.str(), Space, One, One, One, One, Zero, Zero, Zero, Turn});
 }
 
 int64_t Offers::bytesOf(ArrayRef<NodeId> Nodes) const {
@@ -94,6 +97,9 @@ unsigned widthFor(const BlockCode &Code, bool HoldPartials) {
       else if (N.Kind == NodeKind::Gather || N.is(node::Fold))
         Bytes = std::max(Bytes, S.Neighbourhoods.empty() ? 4 : Own.Bytes);
   }
+  // A long filter is one chain of steps, so a second register's chain fills the waits.
+  if (S.Kind == StageKind::Map && S.Extents.size() == 1 && !S.Neighbourhoods.empty() && Bytes >= 4)
+    Bytes /= 2;
   if (!HoldPartials || !Code.Target.hasFma())
     return std::max<unsigned>(Code.Target.VectorBytes / Bytes, LeastWidth);
   // Two registers, so that a light fold does not wait for its last step.

@@ -13,7 +13,7 @@ struct Variant {
   std::string Name;
   IndexSpace Space;
   /// As in `format::Variant`, but that it is preferred to those that were offered before it.
-  HostInt IsPreferred, Blocks, Passes, IdleInLastPass, ScratchBytes, ThreadBytes, Turn;
+  HostInt Applies, IsPreferred, Blocks, Passes, IdleInLastPass, ScratchBytes, ThreadBytes, Turn;
   std::function<void(BlockCode &)> Emit{};
 };
 
@@ -23,7 +23,7 @@ public:
   Offers(const Stage &S, StageProgram &Host, const CodeGenOptions &Options,
          const llvm::DataLayout &Layout);
 
-  /// A variant that is preferred, and has one block and one pass.
+  /// A variant that applies, is preferred, and has one block and one pass.
   Variant &add(llvm::StringRef Name, const IndexSpace &Space);
 
   /// Of one value of each.
@@ -41,6 +41,7 @@ public:
 };
 
 void offerRows(Offers &Offered);
+void offerStencil(Offers &Offered);
 void offerColumns(Offers &Offered);
 void offerContraction(Offers &Offered);
 void offerSort(Offers &Offered);

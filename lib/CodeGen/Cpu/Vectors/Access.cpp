@@ -21,27 +21,6 @@ Access::Access(Emitter &E, const Processor &Target, Type *Element, unsigned Widt
     : E(E), Target(Target), Element(Element), Width(Width), Leaves(leavesOf(layoutOf(E), Element)),
       Bytes(int64_t(layoutOf(E).getTypeAllocSize(Element))) {}
 
-/// Two loads, of which neither reaches past the first or the last element.
-Value *Access::loadShuffled(const Leaf &Own, Value *First, int64_t Stride) {
-  if (Stride < 0)
-    return E.CreateVectorReverse(loadShuffled(Own, E.offset(First, Stride * (Width - 1)), -Stride));
-  Type *Vector = wideType(Own.Type, Width);
-  const int64_t Unit = int64_t(Own.Bytes), Pitch = Stride / Unit, Half = Width * Pitch / 2;
-  if (Pitch == 1)
-    return E.CreateAlignedLoad(Vector, First, Align(1));
-  const int64_t Second = (Width - 1) * Pitch + Bytes / Unit - Half;
-  auto Load = [&](int64_t From) {
-    return E.CreateAlignedLoad(FixedVectorType::get(Vector->getScalarType(), Half),
-                               E.offset(First, From * Unit), Align(1));
-  };
-  Value *Low = Load(0);
-  return E.CreateShuffleVector(Low, Load(Second),
-                               SmallVector<int>(map_range(seq(Width), [&](int Lane) {
-                                 const int64_t Place = Lane * Pitch + int64_t(Own.Offset) / Unit;
-                                 return int(Place < Half ? Place : Half + Place - Second);
-                               })));
-}
-
 Values Access::tryMasked(Int Stride, Emitter::Producer Inline, Emitter::Producer Otherwise) {
   return E.choose(Leaves.size() == 1 && Target.masks(Bytes) ? Stride == Bytes : E.truth(false),
                   Inline, Otherwise);
@@ -60,7 +39,8 @@ Value *Access::load(Value *First, Int Stride, Value *Mask) {
     const int64_t Unit = int64_t(Own.Bytes);
     if (Known && Bytes % Unit == 0 && Own.Offset % Unit == 0 &&
         std::abs(*Known) <= MostPitch * Unit)
-      Parts.push_back(loadShuffled(Own, First, *Known));
+      Parts.push_back(
+          loadShuffled(E, Vector, First, *Known / Unit, int64_t(Own.Offset) / Unit, Bytes / Unit));
     else
       append_range(Parts, tryMasked(
                               Stride,

@@ -25,7 +25,6 @@ public:
   static constexpr int64_t MostPitch = 8;
 
 private:
-  llvm::Value *loadShuffled(const Leaf &Own, llvm::Value *First, int64_t Stride);
   /// `Inline` if the elements are neighbours and the processor can mask them, else `Otherwise`.
   Values tryMasked(Int Stride, Emitter::Producer Inline, Emitter::Producer Otherwise);
 

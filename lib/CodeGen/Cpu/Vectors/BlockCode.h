@@ -8,7 +8,7 @@
 
 namespace axlec::cpu {
 
-/// What stands in for the target of a scatter. Strides count elements.
+/// What stands in for the target of a scatter, or for what a load reads. Strides count elements.
 struct Redirection {
   llvm::Value *First;
   llvm::SmallVector<Int, 2> Strides;

@@ -33,7 +33,7 @@ void Lanes::store(NodeId Id, Value *Wide) {
   const Operand &O = Code.operandOf(Id);
   if (!bends(Id)) {
     Value *First = addressOf(Id);
-    const Int Stride = Way.Width == 1 ? M.i64(0) : strideOf(O, Way.Axis) * O.ElementBytes;
+    const Int Stride = Way.Width == 1 ? M.i64(0) : strideOf(Id, Way.Axis) * O.ElementBytes;
     return access(Element).store(Wide, First, Stride, Mask);
   }
   forEachLane(M, Mask, {{Wide, Element}, {laneNumbers(M.getInt64Ty(), Way.Width), M.getInt64Ty()}},

@@ -1,5 +1,7 @@
 #include "Folds.h"
 
+#include "CodeGen/Accumulators.h"
+
 using namespace llvm;
 
 namespace axlec::cpu {
@@ -72,19 +74,36 @@ Values Folds::append(Lanes &At, Int HasLeft, const Values &Left, const Values &R
   });
 }
 
+Value *Folds::addFused(Lanes &At, Value *Total, NodeId Term) const {
+  KernelWriter &M = At.Code.M;
+  const Node &N = S->Nodes[Term];
+  if (N.Kind != NodeKind::Call || !isJust(*N.Function, Instruction::FMul) ||
+      !all_of(N.Operands, [&](NodeId Factor) { return At.knows(Factor); }))
+    return M.CreateFAdd(Total, At.wide(Term));
+  Value *Factor = At.wide(N.Operands[0]);
+  return M.CreateFMA(Factor, At.wide(N.Operands[1]), Total);
+}
+
 Values Folds::accumulate(Lanes &At, Int HasSum, const Values &Sum) const {
   KernelWriter &M = At.Code.M;
   const Values Terms = At.subjects(Nodes);
   return M.update(HasSum, Terms, [&] {
     Lanes Inside = At;
     Values Next = combine(Inside, Sum, Terms, At.Mask);
+    if (!At.Code.Target.hasFma())
+      return Next;
     for (auto [Id, Old, New] : zip_equal(Nodes, Sum, Next)) {
       const Node &Fold = S->Nodes[Id], &Term = S->Nodes[Fold.Operands[0]];
-      if (At.Code.Target.hasFma() && Fold.Function && isJust(*Fold.Function, Instruction::FAdd) &&
-          Term.Kind == NodeKind::Call && isJust(*Term.Function, Instruction::FMul) &&
-          all_of(Term.Operands, [&](NodeId Factor) { return At.knows(Factor); })) {
-        Value *Factor = Inside.wide(Term.Operands[0]);
-        New = M.CreateFMA(Factor, Inside.wide(Term.Operands[1]), Old);
+      if (Fold.Function && isJust(*Fold.Function, Instruction::FAdd))
+        New = addFused(Inside, Old, Fold.Operands[0]);
+      for (auto [Field, Factor] : enumerate(multiplesAdded(*S, Id))) {
+        if (!At.knows(Term.Operands[0]) || Term.Function->getArg(0)->getType()->is16bitFPTy())
+          break;
+        Value *Own = M.CreateExtractValue(Old, Field);
+        Own = Factor ? M.CreateFMA(Inside.wide(Term.Operands[0]),
+                                   cpu::widen(M, Factor, Factor->getType(), At.Way.Width), Own)
+                     : addFused(Inside, Own, Term.Operands[0]);
+        New = M.CreateInsertValue(New, Own, Field);
       }
     }
     return Next;

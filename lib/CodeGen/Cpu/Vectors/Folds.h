@@ -35,6 +35,7 @@ public:
 private:
   /// Whether several copies of the operators are worth compiling.
   bool isSmall() const;
+  llvm::Value *addFused(Lanes &At, llvm::Value *Total, NodeId Term) const;
 
   const Stage *S;
 };

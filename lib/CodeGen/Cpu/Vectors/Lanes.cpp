@@ -43,6 +43,22 @@ void Lanes::hoistForLine(ArrayRef<NodeId> Users) {
       evaluate(Id);
 }
 
+Lanes Lanes::movedTo(size_t Axis, Int Place) const {
+  Lanes Moved = *this;
+  Moved.Position[Axis] = Place;
+  Moved.Straight.clear();
+  std::vector<bool> Changes;
+  for (auto [Id, N] : enumerate(S.Nodes)) {
+    Changes.push_back((hasOperand(N) && Code.operandOf(Id).dependsOn(Axis)) ||
+                      any_of(N.Operands, [&](NodeId Operand) { return Changes[Operand]; }));
+    if (Changes.back()) {
+      Moved.Known.erase(Id);
+      Moved.Runs.erase(Id);
+    }
+  }
+  return Moved;
+}
+
 Value *Lanes::evaluate(NodeId Id) {
   if (Value *Found = Known.lookup(Id))
     return Found;
@@ -110,11 +126,14 @@ bool Lanes::bends(NodeId Id) const {
          });
 }
 
-Int Lanes::strideOf(const Operand &O, size_t Axis) {
+Int Lanes::strideOf(NodeId Id, size_t Axis) {
+  const Operand &O = Code.operandOf(Id);
   if (IsPlain && Axis == Way.Axis)
     if (const std::optional<int64_t> Pitch = pitchOf(S, Code.Space, Way, O))
       return M.i64(*Pitch);
-  return M.fromHost(Code.Space.stride(O, Axis));
+  const auto Copy = Code.Redirected.find(Id);
+  return Copy == Code.Redirected.end() ? M.fromHost(Code.Space.stride(O, Axis))
+                                       : Copy->second.Strides[Axis];
 }
 
 Int Lanes::offsetOf(NodeId Id, Int Lane) {
@@ -126,7 +145,7 @@ Int Lanes::offsetOf(NodeId Id, Int Lane) {
     At.Position[Way.Axis] = At.Position[Way.Axis] + Lane;
   Int Offset = M.i64(0);
   for (auto [Axis, Place] : enumerate(At.Position))
-    Offset = Offset + Place * strideOf(O, Axis);
+    Offset = Offset + Place * strideOf(Id, Axis);
   return IsPlain && O.Usual.IsAffine ? Offset : Offset + Code.sumOf(O.Quotients, At);
 }
 
@@ -136,13 +155,21 @@ Value *Lanes::offsetsOf(NodeId Id) {
   if (bends(Id))
     return forEachLane(M, Mask, {{Numbers, Index}}, Index,
                        [&](const Values &Lane) { return offsetOf(Id, M.wrap(Lane[0])); });
-  Value *Steps =
-      M.CreateMul(Numbers, widen(M, strideOf(Code.operandOf(Id), Way.Axis), Index, Way.Width));
+  Value *Steps = M.CreateMul(Numbers, widen(M, strideOf(Id, Way.Axis), Index, Way.Width));
   return M.CreateAdd(Steps, widen(M, offsetOf(Id, M.i64(0)), Index, Way.Width));
 }
 
 Value *Lanes::addressOf(NodeId Id) {
-  return M.CreateGEP(S.Nodes[Id].Type, Code.baseOf(Id), {offsetOf(Id, M.i64(0))});
+  const Operand &O = Code.operandOf(Id);
+  Type *Element = S.Nodes[Id].Type;
+  const Int Offset = offsetOf(Id, M.i64(0));
+  // Neighbours share one register.
+  if (const Operand *Leader = IsPlain ? leaderOf(S, Way, O) : nullptr)
+    return M.CreateConstGEP1_64(Element, M.CreateGEP(Element, Code.baseOf(*Leader), {Offset}),
+                                O.Usual.Place - Leader->Usual.Place);
+  const auto Copy = Code.Redirected.find(Id);
+  return M.CreateGEP(Element, Copy == Code.Redirected.end() ? Code.baseOf(Id) : Copy->second.First,
+                     {Offset});
 }
 
 static Value *scaled(Emitter &E, Value *Wide, uint64_t Factor) {
@@ -155,7 +182,7 @@ Value *Lanes::load(NodeId Id) {
   if (bends(Id))
     return Memory.gather(Code.baseOf(Id), scaled(M, offsetsOf(Id), O.ElementBytes), Mask);
   Value *First = addressOf(Id);
-  return Memory.load(First, strideOf(O, Way.Axis) * O.ElementBytes, Mask);
+  return Memory.load(First, strideOf(Id, Way.Axis) * O.ElementBytes, Mask);
 }
 
 std::optional<Lanes::Run> Lanes::runOf(NodeId Id) {
@@ -165,7 +192,7 @@ std::optional<Lanes::Run> Lanes::runOf(NodeId Id) {
   if (Known.contains(Id) && !isWide(Id))
     return Run{M.wrap(evaluate(Id)), M.i64(0)};
   if (N.Kind == NodeKind::Index && !bends(Id))
-    return Run{Code.numberOf(Id) + offsetOf(Id, M.i64(0)), strideOf(Code.operandOf(Id), Way.Axis)};
+    return Run{Code.numberOf(Id) + offsetOf(Id, M.i64(0)), strideOf(Id, Way.Axis)};
   const bool Scales = isScaleFunction(N.Function);
   if (N.Kind != NodeKind::Call || !(Scales || edgeRuleOf(N.Function) == beyond::fill) ||
       any_of(drop_begin(N.Operands),
@@ -235,7 +262,7 @@ Value *Lanes::gather(NodeId Id) {
 
   Value *First = M.CreateGEP(N.Type, addressOf(Id), {Indices->First});
   const Int Stride =
-      (Dense.contains(Id) ? M.i64(1) : Indices->Step + strideOf(O, Way.Axis)) * O.ElementBytes;
+      (Dense.contains(Id) ? M.i64(1) : Indices->Step + strideOf(Id, Way.Axis)) * O.ElementBytes;
   if (!IsPlain || !N.isMasked())
     return Memory.load(First, Stride, Wanted);
   // Most vectors lie all inside a padded or joined array, or all outside.

@@ -34,7 +34,7 @@ public:
   /// Visits the places from `Begin` to `End` in order, of which there must be one. The visitor may
   /// need the operands of `Users`, and what they write.
   Values walk(const Course &Along, Int Begin, Int End, llvm::ArrayRef<NodeId> Users,
-              const Values &Carried, Visitor Visit) const;
+              const Values &Carried, Visitor Visit, std::optional<Int> MayBePlain = {}) const;
   /// Whether such a walk would take plain vectors, as far as the host can tell.
   static HostInt isPlain(const Stage &S, const IndexSpace &Space, const Course &Along,
                          llvm::ArrayRef<NodeId> Users);
@@ -43,6 +43,9 @@ public:
   void hoist(llvm::ArrayRef<NodeId> Users, unsigned Axes);
   /// Those that are the same along a line.
   void hoistForLine(llvm::ArrayRef<NodeId> Users);
+
+  /// The same lanes at another place along an axis that they do not lie along.
+  Lanes movedTo(size_t Axis, Int Place) const;
 
   /// A scalar if all lanes share it. A value is kept, so make a copy for use in a branch.
   llvm::Value *evaluate(NodeId Id);
@@ -77,7 +80,7 @@ private:
 
   /// Whether the operand's quotients may differ between the lanes.
   bool bends(NodeId Id) const;
-  Int strideOf(const Operand &O, size_t Axis);
+  Int strideOf(NodeId Id, size_t Axis);
   /// In elements.
   Int offsetOf(NodeId Id, Int Lane);
   llvm::Value *offsetsOf(NodeId Id);
@@ -104,6 +107,9 @@ private:
   std::map<NodeId, Run> Runs;
   llvm::DenseSet<NodeId> Straight, Dense;
 };
+
+/// The operand from which this one lies a constant distance in a plain vector, if any.
+const Operand *leaderOf(const Stage &S, const Course &Along, const Operand &O);
 
 /// The stores that fill the gaps between each other's elements in a plain vector, in order. It is
 /// empty unless this one is the first of such a group.

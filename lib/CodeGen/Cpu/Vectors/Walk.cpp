@@ -3,6 +3,8 @@
 
 #include "IR/IndexFunctions.h"
 
+#include "llvm/IR/InlineAsm.h"
+
 using namespace llvm;
 
 namespace axlec::cpu {
@@ -21,6 +23,10 @@ std::optional<int64_t> pitchOf(const Stage &S, const IndexSpace &Space, const Co
       Known || !O.isInMemory())
     return Known;
   return isPlanned(S, Along) ? O.Usual.Pitch : 1;
+}
+
+const Operand *leaderOf(const Stage &S, const Course &Along, const Operand &O) {
+  return isPlanned(S, Along) && !O.Usual.IsAlone ? &S.Operands[O.Usual.Leader] : nullptr;
 }
 
 NodeIds interleavedWith(const Stage &S, const Course &Along, NodeId Store) {
@@ -74,11 +80,9 @@ HostInt Lanes::isPlain(const Stage &S, const IndexSpace &Space, const Course &Al
       Holds = Holds && Space.isAffine(O);
     else if (none_of(O.Quotients, [&](const Quotient &Q) { return Q.Of.dependsOn(Along.Usual); }))
       Holds = Holds && standStill(Space, O.Quotients, Along.Axis);
-    if (S.Nodes[Id].Kind == NodeKind::Store)
-      for (auto [Place, Partner] : enumerate(interleavedWith(S, Along, Id)))
-        Holds =
-            Holds && Space.size(S.Operands[S.Nodes[Partner].Index].Offset) - Space.size(O.Offset) ==
-                         int64_t(Place);
+    if (const Operand *Leader = leaderOf(S, Along, O))
+      Holds = Holds && Space.size(O.Offset) - Space.size(Leader->Offset) ==
+                           O.Usual.Place - Leader->Usual.Place;
   }
   return Holds;
 }
@@ -129,15 +133,26 @@ Int Lanes::guess(ArrayRef<NodeId> Nodes) {
             map_range(seq(N.Operands.size() / 2), [&](size_t I) { return N.Operands[2 * I]; })))
       if (const std::optional<Run> Indices = runOfIndices(N.Operands, stridesIn(N.Operands));
           Indices && !isa<Constant>(static_cast<Value *>(Indices->Step)) && !N.isMasked()) {
-        Holds = Holds & (Indices->Step + strideOf(Code.operandOf(Id), Way.Axis) == 1);
+        Holds = Holds & (Indices->Step + strideOf(Id, Way.Axis) == 1);
         Dense.insert(Id);
       }
   }
   return Holds;
 }
 
+/// Else LLVM would prepare the general body's addresses in the plain loop, and in all around it.
+static Int hidden(Emitter &E, Int Number) {
+  FunctionType *Same = FunctionType::get(E.getInt64Ty(), {E.getInt64Ty()}, false);
+  CallInst *Call =
+      E.CreateCall(InlineAsm::get(Same, "", "=r,0", /*hasSideEffects=*/true), {Number});
+  Call->setOnlyAccessesInaccessibleMemory();
+  Call->setDoesNotThrow();
+  Call->addFnAttr(Attribute::WillReturn);
+  return E.wrap(Call);
+}
+
 Values Lanes::walk(const Course &Along, Int Begin, Int End, ArrayRef<NodeId> Users,
-                   const Values &Carried, Visitor Visit) const {
+                   const Values &Carried, Visitor Visit, std::optional<Int> MayBePlain) const {
   const int64_t Width = Along.Width;
   Lanes General = *this;
   General.Position[Along.Axis] = Begin;
@@ -164,8 +179,8 @@ Values Lanes::walk(const Course &Along, Int Begin, Int End, ArrayRef<NodeId> Use
     Plain.IsPlain = true;
     Plain.Count = M.i64(Width);
     Plain.Mask = M.getAllOnesMask(ElementCount::getFixed(Width));
-    PlainEnd =
-        select(M.fromHost(isPlain(S, Code.Space, Along, Users)) != 0, End - (Width - 1), Begin);
+    const Int Holds = M.fromHost(isPlain(S, Code.Space, Along, Users)) != 0;
+    PlainEnd = select(MayBePlain ? Holds & *MayBePlain : Holds, End - (Width - 1), Begin);
   }
   Values Final = M.repeat(joined(Carried, {Begin}), IsLeft, [&](Values State) {
     std::optional<Lanes> Guessed;
@@ -180,6 +195,8 @@ Values Lanes::walk(const Course &Along, Int Begin, Int End, ArrayRef<NodeId> Use
     return M.update(HasPlain ? IsLeft(State) : M.truth(true), State, [&] {
       Lanes Own = Place(General, State);
       if (Width > 1) {
+        for (Int &Index : Own.Position)
+          Index = hidden(M, Index);
         Own.Count = min(End - M.wrap(State.back()), Width);
         Own.Mask = firstLanes(M, Own.Count, Width);
       }

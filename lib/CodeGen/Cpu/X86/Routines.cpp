@@ -5,6 +5,7 @@
 #include "Halves.h"
 
 #include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/IntrinsicsX86.h"
 
 using namespace llvm;
 
@@ -62,6 +63,8 @@ public:
       defineLoad();
     else if (Parts[0] == "gather")
       defineGather();
+    else if (Parts[0] == "transpose")
+      defineTranspose();
     else if (Parts[0] == "store" || Parts[0] == "pack")
       defineStore(Parts[0] == "pack");
     else
@@ -104,32 +107,67 @@ private:
     return CreateMul(laneNumbers(getInt64Ty(), Width), CreateVectorSplat(Width, Stride));
   }
 
+  void returnIf(Int Condition, function_ref<Value *()> Work) {
+    BasicBlock *Then = BasicBlock::Create(getContext(), "", GetInsertBlock()->getParent());
+    BasicBlock *Rest = BasicBlock::Create(getContext(), "", GetInsertBlock()->getParent());
+    CreateCondBr(Condition, Then, Rest);
+    SetInsertPoint(Then);
+    Value *Done = Work();
+    Done->getType()->isVoidTy() ? CreateRetVoid() : CreateRet(Done);
+    SetInsertPoint(Rest);
+  }
+
   /// Returns from the routine if one instruction can do.
   void tryWhole(Int IsDense, Value *Bits, function_ref<Value *(Value *Mask)> Move) {
-    BasicBlock *Whole = BasicBlock::Create(getContext(), "", GetInsertBlock()->getParent());
-    BasicBlock *Rest = BasicBlock::Create(getContext(), "", GetInsertBlock()->getParent());
-    CreateCondBr(Target.masks(Bytes) ? IsDense : IsDense & isAll(Bits), Whole, Rest);
-    SetInsertPoint(Whole);
-    Value *Moved =
-        Move(Target.masks(Bytes) ? maskOf(Bits) : getAllOnesMask(ElementCount::getFixed(Width)));
-    Moved->getType()->isVoidTy() ? CreateRetVoid() : CreateRet(Moved);
-    SetInsertPoint(Rest);
+    returnIf(Target.masks(Bytes) ? IsDense : IsDense & isAll(Bits), [&] {
+      return Move(Target.masks(Bytes) ? maskOf(Bits)
+                                      : getAllOnesMask(ElementCount::getFixed(Width)));
+    });
   }
 
   Value *loadWhole(Value *First, Value *Mask) {
     return CreateMaskedLoad(Vector, First, Align(1), Mask, Constant::getNullValue(Vector));
   }
 
+  Value *loadSpread(Value *First, Value *Bits, int64_t Pitch) {
+    uint64_t Places = 0;
+    for (unsigned Lane : seq(Width))
+      Places |= uint64_t{1} << Lane * Pitch;
+    const unsigned Count = bit_ceil(Width * unsigned(Pitch));
+    Value *Spread = CreateIntrinsic(Intrinsic::x86_bmi_pdep_64, {Bits, getInt64(Places)});
+    Type *All = wideType(Element, Count);
+    Value *Mask =
+        CreateBitCast(CreateTrunc(Spread, getIntNTy(Count)), wideType(getInt1Ty(), Count));
+    return CreateShuffleVector(
+        CreateMaskedLoad(All, First, Align(1), Mask, Constant::getNullValue(All)),
+        createStrideMask(0, Pitch, Width));
+  }
+
   void defineLoad() {
     const Values In = begin(Vector, {getPtrTy(), getInt64Ty(), getInt64Ty()});
     const Int Stride = wrap(In[1]);
     tryWhole(Stride == Bytes, In[2], [&](Value *Mask) { return loadWhole(In[0], Mask); });
-    CreateRet(choose((Stride == 0) & isAll(In[2]),
-                     [&] { return Values{CreateVectorSplat(Width, loadAt(In[0]))}; },
-                     [&] {
-                       return Values{loadSingly(In[2], In[0], multiplesOf(Stride),
-                                                [&](unsigned Lane) { return Stride * Lane; })};
-                     })[0]);
+    // Whole loads and a shuffle, as for the channels of a pixel.
+    constexpr int64_t MostPitch = 4;
+    BasicBlock *Rest = BasicBlock::Create(getContext(), "", GetInsertBlock()->getParent());
+    SwitchInst *ByStride = CreateSwitch(Stride, Rest);
+    for (int64_t Pitch : seq_inclusive<int64_t>(-1, MostPitch)) {
+      if (Pitch == 1)
+        continue;
+      SetInsertPoint(BasicBlock::Create(getContext(), "", Rest->getParent()));
+      ByStride->addCase(getInt64(Pitch * Bytes), GetInsertBlock());
+      returnIf(isAll(In[2]), [&] {
+        return Pitch == 0 ? CreateVectorSplat(Width, loadAt(In[0]))
+                          : loadShuffled(*this, Vector, In[0], Pitch);
+      });
+      if (Pitch > 1 && Target.masks(Bytes) && Width * Pitch <= MostLanes)
+        CreateRet(loadSpread(In[0], In[2], Pitch));
+      else
+        CreateBr(Rest);
+    }
+    SetInsertPoint(Rest);
+    CreateRet(loadSingly(In[2], In[0], multiplesOf(Stride),
+                         [&](unsigned Lane) { return Stride * Lane; }));
   }
 
   void defineGather() {
@@ -158,6 +196,14 @@ private:
 
     AllocaInst *Elements = stackSlot(*this, Vector);
     CreateStore(In[3], Elements);
+    returnIf(isAll(In[2]), [&] {
+      Value *Last = nullptr;
+      for (unsigned Lane : seq(Width))
+        Last = CreateAlignedStore(
+            CreateLoad(Element, offset(Elements, Lane * Bytes), /*isVolatile=*/true),
+            offset(In[0], Stride * Lane), Align(1));
+      return Last;
+    });
     repeat(
         {In[2], i64(0)}, [&](const Values &State) { return wrap(State[0]) != 0; },
         [&](const Values &State) {
@@ -167,6 +213,39 @@ private:
                              offset(In[0], (Packs ? Done : Lane) * Stride), Align(1));
           return Values{Bits & (Bits - 1), Done + 1};
         });
+    CreateRetVoid();
+  }
+
+  /// By squares, in each of which three rounds of interleaving turn the rows into columns.
+  void defineTranspose() {
+    Type *Number = getInt64Ty();
+    const Values In = begin(getVoidTy(), {getPtrTy(), Number, getPtrTy(), Number, Number, Number});
+    const Int FromStride = wrap(In[1]), ToStride = wrap(In[3]), Rows = wrap(In[4]),
+              Columns = wrap(In[5]);
+    // The last square along each side overlaps the one before it.
+    auto ForEachSquare = [&](Int Extent, function_ref<void(Int)> Body) {
+      loop(i64(0), Extent, i64(Width), {}, [&](Int Start, const Values &) {
+        Body(min(Start, Extent - Width));
+        return Values{};
+      });
+    };
+    ForEachSquare(Columns, [&](Int Column) {
+      ForEachSquare(Rows, [&](Int Row) {
+        Value *From = offset(In[0], Column * FromStride + Row * Bytes);
+        Value *To = offset(In[2], Row * ToStride + Column * Bytes);
+        Values Square(map_range(seq(Width), [&](unsigned Lane) {
+          return CreateAlignedLoad(Vector, offset(From, FromStride * Lane), Align(1));
+        }));
+        const SmallVector<int, 16> Picks = createInterleaveMask(Width, 2);
+        for (unsigned Round = 1; Round < Width; Round *= 2)
+          Square = Values(map_range(seq(Width), [&](unsigned Index) {
+            return CreateShuffleVector(Square[Index / 2], Square[(Index + Width) / 2],
+                                       ArrayRef(Picks).slice(Index % 2 * Width, Width));
+          }));
+        for (auto [Lane, Turned] : enumerate(Square))
+          CreateAlignedStore(Turned, offset(To, ToStride * Lane), Align(1));
+      });
+    });
     CreateRetVoid();
   }
 
@@ -245,6 +324,13 @@ void storeLanes(Emitter &E, Value *Vector, Value *First, Int Stride, Value *Mask
 
 void packLanes(Emitter &E, Value *Vector, Value *First, Int Stride, Value *Mask) {
   callWriter(E, "pack", Vector, First, Stride, Mask);
+}
+
+void transpose(Emitter &E, unsigned ElementBytes, Value *From, Int FromStride, Value *To,
+               Int ToStride, Int Rows, Int Columns) {
+  callRoutine(E, "transpose", wideType(E.getIntNTy(8 * ElementBytes), LeastTransposed),
+              E.getVoidTy(), {From, FromStride, To, ToStride, Rows, Columns},
+              MemoryEffects::argMemOnly());
 }
 
 CallInst *callExternal(IRBuilderBase &B, StringRef Name, Type *Result,

@@ -18,6 +18,11 @@ void storeLanes(Emitter &E, llvm::Value *Vector, llvm::Value *First, Int Stride,
 /// Leaves no gaps for the other lanes.
 void packLanes(Emitter &E, llvm::Value *Vector, llvm::Value *First, Int Stride, llvm::Value *Mask);
 
+inline constexpr unsigned LeastTransposed = 8;
+/// Copies a rectangle of at least so many rows and columns. It lies by columns, and will by rows.
+void transpose(Emitter &E, unsigned ElementBytes, llvm::Value *From, Int FromStride,
+               llvm::Value *To, Int ToStride, Int Rows, Int Columns);
+
 /// Calls a function of the C library or a service, of which LLVM assumes nothing.
 llvm::CallInst *callExternal(llvm::IRBuilderBase &B, llvm::StringRef Name, llvm::Type *Result,
                              llvm::ArrayRef<llvm::Value *> Arguments);

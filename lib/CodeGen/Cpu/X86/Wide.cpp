@@ -97,6 +97,27 @@ Value *blend(Emitter &E, Value *Mask, Value *Then, Value *Else) {
   return byLeaf(E, Then, Else, [&](Value *X, Value *Y) { return E.CreateSelect(Mask, X, Y); });
 }
 
+Value *loadShuffled(Emitter &E, Type *Vector, Value *First, int64_t Pitch, int64_t Field,
+                    int64_t Fields) {
+  const int64_t Width = cast<FixedVectorType>(Vector)->getNumElements(), Half = Width * Pitch / 2;
+  auto At = [&](int64_t Place) {
+    return E.CreateConstGEP1_64(Vector->getScalarType(), First, Place);
+  };
+  if (Pitch < 0)
+    return E.CreateVectorReverse(
+        loadShuffled(E, Vector, At(Pitch * (Width - 1)), -Pitch, Field, Fields));
+  if (Pitch == 1)
+    return E.CreateAlignedLoad(Vector, First, Align(1));
+  const int64_t Second = (Width - 1) * Pitch + Fields - Half;
+  Type *Piece = FixedVectorType::get(Vector->getScalarType(), Half);
+  Value *Low = E.CreateAlignedLoad(Piece, First, Align(1));
+  return E.CreateShuffleVector(Low, E.CreateAlignedLoad(Piece, At(Second), Align(1)),
+                               SmallVector<int>(map_range(seq(Width), [&](int64_t Lane) {
+                                 const int64_t Place = Lane * Pitch + Field;
+                                 return int(Place < Half ? Place : Half + Place - Second);
+                               })));
+}
+
 Constant *laneNumbers(Type *Integer, unsigned Width) {
   const SmallVector<Constant *> Numbers(
       map_range(seq(Width), [&](unsigned Lane) { return ConstantInt::get(Integer, Lane); }));

@@ -25,6 +25,11 @@ llvm::Value *laneOf(Emitter &E, llvm::Value *Wide, llvm::Type *Scalar, Int Lane)
 llvm::Value *shuffle(Emitter &E, llvm::Value *A, llvm::Value *B, llvm::ArrayRef<int> Picks);
 llvm::Value *blend(Emitter &E, llvm::Value *Mask, llvm::Value *Then, llvm::Value *Else);
 
+/// A vector of every `Pitch`th number, or of one field of structs that have so many. It takes two
+/// loads, of which neither reaches past the first or the last element.
+llvm::Value *loadShuffled(Emitter &E, llvm::Type *Vector, llvm::Value *First, int64_t Pitch,
+                          int64_t Field = 0, int64_t Fields = 1);
+
 /// 0, 1, 2 and so on.
 llvm::Constant *laneNumbers(llvm::Type *Integer, unsigned Width);
 /// Of the first so many lanes, which are at most all.
