@@ -17,8 +17,8 @@
 namespace axle::runtime {
 namespace {
 
-void fault(std::int32_t Site, std::int64_t A, std::int64_t B) { Blocks::stop({Site, A, B}); }
-void trap() { Blocks::stop({}); }
+void reportFault(std::int32_t Site, std::int64_t A, std::int64_t B) { Blocks::stop({Site, A, B}); }
+void reportTrap() { Blocks::stop({}); }
 
 template <typename Function> std::uint64_t addressOfCode(Function *Start) {
   return reinterpret_cast<std::uintptr_t>(Start);
@@ -27,8 +27,8 @@ template <typename Function> std::uint64_t addressOfCode(Function *Start) {
 std::uint64_t resolve(const std::string &Symbol) {
   using namespace format::service;
   const std::pair<std::string_view, std::uint64_t> Services[] = {
-      {Fault, addressOfCode(fault)},
-      {Trap, addressOfCode(trap)},
+      {Fault, addressOfCode(reportFault)},
+      {Trap, addressOfCode(reportTrap)},
       {AwaitTurn, addressOfCode(Blocks::awaitTurn)},
       {EndTurn, addressOfCode(Blocks::endTurn)},
       {Sort, addressOfCode(sortNumbers)},

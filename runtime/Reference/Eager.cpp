@@ -1,4 +1,4 @@
-// The CPU path's primitives that do not depend on an element type.
+// The reference's primitives that do not depend on an element type.
 
 #include "Errors/Faults.h"
 #include "Memory/Strides.h"

@@ -110,6 +110,8 @@ template <class T> std::string show(const T &value) {
 template <class T> bool same(const T &a, const T &b) {
   if constexpr (std::is_floating_point_v<T>)
     return std::isnan(a) ? std::isnan(b) : a == b && std::signbit(a) == std::signbit(b);
+  else if constexpr (std::is_same_v<T, ax::half> || std::is_same_v<T, ax::bfloat16>)
+    return same(float(a), float(b));
   else
     return a == b;
 }

@@ -243,7 +243,7 @@ TEST(a_value_has_the_same_bits_in_a_vector_in_a_tail_and_alone) {
 }
 
 AXLE_KERNEL auto rounding(ax::in<float, 2> x, ax::in<int, 2> at) {
-  auto bins = ax::local(ax::full(0.0f, 7)), last = ax::local(ax::full(0.0f, 7));
+  auto bins = ax::local<float>(7), last = ax::local<float>(7);
   ax::scatter_add(bins, ax::reshape(at, -1), ax::reshape(x, -1));
   ax::scatter(last, ax::reshape(at, -1), ax::reshape(x, -1));
   auto head = x(slice{}, slice{0, 5});
@@ -259,8 +259,9 @@ TEST(print_bits) {
   for (const auto [rows, columns] : {std::pair{3, 100001}, {700, 611}, {50001, 9}}) {
     auto x = uniform<float>(index_t{rows} * columns, -1, 1);
     auto at = integers<int>(x.size(), 0, 6);
-    for (const float each : download(ax::launch<rounding>(
-             ax::host_view(x.data(), {rows, columns}), ax::host_view(at.data(), {rows, columns}))))
+    for (const float each :
+         download(ax::launch<rounding>(ax::host_view<float, 2>(x.data(), {rows, columns}),
+                                       ax::host_view<int, 2>(at.data(), {rows, columns}))))
       hash = hash * 1000003 + std::bit_cast<std::uint32_t>(each);
   }
   std::printf("%zx\n", hash);

@@ -33,6 +33,11 @@ trap 'rm -rf "$logs"' EXIT
 export AXLE_DEVICE=${AXLE_DEVICE:-cuda} # Never fall back to the CPU.
 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 
+skip() {
+  touch "$logs/$1.skipped"
+  echo "SKIP $1"
+}
+
 # start NAME COMMAND...: runs a test in the background, once a core is free. A test that lacks
 # something it needs exits with 77.
 start() {
@@ -44,9 +49,8 @@ start() {
     status=0
     timeout --verbose --kill-after=10 "$seconds_allowed" "$@" >"$logs/$name.log" 2>&1 || status=$?
     if ((status == 77)); then
-      touch "$logs/$name.skipped"
       rm "$logs/$name.log"
-      echo "SKIP $name"
+      skip "$name"
     elif ((status == 0)); then
       touch "$logs/$name.passed"
       echo "PASS $name (${SECONDS}s)"
@@ -59,8 +63,7 @@ start() {
 for program in "$here"/execution-*; do
   name=${program##*/execution-}
   if [[ $name == huge && $huge == false || $name == nist && ! -d ${AXLE_TEST_DATA:-}/nist ]]; then
-    echo "SKIP $name"
-    touch "$logs/$name.skipped"
+    skip "$name"
     continue
   fi
   start "$name" "$program"
@@ -70,8 +73,8 @@ for program in "$here"/execution-*; do
     # also in programs without Axle. It looks for races within a block, which one thread shows too.
     settings=()
     [[ $tool == racecheck ]] && settings=(AXLE_TEST_ONE_THREAD=1)
-    # It also crashes on a graph's loop node. Under a time limit the host runs those loops.
-    [[ $tool == racecheck && $name == loops ]] && settings+=(AXLE_MAX_LAUNCH_MS=1000)
+    # It also crashes on a graph's loop node, and takes minutes when the host runs those loops.
+    [[ $tool == racecheck && $name == loops ]] && skip "$name.$tool" && continue
     # The driver answers with an error when it is asked whether a capture blocks the default stream.
     calls=explicit
     [[ $name == guest ]] && calls=no

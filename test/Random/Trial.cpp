@@ -264,7 +264,7 @@ outcome trial::run() const {
     are_outputs_defined = !kernel_.may_fail_late || error.code() == ax::errc::shape ||
                           error.code() == ax::errc::overlap;
   }
-  // The CPU path lets a carried array change its shape.
+  // The reference lets a carried array change its shape.
   if (kernel_.has_flow && (ending != "no error" || has_wrong_extent_)) {
     ending = has_wrong_extent_ ? "any ending" : "some error";
     results = {};

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Builds files of random kernels, and compares each on the simulated device with the CPU path."""
+"""Builds files of random kernels, and compares each on every device with the reference."""
 
 import argparse
 import sys

@@ -9,6 +9,7 @@
 #include "Cpu/Cores.h"
 #include "Surroundings.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <numeric>
@@ -24,9 +25,9 @@ namespace {
 /// The state of each of the pool's threads, as a letter.
 std::string helpers() {
   std::string states;
-  for (const fs::path task : fs::directory_iterator("/proc/self/task"))
+  for (const fs::directory_entry &task : fs::directory_iterator("/proc/self/task"))
     if (std::string id, name, state;
-        std::ifstream(task / "stat") >> id >> name >> state && name == "(axle)")
+        std::ifstream(task.path() / "stat") >> id >> name >> state && name == "(axle)")
       states += state;
   return states;
 }

@@ -1,4 +1,4 @@
-// The primitives as eager loops: the CPU path, and the reference that the GPU is tested against.
+// The primitives as eager loops: the reference, which generated code is tested against.
 #pragma once
 
 #include <axle/detail/operators.h>

@@ -1,4 +1,4 @@
-// Strided memory without a type: what arrays, views and the CPU path have in common.
+// Strided memory without a type: what arrays, views and the reference have in common.
 #pragma once
 
 #include <axle/detail/protocol.h>

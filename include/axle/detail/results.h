@@ -7,7 +7,7 @@
 
 namespace axle::detail {
 
-/// Room for a returned T. `expect` points the slots at it, `give` fills them on the CPU path, and
+/// Room for a returned T. `expect` points the slots at it, `give` fills them in the reference, and
 /// `take` makes the host's `type` from them.
 template <class T> struct returned {
   using type = T;

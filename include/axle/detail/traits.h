@@ -111,7 +111,7 @@ template <class F, class... Ts> constexpr decltype(auto) call(F &f, const Ts &..
     return f(xs...);
 }
 
-/// An index that remembers where it was written, for the CPU path's errors.
+/// An index that remembers where it was written, for the reference's errors.
 struct located_index {
   template <integer I>
   located_index(I index, const char *in_file = __builtin_FILE(), int at_line = __builtin_LINE())
