@@ -1,4 +1,4 @@
-// Checks and times the rows that need a GPU. bench.py runs this and all else, and judges the times.
+// Checks and times the rows that run C++. bench.py runs this and all else, and judges the times.
 
 #include "harness/LaunchCost.h"
 #include "harness/LoopCost.h"
@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <fnmatch.h>
 #include <set>
 #include <span>
@@ -18,7 +19,8 @@ Checks and times the rows whose name or group matches a pattern, such as sum, 's
   --list               only list the rows and their contenders
   --check              only check the results, at a small size; needs no GPU
   --check=full         the same at full size
-  --peers=LIBRARY      also run CUB and Thrust, from libaxle-bench-peers.so
+  --cpu                take the CPU's rows, such as cpu/sum, in place of the GPU's
+  --peers=LIBRARY      also run its peers, such as CUB and Thrust from libaxle-bench-peers.so
   --omit=ROW:NAME      leave out one contender of one row
   --json               print a JSON object on each line
 )";
@@ -47,6 +49,8 @@ options parse(std::span<char *> words) {
     } else if (word == "--check" || word == "--check=full") {
       given.timed = false;
       given.size = value == "full" ? scale::full : scale::small;
+    } else if (word == "--cpu") {
+      given.size = scale::cpu;
     } else if (word == "--json") {
       given.style = format::json;
     } else if (word.starts_with("--peers=")) {
@@ -79,15 +83,17 @@ std::vector<row> chosen_rows(const options &given) {
   return rows;
 }
 
-measurement measure_cost(const row &chosen, const gpu &device) {
+measurement measure_cost(const row &chosen, const gpu *device) {
   measurement result;
-  if (chosen.side > 0) {
-    result.time = time_rounds(device, chosen.side, chosen.operation == "tested");
-    return result;
+  if (!device) {
+    result.time = time_cpu_launches();
+  } else if (chosen.side > 0) {
+    result.time = time_rounds(*device, chosen.side, chosen.operation == "tested");
+  } else {
+    const launch_times times = time_launches(*device);
+    result.time = times.axle;
+    result.bare_time = times.bare;
   }
-  const launch_times times = time_launches(device);
-  result.time = times.axle;
-  result.bare_time = times.bare;
   return result;
 }
 
@@ -103,7 +109,7 @@ bool run_row(const options &given, const row &chosen, const std::vector<entrant>
     try {
       if (chosen.make && !task)
         task = chosen.make();
-      result = task ? measure(who, *task, device) : measure_cost(chosen, *device);
+      result = task ? measure(who, *task, device, given.timed) : measure_cost(chosen, device);
     } catch (const std::exception &error) {
       if (device && !device->is_usable())
         throw std::runtime_error(chosen.name + " by " + who.name + ": " + error.what());
@@ -122,7 +128,10 @@ int run(const options &given) {
   roster everyone;
   if (!given.peers.empty())
     everyone.add_library(given.peers);
-  if (given.timed) {
+  const bool needs_gpu = given.timed && given.size != scale::cpu;
+  if (given.size == scale::cpu)
+    setenv("AXLE_DEVICE", "cpu", /*replace=*/1);
+  if (needs_gpu) {
     everyone.add_driver_copy(device);
     try {
       device.emplace();
@@ -139,7 +148,7 @@ int run(const options &given) {
       print_row(given.style, each, everyone.entrants(each));
     return 0;
   }
-  if (given.timed && !device)
+  if (needs_gpu && !device)
     throw std::runtime_error("timing needs a GPU, but " + why_no_gpu);
   bool all_right = true;
   for (const row &each : rows)

@@ -19,7 +19,11 @@ maker along(problem (*make)(shape, int), int axis) {
 
 class row_list {
 public:
-  explicit row_list(scale size) : full_(size == scale::full) {
+  explicit row_list(scale size) : size_(size), full_(size == scale::full) {
+    if (size == scale::cpu) {
+      add_for_cpu();
+      return;
+    }
     add({"copy", "baseline", "copy", {}}, problems::copy, vector());
     add_workloads();
     add_sorting();
@@ -37,10 +41,21 @@ public:
 
 private:
   // The small sizes are no multiples of a tile or a vector.
-  shape vector() const { return {1, full_ ? 1 << 28 : 30011}; }
-  shape short_vector() const { return {1, full_ ? 1 << 16 : 211}; }
-  shape square() const { return full_ ? shape{16384, 16384} : shape{173, 173}; }
-  shape long_rows() const { return full_ ? shape{65536, 4096} : shape{692, 43}; }
+  shape sized(shape full, shape on_cpu, shape small) const {
+    return full_ ? full : size_ == scale::cpu ? on_cpu : small;
+  }
+  shape vector() const { return sized({1, 1 << 28}, {1, 1 << 24}, {1, 30011}); }
+  shape short_vector() const { return sized({1, 1 << 16}, {1, 1 << 13}, {1, 211}); }
+  shape square() const { return sized({16384, 16384}, {4096, 4096}, {173, 173}); }
+  shape long_rows() const { return sized({65536, 4096}, {4096, 4096}, {692, 43}); }
+
+  void add_for_cpu() {
+    add_workloads();
+    std::erase_if(rows, [](const row &each) { return each.name.ends_with("-fast"); });
+    for (row &each : rows)
+      each = {"cpu/" + each.name, "cpu", each.operation, each.make};
+    rows.push_back({"cpu/launch", "costs", "launch", {}, 1});
+  }
 
   void add(row made, const maker &make, shape extents) {
     made.make = [=] { return make(extents); };
@@ -161,6 +176,7 @@ private:
               {size / columns, columns});
   }
 
+  scale size_;
   bool full_;
 };
 

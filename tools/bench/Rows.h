@@ -1,4 +1,4 @@
-// What the benchmark measures on a GPU, and the bars.
+// What the benchmark measures, and the bars.
 #pragma once
 
 #include "problems/Problem.h"
@@ -8,7 +8,7 @@
 
 struct row {
   std::string name;
-  /// "baseline", "workloads", "sorting", "slices", "elements", "shapes" or "costs".
+  /// "baseline", "workloads", "sorting", "slices", "elements", "shapes", "costs" or "cpu".
   std::string group;
   /// Selects the contenders.
   std::string operation;
@@ -23,6 +23,7 @@ struct row {
   int side = 0;
 };
 
-enum class scale { full, small };
+/// `cpu` has only the workloads and the cost of a launch, whose names then start with "cpu/".
+enum class scale { full, cpu, small };
 
 std::vector<row> all_rows(scale size);

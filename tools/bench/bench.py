@@ -57,7 +57,7 @@ def parser() -> argparse.ArgumentParser:
         "patterns",
         nargs="*",
         help="rows such as sum or 'softmax/*', or the groups workloads, sorting, slices, "
-        "elements, shapes and costs; all by default",
+        "elements, shapes, cpu, threads and costs; all by default",
     )
     running.add_argument("--json", type=Path, metavar="FILE", help="store the results")
     running.add_argument(
@@ -65,7 +65,7 @@ def parser() -> argparse.ArgumentParser:
         type=peer_list,
         default=session.PEERS,
         metavar="LIST",
-        help="none, or some of cub (with Thrust), torch and nvcc; all by default",
+        help="none, or some of cub (with Thrust), torch, nvcc, loops, numpy and jax; all by default",
     )
     running.add_argument(
         "--build",

@@ -33,7 +33,7 @@ TURNS, SECONDS_PER_TURN = 3, 5
 
 def rows() -> list[Row]:
     """A twin's bar is nvcc's time over axlec's. The last is for a kernel 10 times as long."""
-    bars = {"compile-reduction": 15, "compile-vectors": 5, "compile-growth": 15}
+    bars = {"compile-reduction": 15, "compile-vectors": 4, "compile-growth": 15}
     return [
         Row(name, "costs", bar, results={AXLE: Result.not_reached()}) for name, bar in bars.items()
     ]

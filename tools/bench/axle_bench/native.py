@@ -1,8 +1,9 @@
-"""Runs axle-bench: Axle, the driver's copy, CUB and Thrust."""
+"""Runs axle-bench: Axle, the driver's copy, and a library of peers in C++."""
 
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -18,19 +19,25 @@ SILENCE_SECONDS = 30
 
 
 class NativeBench:
-    def __init__(self, folder: Path, with_peers: bool) -> None:
-        self.command = [str(folder / "bin" / "axle-bench"), "--json"]
+    def __init__(
+        self,
+        folder: Path,
+        peers: Path | None = None,
+        on_cpu: bool = False,
+        settings: dict[str, str] | None = None,
+    ) -> None:
+        self.command = [str(folder / "bin" / "axle-bench"), "--json", *["--cpu"] * on_cpu]
+        self.environment = {**os.environ, **(settings or {})}
         if not Path(self.command[0]).exists():
             raise ValueError(f"{self.command[0]} is missing: build the target axle-bench")
         # What stands in each workload for the peers, if they cannot run.
         self.absent_peers: Result | None = None
-        library = folder / "lib" / "libaxle-bench-peers.so"
-        if not with_peers:
+        if not peers:
             self.absent_peers = Result(skipped="left out by --peers")
-        elif not library.exists():
+        elif not peers.exists():
             self.absent_peers = Result(skipped="the target axle-bench-peers is not built")
         else:
-            self.command.append(f"--peers={library}")
+            self.command.append(f"--peers={peers}")
         self.machine, *self.catalog = self._list()
 
     def _list(self) -> list[dict[str, Any]]:
@@ -56,26 +63,31 @@ class NativeBench:
             for listed in self.catalog
         ]
 
-    def measure(self, rows: list[Row], run: Run) -> Iterator[tuple[Row, str]]:
+    def measure_on_gpu(self, rows: list[Row], run: Run) -> Iterator[tuple[Row, str]]:
         """Fills in the results, and yields each as it comes."""
         run.gpu = self.machine.get("gpu")
-        if run.gpu and "cccl" in self.machine:
-            run.software["CCCL"] = self.machine["cccl"]
-        pending = [(row, who) for row in rows for who in row.results]
         if not run.gpu:
-            for row, who in pending:
-                row.results[who] = Result(skipped=f"needs a GPU, but {self.machine['no_gpu']}")
+            skipped = Result(skipped=f"needs a GPU, but {self.machine['no_gpu']}")
+            for row in rows:
+                row.results = dict.fromkeys(row.results, skipped)
             return
+        if "peers" in self.machine:
+            run.software["CCCL"] = self.machine["peers"]
         for row in rows:
             if self.absent_peers and row.group in ("workloads", "sorting"):
                 row.results[NATIVE_PEERS] = self.absent_peers
-        # A fault on the GPU ends the process. Another takes up after the contender that caused it.
+        for row, who in self.measure_all(rows):
+            if who == "memcpy" and (time := row.figure(who, "us")):
+                run.copy_rate = row.results[who].figures["bytes_moved"] / time
+            yield row, who
+
+    def measure_all(self, rows: list[Row]) -> Iterator[tuple[Row, str]]:
+        pending = [(row, who) for row in rows for who in row.results if who != NATIVE_PEERS]
+        # A fault ends the process. Another takes up after the contender that caused it.
         omitted: list[str] = []
         while pending:
             for row, who in self._measure_until_fault(pending, omitted):
                 omitted.append(f"--omit={row.name}:{who}")
-                if who == "memcpy" and (time := row.figure(who, "us")):
-                    run.copy_rate = row.results[who].figures["bytes_moved"] / time
                 yield row, who
 
     def _measure_until_fault(
@@ -84,7 +96,7 @@ class NativeBench:
         names = dict.fromkeys(row.name for row, _ in pending)
         with tempfile.TemporaryFile("w+") as errors:
             process = subprocess.Popen(
-                [*self.command, *omitted, *names], stdout=subprocess.PIPE, stderr=errors, text=True
+                [*self.command, *omitted, *names], stdout=subprocess.PIPE, stderr=errors, text=True, env=self.environment
             )
             with process:
                 for line in lines_of(process, SILENCE_SECONDS):

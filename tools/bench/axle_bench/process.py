@@ -1,7 +1,8 @@
-"""Reads from child processes that may hang or crash."""
+"""Runs peers in child processes, which may be missing, hang or crash."""
 
 from __future__ import annotations
 
+import importlib.metadata
 import signal
 import subprocess
 import threading
@@ -32,3 +33,14 @@ def last_words(process: subprocess.Popen[str], errors: str) -> str:
     if status < 0:
         return f"ended by {signal.Signals(-status).name}"
     return errors.strip().splitlines()[-1] if errors.strip() else f"exit status {status}"
+
+
+def in_one_line(error: Exception) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())[:300]
+
+
+def installed_version(package: str) -> str | None:
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return None

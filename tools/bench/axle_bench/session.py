@@ -12,11 +12,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from . import compile_costs, torch_peer
+from .cpu import CpuBench
 from .native import NativeBench
 from .results import Results, Row, Run
 from .verdicts import CLIFF_GROUPS
 
-PEERS = ("cub", "torch", "nvcc")
+PEERS = ("cub", "torch", "nvcc", "loops", "numpy", "jax")
 
 
 def found_in(path: str, pattern: str) -> str | None:
@@ -54,16 +55,18 @@ def run_rows(
     """Keeps `output` up to date, so that a run that is cut short loses nothing."""
     start = time.monotonic()
     run = describe_run(command)
-    native = NativeBench(folder, "cub" in peers)
-    gpu_rows, compile_rows = native.rows(), compile_costs.rows()
-    names = select(gpu_rows + compile_rows, patterns)
-    gpu_rows, compile_rows = ([x for x in xs if x.name in names] for xs in (gpu_rows, compile_rows))
-    results = Results([run], gpu_rows + compile_rows)
+    cccl = folder / "lib" / "libaxle-bench-peers.so" if "cub" in peers else None
+    native, cpu = NativeBench(folder, cccl), CpuBench(folder)
+    offered = native.rows(), cpu.rows(), compile_costs.rows()
+    names = select([row for rows in offered for row in rows], patterns)
+    gpu_rows, cpu_rows, compile_rows = ([x for x in xs if x.name in names] for xs in offered)
+    results = Results([run], gpu_rows + cpu_rows + compile_rows)
 
-    stages = {"axle-bench": native.measure(gpu_rows, run)}
+    stages = {"the GPU": native.measure_on_gpu(gpu_rows, run)}
     if gpu_bytes := native.machine.get("gpu_bytes"):
         workloads = results.group("workloads", "sorting")
         stages["PyTorch"] = torch_peer.measure(workloads, run, gpu_bytes, "torch" in peers)
+    stages["the CPU"] = cpu.measure(cpu_rows, run, peers)
     stages["the compilers"] = compile_costs.measure(compile_rows, run, folder, "nvcc" in peers)
 
     def record(event: str, always_shown: bool = True) -> None:

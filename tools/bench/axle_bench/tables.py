@@ -53,14 +53,15 @@ def absence(row: Row, contender: str = AXLE) -> str:
     return "FAILED" if contender in row.results and row.results[contender].failed else NO_FIGURE
 
 
+def time_of(row: Row, who: str) -> str:
+    time = row.figure(who, "us")
+    return microseconds(time) if time else absence(row, who)
+
+
 def against_peers(results: Results, *groups: str) -> str:
     rows = [row for row in results.group(*groups) if row.was_attempted()]
     ran = (who for row in rows for who, each in row.results.items() if not each.skipped)
     peers = sorted(set(ran) - {AXLE}, key=lambda who: (who == "memcpy", who))
-
-    def time_of(row: Row, who: str) -> str:
-        time = row.figure(who, "us")
-        return microseconds(time) if time else absence(row, who)
 
     def line(row: Row) -> list[str]:
         time = verdicts.workload_time(row, results.runs[row.run])
@@ -78,6 +79,34 @@ def against_peers(results: Results, *groups: str) -> str:
 
     header = ["Microseconds", AXLE, "Bar", *peers, "Fastest peer / Axle", "Extra MiB"]
     return table(header, [line(row) for row in rows])
+
+
+def on_cpu(results: Results) -> str:
+    rows = [row for row in results.group("cpu") if row.was_attempted()]
+    everyone = list(dict.fromkeys(who for row in rows for who in row.results))
+    body = [
+        [
+            row.name.removeprefix("cpu/"),
+            *(time_of(row, who) for who in everyone),
+            f"{ratio:.2f}" if (ratio := verdicts.speedup(row)) else NO_FIGURE,
+        ]
+        for row in rows
+    ]
+    return table(["Microseconds on the CPU", *everyone, "Fastest peer / Axle"], body)
+
+
+def by_threads(results: Results) -> str:
+    rows = {row.name: times for row in results.group("threads") if (times := row.results[AXLE].figures)}
+    counts = sorted({count for times in rows.values() for count in times} - {"1"}, key=int)
+    body = [
+        [
+            name.removeprefix("threads/"),
+            microseconds(times["1"]),
+            *(f"{times['1'] / times[n]:.1f}" if n in times else NO_FIGURE for n in counts),
+        ]
+        for name, times in rows.items()
+    ]
+    return table(["Speed-up by threads", "Microseconds on 1", *counts], body)
 
 
 def cliff_grid(results: Results, *groups: str) -> tuple[list[str], dict[str, dict[str, Row]]]:
@@ -123,7 +152,10 @@ def cost_lines(row: Row) -> list[list[str]]:
         what = "Host time of a launch, above a bare `cuLaunchKernel`"
         times = f"{ours['us']:.2f} against {ours['bare_us']:.2f} us"
         return [[what, times, marked(f"{overhead.value:.2f} us", overhead), f"{row.bar:g} us"]]
-    if time := verdicts.round_time(row):
+    if (time := verdicts.time_at_most(row)) and row.name == "cpu/launch":
+        outcome = marked(f"{time.value:.2f} us", time)
+        return [["A whole launch on the CPU", "100 elements", outcome, f"{row.bar:g} us"]]
+    if time:
         _, kind, side = row.name.split("-")
         until = "for a given count" if kind == "counted" else "until its change is small"
         what = "A Jacobi step in a kernel's loop, " + until
@@ -228,6 +260,8 @@ SECTIONS: dict[str, Callable[[Results], str]] = {
     ),
     "cliffs": lambda results: cliffs(results, "Share of a copy", "slices", "elements"),
     "shapes": lambda results: cliffs(results, "Share of a copy, by columns", "shapes"),
+    "cpu": on_cpu,
+    "threads": by_threads,
     "costs": costs,
     "gaps": gaps,
     "summary": summary,

@@ -3,7 +3,6 @@ the GPU to tune, check and time."""
 
 from __future__ import annotations
 
-import importlib.metadata
 import json
 import os
 import subprocess
@@ -13,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from .process import last_words, next_line
+from .process import installed_version, last_words, next_line
 from .results import Result, Row, Run
 
 TORCH = "torch.compile"
@@ -65,16 +64,9 @@ class Worker:
         return Result(failed=last_words(self.process, self.errors.read()))
 
 
-def installed_version() -> str | None:
-    try:
-        return importlib.metadata.version("torch")
-    except importlib.metadata.PackageNotFoundError:
-        return None
-
-
 def measure(rows: list[Row], run: Run, gpu_bytes: int, wanted: bool) -> Iterator[tuple[Row, str]]:
     """Adds a result to each workload, and yields each that was run."""
-    version = installed_version()
+    version = installed_version("torch")
     chosen = []
     for row in rows:
         if not wanted:

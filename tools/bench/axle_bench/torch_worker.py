@@ -17,7 +17,9 @@ from typing import Any, TextIO
 import torch
 from torch import Tensor
 
-from .torch_workloads import Workload, workloads
+from .process import in_one_line
+from .torch_twins import workloads
+from .twins import Workload
 
 # As in harness/Timer.cpp.
 BATCHES, BATCH_MICROSECONDS = 7, 5000
@@ -28,25 +30,6 @@ def random_inputs(workload: Workload, device: str) -> list[Tensor]:
         x.prepare(torch.empty(x.shape, device=device).uniform_(x.low, x.high))
         for x in workload.inputs
     ]
-
-
-def as_tuple(value: Any, length: int = 1) -> tuple[Any, ...]:
-    return value if isinstance(value, tuple) else (value,) * length
-
-
-def verify(workload: Workload, got: Any, inputs: list[Tensor]) -> None:
-    """`inputs` are as they were before the call."""
-    exact = [x.double() for x in inputs]
-    if workload.sampled:
-        results = tuple(x[:: workload.stride] for x in as_tuple(got))
-        wanted = as_tuple(workload.sampled(workload.stride, *exact))
-    else:
-        results, wanted = as_tuple(got), as_tuple(workload.function(*exact))
-    absolute, relative = (as_tuple(x, len(wanted)) for x in (workload.absolute, workload.relative))
-    for k, want in enumerate(wanted):
-        allowed = absolute[k] + relative[k] * want.abs()
-        if results[k].shape != want.shape or not ((results[k] - want).abs() <= allowed).all():
-            raise ValueError(f"result {k} differs from the reference")
 
 
 def batch_times(call: Callable[[], Any], batches: int, calls: int) -> list[float]:
@@ -87,8 +70,8 @@ def compile_and_check(
             function, backend=inductor_then_pause, fullgraph=True, dynamic=False
         )
     function(*inputs)
-    originals = [x.clone() for x in inputs]
-    verify(workload, function(*inputs), originals)
+    exact = [x.double() for x in inputs]
+    workload.verify(function(*inputs), exact)
     return lambda: function(*inputs)
 
 
@@ -101,7 +84,7 @@ def measure(name: str, parent: TextIO) -> dict[str, Any]:
     # Load the reference's kernels now, while every worker is busy anyway.
     small = workloads(small=True)[name]
     inputs = random_inputs(small, "cuda")
-    verify(small, small.function(*(x.clone() for x in inputs)), inputs)
+    small.verify(small.function(*(x.clone() for x in inputs)), [x.double() for x in inputs])
 
     def wait_for_turn() -> None:
         torch.cuda.synchronize()
@@ -126,7 +109,7 @@ def main(name: str, *flags: str) -> None:
             result = measure(name, parent)
             torch.cuda.empty_cache()
         except Exception as error:
-            result = {"failed": " ".join(f"{type(error).__name__}: {error}".split())[:300]}
+            result = {"failed": in_one_line(error)}
         print(json.dumps(result), file=parent, flush=True)
         sys.stdin.read()
 

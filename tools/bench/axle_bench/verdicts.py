@@ -65,9 +65,9 @@ def launch_overhead(row: Row) -> Verdict | None:
     return Verdict(time - bare, row.bar) if time and bare and row.bar else None
 
 
-def round_time(row: Row) -> Verdict | None:
+def time_at_most(row: Row) -> Verdict | None:
     time = row.figure(AXLE, "us")
-    return Verdict(time, row.bar) if time and row.bar and row.name.startswith("loop-") else None
+    return Verdict(time, row.bar) if time and row.bar else None
 
 
 def compile_speedup(row: Row) -> Verdict | None:

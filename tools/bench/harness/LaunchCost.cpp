@@ -81,3 +81,12 @@ launch_times time_launches(const gpu &device) {
     throw std::runtime_error("the launches did not each add 1");
   return {timing::of(std::move(axle)), timing::of(std::move(bare))};
 }
+
+timing time_cpu_launches() {
+  const ax::index_t n = 100;
+  ax::array<float> x(std::vector<float>(n, 1)), y(n);
+  const timing time = time_on_host([&] { ax::launch<kernels::accumulate>(1, x, y); });
+  if (y.to_vector().back() < 1)
+    throw std::runtime_error("the launches added nothing");
+  return time;
+}

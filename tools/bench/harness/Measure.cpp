@@ -7,7 +7,7 @@
 /// Peers add up in longer chains than Axle does, which is no reason to leave them out.
 constexpr double slack_for_peers = 10;
 
-measurement measure(const entrant &who, problem &task, const gpu *device) {
+measurement measure(const entrant &who, problem &task, const gpu *device, bool timed) {
   task.reset_outputs();
   // A new stream has kept no scratch memory, so all that the call needs is counted.
   const axle::stream queue;
@@ -31,7 +31,8 @@ measurement measure(const entrant &who, problem &task, const gpu *device) {
   task.verify(who.is_axle() ? 1 : slack_for_peers);
 
   call.checked = false;
-  if (device)
-    result.time = time_on_stream(*device, call.stream, [&] { who.run(call); });
+  const auto work = [&] { who.run(call); };
+  if (timed)
+    result.time = device ? time_on_stream(*device, call.stream, work) : time_on_host(work);
   return result;
 }

@@ -24,5 +24,5 @@ struct measurement {
   std::optional<std::uint64_t> extra_bytes;
 };
 
-/// With no `device`, only checks. Throws if the contender fails or is wrong.
-measurement measure(const entrant &who, problem &task, const gpu *device);
+/// With no `device` it is on the CPU. Throws if the contender fails or is wrong.
+measurement measure(const entrant &who, problem &task, const gpu *device, bool timed);

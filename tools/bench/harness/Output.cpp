@@ -73,7 +73,7 @@ void print_machine(const gpu *device, const std::string &reason, const std::stri
   else
     line.field("no_gpu", reason);
   if (!peers_version.empty())
-    line.field("cccl", peers_version);
+    line.field("peers", peers_version);
   line.print();
 }
 

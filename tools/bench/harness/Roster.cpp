@@ -38,7 +38,7 @@ std::vector<entrant> roster::entrants(const row &chosen) const {
     return {{"Axle", {}}};
   // The other groups are set against the copy.
   const bool has_peers =
-      chosen.group == "workloads" || chosen.group == "sorting" || chosen.group == "baseline";
+      chosen.group != "slices" && chosen.group != "elements" && chosen.group != "shapes";
   std::vector<entrant> all;
   for (const auto &[operation, who] : by_operation_)
     if (operation == chosen.operation && (has_peers || who.is_axle()))

@@ -1,6 +1,7 @@
 #include "Timer.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <memory>
 
@@ -53,4 +54,21 @@ timing time_on_stream(const gpu &device, CUstream stream, const std::function<vo
   const auto calls = static_cast<int>(std::ceil(batch_microseconds / std::max(estimate, 5.0)));
   const std::vector<double> batches = run_batches(device, stream, warm_up + kept, calls, work);
   return timing::of({batches.begin() + warm_up, batches.end()});
+}
+
+timing time_on_host(const std::function<void()> &work) {
+  using clock = std::chrono::steady_clock;
+  std::vector<double> batches;
+  int calls = 1;
+  while (batches.size() < 7) {
+    const auto start = clock::now();
+    for (int call = 0; call < calls; ++call)
+      work();
+    const std::chrono::duration<double, std::micro> spent = clock::now() - start;
+    if (batches.empty() && spent.count() < 35000)
+      calls *= 2;
+    else
+      batches.push_back(spent.count() / calls);
+  }
+  return timing::of(std::move(batches));
 }

@@ -1,4 +1,4 @@
-// Times work on a stream, between CUDA events.
+// Times work on a stream, between CUDA events, or on the host.
 #pragma once
 
 #include "Gpu.h"
@@ -17,3 +17,6 @@ struct timing {
 /// `work` must have run before, so that its code is loaded.
 timing time_on_stream(const gpu &device, CUstream stream, const std::function<void()> &work,
                       double batch_microseconds = 5000);
+
+/// The same by the host's clock, in batches of about 50 ms.
+timing time_on_host(const std::function<void()> &work);
