@@ -1,8 +1,8 @@
 axle_compiler_library(axle-codegen
   SOURCES
     Accumulators.cpp CodeGen.cpp CompilerPool.cpp Contraction.cpp ElementCode.cpp Emitter.cpp
-    IndexSpace.cpp LineTable.cpp LowerLibraryCalls.cpp Nodes.cpp Packing.cpp ScalarImports.cpp
-    Shortcuts.cpp StoredStage.cpp Sweeps.cpp TileValues.cpp VectorAccess.cpp VectorPlan.cpp
+    IndexSpace.cpp Nodes.cpp Packing.cpp Shortcuts.cpp StoredStage.cpp Sweeps.cpp TileValues.cpp
+    VectorAccess.cpp VectorPlan.cpp
     Cpu/CpuImages.cpp
     Cpu/Skeletons/Bins.cpp Cpu/Skeletons/Columns.cpp Cpu/Skeletons/Contracted.cpp
     Cpu/Skeletons/Phases.cpp Cpu/Skeletons/Rows.cpp Cpu/Skeletons/Skeletons.cpp
@@ -27,4 +27,5 @@ axle_compiler_library(axle-codegen
     Gpu/Skeletons/Tiled.cpp
     Gpu/Sorting/Buffers.cpp Gpu/Sorting/Lines.cpp Gpu/Sorting/Merge.cpp Gpu/Sorting/Network.cpp
     Gpu/Sorting/Radix.cpp Gpu/Sorting/Selection.cpp Gpu/Sorting/SortCode.cpp
+    Scalars/LineTable.cpp Scalars/LowerLibraryCalls.cpp Scalars/ScalarImports.cpp
   LINK axle-plan)

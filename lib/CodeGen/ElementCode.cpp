@@ -1,5 +1,5 @@
 #include "ElementCode.h"
-#include "LineTable.h"
+#include "CodeGen/Scalars/LineTable.h"
 #include "Packing.h"
 
 using namespace llvm;

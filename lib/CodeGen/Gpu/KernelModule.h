@@ -1,8 +1,8 @@
 // An LLVM module of GPU kernels, with the scalar code that they call inlined.
 #pragma once
 
-#include "CodeGen/LineTable.h"
-#include "CodeGen/ScalarImports.h"
+#include "CodeGen/Scalars/LineTable.h"
+#include "CodeGen/Scalars/ScalarImports.h"
 #include "Variants.h"
 
 namespace axlec {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "CodeGen/Cpu/X86/Processor.h"
-#include "CodeGen/ScalarImports.h"
+#include "CodeGen/Scalars/ScalarImports.h"
 
 #include "llvm/ADT/SmallBitVector.h"
 

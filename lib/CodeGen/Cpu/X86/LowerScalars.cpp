@@ -2,8 +2,8 @@
 #include "Halves.h"
 #include "Routines.h"
 
-#include "CodeGen/LowerLibraryCalls.h"
-#include "CodeGen/ScalarImports.h"
+#include "CodeGen/Scalars/LowerLibraryCalls.h"
+#include "CodeGen/Scalars/ScalarImports.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"

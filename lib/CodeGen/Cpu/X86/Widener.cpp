@@ -6,7 +6,7 @@
 #include "Widener.h"
 #include "Routines.h"
 
-#include "CodeGen/ScalarImports.h"
+#include "CodeGen/Scalars/ScalarImports.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"

@@ -2,7 +2,7 @@
 // The maps of a side run once for each of its elements, between there and shared memory.
 #include "TileWork.h"
 
-#include "CodeGen/LineTable.h"
+#include "CodeGen/Scalars/LineTable.h"
 #include "CodeGen/Packing.h"
 
 using namespace llvm;

@@ -1,6 +1,6 @@
 #include "RowStores.h"
 
-#include "CodeGen/LineTable.h"
+#include "CodeGen/Scalars/LineTable.h"
 #include "CodeGen/Packing.h"
 
 #include "llvm/ADT/MapVector.h"

@@ -2,7 +2,7 @@
 // so that they can be copied without passing through registers. Steps past the end hold zeros.
 #include "TileWork.h"
 
-#include "CodeGen/LineTable.h"
+#include "CodeGen/Scalars/LineTable.h"
 #include "CodeGen/Packing.h"
 
 using namespace llvm;

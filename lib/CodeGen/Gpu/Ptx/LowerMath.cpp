@@ -1,6 +1,6 @@
 #include "Libdevice.h"
 
-#include "CodeGen/LowerLibraryCalls.h"
+#include "CodeGen/Scalars/LowerLibraryCalls.h"
 
 #include "llvm/IR/InstIterator.h"
 

@@ -3,7 +3,7 @@
 // by several blocks, which take rows in turn. The last of them to finish folds what they left, in
 // index order, and each further sweep is then a launch of its own.
 #include "CodeGen/Gpu/Parts/Arena.h"
-#include "CodeGen/LineTable.h"
+#include "CodeGen/Scalars/LineTable.h"
 #include "Skeletons.h"
 
 using namespace llvm;

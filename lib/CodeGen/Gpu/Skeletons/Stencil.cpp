@@ -3,7 +3,7 @@
 #include "CodeGen/Accumulators.h"
 #include "CodeGen/Gpu/Parts/HaloBox.h"
 #include "CodeGen/Gpu/Parts/RowStores.h"
-#include "CodeGen/LineTable.h"
+#include "CodeGen/Scalars/LineTable.h"
 #include "CodeGen/Packing.h"
 #include "Skeletons.h"
 

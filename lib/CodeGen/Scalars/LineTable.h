@@ -1,7 +1,7 @@
 // The user's lines in a module of GPU kernels, which become PTX's `.file` and `.loc`.
 #pragma once
 
-#include "CodeGen.h"
+#include "CodeGen/CodeGen.h"
 
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/IRBuilder.h"
