@@ -30,8 +30,8 @@ set_target_properties(axle-runtime PROPERTIES CXX_VISIBILITY_PRESET default)
 target_link_libraries(axle-runtime PRIVATE $<BUILD_INTERFACE:axle-runtime-headers>)
 
 # The simulated device runs a kernel's IR.
-_axle_compile_kernels(axle-runtime Launch/CopyKernels.cpp --no-cpu
-                      $<$<BOOL:${AXLE_BUILD_TESTS}>:--embed-ir>)
+_axle_compile_kernels(axle-runtime Launch/CopyKernels.cpp
+                      "--no-cpu;$<$<BOOL:${AXLE_BUILD_TESTS}>:--embed-ir>")
 
 # For plug-ins, which cannot see each other's symbols. Its state is never torn down, so it stays
 # loaded. Any minor release may change the entry points in axle::detail.

@@ -127,8 +127,10 @@ TEST(work_and_graphs_outlive_their_module) {
   expect_elements(y, {11, 22});
 
   ax::array<int> at(ints{2}), picked(1);
-  plugin().launch(s, "pick", at, at, picked);
-  expect_refusal(errc::index, "kernel 'pick' (", [&] { s.synchronize(); });
+  expect_refusal(errc::index, "kernel 'pick' (", [&] {
+    plugin().launch(s, "pick", at, at, picked); // The CPU refuses it here already.
+    s.synchronize();
+  });
   expect(!is_simulated() || SIMULATOR(axleSimLiveModules)() == loaded);
 }
 

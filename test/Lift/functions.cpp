@@ -30,7 +30,7 @@ struct Filter {
 // CHECK-LABEL: kernel @lookup
 // CHECK-NOT: = argument
 // CHECK: [[TABLE:%[0-9]+]] = table %0
-// CHECK: map @[[LOOKUP:lambda.[0-9]+]] %1, [[TABLE]] at
+// CHECK: map @[[LOOKUP:lambda.[0-9]+]] %1, [[TABLE]], %{{[0-9]+}} at
 AXLE_KERNEL void lookup(Filter f, ax::in<float> table, ax::inout<int> at) {
   at = ax::map([=](int k) { return int(f.weights[k] * table(k)); }, at);
 }
@@ -64,6 +64,7 @@ AXLE_KERNEL void checked(ax::inout<int> x) {
 // CHECK-NOT: alloca
 // CHECK: @axle.argument.0
 // CHECK-NEXT: load float, ptr %{{[0-9]+}}, align 4
+// CHECK: call void @axle.bounds(
 // CHECK: load float, ptr addrspace(1)
 // CHECK: call void @llvm.trap()
 // CHECK-NOT: target-cpu

@@ -20,7 +20,7 @@
 // BROKEN: error: cuInit failed: CUDA_ERROR_SYSTEM_DRIVER_MISMATCH
 
 // RUN: env AXLE_DEVICE=cuda:x runtime-devices | FileCheck %s --check-prefix=UNKNOWN
-// UNKNOWN: error: AXLE_DEVICE is 'cuda:x'; it must be cpu, cuda or cuda:N
+// UNKNOWN: error: AXLE_DEVICE is 'cuda:x'; it must be cpu, reference, cuda or cuda:N
 
 #include <axle/axle.h>
 

@@ -65,7 +65,7 @@ def parser() -> argparse.ArgumentParser:
         type=peer_list,
         default=session.PEERS,
         metavar="LIST",
-        help="none, or some of cub (with Thrust), torch, nvcc, loops, numpy and jax; all by default",
+        help="none, or some of cub (with Thrust), torch, nvcc, loops, numpy and jax; default: all",
     )
     running.add_argument(
         "--build",

@@ -71,7 +71,11 @@ template <class E> struct moments {
 
   friend moments operator+(const moments &a, const moments &b) {
     const F both = a.count + b.count, each = static_cast<F>(1) / both;
-    const F a_share = a.count * each, b_share = b.count * each;
+    // Two products would add up to a little more than 1, which compounds in a long chain.
+    const F a_part = a.count * each, b_part = b.count * each;
+    const bool a_is_larger = b.count < a.count;
+    const F a_share = a_is_larger ? 1 - b_part : a_part;
+    const F b_share = a_is_larger ? b_part : 1 - a_part;
     const T gap = distance(a.anchor, b.anchor) - (a.offset - b.offset);
     const F between = dot(gap * a_share, gap * b_share);
     return {a.anchor, a.offset + gap * b_share, both,

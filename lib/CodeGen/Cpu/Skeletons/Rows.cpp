@@ -16,6 +16,9 @@ using namespace llvm;
 namespace axlec::cpu {
 namespace {
 
+/// Terms that are folded one by one, where two levels of such runs keep rounding errors small.
+constexpr int64_t Run = 16;
+
 struct RowsPlan {
   Phases Work;
   Tiling Cut;
@@ -121,9 +124,13 @@ private:
       const Table All = totalsOf(G);
       M.when(Code.pass() == int64_t(Index), [&] { All.store(Line * Parts + Part, Total); });
       const Int Count = select(Code.pass() > int64_t(Index), G.IsScan ? Part : Parts, M.i64(0));
-      Total = M.loop(M.i64(0), Count, M.i64(1), Total, [&](Int Other, const Values &Sum) {
-        return G.Fold.append(OfLine, Other > 0, Sum, All.load(Line * Parts + Other, 1),
-                             M.getTrue());
+      Total = M.loop(M.i64(0), Count, M.i64(Run), Total, [&](Int First, const Values &Sum) {
+        const Values Some = M.loop(
+            First, min(First + Run, Count), M.i64(1), Sum, [&](Int Other, const Values &Own) {
+              return G.Fold.append(OfLine, Other > First, Own, All.load(Line * Parts + Other, 1),
+                                   M.getTrue());
+            });
+        return G.Fold.append(OfLine, First > 0, Sum, Some, M.getTrue());
       });
     }
     return Totals;
@@ -182,28 +189,16 @@ private:
     for (size_t Each : Sweep.Folded)
       State.Folded.push_back(Groups[Each].Fold.blank(Groups[Each].Fold.Commutes ? Width : 1));
 
-    State = State.refilled(M.loop(
-        M.i64(0), Box.Rows, M.i64(1), State.flattened(), [&](Int Down, const Values &Carried) {
-          Lanes Start = Row;
-          Start.Position = Box.Corner;
-          if (Box.Corner.size() > 1)
-            Start.Position.end()[-2] = Box.Corner.end()[-2] + Down;
-          const Int Virgin = select(Down == 0, Begin, M.i64(-1));
-          return Start.walk(
-              Along, Begin, Box.EndOfRow, Sweep.Users, Carried, [&](Lanes &At, const Values &Now) {
-                Running Next = State.refilled(Now);
-                const Int HasEarlier = At.Position.back() != Virgin;
-                takeKept(At, Index);
-                for (auto [Each, Sum, Prefix] : zip_equal(Sweep.Scanned, Next.Scanned, Before))
-                  Sum = scan(At, Groups[Each].Fold, HasEarlier, Sum, Tile > 0, Prefix);
-                for (auto [Each, Sum] : zip_equal(Sweep.Folded, Next.Folded))
-                  Sum = fold(At, Groups[Each].Fold, HasEarlier, Sum);
-                addToBands(At, Sweep.Bands);
-                leaveKept(At, Index);
-                At.commit(Sweep.Effects);
-                return Next.flattened();
-              });
-        }));
+    State = State.refilled(M.loop(M.i64(0), Box.Rows, M.i64(1), State.flattened(),
+                                  [&](Int Down, const Values &Carried) {
+                                    Lanes Start = Row;
+                                    Start.Position = Box.Corner;
+                                    if (Box.Corner.size() > 1)
+                                      Start.Position.end()[-2] = Box.Corner.end()[-2] + Down;
+                                    return sweepRow(Start, Index, Begin, Box.EndOfRow, Down == 0,
+                                                    State.refilled(Carried), Tile > 0, Before)
+                                        .flattened();
+                                  }));
 
     for (auto [Each, Sum] : zip_equal(Sweep.Scanned, State.Scanned))
       Sum = Groups[Each].Fold.laneOf(M, Sum, M.i64(0));
@@ -212,6 +207,45 @@ private:
         Sum =
             Fold.acrossLanes(Row, Sum, Width, min(Box.EndOfRow - Begin, Width), /*InOrder=*/false);
     return State;
+  }
+
+  /// Folds that round several times in a step start afresh after each run of vectors.
+  Running sweepRow(Lanes &Start, size_t Index, Int Begin, Int End, Int IsTopRow,
+                   const Running &State, Int HasPrefix, ArrayRef<Values> Before) {
+    const Phase &Sweep = Plan.Work.Sweeps[Index];
+    const bool InRuns = any_of(Sweep.Folded, [&](size_t G) { return Groups[G].Fold.drifts(); });
+    const Int Virgin = select(IsTopRow, Begin, M.i64(-1));
+    auto Walk = [&](Int From, Int To, const Values &Carried) {
+      return Lanes(Start).walk(
+          Along, From, To, Sweep.Users, Carried, [&](Lanes &At, const Values &Now) {
+            Running Next = State.refilled(Now);
+            const Int Place = At.Position.back();
+            takeKept(At, Index);
+            for (auto [Each, Sum, Prefix] : zip_equal(Sweep.Scanned, Next.Scanned, Before))
+              Sum = scan(At, Groups[Each].Fold, Place != Virgin, Sum, HasPrefix, Prefix);
+            for (auto [Each, Sum] : zip_equal(Sweep.Folded, Next.Folded))
+              Sum = fold(At, Groups[Each].Fold, Place != (InRuns ? From : Virgin), Sum);
+            addToBands(At, Sweep.Bands);
+            leaveKept(At, Index);
+            At.commit(Sweep.Effects);
+            return Next.flattened();
+          });
+    };
+    if (!InRuns)
+      return State.refilled(Walk(Begin, End, State.flattened()));
+    const int64_t Step = Run * Width;
+    return State.refilled(
+        M.loop(Begin, End, M.i64(Step), State.flattened(), [&](Int From, const Values &Carried) {
+          const Running Earlier = State.refilled(Carried);
+          Running Next = State.refilled(Walk(From, min(From + Step, End), Carried));
+          for (auto [Each, Old, New] : zip_equal(Sweep.Folded, Earlier.Folded, Next.Folded)) {
+            const Folds &Fold = Groups[Each].Fold;
+            Value *Held = Fold.Commutes && Width > 1 ? firstLanes(M, min(End - From, Width), Width)
+                                                     : M.getTrue();
+            New = blendAll(M, Held, Fold.append(Start, From != Virgin, Old, New, Held), Old);
+          }
+          return Next.flattened();
+        }));
   }
 
   Values fold(Lanes &At, const Folds &Fold, Int HasSum, const Values &Sum) {
@@ -232,8 +266,10 @@ private:
     if (any_of(Fold.Nodes, [&](NodeId Id) { return S.Nodes[Id].Exclusive; })) {
       Values Shifted = M.update(HasSum, Earlier,
                                 [&] { return Fold.append(At, HasPrefix, Earlier, Sum, At.Mask); });
+      SmallVector<int> Picks{0}; // only the first lane is sure to be in the mask
+      append_range(Picks, seq<int>(Width, 2 * Width - 1));
       if (Width > 1)
-        Shifted = shuffleAll(M, Shifted, Results, to_vector(seq<int>(Width - 1, 2 * Width - 1)));
+        Shifted = shuffleAll(M, Shifted, Results, Picks);
       for (auto [Id, Result, Other] : zip_equal(Fold.Nodes, Results, Shifted))
         Result = S.Nodes[Id].Exclusive ? Other : Result;
     }
@@ -316,6 +352,17 @@ std::vector<std::pair<NodeId, unsigned>> worthKeeping(const Stage &S, const Phas
   return Kept;
 }
 
+/// In a chain a part learns only what came before it, so no element may need a whole line's fold.
+bool mayChain(const Stage &S, const Phases &Work) {
+  const NodeIds &Effects = Work.Sweeps.back().Effects;
+  auto TakesReduction = [&](NodeId Id) {
+    return any_of(S.Nodes[Id].Operands,
+                  [&](NodeId Operand) { return S.Nodes[Operand].Kind == NodeKind::Reduce; });
+  };
+  return S.Phases == 1 && !S.Bands && !nodesOf(S, NodeKind::Scan).empty() &&
+         none_of(Effects, TakesReduction) && none_of(inputsOf(S, Effects), TakesReduction);
+}
+
 } // namespace
 
 void offerRows(Offers &Offered) {
@@ -325,10 +372,11 @@ void offerRows(Offers &Offered) {
   const HostInt One = Offered.Host.number(1), Zero = One.like(0);
   const HostInt Lines = S.Axis == AllAxes ? One : V.Space.count();
   const HostInt Length = S.Axis == AllAxes ? V.Space.count() : V.Space.length();
-  RowsPlan Plan{Phases(Offered),
+  const Phases Work(Offered);
+  RowsPlan Plan{Work,
                 Tiling(Offered, V.Space),
                 Bins(Offered, Length),
-                S.Phases == 1 && !S.Bands && !nodesOf(S, NodeKind::Scan).empty(),
+                mayChain(S, Work),
                 Lines,
                 One,
                 One,

@@ -2,6 +2,8 @@
 
 #include "CodeGen/Accumulators.h"
 
+#include "llvm/IR/InstIterator.h"
+
 using namespace llvm;
 
 namespace axlec::cpu {
@@ -33,6 +35,15 @@ bool Folds::isSmall() const {
     if (const Function *Operator = S->Nodes[Id].Function)
       Instructions += Operator->getInstructionCount();
   return Instructions <= MostInstructions;
+}
+
+bool Folds::drifts() const {
+  return any_of(Nodes, [&](NodeId Id) {
+    const Function *Operator = S->Nodes[Id].Function;
+    return Operator && any_of(instructions(*Operator), [](const Instruction &I) {
+             return I.getOpcode() == Instruction::FDiv;
+           });
+  });
 }
 
 Values Folds::blank(unsigned Width) const {

@@ -13,6 +13,9 @@ public:
   NodeIds Nodes;
   bool Commutes;
 
+  /// Whether an operator divides, as in a running mean, and so rounds its total anew in each step.
+  bool drifts() const;
+
   Values blank(unsigned Width) const;
 
   /// `At` has the operators' captures. The values are scalars if the mask is one. The result is
