@@ -192,9 +192,11 @@ private:
 
   /// None unless it is a view that repeats its elements along some other axis.
   static SmallVector<size_t> axesThatVary(const Op &View) {
+    if (View.Kind != OpKind::View)
+      return {};
     const auto Axes =
         filter_to_vector(seq(View.rank()), [&](size_t Axis) { return dependsOn(View.Map, Axis); });
-    return View.Kind == OpKind::View && Axes.size() < View.rank() ? Axes : SmallVector<size_t>();
+    return Axes.size() < View.rank() ? Axes : SmallVector<size_t>();
   }
 
   /// Copies the row or the column that a store reads, as in an elimination step, and not its value.

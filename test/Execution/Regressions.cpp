@@ -55,3 +55,15 @@ TEST(an_index_is_checked_though_all_rows_are_equal) {
     expect_error(ax::errc::index, [&] { ax::launch<from_broadcast>(x, 4, at); });
   }
 }
+
+// The second store reads the first, whose map has fewer axes than the array.
+AXLE_KERNEL void set_and_reverse(ax::inout<int> x) {
+  x(-1) = 7;
+  ax::flip(x) = x + 1;
+}
+
+TEST(a_store_overwrites_what_it_reads_of_a_store_to_one_element) {
+  host<int> x{1, 2, 3};
+  ax::launch<set_and_reverse>(x);
+  expect_elements(x, {8, 3, 2});
+}
