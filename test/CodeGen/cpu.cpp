@@ -38,3 +38,8 @@ AXLE_KERNEL void escape(in<float> c, out<int> steps) {
 AXLE_KERNEL void product(in<float, 2> a, in<float, 2> b, out<float, 2> c) {
   c = sum(a(slice{}, slice{}, newaxis) * b, axis<1>);
 }
+
+// The count is compared with the room, and such a flag must not keep the stage out of vectors.
+// CHECK-LABEL: positive_stage0_rows:
+// CHECK: cmpltps
+AXLE_KERNEL void positive(in<float> x, out<float> y, out<long, 0> n) { n = copy_if(y, x, x > 0); }

@@ -109,7 +109,7 @@ void standardize(const operands &o) {
 // What each element hands to the next keeps these on one thread.
 
 void cumsum(const operands &o) {
-  std::inclusive_scan(o.in(0), o.in(0) + o.columns, o.out(0));
+  std::inclusive_scan(o.in(0), o.in(0) + o.columns, o.out(0), std::plus(), 0.0); // a float drifts
 }
 
 void recurrence(const operands &o) {

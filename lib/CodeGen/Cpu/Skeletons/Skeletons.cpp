@@ -83,7 +83,10 @@ unsigned widthFor(const BlockCode &Code, bool HoldPartials) {
     if (N.Varies == Scope::Uniform || N.Type->isVoidTy())
       continue;
     const SmallVector<Leaf> Leaves = leavesOf(Layout, N.Type);
-    if (Leaves.size() > MostLeaves || !isStorable(N.Type))
+    auto FitsLane = [](const Leaf &Own) {
+      return isStorable(Own.Type) || Own.Type->isIntegerTy(1);
+    };
+    if (Leaves.size() > MostLeaves || !all_of(Leaves, FitsLane))
       return 1;
     const bool Moves = N.Kind == NodeKind::Load || N.is(node::Writer) || N.is(node::Fold);
     const bool IsWhole = Moves && N.Varies == Scope::Element &&
