@@ -56,7 +56,7 @@ public:
                            [&](const Values &Own) { return CreateCall(&Scalar, Own); }));
       return inlineCalls(Wide, [](Function &) { return true; });
     }
-    Result = stackSlot(*this, Wide.getReturnType());
+    Result = zeroedSlot(Wide.getReturnType());
     for (BasicBlock *Block : Order) {
       Waiting[Block] = stackSlot(*this, Mask->getType());
       CreateStore(Block->isEntryBlock() ? Mask : NoLanes, Waiting[Block]);
@@ -96,9 +96,16 @@ private:
   Type *typeOf(Value *Old) const {
     return Varying.contains(Old) ? wideType(Old->getType(), Width) : Old->getType();
   }
+  /// Idle lanes would otherwise compute with leftovers, which as floats are denormal, and slow.
+  AllocaInst *zeroedSlot(Type *Contents) {
+    AllocaInst *Slot = stackSlot(*this, Contents);
+    (new StoreInst(Constant::getNullValue(Contents), Slot, /*isVolatile=*/false, Slot->getAlign()))
+        ->insertAfter(Slot);
+    return Slot;
+  }
   AllocaInst *slotOf(DenseMap<Value *, AllocaInst *> &Kind, Value *Old) {
     AllocaInst *&Slot = Kind[Old];
-    return Slot ? Slot : Slot = stackSlot(*this, typeOf(Old));
+    return Slot ? Slot : Slot = zeroedSlot(typeOf(Old));
   }
   Value *read(AllocaInst *Slot) { return CreateLoad(Slot->getAllocatedType(), Slot); }
   Int any(Value *Lanes) { return bitsOf(*this, Lanes) != 0; }
