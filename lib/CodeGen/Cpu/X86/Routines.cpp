@@ -129,18 +129,33 @@ private:
     return CreateMaskedLoad(Vector, First, Align(1), Mask, Constant::getNullValue(Vector));
   }
 
-  Value *loadSpread(Value *First, Value *Bits, int64_t Pitch) {
+  /// The mask of lanes that lie `Pitch` apart, in a vector long enough for all.
+  Value *spreadMask(Value *Bits, int64_t Pitch) {
     uint64_t Places = 0;
     for (unsigned Lane : seq(Width))
       Places |= uint64_t{1} << Lane * Pitch;
     const unsigned Count = bit_ceil(Width * unsigned(Pitch));
     Value *Spread = CreateIntrinsic(Intrinsic::x86_bmi_pdep_64, {Bits, getInt64(Places)});
-    Type *All = wideType(Element, Count);
-    Value *Mask =
-        CreateBitCast(CreateTrunc(Spread, getIntNTy(Count)), wideType(getInt1Ty(), Count));
+    return CreateBitCast(CreateTrunc(Spread, getIntNTy(Count)), wideType(getInt1Ty(), Count));
+  }
+  bool maySpread(int64_t Pitch) const {
+    return Pitch > 1 && Target.masks(Bytes) && Width * Pitch <= MostLanes;
+  }
+
+  Value *loadSpread(Value *First, Value *Bits, int64_t Pitch) {
+    Value *Mask = spreadMask(Bits, Pitch);
+    Type *All = wideType(Element, widthOf(Mask->getType()));
     return CreateShuffleVector(
         CreateMaskedLoad(All, First, Align(1), Mask, Constant::getNullValue(All)),
         createStrideMask(0, Pitch, Width));
+  }
+
+  Value *storeSpread(Value *Elements, Value *First, Value *Bits, int64_t Pitch) {
+    Value *Mask = spreadMask(Bits, Pitch);
+    SmallVector<int> Picks(widthOf(Mask->getType()), PoisonMaskElem);
+    for (unsigned Lane : seq(Width))
+      Picks[Lane * Pitch] = int(Lane);
+    return CreateMaskedStore(CreateShuffleVector(Elements, Picks), First, Align(1), Mask);
   }
 
   void defineLoad() {
@@ -160,7 +175,7 @@ private:
         return Pitch == 0 ? CreateVectorSplat(Width, loadAt(In[0]))
                           : loadShuffled(*this, Vector, In[0], Pitch);
       });
-      if (Pitch > 1 && Target.masks(Bytes) && Width * Pitch <= MostLanes)
+      if (maySpread(Pitch))
         CreateRet(loadSpread(In[0], In[2], Pitch));
       else
         CreateBr(Rest);
@@ -193,6 +208,10 @@ private:
         const Int Count = wrap(CreateUnaryIntrinsic(Intrinsic::ctpop, In[2]));
         return CreateMaskedStore(Packed, In[0], Align(1), firstLanes(*this, Count, Width));
       });
+
+    for (int64_t Pitch : {2, 3, 4})
+      if (!Packs && maySpread(Pitch))
+        returnIf(Stride == Pitch * Bytes, [&] { return storeSpread(In[3], In[0], In[2], Pitch); });
 
     AllocaInst *Elements = stackSlot(*this, Vector);
     CreateStore(In[3], Elements);
