@@ -32,7 +32,8 @@ public:
   llvm::Value *Mask;
 
   /// Visits the places from `Begin` to `End` in order, of which there must be one. The visitor may
-  /// need the operands of `Users`, and what they write.
+  /// need the operands of `Users`, and what they write. If those just store, it may see a place
+  /// twice.
   Values walk(const Course &Along, Int Begin, Int End, llvm::ArrayRef<NodeId> Users,
               const Values &Carried, Visitor Visit, std::optional<Int> MayBePlain = {}) const;
   /// Whether such a walk would take plain vectors, as far as the host can tell.

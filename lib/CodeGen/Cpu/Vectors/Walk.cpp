@@ -3,6 +3,7 @@
 
 #include "IR/IndexFunctions.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InlineAsm.h"
 
 using namespace llvm;
@@ -151,6 +152,28 @@ static Int hidden(Emitter &E, Int Number) {
   return E.wrap(Call);
 }
 
+/// Whether to visit a place again does no harm. A stage reads what it writes only at the same
+/// place, so the two would have one base.
+static Int mayRepeat(BlockCode &Code, ArrayRef<NodeId> Users, ArrayRef<NodeId> Nodes) {
+  constexpr size_t MostPairs = 128;
+  const Stage &S = Code.S;
+  auto AreOf = [&](std::initializer_list<NodeKind> Kinds) {
+    return [&S, Kinds](NodeId Id) { return is_contained(Kinds, S.Nodes[Id].Kind); };
+  };
+  const auto Stores = filter_to_vector(Users, AreOf({NodeKind::Store}));
+  const auto Loads = filter_to_vector(Nodes, AreOf({NodeKind::Load, NodeKind::Gather}));
+  Int Holds = Code.M.truth(false);
+  if (Stores.empty() || !all_of(Users, AreOf({NodeKind::Store, NodeKind::Guard})) ||
+      any_of(Nodes, AreOf({NodeKind::Scan, NodeKind::Sweep, NodeKind::Sort})) ||
+      Stores.size() * Loads.size() > MostPairs)
+    return Holds;
+  Holds = !Holds;
+  for (NodeId Store : Stores)
+    for (NodeId Load : Loads)
+      Holds = Holds & Code.M.wrap(Code.M.CreateICmpNE(Code.baseOf(Store), Code.baseOf(Load)));
+  return Holds;
+}
+
 Values Lanes::walk(const Course &Along, Int Begin, Int End, ArrayRef<NodeId> Users,
                    const Values &Carried, Visitor Visit, std::optional<Int> MayBePlain) const {
   const int64_t Width = Along.Width;
@@ -182,6 +205,10 @@ Values Lanes::walk(const Course &Along, Int Begin, Int End, ArrayRef<NodeId> Use
     const Int Holds = M.fromHost(isPlain(S, Code.Space, Along, Users)) != 0;
     PlainEnd = select(MayBePlain ? Holds & *MayBePlain : Holds, End - (Width - 1), Begin);
   }
+  // A last vector that overlaps the one before it is far cheaper than one with a mask.
+  const Int Overlaps = HasPlain && Carried.empty()
+                           ? mayRepeat(Code, Users, Nodes) & (PlainEnd > Begin)
+                           : M.truth(false);
   Values Final = M.repeat(joined(Carried, {Begin}), IsLeft, [&](Values State) {
     std::optional<Lanes> Guessed;
     if (HasPlain)
@@ -192,7 +219,10 @@ Values Lanes::walk(const Course &Along, Int Begin, Int End, ArrayRef<NodeId> Use
             return Holds & (M.wrap(Now.back()) < PlainEnd);
           },
           [&](const Values &Now) { return Step(*Guessed, Now); });
-    return M.update(HasPlain ? IsLeft(State) : M.truth(true), State, [&] {
+    const Int Reached = M.wrap(State.back());
+    const Int StepsBack = Overlaps & (Reached >= PlainEnd) & (Reached < End);
+    State.back() = select(StepsBack, End - Width, Reached);
+    return M.update(HasPlain ? IsLeft(State) & !StepsBack : M.truth(true), State, [&] {
       Lanes Own = Place(General, State);
       if (Width > 1) {
         for (Int &Index : Own.Position)
