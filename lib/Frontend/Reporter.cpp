@@ -1,5 +1,7 @@
 #include "Reporter.h"
 
+#include "clang/Basic/SourceManagerInternals.h"
+
 #include "clang/Basic/Diagnostic.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/StringExtras.h"
@@ -116,15 +118,33 @@ void Reporter::emit(StringRef Message, StringRef Hint, SourceLocation At,
   print(Engine, DiagnosticsEngine::Note, At, "hint: " + Hint);
 }
 
+/// Where `#line` has given a place another name.
+static SourceLocation findRenamed(SourceManager &Sources, const Location &At) {
+  LineTableInfo &Table = Sources.getLineTable();
+  for (const auto &[Id, Entries] : Table)
+    for (const LineEntry &Entry : Entries) {
+      if (Entry.LineNo > At.Line)
+        continue;
+      const unsigned Line =
+          Sources.getLineNumber(Id, Entry.FileOffset) + 1 + At.Line - Entry.LineNo;
+      const SourceLocation Found = Sources.translateLineCol(Id, Line, std::max(At.Column, 1U));
+      const PresumedLoc Named = Sources.getPresumedLoc(Found);
+      if (Named.isValid() && Named.getLine() == At.Line && Named.getFilename() == At.File)
+        return Found;
+    }
+  return {};
+}
+
 SourceLocation Reporter::find(const Location &At) const {
   SourceManager &Sources = Engine.getSourceManager();
+  if (At.Line == 0)
+    return {};
+  if (const SourceLocation Renamed = findRenamed(Sources, At); Renamed.isValid())
+    return Renamed;
   const OptionalFileEntryRef File = Sources.getFileManager().getOptionalFileRef(At.File);
-  if (!File || At.Line == 0)
-    return {};
-  const FileID Id = Sources.translateFile(*File);
-  if (Id.isInvalid())
-    return {};
-  return Sources.translateLineCol(Id, At.Line, std::max(At.Column, 1U));
+  const FileID Id = File ? Sources.translateFile(*File) : FileID();
+  return Id.isValid() ? Sources.translateLineCol(Id, At.Line, std::max(At.Column, 1U))
+                      : SourceLocation();
 }
 
 } // namespace axlec
