@@ -8,7 +8,8 @@ add_library(axle-runtime STATIC
     Api/ArrayEntries.cpp Api/Describe.cpp Api/DeviceEntries.cpp Api/EventEntries.cpp
     Api/LaunchEntry.cpp Api/ModuleEntries.cpp Api/StreamEntries.cpp
     Choice/ByProgram.cpp Choice/Chooser.cpp
-    Control/Recording.cpp Control/StepTraits.cpp Control/Variables.cpp
+    CInterface/Launch.cpp CInterface/Module.cpp CInterface/Streams.cpp
+    Control/Recording.cpp Control/Rehearsal.cpp Control/StepTraits.cpp Control/Variables.cpp
     Cpu/Blocks.cpp Cpu/Cores.cpp Cpu/MachineCode.cpp Cpu/Pool.cpp Cpu/Runner.cpp Cpu/Sort.cpp
     Cpu/Workspace.cpp
     Cuda/Allocations.cpp Cuda/CudaApi.cpp Cuda/Device.cpp Cuda/ForeignCaptures.cpp Cuda/Graph.cpp

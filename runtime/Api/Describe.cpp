@@ -1,13 +1,11 @@
-// `describe`: the choices of a launch, made for addresses that nothing is written to.
+#include "Describe.h"
 
-#include "Control/Variables.h"
+#include "Control/Rehearsal.h"
 #include "Cpu/Pool.h"
 #include "Cuda/Resources.h"
 #include "Cuda/Session.h"
 #include "Launch/CpuLaunch.h"
 #include "Launch/Transfer.h"
-
-#include <axle/describe.h>
 
 #include <algorithm>
 
@@ -19,9 +17,6 @@ namespace {
 using Reader = detail::description_reader;
 
 constexpr std::uint32_t WarpSize = 32;
-
-/// A new allocation's address matters to the chooser only by its alignment.
-constexpr std::uint64_t FreshAddress = 1 << 20;
 
 std::uint32_t roundUpTo(std::uint32_t Count, std::uint32_t Unit) {
   return (Count + Unit - 1) / Unit * Unit;
@@ -70,28 +65,15 @@ void describeStage(const format::Stage &Stage, const StageCall &Call, const Load
   Out.stage(Code.Entry.c_str(), formatLine(Stage.Where).c_str(), Result);
 }
 
-/// Goes through each loop once and into each branch of the device's, up to the first wait. Returns
-/// whether there was none.
-bool visitFirstRounds(std::span<const format::Step> Steps, Variables &State,
-                      const std::function<void(std::uint32_t Block)> &Visit) {
-  return std::ranges::all_of(Steps, [&](const format::Step &S) {
-    if (S.Kind == format::StepKind::Run)
-      Visit(S.Subject);
-    const std::span Values = State.evaluate(S);
-    State.assign(S.Starts, Values);
-    const bool IsSkipped = S.Kind == format::StepKind::If && !S.IsOnDevice && !Values[S.Condition];
-    return S.Kind != format::StepKind::Fetch &&
-           (IsSkipped || visitFirstRounds(S.Body, State, Visit));
-  });
-}
+} // namespace
 
-void describeLaunch(Kernel &Code, Arguments Given, Reader &Out) {
+void runtime::describeLaunch(const Device *Gpu, Kernel &Code, bool HasReference, Arguments Given,
+                             Reader &Out) {
   const format::Image &Plan = Code.Plan;
-  Session *Current = Session::get();
-  Out.launch(Code.Source.Title.c_str(), Current ? Current->Gpu.title().c_str() : "the CPU",
-             Current ? Current->Gpu.Multiprocessors : 0);
+  Out.launch(Code.Source.Title.c_str(), Gpu ? Gpu->title().c_str() : "the CPU",
+             Gpu ? Gpu->Multiprocessors : 0);
 
-  const MachineCode *Generated = Current ? nullptr : machineCodeFor(Code, /*HasReference=*/true);
+  const MachineCode *Generated = Gpu ? nullptr : machineCodeFor(Code, HasReference);
   if (Generated)
     Out.generated(
         std::string(format::InstructionSetNames[static_cast<int>(Generated->Code.Needs)]).c_str(),
@@ -101,43 +83,37 @@ void describeLaunch(Kernel &Code, Arguments Given, Reader &Out) {
   std::vector<region> Arrays;
   for (std::size_t I = 0; I < Given.size(); ++I) {
     region &Seen = Arrays.emplace_back(Given[I].array.elements);
-    const bool IsUploaded = Current && Given[I].array.on_host;
-    if (!IsUploaded && !needsCopy(Plan, Given, I, /*TrustsPlan=*/Current || Generated))
+    const bool IsUploaded = Gpu && Given[I].array.on_host;
+    if (!IsUploaded && !needsCopy(Plan, Given, I, /*TrustsPlan=*/Gpu || Generated))
       continue;
     Seen = movedTo(IsUploaded ? packedLike(Seen) : compactLike(Seen), FreshAddress);
     Out.copy(nameOfArgument(Plan, I).c_str());
   }
   std::vector<std::int64_t> Sizes;
-  evaluateSizes(Plan, Plan.firstBlock(), Given, Arrays, Sizes);
-  if (!Current)
-    return;
+  if (!Gpu)
+    return evaluateSizes(Plan, Plan.firstBlock(), Given, Arrays, Sizes);
 
-  const Device &Gpu = Current->Gpu;
-  ContextScope Scope(Gpu);
+  ContextScope Scope(*Gpu);
   std::vector<std::uint64_t> Addresses(Plan.Buffers.size(), FreshAddress);
-  auto DescribeBlock = [&](const format::Block &Part) {
+  rehearse(Plan, Given, Rounds::First, Arrays, Sizes, [&](const format::Block &Part) {
     for (const std::uint32_t I : Part.Buffers.numbers())
       if (Plan.Buffers[I].Kind == format::BufferKind::Parameter)
         Addresses[I] = addressOf(Arrays[Plan.Buffers[I].Index].data);
     for (const std::uint32_t I : Part.Stages.numbers()) {
       std::vector<std::uint64_t> Words(Plan.Stages[I].Words);
-      if (const auto [Call, Loaded] = Code.choose(Gpu, I, Sizes, Addresses, Words); Loaded)
+      if (const auto [Call, Loaded] = Code.choose(*Gpu, I, Sizes, Addresses, Words); Loaded)
         describeStage(Plan.Stages[I], Call, *Loaded, Out);
     }
-  };
-  DescribeBlock(Plan.firstBlock());
-  Variables State(Plan, Given, Arrays, [](std::uint64_t) { return FreshAddress; });
-  visitFirstRounds(Plan.Steps, State, [&](std::uint32_t Block) {
-    State.enter(Plan.Blocks[Block], Sizes);
-    DescribeBlock(Plan.Blocks[Block]);
   });
 }
 
-} // namespace
-
 void detail::describe_kernel(const image &Encoded, const argument *Passed, int Count, Reader &Out) {
   Kernel &Code = Kernel::of(Encoded);
-  Code.Source.blaming([&] { describeLaunch(Code, Arguments(Passed, Count), Out); });
+  Code.Source.blaming([&] {
+    const Session *Current = Session::get();
+    describeLaunch(Current ? &Current->Gpu : nullptr, Code, /*HasReference=*/true,
+                   Arguments(Passed, Count), Out);
+  });
 }
 
 } // namespace axle

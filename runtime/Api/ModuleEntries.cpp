@@ -9,10 +9,7 @@
 #include "Format/ModuleFile.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
 #include <deque>
-#include <system_error>
 
 using namespace axle::runtime;
 
@@ -36,18 +33,6 @@ struct LoadedFile {
 
 namespace axle::detail {
 namespace {
-
-std::string readFile(const std::string &Path) {
-  auto Close = [](std::FILE *Open) { std::fclose(Open); };
-  const std::unique_ptr<std::FILE, decltype(Close)> File(std::fopen(Path.c_str(), "rbe"));
-  std::string Bytes;
-  char Chunk[16384];
-  while (File && !std::feof(File.get()) && !std::ferror(File.get()))
-    Bytes.append(Chunk, std::fread(Chunk, 1, sizeof Chunk, File.get()));
-  if (!File || std::ferror(File.get()))
-    throw error(errc::load, std::generic_category().message(errno));
-  return Bytes;
-}
 
 void readInto(LoadedFile &File) {
   std::string Bytes = readFile(File.Path);

@@ -1,5 +1,7 @@
 #include "StepTraits.h"
 
+#include <algorithm>
+
 using namespace axle::format;
 
 namespace axle::runtime {
@@ -24,6 +26,11 @@ StepTraits::StepTraits(const Image &Plan, const Step &Outer) {
     }
   });
   std::erase_if(Integers, [&](std::uint32_t Index) { return Set.contains(Index); });
+}
+
+bool StepTraits::readsCounterOf(const Step &Loop) const {
+  return std::ranges::any_of(Loop.Starts,
+                             [&](const SizeWord &W) { return Integers.contains(W.Word); });
 }
 
 } // namespace axle::runtime

@@ -10,6 +10,8 @@ namespace axle::runtime {
 struct StepTraits {
   StepTraits(const format::Image &Plan, const format::Step &Outer);
 
+  bool readsCounterOf(const format::Step &Loop) const;
+
   std::set<std::uint32_t> Integers; // that they read, but do not set
   bool Fetches = false, IsDecidedOnDevice = false;
   bool AreJustStages = true; // each at most once

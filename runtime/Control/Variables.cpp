@@ -51,6 +51,13 @@ void Variables::assign(std::span<const SizeWord> Changes, std::span<const std::i
     Integers[Index] = Values[Size];
 }
 
+bool Variables::advance(const Step &S) {
+  const std::span Values = evaluate(S);
+  if (Values[S.Condition])
+    assign(S.Advances, Values);
+  return Values[S.Condition] != 0;
+}
+
 void Variables::lend(std::uint32_t Index, std::uint64_t Address) {
   Arrays[Index] = {pointerTo(Address), 1};
 }

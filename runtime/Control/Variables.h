@@ -28,6 +28,9 @@ public:
   std::span<const std::int64_t> evaluate(const format::Step &S);
   void assign(std::span<const format::SizeWord> Changes, std::span<const std::int64_t> Values);
 
+  /// Whether the host's condition of a branch or a loop holds. If so, a loop's counters move on.
+  bool advance(const format::Step &S);
+
   /// Keeps a flag in this byte from now on.
   void lend(std::uint32_t Index, std::uint64_t Address);
   void swap(std::uint32_t A, std::uint32_t B);

@@ -19,8 +19,9 @@ struct Trap {};
 
 class Runner {
 public:
-  Runner(const Image &Plan, const MachineCode &Code, std::span<detail::result> Results)
-      : Plan(Plan), Code(Code), Results(Results), Addresses(Plan.Buffers.size()) {}
+  Runner(const Image &Plan, const MachineCode &Code, std::span<detail::result> Results,
+         Lender *Caller)
+      : Plan(Plan), Code(Code), Results(Results), Caller(Caller), Addresses(Plan.Buffers.size()) {}
 
   void launch(const Origin &Source, Arguments Given) {
     checkArguments(Plan, Given);
@@ -64,12 +65,7 @@ private:
 
   void runSteps(std::span<const Step> Steps, Variables &State) {
     auto Holds = [&](const Step &S) {
-      if (S.IsOnDevice)
-        return *State.array(S.Subject).data != std::byte{0};
-      const std::span Values = State.evaluate(S);
-      if (Values[S.Condition])
-        State.assign(S.Advances, Values);
-      return Values[S.Condition] != 0;
+      return S.IsOnDevice ? *State.array(S.Subject).data != std::byte{0} : State.advance(S);
     };
     for (const Step &S : Steps)
       switch (S.Kind) {
@@ -173,13 +169,17 @@ private:
       return Spare ? *Spare : addressOf(Temporaries.emplace_back(rangeOf(Layout).size()).data());
     }
     detail::result &Slot = slotOf(B, Results);
-    Layout.data = Layout.size() > 0 ? allocateHostArray(Layout) : nullptr;
+    if (Caller)
+      Layout.data = Caller->result(B.Index, Layout);
+    else if (Layout.size() > 0)
+      Layout.data = allocateHostArray(Layout);
     return addressOf((Slot.array = Layout).data);
   }
 
   const Image &Plan;
   const MachineCode &Code;
   const std::span<detail::result> Results;
+  Lender *const Caller;
   std::vector<region> Arrays;
   std::vector<std::int64_t> Sizes;
   std::vector<std::uint64_t> Addresses, Words;
@@ -190,8 +190,8 @@ private:
 } // namespace
 
 bool runMachineCode(const Image &Plan, const MachineCode &Code, const Origin &Source,
-                    Arguments Given, std::span<detail::result> Results) try {
-  Runner(Plan, Code, Results).launch(Source, Given);
+                    Arguments Given, std::span<detail::result> Results, Lender *Caller) try {
+  Runner(Plan, Code, Results, Caller).launch(Source, Given);
   return true;
 } catch (const Trap &) {
   return false;

@@ -3,6 +3,7 @@
 
 #include "Errors/Origin.h"
 #include "MachineCode.h"
+#include "Rules/Lender.h"
 #include "Rules/Preconditions.h"
 
 namespace axle::runtime {
@@ -10,6 +11,6 @@ namespace axle::runtime {
 /// Fills in \p Results. Returns false if the user's code has trapped. If it does or throws, the
 /// caller frees the arrays among the results.
 bool runMachineCode(const format::Image &Plan, const MachineCode &Code, const Origin &Source,
-                    Arguments Given, std::span<detail::result> Results);
+                    Arguments Given, std::span<detail::result> Results, Lender *Caller);
 
 } // namespace axle::runtime

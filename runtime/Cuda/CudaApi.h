@@ -101,6 +101,7 @@ namespace axle::runtime {
   ENTRY(cuLaunchKernelEx)                                                                          \
   ENTRY(cuStreamBeginCaptureToGraph)                                                               \
   ENTRY(cuStreamGetCaptureInfo_v3)                                                                 \
+  ENTRY(cuStreamGetId)                                                                             \
   ENTRY(cuStreamUpdateCaptureDependencies_v2)
 
 /// While other code captures a graph, CUDA takes a call that allocates or waits, on any stream and

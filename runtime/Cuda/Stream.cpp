@@ -72,7 +72,7 @@ void Stream::wait() {
 void Stream::waitForEnd() {
   if (endIsRecorded())
     checkWait(Gpu.Api.cuEventSynchronize(End), "cuEventSynchronize");
-  else if (isCapturedElsewhere())
+  else if (isOutOfReach())
     Gpu.waitUntilIdle();
   else
     checkWait(Gpu.Api.cuStreamSynchronize(Handle), "cuStreamSynchronize");
@@ -80,7 +80,7 @@ void Stream::waitForEnd() {
 
 void Stream::join(const region &Elements) {
   std::lock_guard Guard(Lock);
-  if (!endIsRecorded() && Handle != CU_STREAM_LEGACY && isCapturedElsewhere())
+  if (!endIsRecorded() && Handle != CU_STREAM_LEGACY && !IsFleeting && isCapturedElsewhere())
     adoptCapture(Gpu, Handle)->checkUnwritten(Elements);
   waitForEnd();
   throwFault();
@@ -97,8 +97,7 @@ void Stream::await(CUevent Recorded) {
   const CUresult Result = Gpu.Api.cuEventSynchronize(Recorded);
   std::lock_guard Guard(Lock);
   checkWait(Result, "cuEventSynchronize");
-  const format::FaultRecord *Shared = Gpu.sharedFaultRecordIfAny();
-  if (hasFault() || (Shared && __atomic_load_n(&Shared->Site, __ATOMIC_RELAXED) != 0)) {
+  if (hasFault() || isFaulty()) {
     waitForEnd(); // a later kernel may still be writing the record
     throwFault();
   }
@@ -130,6 +129,12 @@ bool Stream::hasFault() const {
          std::ranges::any_of(Watched, [](const std::shared_ptr<Stream> &Other) {
            return __atomic_load_n(&Other->ownRecord()->Site, __ATOMIC_RELAXED) != 0;
          });
+}
+
+bool Stream::isFaulty() const {
+  const format::FaultRecord *Shared = Gpu.sharedFaultRecordIfAny();
+  return __atomic_load_n(&ownRecord()->Site, __ATOMIC_RELAXED) != 0 ||
+         (Shared && __atomic_load_n(&Shared->Site, __ATOMIC_RELAXED) != 0);
 }
 
 void Stream::throwFault() {
@@ -319,16 +324,22 @@ void Stream::precede(CUstream Other) {
   std::lock_guard Guard(EndLock);
   if (!endIsRecorded()) {
     ContextScope Own(Gpu);
-    if (ForeignCapture || isCapturedElsewhere())
+    if (ForeignCapture || isOutOfReach())
       return HasWork ? Gpu.waitUntilIdle() : void();
     AXLE_CHECKED(Gpu.Api, cuEventRecord, End, Handle);
   }
   AXLE_CHECKED(Gpu.Api, cuStreamWaitEvent, Other, End, 0);
 }
 
+void Stream::precedeInTurn(CUstream Other) {
+  std::lock_guard Guard(EndLock);
+  AXLE_CHECKED(Gpu.Api, cuEventRecord, End, Handle);
+  AXLE_CHECKED(Gpu.Api, cuStreamWaitEvent, Other, End, 0);
+}
+
 bool Stream::tryFree(CUdeviceptr Address) {
   std::lock_guard Guard(EndLock);
-  if (endIsRecorded() || ForeignCapture || isCapturedElsewhere())
+  if (endIsRecorded() || ForeignCapture || isOutOfReach())
     return false;
   Gpu.free(Address, Handle);
   return true;

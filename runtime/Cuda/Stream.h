@@ -36,6 +36,7 @@ struct LaunchSpace {
     CUdeviceptr Address;
     std::uint64_t Bytes;
     bool IsSpare; // the block that had it has ended
+    bool IsCallers = false;
   };
   std::vector<Piece> Owned; // freed when the launch ends
 };
@@ -122,6 +123,9 @@ public:
   /// Call once the code has been queued.
   void noteLaunch(const Origin &Code);
 
+  /// Like `precede`, and also for a stream that is fleeting or captured.
+  void precedeInTurn(CUstream Other);
+
   /// Where the next kernel goes: here, unless a launch is recording a part of itself.
   CUstream target() const { return Recorder ? Recorder : Handle; }
 
@@ -157,6 +161,9 @@ public:
   /// Frees memory in this stream's order, unless the handle cannot be used for that.
   bool tryFree(CUdeviceptr Address);
 
+  /// Whether a kernel is known to have broken a rule, which `join` then reports. Needs no lock.
+  bool isFaulty() const;
+
   /// Whether it is retired, and has neither work left nor a fault to report.
   bool isSpent();
 
@@ -169,6 +176,7 @@ public:
 
   Device &Gpu;
   CUstream Handle;
+  bool IsFleeting = false; // its owner may destroy the handle between turns
   CUstream Recorder = nullptr;
   LaunchSpace Space;
   LaunchSpace CopySpace;   // apart, since a launch may copy its arguments
@@ -193,6 +201,8 @@ private:
   bool isCapturedElsewhere() const {
     return !Capturing && IsExposed.load(std::memory_order_relaxed) && isCapturing(Gpu, Handle);
   }
+  /// Whether the end of the work can be neither marked nor waited for from outside a turn.
+  bool isOutOfReach() const { return IsFleeting || isCapturedElsewhere(); }
   void enterForeignCapture();
   void leaveForeignCapture() noexcept;
   void switchTo(Graph *Into) noexcept;

@@ -15,8 +15,9 @@ namespace {
 /// Temporaries up to this size lie in memory that the stream keeps, which saves two driver calls
 /// each.
 constexpr std::uint64_t SmallTemporaryBytes = 4096;
-/// A stream does not keep more scratch than this between launches.
-constexpr std::uint64_t KeptScratchBytes = 16 << 20;
+/// A stream does not keep more scratch than this between launches. Beside the caller's allocator
+/// it keeps only as much as spares short launches a call of that.
+constexpr std::uint64_t KeptScratchBytes = 16 << 20, KeptBesideCallerBytes = 256 << 10;
 
 constexpr std::uint64_t roundUp(std::uint64_t Bytes, std::uint64_t Unit) {
   return (Bytes + Unit - 1) / Unit * Unit;
@@ -31,13 +32,16 @@ std::uint64_t alignmentOf(const Buffer &B) {
 
 BlockRunner::~BlockRunner() {
   for (const LaunchSpace::Piece &Each : Space.Owned)
-    Queue.free(Each.Address);
+    if (!Each.IsCallers)
+      Queue.free(Each.Address);
   Space.Owned.clear();
 }
 
 CUdeviceptr BlockRunner::allocate(std::uint64_t Bytes) {
   LaunchSpace::Piece &New = Space.Owned.emplace_back(LaunchSpace::Piece{0, Bytes, false});
-  return New.Address = Queue.allocate(Bytes);
+  New.Address = Caller && Bytes > 0 ? Caller->scratch(Bytes) : 0;
+  New.IsCallers = New.Address != 0;
+  return New.IsCallers ? New.Address : New.Address = Queue.allocate(Bytes);
 }
 
 /// Until the block has run. A size that grows from round to round is allocated only as it doubles.
@@ -116,14 +120,15 @@ CUdeviceptr BlockRunner::placeTemporary(std::uint32_t First, std::uint32_t New) 
 
 CUdeviceptr BlockRunner::placeArray(const Buffer &B) {
   region &Array = slotOf(B, Results).array = layoutOf(B, Space.Sizes);
-  Array.data = pointerTo(Queue.allocateArray(Array));
+  Array.data = Caller ? Caller->result(B.Index, Array) : pointerTo(Queue.allocateArray(Array));
   return addressOf(Array.data);
 }
 
 /// In pinned memory if there is room, so that the wait is all that a value costs.
 CUdeviceptr BlockRunner::placeValue(const Buffer &B) {
   if (!isLength(B, Results))
-    slotOf(B, Results);
+    if (const detail::result &Slot = slotOf(B, Results); leavesValuesOnDevice())
+      return addressOf(Slot.value);
   ReturnsValues = true;
   const std::uint64_t Offset = roundUp(ValueBytes, alignmentOf(B));
   if (Offset + B.ElementBytes > Stream::ValueBytes)
@@ -149,8 +154,9 @@ void BlockRunner::chooseStages(Range Stages) {
     ArenaBytes = std::max(ArenaBytes, Call.ArenaBytes);
     Words += Plan.Stages[I].Words;
   }
-  Scratch = Plan.Steps.empty() && ScratchBytes <= KeptScratchBytes ? Queue.scratch(ScratchBytes)
-                                                                   : borrow(ScratchBytes);
+  const std::uint64_t Kept = Caller ? KeptBesideCallerBytes : KeptScratchBytes;
+  Scratch = Plan.Steps.empty() && ScratchBytes <= Kept ? Queue.scratch(ScratchBytes)
+                                                       : borrow(ScratchBytes);
   Arena = Queue.Recorder ? recordedArena(ArenaBytes) : Queue.arena(ArenaBytes);
 }
 

@@ -3,6 +3,7 @@
 
 #include "Cuda/Stream.h"
 #include "Kernel.h"
+#include "Rules/Lender.h"
 #include "Rules/Preconditions.h"
 
 namespace axle::runtime {
@@ -10,8 +11,9 @@ namespace axle::runtime {
 /// Serves one launch, within a turn on the stream, and frees that launch's memory when it ends.
 class BlockRunner {
 public:
-  BlockRunner(Stream &Queue, LaunchSpace &Space, Kernel &Code, std::span<detail::result> Results)
-      : Queue(Queue), Space(Space), Code(Code), Plan(Code.Plan), Results(Results) {}
+  BlockRunner(Stream &Queue, LaunchSpace &Space, Kernel &Code, std::span<detail::result> Results,
+              Lender *Caller)
+      : Queue(Queue), Space(Space), Code(Code), Plan(Code.Plan), Results(Results), Caller(Caller) {}
   ~BlockRunner();
   BlockRunner(const BlockRunner &) = delete;
   BlockRunner &operator=(const BlockRunner &) = delete;
@@ -25,6 +27,7 @@ public:
   void run(const format::Block &Part, Arguments Given);
 
   bool returnsValues() const { return ReturnsValues; }
+  bool leavesValuesOnDevice() const { return Caller && Caller->ValuesAreOnDevice; }
 
   Stream &Queue;
   LaunchSpace &Space;
@@ -46,6 +49,7 @@ private:
 
   const format::Image &Plan;
   const std::span<detail::result> Results;
+  Lender *const Caller; // may be null
   CUdeviceptr Scratch = 0, Arena = 0;
   CUdeviceptr OwnArena = 0;
   std::uint64_t OwnArenaBytes = 0;

@@ -27,16 +27,17 @@ const MachineCode *machineCodeFor(Kernel &Code, bool HasReference) {
 }
 
 void launchOnCpu(Kernel &Code, detail::cpu_call Reference, Arguments Given,
-                 std::span<detail::result> Results) {
+                 std::span<detail::result> Results, Lender *Caller) {
   const MachineCode *Generated = machineCodeFor(Code, Reference != nullptr);
-  if (Generated && runMachineCode(Code.Plan, *Generated, Code.Source, Given, Results))
+  if (Generated && runMachineCode(Code.Plan, *Generated, Code.Source, Given, Results, Caller))
     return;
   // After a trap only the function itself can throw its exception, or print its assertion.
-  abandon(Results);
-  for (detail::result &Slot : Results)
-    Slot.array = {};
-  if (Reference)
+  if (Reference) {
+    abandon(Results);
+    for (detail::result &Slot : Results)
+      Slot.array = {};
     runReference(Code.Plan, Reference, Code.Source, Given, Results.data());
+  }
   if (Generated)
     throw error(errc::driver, "it trapped: an assertion failed, or a function left its domain");
 }

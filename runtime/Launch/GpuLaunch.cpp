@@ -20,14 +20,14 @@ namespace {
 class Launch {
 public:
   Launch(Stream &Queue, LaunchSpace &Space, Kernel &Code, Arguments Given,
-         std::span<detail::result> Results)
+         std::span<detail::result> Results, Lender *Caller)
       : Queue(Queue), Space(Space), Code(Code), Plan(Code.Plan), Given(Given), Results(Results),
-        Blocks(Queue, Space, Code, Results) {}
+        Blocks(Queue, Space, Code, Results, Caller) {}
 
   void enqueue() {
     checkArguments(Plan, Given);
     if (Queue.graph())
-      checkCapturable(Plan, Given);
+      checkCapturable(Plan, Given, Blocks.leavesValuesOnDevice());
     layOutArguments();
     const Block First = Plan.firstBlock();
     evaluateSizes(Plan, First, Given, Space.Arrays, Space.Sizes);
@@ -52,7 +52,8 @@ public:
 
     for (std::size_t I = 0; I < Plan.Buffers.size(); ++I) {
       const Buffer &B = Plan.Buffers[I];
-      if (B.Kind != BufferKind::ValueResult)
+      if (B.Kind != BufferKind::ValueResult ||
+          (Blocks.leavesValuesOnDevice() && !isLength(B, Results)))
         continue;
       const int Bytes = static_cast<int>(B.ElementBytes);
       const region From{pointerTo(Space.Addresses[I]), Bytes};
@@ -116,28 +117,29 @@ private:
 void useModule(Stream &Queue, const std::shared_ptr<StreamSet> &Users) {
   if (Queue.graph())
     Queue.graph()->keep(Users);
-  else
+  else if (!Queue.IsFleeting)
     Users->add(Queue);
 }
 
 void launchOnGpu(Stream &Queue, Kernel &Code, Arguments Given, std::span<detail::result> Results,
-                 const std::shared_ptr<StreamSet> &Users) try {
+                 const std::shared_ptr<StreamSet> &Users, Lender *Caller) try {
   Stream::Turn Turn(Queue);
   if (Users)
     useModule(Queue, Users);
-  Launch Current(Queue, Queue.Space, Code, Given, Results);
+  Launch Current(Queue, Queue.Space, Code, Given, Results, Caller);
   Code.Source.blaming([&] { Current.enqueue(); });
   if (Current.mustWait()) {
     Queue.wait(); // names the culprit itself, which may be an earlier kernel
     Code.Source.blaming([&] { Current.handBack(); });
   }
 } catch (...) {
-  abandon(Results);
+  if (!Caller)
+    abandon(Results);
   throw;
 }
 
 void launchCopyKernel(Stream &Queue, Kernel &Code, Arguments Given) {
-  Launch Current(Queue, Queue.CopySpace, Code, Given, {});
+  Launch Current(Queue, Queue.CopySpace, Code, Given, {}, nullptr);
   Code.Source.blaming([&] { Current.enqueue(); });
 }
 

@@ -164,19 +164,11 @@ private:
 
   // Loops that the host counts.
 
-  bool advance(const Step &Loop) {
-    const std::span Values = State.evaluate(Loop);
-    if (Values[Loop.Condition])
-      State.assign(Loop.Advances, Values);
-    return Values[Loop.Condition];
-  }
-
   bool hasAlikeRounds(const Step &Loop) {
     const StepTraits &Inner = traitsOf(Loop);
     return !Inner.Fetches && Queue.Gpu.MaxLaunchMs == 0 &&
            (!Inner.IsDecidedOnDevice || Queue.Gpu.hasConditionalNodes()) &&
-           std::ranges::none_of(Loop.Starts,
-                                [&](const SizeWord &W) { return Inner.Integers.contains(W.Word); });
+           !Inner.readsCounterOf(Loop);
   }
 
   void count(const Step &Loop) {
@@ -186,7 +178,7 @@ private:
     const std::uint64_t GridsBefore = Queue.Grids;
     run(Loop.Body);
     if (!hasAlikeRounds(Loop)) {
-      while (!hasFaulted() && advance(Loop))
+      while (!hasFaulted() && State.advance(Loop))
         run(Loop.Body);
       return;
     }
@@ -194,7 +186,7 @@ private:
     const std::uint64_t Grids = Queue.Grids - GridsBefore, Period = periodSince(AtFirst);
     for (bool GoesOn = true; GoesOn && !hasFaulted();) {
       std::uint64_t Rounds = 0;
-      while ((Rounds < MostAhead || Graphs.isOn()) && (GoesOn = advance(Loop)))
+      while ((Rounds < MostAhead || Graphs.isOn()) && (GoesOn = State.advance(Loop)))
         ++Rounds;
       repeat(Loop, Rounds, std::max<std::uint64_t>(Grids, 1), Period);
     }

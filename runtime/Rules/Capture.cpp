@@ -52,7 +52,7 @@ void refuseInCapture(const std::string &What) {
   throw error(errc::argument, What + " is not possible during a capture, where nothing runs yet");
 }
 
-void checkCapturable(const format::Image &Plan, Arguments Given) {
+void checkCapturable(const format::Image &Plan, Arguments Given, bool ValuesStayOnDevice) {
   auto Refuse = [](const std::string &Why) {
     throw error(errc::argument,
                 "this launch cannot be captured, since it waits to hand back " + Why);
@@ -65,9 +65,11 @@ void checkCapturable(const format::Image &Plan, Arguments Given) {
       throw error(errc::argument, "this launch cannot be captured, since it waits at " +
                                       formatLine(S.Where) + " for a size that comes from the data");
   });
-  const bool ReturnsValue = std::ranges::any_of(Plan.Results, [](auto &R) { return !R.IsArray; });
+  const bool ReturnsValue =
+      !ValuesStayOnDevice && std::ranges::any_of(Plan.Results, [](auto &R) { return !R.IsArray; });
   for (const format::Buffer &B : Plan.Buffers)
-    if (B.Kind == format::BufferKind::ValueResult)
+    if (B.Kind == format::BufferKind::ValueResult &&
+        (ReturnsValue || B.Index >= Plan.Results.size()))
       Refuse(ReturnsValue ? "a value; write that to an out<T, 0>"
                           : "the length of a selection; use copy_if");
 }

@@ -43,6 +43,6 @@ private:
 [[noreturn]] void refuseInCapture(const std::string &What);
 
 /// Throws if the launch would wait in order to hand something back.
-void checkCapturable(const format::Image &Plan, Arguments Given);
+void checkCapturable(const format::Image &Plan, Arguments Given, bool ValuesStayOnDevice = false);
 
 } // namespace axle::runtime

@@ -6,23 +6,29 @@ foreach(name graphs guest streams stress watchdog)
 endforeach()
 add_execution_test(loops Loops.cpp)
 add_execution_test(profiling profiling.cpp --cubin -g --arch=sm_75,sm_80,sm_90)
+add_executable(execution-c-interface CInterface.cpp)
 add_executable(execution-modules modules.cpp)
 add_executable(execution-stored stored.cpp)
 add_executable(execution-stored-order StoredOrder.cpp)
-set(runtime_programs graphs guest loops modules profiling stored stored-order streams stress watchdog)
+set(runtime_programs
+    c-interface graphs guest loops modules profiling stored stored-order streams stress watchdog)
 
 set(data ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/test-data)
 set(inputs ${CMAKE_CURRENT_SOURCE_DIR}/Inputs)
-set(data_files ${data}/plugin.axm ${data}/foreign.ptx ${data}/foreign.cubin)
+set(data_files ${data}/plugin.axm ${data}/for-c.axm ${data}/foreign.ptx ${data}/foreign.cubin)
 file(MAKE_DIRECTORY ${data})
 foreach(archive stored-1 stored-1-folds)
   file(ARCHIVE_EXTRACT INPUT ${inputs}/${archive}.tar.xz DESTINATION ${data})
 endforeach()
 
-add_custom_command(OUTPUT ${data}/plugin.axm
-  COMMAND Axle::axlec --emit=module --embed-ir -MD -MF plugin.d ${inputs}/Plugin.cpp
-          -o ${data}/plugin.axm
-  DEPENDS ${inputs}/Plugin.cpp Axle::axlec DEPFILE plugin.d VERBATIM)
+function(add_test_module name source)
+  add_custom_command(OUTPUT ${data}/${name}.axm
+    COMMAND Axle::axlec --emit=module --embed-ir -MD -MF ${name}.d ${inputs}/${source}
+            -o ${data}/${name}.axm
+    DEPENDS ${inputs}/${source} Axle::axlec DEPFILE ${name}.d VERBATIM)
+endfunction()
+add_test_module(plugin Plugin.cpp)
+add_test_module(for-c ForC.cpp)
 
 # The simulated device runs the IR in the PTX's last line.
 add_custom_command(OUTPUT ${data}/foreign.ptx ${data}/foreign.cubin
@@ -48,6 +54,7 @@ else()
 endif()
 
 add_custom_target(execution-data DEPENDS ${data_files})
+add_dependencies(execution-c-interface execution-data)
 add_dependencies(execution-modules execution-data)
 
 find_path(AXLE_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${AXLE_CUDA_INCLUDE_DIR})

@@ -62,6 +62,12 @@ CUresult cuStreamGetCtx(CUstream Handle, CUcontext *Result) {
   });
 }
 
+CUresult cuStreamGetId(CUstream Handle, unsigned long long *Result) {
+  return callOutsideCapture(__func__, Handle, [&](Context &, Queue &) {
+    return give(Result, reinterpret_cast<unsigned long long>(Handle));
+  });
+}
+
 CUresult cuStreamSynchronize(CUstream Handle) {
   return callOutsideCapture(__func__, Handle, [](Context &Current, Queue &Target) {
     return Current.Work.wait(Current.Work.endOf(Target));

@@ -44,6 +44,16 @@ class Interface:
         for node in top_level:
             if node["kind"] == "NamespaceDecl":
                 self.add_members(node, node["name"])
+            elif node.get("name", "").startswith("axle_"):
+                self.add_from_c(node)
+
+    def add_from_c(self, node: Node) -> None:
+        """The comment of a struct or an enum covers its members."""
+        name = node["name"]
+        self.commented[name] = self.commented.get(name, False) or has_comment(node)
+        for member in children(node):
+            if member["kind"] in {"EnumConstantDecl", "FieldDecl"}:
+                self.commented[f"{name}::{member['name']}"] = True
 
     def remember_classes(self, node: Node) -> None:
         if node["kind"] == "NamespaceDecl":
