@@ -4,6 +4,7 @@
 #include "Configuration.h"
 #include "EmitCpp.h"
 #include "HostMacros.h"
+#include "TemporaryFile.h"
 
 #include "Format/ModuleFile.h"
 #include "Transforms/Passes.h"
@@ -154,6 +155,8 @@ Expected<FrontendOptions> frontendOptions(const Options &Given, const Installati
   if (Given.CheckBounds)
     Frontend.Flags.emplace_back("-D__AXLE_CHECK_BOUNDS__");
   Frontend.KeepLines = Given.CodeGen.LineInfo && generatesCode(Given.Wanted);
+  Frontend.WantsList = !Given.KernelList.empty();
+  Frontend.OnlyRequested = Given.OnlyRequested;
   Frontend.IsSilenced = [&Given](StringRef Warning) {
     return Given.NoWarnings || Given.Silenced.contains(Warning.str());
   };
@@ -214,6 +217,7 @@ Expected<std::optional<std::string>> compileKernels(const Options &Given, const 
   std::vector<format::Image> Images;
   std::vector<Binding> Bindings;
   Layouts Assumed;
+  std::string List;
   const bool Succeeded = runFrontend(Frontend, [&](Unit &Lifted, Reporter &Report) {
     std::string Text;
     raw_string_ostream Out(Text);
@@ -222,6 +226,7 @@ Expected<std::optional<std::string>> compileKernels(const Options &Given, const 
     Images = std::move(Stages.Images);
     Bindings = std::move(Lifted.Bindings);
     Assumed = std::move(Lifted.Assumed);
+    List = std::move(Lifted.List);
     if (!Report.hasErrors())
       Result = std::move(Text);
     else if (!Given.Simplify)
@@ -229,6 +234,12 @@ Expected<std::optional<std::string>> compileKernels(const Options &Given, const 
   });
   if (!Succeeded)
     return make_error<AlreadyReported>();
+  if (Frontend.WantsList) {
+    if (Error Failure = writeOutput(Given.KernelList, List))
+      return Failure;
+    if (Given.Wanted == Goal::Module && Images.empty())
+      return std::nullopt; // it may have templates
+  }
   if (!Result || !embedsCode(Given.Wanted))
     return Result;
 

@@ -177,7 +177,7 @@ private:
   bool namesInputOrOutput() const {
     return !Current.starts_with("-") || Result.Wanted != Goal::Program || !Result.Output.empty() ||
            !Result.Dependencies.File.empty() || !Result.Database.empty() ||
-           !Result.CMakeSettings.empty();
+           !Result.CMakeSettings.empty() || !Result.KernelList.empty();
   }
 
   void fail(const Twine &Why) { Problem = Why.str(); }
@@ -287,6 +287,10 @@ private:
       Result.RemarkFused = namesFusion(*Value);
     else if (Takes("-Rpass-missed="))
       Result.RemarkMissed = namesFusion(*Value);
+    else if (Takes("--list-kernels"))
+      Result.KernelList = *Value;
+    else if (Current == "--only-requested")
+      Result.OnlyRequested = true;
     else if (Current == "--no-simplify")
       Result.Simplify = false;
     else if (Current == "-v")

@@ -47,6 +47,7 @@ struct Options {
   std::string HostCompiler, CudaPath;
   /// Where a build keeps more flags.
   std::string Database, CMakeSettings;
+  std::string KernelList; // the file to write that to
   std::string Standard = "-std=c++20";
 
   std::vector<std::string> ClangFlags;
@@ -56,7 +57,7 @@ struct Options {
 
   CodeGenOptions CodeGen;
   bool CheckBounds = false, EmbedCubins = false, WantsCpuCode = true;
-  bool Simplify = true;
+  bool Simplify = true, OnlyRequested = false;
   bool RemarkFused = false, RemarkMissed = false;
   /// The names of Axle's warnings that are off.
   std::set<std::string> Silenced;

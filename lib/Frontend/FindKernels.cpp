@@ -9,11 +9,13 @@ using namespace clang;
 namespace axlec {
 namespace {
 
+bool hasAnnotation(const Decl *D, StringRef Text) {
+  return any_of(D->specific_attrs<AnnotateAttr>(),
+                [&](const AnnotateAttr *A) { return A->getAnnotation() == Text; });
+}
+
 bool isKernel(const FunctionDecl &Function) {
-  auto IsMarked = [](const Decl *D) {
-    return any_of(D->specific_attrs<AnnotateAttr>(),
-                  [](const AnnotateAttr *A) { return A->getAnnotation() == "axle.kernel"; });
-  };
+  auto IsMarked = [](const Decl *D) { return hasAnnotation(D, "axle.kernel"); };
   if (any_of(Function.redecls(), IsMarked))
     return true;
   // An explicit specialisation of a kernel template is a kernel without saying so.
@@ -21,14 +23,31 @@ bool isKernel(const FunctionDecl &Function) {
   return Template && any_of(Template->getTemplatedDecl()->redecls(), IsMarked);
 }
 
+/// The function in `decltype(f(...))` or `decltype(&f<...>)`.
+FunctionDecl *functionNamedBy(const TypeAliasDecl &Alias) {
+  const auto *Type = Alias.getUnderlyingType()->getAs<DecltypeType>();
+  Expr *Inside = Type ? Type->getUnderlyingExpr()->IgnoreImplicit() : nullptr;
+  if (auto *Call = dyn_cast_if_present<CallExpr>(Inside))
+    return Call->getDirectCallee();
+  auto *Address = dyn_cast_if_present<UnaryOperator>(Inside);
+  return Address
+             ? dyn_cast_if_present<FunctionDecl>(Address->getSubExpr()->getReferencedDeclOfCallee())
+             : nullptr;
+}
+
 class Finder {
 public:
-  explicit Finder(Sema &S) : S(S) {}
+  Finder(Sema &S, bool OnlyRequested) : S(S), OnlyRequested(OnlyRequested) {}
 
   void visit(Decl *D) {
     if (auto *Function = dyn_cast<FunctionDecl>(D)) {
       visitFunction(*Function);
+    } else if (auto *Alias = dyn_cast<TypeAliasDecl>(D)) {
+      if (hasAnnotation(Alias, "axle.request"))
+        if (FunctionDecl *Wanted = functionNamedBy(*Alias); Wanted && isKernel(*Wanted))
+          add(*Wanted, Alias->getLocation());
     } else if (auto *Functions = dyn_cast<FunctionTemplateDecl>(D)) {
+      noteDeclared(*Functions->getTemplatedDecl());
       if (Functions->isCanonicalDecl())
         for (FunctionDecl *Instance : to_vector(Functions->specializations()))
           visitFunction(*Instance);
@@ -55,14 +74,22 @@ public:
       S.InstantiateFunctionDefinition(Request, &Function, /*Recursive=*/true);
     FunctionDecl *Definition = Function.getDefinition();
     if (Definition && !Definition->isDeleted() && Seen.insert(Definition).second)
-      Found.push_back({Definition, Request.isValid() ? Request : Definition->getLocation()});
+      Found.ToCompile.push_back(
+          {Definition, Request.isValid() ? Request : Definition->getLocation()});
   }
 
-  std::vector<SourceKernel> take() { return std::move(Found); }
+  FoundKernels take() { return std::move(Found); }
 
 private:
+  void noteDeclared(const FunctionDecl &Function) {
+    if (Function.isThisDeclarationADefinition() && !Function.getPrimaryTemplate() &&
+        isKernel(Function))
+      Found.Declared.push_back(&Function);
+  }
+
   void visitFunction(FunctionDecl &Function) {
-    if (Function.isTemplated() || !isKernel(Function))
+    noteDeclared(Function);
+    if (OnlyRequested || Function.isTemplated() || !isKernel(Function))
       return;
     if (!Function.isTemplateInstantiation())
       add(Function, {});
@@ -71,8 +98,9 @@ private:
   }
 
   Sema &S;
+  const bool OnlyRequested;
   llvm::DenseSet<const FunctionDecl *> Seen;
-  std::vector<SourceKernel> Found;
+  FoundKernels Found;
 };
 
 } // namespace
@@ -105,10 +133,10 @@ bool isHostArray(const CXXRecordDecl *Record) {
   return derivesFromAxles(Record, "detail::adl::host_array");
 }
 
-std::vector<SourceKernel> findKernels(Sema &S, ArrayRef<Launch> Launches, Reporter &Report) {
-  Finder Kernels(S);
+FoundKernels findKernels(Sema &S, ArrayRef<Launch> Launches, bool OnlyRequested, Reporter &Report) {
+  Finder Kernels(S, OnlyRequested);
   Kernels.visit(S.Context.getTranslationUnitDecl());
-  for (const Launch &L : Launches) {
+  for (const Launch &L : OnlyRequested ? ArrayRef<Launch>() : Launches) {
     ValueDecl *Target =
         L.Target.getKind() == TemplateArgument::Declaration ? L.Target.getAsDecl() : nullptr;
     auto *Function = dyn_cast_if_present<FunctionDecl>(Target);

@@ -58,7 +58,7 @@ class KernelConsumer final : public ASTConsumer {
 public:
   KernelConsumer(CompilerInstance &Compiler, SourceFiles &Files, const FrontendOptions &Options,
                  Continuation Continue)
-      : Compiler(Compiler), Files(Files), KeepLines(Options.KeepLines), Continue(Continue),
+      : Compiler(Compiler), Files(Files), Options(Options), Continue(Continue),
         Report(Compiler.getDiagnostics(), Options.IsSilenced) {}
 
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
@@ -83,10 +83,12 @@ public:
   void HandleTranslationUnit(ASTContext &) override {
     if (Report.hasErrors())
       return;
-    const std::vector<SourceKernel> Kernels =
-        findKernels(Compiler.getSema(), std::exchange(Launches, {}), Report);
+    const auto [Kernels, Declared] =
+        findKernels(Compiler.getSema(), std::exchange(Launches, {}), Options.OnlyRequested, Report);
     llvm::LLVMContext Context;
     Unit Result;
+    if (Options.WantsList)
+      Result.List = listKernels(Compiler.getSema(), Declared);
     std::vector<Entry> Entries = describe(Kernels, Result);
     if (Report.hasErrors())
       return;
@@ -142,13 +144,13 @@ private:
     SourceFacts Facts = inspectFunctions(Generated->Functions, Files, Report);
     Facts.IsUserFile = [&](StringRef File) { return Files.ownerOf(File) == Owner::User; };
     return liftKernels(
-        std::move(Generated->Code), std::move(Entries), KeepLines, Facts,
+        std::move(Generated->Code), std::move(Entries), Options.KeepLines, Facts,
         [&](const Problem &P) { Report.error(P); }, [&](const Warning &W) { Report.warn(W); });
   }
 
   CompilerInstance &Compiler;
   SourceFiles &Files;
-  bool KeepLines;
+  const FrontendOptions &Options;
   Continuation Continue;
   Reporter Report;
   std::vector<Decl *> Decls;

@@ -43,6 +43,7 @@ struct Unit {
   Module Program;
   std::vector<Binding> Bindings;
   Layouts Assumed;
+  std::string List; // if one is wanted
 };
 
 struct FrontendOptions {
@@ -55,6 +56,8 @@ struct FrontendOptions {
   /// As in `liftKernels`.
   bool KeepLines = false;
   WarningFilter IsSilenced{};
+  /// As for --list-kernels and --only-requested.
+  bool WantsList = false, OnlyRequested = false;
 };
 
 /// Lifts the file's kernels and, if none is refused, calls `Continue` while the source is still at

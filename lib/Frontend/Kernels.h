@@ -35,9 +35,19 @@ bool isKernelArray(const clang::CXXRecordDecl *Record);
 /// Whether this is an `array`, a `view` or a `host_view`. It may be null.
 bool isHostArray(const clang::CXXRecordDecl *Record);
 
-/// The kernels that this file defines and must compile, in a repeatable order.
-std::vector<SourceKernel> findKernels(clang::Sema &S, llvm::ArrayRef<Launch> Launches,
-                                      Reporter &Report);
+/// Both in a repeatable order.
+struct FoundKernels {
+  /// Those that this file defines and must compile.
+  std::vector<SourceKernel> ToCompile;
+  /// The functions and templates as they are written, without instances.
+  std::vector<const clang::FunctionDecl *> Declared;
+};
+
+FoundKernels findKernels(clang::Sema &S, llvm::ArrayRef<Launch> Launches, bool OnlyRequested,
+                         Reporter &Report);
+
+/// As JSON, together with the files that were included.
+std::string listKernels(clang::Sema &S, llvm::ArrayRef<const clang::FunctionDecl *> Declared);
 
 struct Signature {
   std::vector<format::Parameter> Parameters;
