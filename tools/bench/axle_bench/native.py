@@ -96,7 +96,11 @@ class NativeBench:
         names = dict.fromkeys(row.name for row, _ in pending)
         with tempfile.TemporaryFile("w+") as errors:
             process = subprocess.Popen(
-                [*self.command, *omitted, *names], stdout=subprocess.PIPE, stderr=errors, text=True, env=self.environment
+                [*self.command, *omitted, *names],
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+                env=self.environment,
             )
             with process:
                 for line in lines_of(process, SILENCE_SECONDS):

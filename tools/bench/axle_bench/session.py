@@ -11,7 +11,7 @@ import time
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import compile_costs, torch_peer
+from . import compile_costs, python_costs, torch_peer
 from .cpu import CpuBench
 from .native import NativeBench
 from .results import Results, Row, Run
@@ -57,10 +57,12 @@ def run_rows(
     run = describe_run(command)
     cccl = folder / "lib" / "libaxle-bench-peers.so" if "cub" in peers else None
     native, cpu = NativeBench(folder, cccl), CpuBench(folder)
-    offered = native.rows(), cpu.rows(), compile_costs.rows()
+    offered = native.rows(), cpu.rows(), compile_costs.rows(), python_costs.rows()
     names = select([row for rows in offered for row in rows], patterns)
-    gpu_rows, cpu_rows, compile_rows = ([x for x in xs if x.name in names] for xs in offered)
-    results = Results([run], gpu_rows + cpu_rows + compile_rows)
+    gpu_rows, cpu_rows, compile_rows, python_rows = (
+        [x for x in xs if x.name in names] for xs in offered
+    )
+    results = Results([run], gpu_rows + cpu_rows + compile_rows + python_rows)
 
     stages = {"the GPU": native.measure_on_gpu(gpu_rows, run)}
     if gpu_bytes := native.machine.get("gpu_bytes"):
@@ -68,6 +70,7 @@ def run_rows(
         stages["PyTorch"] = torch_peer.measure(workloads, run, gpu_bytes, "torch" in peers)
     stages["the CPU"] = cpu.measure(cpu_rows, run, peers)
     stages["the compilers"] = compile_costs.measure(compile_rows, run, folder, "nvcc" in peers)
+    stages["Python"] = python_costs.measure(python_rows, run)
 
     def record(event: str, always_shown: bool = True) -> None:
         if always_shown or sys.stderr.isatty():

@@ -96,7 +96,9 @@ def on_cpu(results: Results) -> str:
 
 
 def by_threads(results: Results) -> str:
-    rows = {row.name: times for row in results.group("threads") if (times := row.results[AXLE].figures)}
+    rows = {
+        row.name: times for row in results.group("threads") if (times := row.results[AXLE].figures)
+    }
     counts = sorted({count for times in rows.values() for count in times} - {"1"}, key=int)
     body = [
         [
@@ -144,10 +146,35 @@ def cliffs(results: Results, title: str, *groups: str) -> str:
     return table([title, *map(case_label, cases), "Bar"], body)
 
 
+def python_line(row: Row) -> list[str]:
+    ours = row.results[AXLE].figures
+    if peer := row.figure("CuPy", "us"):
+        _, kind, library = row.name.split("-")
+        what = f"A call from Python that {kind} an array, against CuPy's `ElementwiseKernel`"
+        outcome = marked(f"{ours['us']:.2f} us", verdicts.Verdict(ours["us"], peer))
+        return [
+            what,
+            f"100 elements, of {'CuPy' if library == 'cupy' else 'PyTorch'}",
+            outcome,
+            f"{peer:.2f} us",
+        ]
+    assert row.bar
+    verdict = verdicts.Verdict(ours["seconds"], row.bar)
+    source = "From the cache" if row.name == "python-cached" else "The first time"
+    return [
+        "One kernel from Python, to its first result",
+        source,
+        marked(f"{verdict.value:.3g} s", verdict),
+        f"{row.bar:g} s",
+    ]
+
+
 def cost_lines(row: Row) -> list[list[str]]:
     ours = row.results[AXLE].figures
     if not ours:
         return [[row.name, absence(row), NO_FIGURE, NO_FIGURE]]
+    if row.name.startswith("python-"):
+        return [python_line(row)]
     if overhead := verdicts.launch_overhead(row):
         what = "Host time of a launch, above a bare `cuLaunchKernel`"
         times = f"{ours['us']:.2f} against {ours['bare_us']:.2f} us"
