@@ -50,9 +50,12 @@ if config.dlpack:
     config.available_features.add("dlpack")
 if Path(config.bin_dir, "execution-nested").exists():
     config.available_features.add("child-kernels")
-with_numpy = ["env", f"PYTHONPATH={config.build_root}/deps/numpy", sys.executable]
+packages = f"{config.build_root}/python:{config.build_root}/deps/python"
+with_numpy = ["env", f"PYTHONPATH={packages}", sys.executable]
 if subprocess.run([*with_numpy, "-c", "import numpy"], capture_output=True).returncode == 0:
     config.available_features.add("numpy")
+if Path(config.build_root, "python/axle/__init__.py").exists():
+    config.available_features.add("python-package")
 for name in ["nist", "philox"]:
     if "AXLE_TEST_DATA" in os.environ and Path(os.environ["AXLE_TEST_DATA"], name).is_dir():
         config.available_features.add(f"{name}-data")

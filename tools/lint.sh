@@ -16,13 +16,15 @@ find_compilers
 [[ $llvm == "$deps/conda" ]] || apt_install clang-format-22 clang-tidy-22 ||
   die "apt does not offer clang-format-22 and clang-tidy-22"
 pip_install lint ruff==0.17.8 mypy==2.5.0
-[[ -e $build/compile_commands.json ]] || configure -DAXLE_BUILD_TESTS=ON
+find_python_packages
+[[ -e $build/python ]] || configure -DAXLE_BUILD_TESTS=ON "${with_python[@]}"
 
-formatted=() built=() standalone=() scripts=()
+formatted=() built=() standalone=() scripts=() python_tests=()
 for file in "${files[@]}"; do
   [[ -e $file ]] || continue
   case $file in
-    *.py) scripts+=("$file") ;;
+    python/tests/*.py) python_tests+=("$file") ;;
+    *.py | *.pyi) scripts+=("$file") ;;
     *.h | *.cu) formatted+=("$file") ;;
     *.cpp)
       formatted+=("$file")
@@ -50,12 +52,14 @@ if ((${#formatted[@]} > 0)); then
   say clang-format
   "$llvm/bin/clang-format" --dry-run --Werror "${formatted[@]}" || status=1
 fi
+if ((${#scripts[@]} + ${#python_tests[@]} > 0)); then
+  say ruff
+  "$deps/lint/bin/ruff" check "${scripts[@]}" "${python_tests[@]}" || status=1
+  "$deps/lint/bin/ruff" format --check "${scripts[@]}" "${python_tests[@]}" || status=1
+fi
 if ((${#scripts[@]} > 0)); then
-  say ruff and mypy
-  "$deps/lint/bin/ruff" check "${scripts[@]}" || status=1
-  "$deps/lint/bin/ruff" format --check "${scripts[@]}" || status=1
-  find_numpy
-  PYTHONPATH=$deps/lint:$deps/numpy "$python" -m mypy --scripts-are-modules "${scripts[@]}" || status=1
+  say mypy
+  PYTHONPATH=$deps/lint:$deps/python "$python" -m mypy --scripts-are-modules "${scripts[@]}" || status=1
 fi
 
 say clang-tidy
@@ -68,5 +72,5 @@ tidy built -p "$build" || status=1
 cuda_include=$(sed -n 's/^AXLE_CUDA_INCLUDE_DIR:PATH=//p' "$build/CMakeCache.txt")
 find_dlpack
 tidy standalone -- -std=c++20 -I"$root"/{include,lib,runtime,test/Execution,test/Runtime} \
-  -isystem "$cuda_include" -isystem "$dlpack" || status=1
+  -isystem "$cuda_include" -isystem "$dlpack" -isystem "$deps/python/jaxlib/include" || status=1
 exit $status

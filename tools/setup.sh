@@ -42,7 +42,7 @@ apt_install() {
 
 use_apt() {
   have apt-get && apt_install ca-certificates cmake g++ git make ninja-build pkgconf python3 \
-    python3-venv clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev libclang-cpp22-dev \
+    python3-dev python3-venv clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev libclang-cpp22-dev \
     libclang-rt-22-dev zlib1g-dev ||
     return 1
   llvm=/usr/lib/llvm-22
@@ -119,20 +119,25 @@ find_dlpack() {
   dlpack=$deps/dlpack/tvm_ffi/include
 }
 
-# The random programs' reference. lit looks for it in this folder.
-find_numpy() { pip_install numpy 'numpy>=2.2,<2.4'; }
+# NumPy is the random programs' reference. The rest builds and tests the Python package; PyTorch's
+# wheel takes gigabytes, so its tests run only where it is installed. lit looks in this folder.
+find_python_packages() {
+  pip_install python 'numpy>=2.2,<2.4' 'nanobind>=3.1,<4' nanobind-backend pytest 'jax>=0.8' \
+    'dask[array,distributed]' matplotlib
+  with_python=(-DAXLE_PYTHON=ON -Dnanobind_DIR="$deps/python/nanobind/cmake")
+}
 
 # configure [CMake's options]
 configure() {
   find_compilers
   find_cuda
   find_dlpack
-  find_numpy
   say "Configuring $build"
   # CMake reads these variables only once, so a build folder keeps the compiler that it has.
   CC=$cc CXX=$cxx LDFLAGS="-fuse-ld=lld ${LDFLAGS:-}" \
     cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$llvm" \
-    -DPython3_EXECUTABLE="$python" -DAXLE_CUDA_PATH="$cuda" -DAXLE_DLPACK_INCLUDE_DIR="$dlpack" "$@"
+    -DPython3_EXECUTABLE="$python" -DPython_EXECUTABLE="$python" \
+    -DAXLE_CUDA_PATH="$cuda" -DAXLE_DLPACK_INCLUDE_DIR="$dlpack" "$@"
 }
 
 # Ninja's own choice of two more jobs than cores only costs memory here.

@@ -8,5 +8,7 @@ source "$(dirname "$0")/setup.sh"
 if [[ -d ${AXLE_TEST_DATA:-} ]]; then
   AXLE_TEST_DATA=$(cd "$AXLE_TEST_DATA" && pwd) # Tests run in other folders.
 fi
-configure "$@"
+find_compilers
+find_python_packages
+configure "${with_python[@]}" "$@"
 build_targets check-axle

@@ -87,10 +87,13 @@ Expected<std::string> Installation::runtimeLibrary() const {
 Expected<std::string> Installation::resourceDirectory() const {
   const std::string Major = std::to_string(LLVM_VERSION_MAJOR);
   const std::string InLib = "/clang/" + Major;
-  return firstOf({relativeTo(clangLibraryFolder(), InLib), AXLE_BUILT_RESOURCE_DIRECTORY,
-                  "/usr/lib/llvm-" + Major + "/lib" + InLib, "/usr/lib" + InLib},
-                 "/include/stddef.h", "Clang's own headers",
-                 "install apt's libclang-common-" + Major + "-dev or conda-forge's clang-" + Major);
+  constexpr bool IsLinkedStatically = AXLE_STATIC_LLVM;
+  return firstOf(
+      {relativeTo(IsLinkedStatically ? StringRef(Libraries) : clangLibraryFolder(), InLib),
+       AXLE_BUILT_RESOURCE_DIRECTORY, "/usr/lib/llvm-" + Major + "/lib" + InLib,
+       "/usr/lib" + InLib},
+      "/include/stddef.h", "Clang's own headers",
+      "install apt's libclang-common-" + Major + "-dev or conda-forge's clang-" + Major);
 }
 
 std::vector<std::string> Installation::inToolkits(StringRef File, StringRef Built) const {

@@ -12,6 +12,9 @@ if(AXLE_CUDA_PATH)
 else()
   set(cuda_roots $ENV{CUDA_HOME} $ENV{CUDA_PATH} $ENV{HOME}/${axle_wheels_folder}/nvidia/cu13
                  $ENV{CONDA_PREFIX} /usr/local/cuda /opt/cuda /usr/lib/cuda)
+  # Where pip has put the wheels that the Python package is built with.
+  list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia/cu13 OUTPUT_VARIABLE beside_packages)
+  list(PREPEND cuda_roots ${beside_packages})
   set(only "")
 endif()
 # Declarations and programs for this machine: none is in a cross build's system root.
