@@ -1,6 +1,8 @@
 """Each library's arrays as arguments and results."""
 
 import array
+import subprocess
+import sys
 import threading
 
 import driver
@@ -116,6 +118,25 @@ def test_threads_share_a_kernel(k, arrays):
     for step in threading.Thread.start, threading.Thread.join:
         list(map(step, threads))
     assert results == [440] * 80
+
+
+def test_other_threads_run_during_a_launch(k):
+    x, rounds, seen = np.zeros(1000, "f"), 2_000_000, set()
+    worker = threading.Thread(target=k.count_up, args=(x, rounds))
+    worker.start()
+    while worker.is_alive():
+        seen.add(float(x[0]))
+    assert x[0] == rounds and seen - {0, rounds}
+
+
+def test_pycudas_own_context_is_explained():
+    arrays_of("pycuda")
+    program = """if True:
+        import axle, numpy, pycuda.autoinit, pycuda.gpuarray
+        k = axle.compile("AXLE_KERNEL double f(ax::in<double> x) { return ax::sum(x); }")
+        k.f(pycuda.gpuarray.to_gpu(numpy.ones(3)))"""
+    errors = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    assert "argument 'x' cannot be reached" in errors and "import pycuda.autoprimaryctx" in errors
 
 
 def test_arrays_on_two_streams_are_ordered(k):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import axle
-from axle import _cache
+from axle import _cache, _compiler
 
 X = np.float32([100, 120, 90, 130])
 
@@ -58,6 +58,14 @@ def test_a_refusal_in_an_instance_points_into_this_file():
     with pytest.raises(axle.CompileError) as caught:
         k.f(X.copy())
     assert '("refused")' in line_of(caught.value)
+
+
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_a_long_compile_says_so_on_a_terminal(is_terminal, monkeypatch, capsys):
+    monkeypatch.setattr(_compiler, "SECONDS_IN_SILENCE", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    _compiler.run(["sleep", "0.5"], "'f'")
+    assert capsys.readouterr().err == "axle: compiling 'f'\n" * is_terminal
 
 
 def test_a_missing_host_compiler_is_named(monkeypatch):

@@ -20,6 +20,10 @@ AXLE_KERNEL auto positive(ax::in<float> x) { return x[x > 0]; }
 AXLE_KERNEL auto up_to_largest(ax::in<int> x) { return ax::cast<int>(ax::iota(ax::max(x))); }
 AXLE_KERNEL auto pick(ax::in<float> x, ax::in<int> at) { return x[at]; }
 AXLE_KERNEL void turn(ax::inout<float> x) { x = ax::flip(x); }
+AXLE_KERNEL void count_up(ax::inout<float> x, int rounds) {
+  for (int i = 0; i < rounds; ++i)
+    x += 1;
+}
 AXLE_KERNEL auto count(int n) { return ax::iota(n); }
 AXLE_KERNEL auto shifted(ax::in<float> x, int rounds) {
   ax::expr<float> moved = x;
