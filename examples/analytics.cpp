@@ -38,7 +38,7 @@ AXLE_KERNEL auto summarize(ax::in<Order> table) {
 }
 
 int main() {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed): the same table each time
   std::vector<Order> table(30000);
   std::map<std::uint64_t, std::vector<float>> groups;
   for (Order &order : table) {

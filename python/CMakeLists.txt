@@ -6,6 +6,7 @@ find_path(AXLE_DLPACK_INCLUDE_DIR dlpack/dlpack.h PATH_SUFFIXES tvm_ffi/include 
 
 # With nanobind's own code in a package apart, one binary serves Python 3.10 and later.
 nanobind_add_module(axle-python NOMINSIZE NB_SUPPRESS_WARNINGS BACKEND_MODULE nanobind_backend
+                    BACKEND_PYPI nanobind_backend
                     native/Arrays.cpp native/Bindings.cpp native/Call.cpp)
 target_include_directories(axle-python SYSTEM PRIVATE ${AXLE_DLPACK_INCLUDE_DIR})
 target_compile_definitions(axle-python PRIVATE AXLE_VERSION="${AXLE_VERSION}")

@@ -1,7 +1,7 @@
 // Work that costs less for a vector of elements than for each of them, with the same bits.
+#include "CodeGen/Scalars/LineTable.h"
 #include "ElementCode.h"
 #include "IR/IndexFunctions.h"
-#include "CodeGen/Scalars/LineTable.h"
 #include "Packing.h"
 
 #include <cmath>

@@ -1,7 +1,7 @@
 // The loads and stores of a vector of elements. Operands that lie a constant apart in one array,
 // such as the places along a short axis or the even and odd elements, share their instructions.
-#include "ElementCode.h"
 #include "CodeGen/Scalars/LineTable.h"
+#include "ElementCode.h"
 #include "Packing.h"
 
 using namespace llvm;

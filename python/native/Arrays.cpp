@@ -144,7 +144,7 @@ const Library *Library::of(nb::handle Object) {
 }
 
 void Library::readExchanged(nb::handle Object, Operand &Into) const {
-  DLTensor Tensor{};
+  DLTensor Tensor;
   if (Exchange->dltensor_from_py_object_no_sync(Object.ptr(), &Tensor) != 0)
     throw nb::python_error();
   readTensor(Tensor, Into);

@@ -92,7 +92,7 @@ NB_MODULE(_native, Module) {
       .def(nb::init<>())
       .def("__call__",
            [](Self Own, const nb::args &Arguments, const nb::kwargs &Keywords) {
-             if (Keywords.size() > 0)
+             if (!Keywords.empty())
                return nb::object(Own.h.attr("_call_with_keywords")(Arguments, Keywords));
              return Own.p->run(Own.h, Arguments, Purpose::Call, nb::none(), nb::none());
            })

@@ -44,7 +44,9 @@ std::vector<detail::argument> argumentsOf(const format::Image &Plan, const axle_
       All[I] = {{region::strided(A.data, A.element_size, A.rank, A.extents, A.strides)},
                 nullptr,
                 static_cast<int>(P.Element.Alignment)};
-    else if (!(All[I].value = A.data))
+    else if (A.data)
+      All[I].value = A.data;
+    else
       throw error(errc::argument, nameOfArgument(Plan, I) + " has no value");
   }
   return All;

@@ -128,7 +128,7 @@ axle_status axle_device_of(const void *Address, int *Ordinal) {
                                    CU_POINTER_ATTRIBUTE_CONTEXT};
     unsigned Type = 0;
     CUcontext Context = nullptr;
-    void *Answers[] = {&Type, &notNull(Ordinal, "device"), &Context};
+    void *Answers[] = {&Type, &notNull(Ordinal, "device"), static_cast<void *>(&Context)};
     AXLE_CHECKED(Session::api(), cuPointerGetAttributes, 3, Which, Answers,
                  reinterpret_cast<CUdeviceptr>(Address));
     if (Type == 0)

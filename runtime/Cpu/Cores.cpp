@@ -62,9 +62,10 @@ std::optional<unsigned> quotaOf(const std::string &Membership, const std::string
                                           std::getline(Groups, Path);) {
     if (!Controllers.empty() && ("," + Controllers + ",").find(",cpu,") == std::string::npos)
       continue;
+    const std::string Mount = Controllers.empty() ? Root : Root + "/cpu";
     // Each group above limits it too, and a container may see only one of those.
     for (Path += '/'; !Path.empty(); Path.erase(Path.rfind('/') + 1)) {
-      if (const std::optional Own = quotaIn(Root + (Controllers.empty() ? "" : "/cpu") + Path))
+      if (const std::optional Own = quotaIn(Mount + Path))
         Least = std::min(*Own, Least.value_or(*Own));
       Path.pop_back();
     }

@@ -26,8 +26,8 @@ AXLE_KERNEL void escape(in<float> c, out<int> steps) {
   steps = map(
       [](float start) {
         int count = 0;
-        for (float z = start; count < 1000 && z < 2; z = z * z * start)
-          ++count;
+        for (float z = start; count < 1000 && z < 2; ++count)
+          z = z * z * start;
         return count;
       },
       c);

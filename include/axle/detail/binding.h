@@ -20,6 +20,7 @@ struct image {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 constexpr bool is_sanitized = true;
 #elif defined(__has_feature)
+// NOLINTNEXTLINE(misc-redundant-expression): all are 0 without a sanitizer
 constexpr bool is_sanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) ||
                               __has_feature(memory_sanitizer) ||
                               __has_feature(undefined_behavior_sanitizer);

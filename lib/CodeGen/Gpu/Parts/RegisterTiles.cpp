@@ -2,8 +2,8 @@
 // The maps of a side run once for each of its elements, between there and shared memory.
 #include "TileWork.h"
 
-#include "CodeGen/Scalars/LineTable.h"
 #include "CodeGen/Packing.h"
+#include "CodeGen/Scalars/LineTable.h"
 
 using namespace llvm;
 

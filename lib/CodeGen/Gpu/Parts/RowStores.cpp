@@ -1,7 +1,7 @@
 #include "RowStores.h"
 
-#include "CodeGen/Scalars/LineTable.h"
 #include "CodeGen/Packing.h"
+#include "CodeGen/Scalars/LineTable.h"
 
 #include "llvm/ADT/MapVector.h"
 

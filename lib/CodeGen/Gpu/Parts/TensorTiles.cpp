@@ -2,8 +2,8 @@
 // so that they can be copied without passing through registers. Steps past the end hold zeros.
 #include "TileWork.h"
 
-#include "CodeGen/Scalars/LineTable.h"
 #include "CodeGen/Packing.h"
+#include "CodeGen/Scalars/LineTable.h"
 
 using namespace llvm;
 

@@ -3,8 +3,8 @@
 #include "CodeGen/Accumulators.h"
 #include "CodeGen/Gpu/Parts/HaloBox.h"
 #include "CodeGen/Gpu/Parts/RowStores.h"
-#include "CodeGen/Scalars/LineTable.h"
 #include "CodeGen/Packing.h"
+#include "CodeGen/Scalars/LineTable.h"
 #include "Skeletons.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
