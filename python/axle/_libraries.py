@@ -6,6 +6,7 @@ Nothing here imports a library before one of its objects has been passed.
 from __future__ import annotations
 
 import contextlib
+import operator
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -30,6 +31,8 @@ class Library:
     exchange: object = None
     # Raises for an array whose memory does not tell the whole truth.
     check: Callable[[Any], None] | None = None
+    # That of a new array, where reading it all would take longer.
+    address: Callable[[Any], int] | None = None
     # Takes the calls that this library's arrays lead.
     caller: Callable[[Any, tuple[Any, ...]], Any] | None = None
     # Only an allocator that reuses memory in a stream's order can give this without a wait.
@@ -96,6 +99,7 @@ class Torch(Library):
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
         self.exchange = getattr(self.torch.Tensor, "__dlpack_c_exchange_api__", None)
+        self.address = self.torch.Tensor.data_ptr
         self.types: dict[str, Any] = {}
 
     def check(self, tensor: Any) -> None:
@@ -137,6 +141,8 @@ class CuPy(Library):
     def __init__(self) -> None:
         self.cupy = sys.modules["cupy"]
         self.current_stream = self.cupy.cuda.get_current_stream
+        self.address = operator.attrgetter("data.ptr")
+        self.is_alone = self.cupy.cuda.runtime.getDeviceCount() == 1
         self.current_device = self.cupy.cuda.runtime.getDevice
 
     def export(self, array: Any) -> tuple[Any, ...]:
@@ -152,7 +158,7 @@ class CuPy(Library):
         return self.allocate((size,), np.uint8, like, stream)
 
     def allocate(self, shape: Shape, dtype: Any, like: Any, stream: int | None) -> Any:
-        if stream is None and like.data.device_id == self.current_device():
+        if stream is None and (self.is_alone or like.data.device_id == self.current_device()):
             return self.cupy.ndarray(shape, dtype)
         with like.device:
             is_current = stream is None or stream == self.current_stream().ptr

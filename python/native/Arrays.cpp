@@ -128,6 +128,7 @@ const Library *Library::of(nb::handle Object) {
       !Adaptor.is_none()) {
     Fresh = std::make_unique<Library>();
     Fresh->Adaptor = Adaptor;
+    Fresh->Address = Adaptor.attr("address");
     Fresh->Caller = Adaptor.attr("caller");
     Fresh->Empty = Adaptor.attr("empty");
     Fresh->Scratch = Adaptor.attr("scratch");
@@ -156,8 +157,8 @@ void Library::readExchanged(nb::handle Object, Operand &Into) const {
   Into.Stream = reinterpret_cast<std::uintptr_t>(Stream);
 }
 
-void Library::read(nb::handle Object, Operand &Into, bool IsNew) const try {
-  if (!IsNew && !Check.is_none())
+void Library::read(nb::handle Object, Operand &Into) const try {
+  if (!Check.is_none())
     Check(Object);
   if (Exchange)
     readExchanged(Object, Into);

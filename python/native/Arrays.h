@@ -36,10 +36,10 @@ public:
   /// Null for a type that is no array.
   static const Library *of(nb::handle Object);
 
-  /// Throws `Unfit`. An array that the library has just made needs no check.
-  void read(nb::handle Object, Operand &Into, bool IsNew = false) const;
+  /// Throws `Unfit`.
+  void read(nb::handle Object, Operand &Into) const;
 
-  nb::object Adaptor, Caller, Empty, Scratch;
+  nb::object Adaptor, Address, Caller, Empty, Scratch;
 
 private:
   void readExchanged(nb::handle Object, Operand &Into) const;

@@ -189,9 +189,11 @@ private:
   }
 
   void *addressOf(nb::handle Array) const {
+    if (!First->Address.is_none())
+      return reinterpret_cast<void *>(nb::cast<std::uintptr_t>(First->Address(Array)));
     Operand Read;
     try {
-      Library::of(Array)->read(Array, Read, /*IsNew=*/true);
+      Library::of(Array)->read(Array, Read);
     } catch (const Unfit &Cause) {
       raise(Cause.Code, "a new array " + Cause.Why);
     }
