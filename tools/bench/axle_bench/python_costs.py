@@ -15,7 +15,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from .process import installed_version
 from .results import AXLE, Result, Row, Run
@@ -57,10 +56,8 @@ def measure(chosen: list[Row], run: Run) -> Iterator[tuple[Row, str]]:
 
 def ask(what: str, **settings: str) -> dict[str, float]:
     command = [sys.executable, "-m", __name__, what]
-    folder, environment = Path(__file__).parent.parent, os.environ | settings
-    done = subprocess.run(
-        command, cwd=folder, env=environment, capture_output=True, text=True, check=True
-    )
+    environment = os.environ | settings | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     return dict(json.loads(done.stdout))
 
 
