@@ -102,11 +102,9 @@ class Kernel(_native.Dispatcher):
         lists = [[each.name for each in signature.parameters] for _, signature in self._compiled]
         lists += [[each.name for each in template.parameters] for template in self._templates]
         self._names = list(dict.fromkeys(map(tuple, lists)))
-        self._declarations = [
-            f"{each['declaration']}\n{each['comment']}".strip() for each in declared
-        ]
-        self._declarations = self._declarations or [str(each) for _, each in self._compiled]
-        self.__doc__ = "\n\n".join(each.replace("\n", "\n    ") for each in self._declarations)
+        declarations = [f"{each['declaration']}\n{each['comment']}".strip() for each in declared]
+        declarations = declarations or [str(each) for _, each in self._compiled]
+        self.__doc__ = "\n\n".join(each.replace("\n", "\n    ") for each in declarations)
 
     def __getitem__(self, arguments: Any) -> Kernel:
         """An instance, as in `f["float"]` or `f[numpy.float32, 3]`. The rest is deduced."""
@@ -196,10 +194,12 @@ class Kernel(_native.Dispatcher):
             arguments, purpose, handle, None if has_array else _libraries.array_beside(stream)
         )
 
-    def _name_of(self, index: int) -> str:
+    def _argument(self, index: int) -> str:
         names = {each[index] if index < len(each) else "" for each in self._names}
-        name = name_argument(names.pop() if len(names) == 1 else "", index)
-        return f"kernel '{self.__name__}': {name}"
+        return name_argument(names.pop() if len(names) == 1 else "", index)
+
+    def _name_of(self, index: int) -> str:
+        return f"kernel '{self.__name__}': {self._argument(index)}"
 
     def _value_positions(self, count: int) -> set[int]:
         """Where no overload with that many parameters takes an array."""
@@ -214,7 +214,7 @@ class Kernel(_native.Dispatcher):
 
     def _list_shapes(self, shapes: Sequence[tuple[int, ...] | None]) -> str:
         listed = [
-            f"{self._name_of(index).rpartition(': ')[2]} has shape {shape}"
+            f"{self._argument(index)} has shape {shape}"
             for index, shape in enumerate(shapes)
             if shape is not None
         ]

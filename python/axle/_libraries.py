@@ -6,6 +6,7 @@ Nothing here imports a library before one of its objects has been passed.
 from __future__ import annotations
 
 import contextlib
+import math
 import operator
 import sys
 from collections.abc import Callable
@@ -76,13 +77,12 @@ class NumPy(Library):
         return array.__array_struct__, array.dtype
 
     def empty(self, shape: Shape, element: Type, like: Any, stream: int | None) -> Any:
-        result = np.empty(shape, element.numpy_dtype)
         if not element.fields:
-            return result
+            return np.empty(shape, element.numpy_dtype)
         # A struct may ask for more alignment than NumPy gives, but never for more than its size.
         alignment = max(element.size & -element.size, 16)
-        room = np.empty(result.nbytes + alignment, np.uint8)
-        return np.ndarray(shape, result.dtype, room, -room.ctypes.data % alignment)
+        room = np.empty(math.prod(shape) * element.size + alignment, np.uint8)
+        return np.ndarray(shape, element.numpy_dtype, room, -room.ctypes.data % alignment)
 
 
 class MaskedNumPy(NumPy):
