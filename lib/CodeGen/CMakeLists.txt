@@ -5,7 +5,8 @@ axle_compiler_library(axle-codegen
     VectorAccess.cpp VectorPlan.cpp
     Cpu/CpuImages.cpp
     Cpu/Skeletons/Bins.cpp Cpu/Skeletons/Columns.cpp Cpu/Skeletons/Contracted.cpp
-    Cpu/Skeletons/Phases.cpp Cpu/Skeletons/Rows.cpp Cpu/Skeletons/Skeletons.cpp
+    Cpu/Skeletons/Phases.cpp Cpu/Skeletons/Rows.cpp Cpu/Skeletons/ShortRows.cpp
+    Cpu/Skeletons/Skeletons.cpp
     Cpu/Skeletons/Sorted.cpp Cpu/Skeletons/Stencil.cpp Cpu/Skeletons/Tiling.cpp
     Cpu/Vectors/Access.cpp Cpu/Vectors/BlockModule.cpp Cpu/Vectors/Effects.cpp Cpu/Vectors/Folds.cpp
     Cpu/Vectors/Lanes.cpp Cpu/Vectors/Walk.cpp

@@ -16,11 +16,12 @@ import numpy as np
 
 from axle import _native
 from axle._errors import Error
-from axle._types import Type, name_of
+from axle._types import Code, Type, name_of
 
 Shape = tuple[int, ...]
 
 HOST = np.empty(0)  # leads a call that has no array
+BYTE = Type("unsigned char", Code.UNSIGNED, 1, ())
 LEGACY_STREAM = 1
 DLPACK_ON_GPU = {2, 13}
 
@@ -36,8 +37,8 @@ class Library:
     address: Callable[[Any], int] | None = None
     # Takes the calls that this library's arrays lead.
     caller: Callable[[Any, tuple[Any, ...]], Any] | None = None
-    # Only an allocator that reuses memory in a stream's order can give this without a wait.
-    scratch: Callable[[int, Any, int | None], Any] | None = None
+    # The element of scratch, from an allocator that reuses memory in a stream's order.
+    scratch: Type | None = None
 
     def export(self, array: Any) -> tuple[Any, ...]:
         """One of three forms, with strides in bytes:
@@ -96,6 +97,8 @@ class Buffer(NumPy):
 
 
 class Torch(Library):
+    scratch = BYTE
+
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
         self.exchange = getattr(self.torch.Tensor, "__dlpack_c_exchange_api__", None)
@@ -118,13 +121,9 @@ class Torch(Library):
         """DLPack's table is faster, but its tensors can neither grow nor record a stream."""
         if (dtype := self.types.get(element.spelling)) is None:
             dtype = self.types[element.spelling] = named_type(self.torch, element)
-        return self.allocate(shape, dtype, like, stream)
-
-    def scratch(self, size: int, like: Any, stream: int | None) -> Any:
-        return self.allocate((size,), self.torch.uint8, like, stream)
-
-    def allocate(self, shape: Shape, dtype: Any, like: Any, stream: int | None) -> Any:
-        if stream is None:  # It parses separate extents faster than a tuple.
+        if stream is None:  # It parses separate extents faster than a tuple, and keywords slowly.
+            if shape and dtype is like.dtype:
+                return like.new_empty(*shape)
             return like.new_empty(*shape or [()], dtype=dtype)
         cuda = self.torch.cuda
         is_default = stream <= LEGACY_STREAM
@@ -138,6 +137,8 @@ class Torch(Library):
 
 
 class CuPy(Library):
+    scratch = BYTE
+
     def __init__(self) -> None:
         self.cupy = sys.modules["cupy"]
         self.current_stream = self.cupy.cuda.get_current_stream
@@ -152,12 +153,7 @@ class CuPy(Library):
         return data.ptr, stream, False, device, dtype, dtype.itemsize, array.shape, array.strides
 
     def empty(self, shape: Shape, element: Type, like: Any, stream: int | None) -> Any:
-        return self.allocate(shape, element.numpy_dtype, like, stream)
-
-    def scratch(self, size: int, like: Any, stream: int | None) -> Any:
-        return self.allocate((size,), np.uint8, like, stream)
-
-    def allocate(self, shape: Shape, dtype: Any, like: Any, stream: int | None) -> Any:
+        dtype = element.numpy_dtype
         if stream is None and (self.is_alone or like.data.device_id == self.current_device()):
             return self.cupy.ndarray(shape, dtype)
         with like.device:

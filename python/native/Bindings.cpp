@@ -55,6 +55,26 @@ nb::list signaturesOf(const Code &File) {
   return All;
 }
 
+/// A slot spares each call the search for `__call__`, and a copy of its arguments.
+PyObject *callKernel(PyObject *Self, PyObject *Arguments, PyObject *Keywords) noexcept try {
+  const nb::handle Kernel(Self);
+  const auto Given = nb::borrow<nb::tuple>(Arguments);
+  if (Keywords && PyDict_Size(Keywords) > 0)
+    return Kernel.attr("_call_with_keywords")(Given, nb::steal(PyDict_Copy(Keywords)))
+        .release()
+        .ptr();
+  return nb::cast<Dispatcher &>(Kernel)
+      .run(Kernel, Given, Purpose::Call, nb::none(), nb::none())
+      .release()
+      .ptr();
+} catch (nb::python_error &Cause) {
+  Cause.restore();
+  return nullptr;
+} catch (const std::exception &Cause) {
+  PyErr_SetString(PyExc_RuntimeError, Cause.what());
+  return nullptr;
+}
+
 template <typename T> std::uintptr_t addressOf(T *Pointer) {
   return reinterpret_cast<std::uintptr_t>(Pointer);
 }
@@ -88,14 +108,9 @@ NB_MODULE(_native, Module) {
       .def(nb::init<nb::handle, std::size_t, nb::list, nb::list, nb::list>())
       .def("infer", &Launcher::infer)
       .def_prop_ro("address", [](const Launcher &Own) { return addressOf(Own.Kernel); });
-  nb::class_<Dispatcher>(Module, "Dispatcher")
+  static const PyType_Slot Slots[] = {{Py_tp_call, reinterpret_cast<void *>(callKernel)}, {}};
+  nb::class_<Dispatcher>(Module, "Dispatcher", nb::type_slots(Slots))
       .def(nb::init<>())
-      .def("__call__",
-           [](Self Own, const nb::args &Arguments, const nb::kwargs &Keywords) {
-             if (!Keywords.empty())
-               return nb::object(Own.h.attr("_call_with_keywords")(Arguments, Keywords));
-             return Own.p->run(Own.h, Arguments, Purpose::Call, nb::none(), nb::none());
-           })
       .def(
           "_run",
           [](Self Own, const nb::tuple &Arguments, Purpose Wanted, nb::handle Stream,

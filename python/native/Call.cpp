@@ -1,7 +1,9 @@
 #include "Call.h"
 
 #include <algorithm>
+#include <array>
 #include <exception>
+#include <memory_resource>
 
 namespace axle::python {
 namespace {
@@ -32,19 +34,25 @@ std::string nameOfDevice(int Device) {
 class Call {
 public:
   Call(nb::handle Self, const nb::tuple &Arguments, nb::handle Stream)
-      : Self(Self), Arguments(Arguments), GivenStream(Stream), Operands(Arguments.size()) {}
+      : Self(Self), Arguments(Arguments), GivenStream(Stream), Operands(Arguments.size(), &Memory) {
+  }
 
-  nb::tuple readArguments() {
-    const auto Key = nb::steal<nb::tuple>(PyTuple_New(3 * std::ssize(Operands)));
+  void readArguments() {
     for (std::size_t I = 0; I < Operands.size(); ++I) {
       const nb::handle Argument = Arguments[I];
-      Operand &Own = Operands[I];
       if (const Library *Its = Library::of(Argument)) {
-        blaming(I, [&] { Its->read(Argument, Own); });
+        blaming(I, [&] { Its->read(Argument, Operands[I]); });
         if (!First)
-          lead(*Its, Argument, Own);
+          lead(*Its, Argument, Operands[I]);
       }
-      PyTuple_SetItem(Key.ptr(), 3 * I, Argument.type().inc_ref().ptr());
+    }
+  }
+
+  nb::tuple key() const {
+    const auto Key = nb::steal<nb::tuple>(PyTuple_New(3 * std::ssize(Operands)));
+    for (std::size_t I = 0; I < Operands.size(); ++I) {
+      const Operand &Own = Operands[I];
+      PyTuple_SetItem(Key.ptr(), 3 * I, Arguments[I].type().inc_ref().ptr());
       PyTuple_SetItem(Key.ptr(), 3 * I + 1,
                       (Own.Element ? Own.Element : nb::none()).inc_ref().ptr());
       PyTuple_SetItem(Key.ptr(), 3 * I + 2, PyLong_FromLong(Own.Array.rank));
@@ -202,7 +210,8 @@ private:
 
   void *scratch(std::size_t Bytes) {
     const nb::gil_scoped_acquire Locked;
-    return addressOf(Kept.emplace_back(First->Scratch(Bytes, Like, GivenStream)));
+    return addressOf(
+        Kept.emplace_back(First->Empty(nb::make_tuple(Bytes), First->Scratch, Like, GivenStream)));
   }
 
   void *result(std::size_t Index, std::size_t Bytes) {
@@ -232,14 +241,16 @@ private:
   const nb::handle Self;
   const nb::tuple &Arguments;
   const nb::handle GivenStream;
-  std::vector<Operand> Operands;
+  std::array<std::byte, 2048> Room; // spares a short call its allocations
+  std::pmr::monotonic_buffer_resource Memory{Room.data(), Room.size()};
+  std::pmr::vector<Operand> Operands;
   const Library *First = nullptr;
   nb::object Like;
 
   const Launcher *Target = nullptr;
   axle_place Place{};
-  std::vector<axle_array> Passed, Results;
-  std::vector<Result> Made;
+  std::pmr::vector<axle_array> Passed{&Memory}, Results{&Memory};
+  std::pmr::vector<Result> Made{&Memory};
   std::vector<nb::object> Kept;
   std::exception_ptr Interruption;
 };
@@ -306,7 +317,8 @@ nb::object Dispatcher::run(nb::handle Self, const nb::tuple &Arguments, Purpose 
     }
 
   Call Current(Self, Arguments, Stream);
-  const nb::tuple Key = Current.readArguments();
+  Current.readArguments();
+  const nb::tuple Key = Current.key();
   nb::object Chosen = nb::borrow(PyDict_GetItemWithError(Known.ptr(), Key.ptr()));
   if (!Chosen && PyErr_Occurred())
     throw nb::python_error();

@@ -18,19 +18,15 @@ using Reader = detail::description_reader;
 
 constexpr std::uint32_t WarpSize = 32;
 
-std::uint32_t roundUpTo(std::uint32_t Count, std::uint32_t Unit) {
-  return (Count + Unit - 1) / Unit * Unit;
-}
-
 /// The driver gives only the number of blocks, so this finds the resource that allows the fewest.
 occupancy_limit limitOf(const Device &Gpu, const Reader::stage_figures &Stage) {
   constexpr std::uint32_t Schedulers = 4, RegisterUnit = 256, SharedUnit = 128;
-  const std::uint32_t Warps = roundUpTo(Stage.threads, WarpSize) / WarpSize;
+  const std::uint32_t Warps = roundUp(Stage.threads, WarpSize) / WarpSize;
   const std::uint32_t RegistersOfWarp =
-      roundUpTo(std::max(Stage.registers, 1) * WarpSize, RegisterUnit);
+      roundUp(std::max(Stage.registers, 1) * WarpSize, RegisterUnit);
   const std::uint32_t RegistersOfScheduler =
       Gpu.attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR) / Schedulers;
-  const std::uint32_t SharedBytes = roundUpTo(
+  const std::uint32_t SharedBytes = roundUp(
       Stage.shared_bytes + Gpu.attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK),
       SharedUnit);
   const std::uint32_t Allowed[] = {
@@ -59,8 +55,8 @@ void describeStage(const format::Stage &Stage, const StageCall &Call, const Load
   Result.shared_bytes = Limits.StaticSharedBytes + Code.SharedBytes + Call.MoreSharedBytes;
   AXLE_CHECKED(Gpu.Api, cuOccupancyMaxActiveBlocksPerMultiprocessor, &Result.resident_blocks,
                Loaded.Function, Result.threads, Code.SharedBytes + Call.MoreSharedBytes);
-  Result.occupancy = static_cast<double>(Result.resident_blocks) *
-                     roundUpTo(Code.Threads, WarpSize) / Gpu.ThreadsPerMultiprocessor;
+  Result.occupancy = static_cast<double>(Result.resident_blocks) * roundUp(Code.Threads, WarpSize) /
+                     Gpu.ThreadsPerMultiprocessor;
   Result.limit = limitOf(Gpu, Result);
   Out.stage(Code.Entry.c_str(), formatLine(Stage.Where).c_str(), Result);
 }

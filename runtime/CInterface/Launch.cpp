@@ -24,10 +24,6 @@ namespace {
 
 constexpr std::uint64_t ScratchAlignment = 256;
 
-std::uint64_t alignedForScratch(std::uint64_t Bytes) {
-  return (Bytes + ScratchAlignment - 1) & -ScratchAlignment;
-}
-
 std::vector<detail::argument> argumentsOf(const format::Image &Plan, const axle_array *Given) {
   std::vector<detail::argument> All(Plan.Parameters.size());
   for (std::size_t I = 0; I < All.size(); ++I) {
@@ -76,7 +72,7 @@ class CallersMemory final : public Lender {
 public:
   CallersMemory(const format::Image &Plan, const axle_place &Place, axle_array *Results)
       : Plan(Plan), Place(Place), Results(Results),
-        Next(alignedForScratch(addressOf(Place.scratch))) {
+        Next(roundUp(addressOf(Place.scratch), ScratchAlignment)) {
     ValuesAreOnDevice = Place.values_on_device && Place.device != axle_cpu;
   }
 
@@ -104,14 +100,14 @@ public:
 
   std::uint64_t scratch(std::uint64_t Bytes) override {
     if (Place.scratch && Next + Bytes <= addressOf(Place.scratch) + Place.scratch_bytes)
-      return std::exchange(Next, alignedForScratch(Next + Bytes));
+      return std::exchange(Next, roundUp(Next + Bytes, ScratchAlignment));
     if (!Place.allocate_scratch)
       return 0;
     const void *More = Place.allocate_scratch(Place.closure, Bytes + ScratchAlignment);
     if (!More)
       throw error(errc::out_of_memory,
                   "it got no memory for " + std::to_string(Bytes) + " bytes of scratch");
-    return alignedForScratch(addressOf(More));
+    return roundUp(addressOf(More), ScratchAlignment);
   }
 
 private:
@@ -132,7 +128,7 @@ private:
 struct ScratchCounter final : Lender {
   std::byte *result(std::uint32_t, const region &) override { return pointerTo(FreshAddress); }
   std::uint64_t scratch(std::uint64_t Bytes) override {
-    return FreshAddress + std::exchange(Total, Total + alignedForScratch(Bytes));
+    return FreshAddress + std::exchange(Total, Total + roundUp(Bytes, ScratchAlignment));
   }
 
   std::uint64_t Total = 0;

@@ -37,7 +37,10 @@ KeptStreams &keptStreams() {
 /// 0 if the driver cannot say. To ask would ruin a capture, which uses nothing that is kept.
 unsigned long long idOf(const Device &Gpu, CUstream Handle) {
   unsigned long long Id = 0;
-  if (Handle == CU_STREAM_LEGACY || !Gpu.Api.cuStreamGetId || isCapturing(Gpu, Handle))
+  if (Handle == CU_STREAM_LEGACY || !Gpu.Api.cuStreamGetId)
+    return 0;
+  const ContextScope Scope(Gpu);
+  if (isCapturing(Gpu, Handle))
     return 0;
   AXLE_CHECKED(Gpu.Api, cuStreamGetId, Handle, &Id);
   return Id + 1;
@@ -60,7 +63,6 @@ CUstream streamOf(void *Handle) {
 std::shared_ptr<Stream> callersStream(Device &Gpu, CUstream Handle) {
   releaseForeignGraphs();
   Handle = streamOf(Handle);
-  const ContextScope Scope(Gpu);
   const unsigned long long Id = idOf(Gpu, Handle);
   const auto Thread =
       Handle == CU_STREAM_PER_THREAD ? std::this_thread::get_id() : std::thread::id();
@@ -74,6 +76,7 @@ std::shared_ptr<Stream> callersStream(Device &Gpu, CUstream Handle) {
       return Each->Queue;
     }
 
+  const ContextScope Scope(Gpu);
   checkContext(Gpu, Handle);
   auto Fresh = std::make_shared<Stream>(Gpu, Handle);
   Fresh->IsFleeting = true;

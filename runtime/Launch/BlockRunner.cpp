@@ -19,10 +19,6 @@ constexpr std::uint64_t SmallTemporaryBytes = 4096;
 /// it keeps only as much as spares short launches a call of that.
 constexpr std::uint64_t KeptScratchBytes = 16 << 20, KeptBesideCallerBytes = 256 << 10;
 
-constexpr std::uint64_t roundUp(std::uint64_t Bytes, std::uint64_t Unit) {
-  return (Bytes + Unit - 1) / Unit * Unit;
-}
-
 /// Enough for the vector variants, and for any element, whose alignment divides its size.
 std::uint64_t alignmentOf(const Buffer &B) {
   return std::max(B.ElementBytes & -B.ElementBytes, 16U);

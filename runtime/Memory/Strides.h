@@ -17,6 +17,10 @@ inline std::byte *pointerTo(std::uint64_t Address) {
   return reinterpret_cast<std::byte *>(Address);
 }
 
+constexpr std::uint64_t roundUp(std::uint64_t Count, std::uint64_t Unit) {
+  return (Count + Unit - 1) / Unit * Unit;
+}
+
 /// From the lowest byte of a region's elements to just past the highest.
 struct ByteRange {
   std::uint64_t Begin = 0, End = 0;

@@ -53,8 +53,10 @@ Offers::Offers(const Stage &S, StageProgram &Host, const CodeGenOptions &Options
   else {
     if (S.Kind != StageKind::Sweep)
       offerRows(*this);
-    if (S.Kind == StageKind::Map)
+    if (S.Kind == StageKind::Map) {
+      offerShortRows(*this);
       offerStencil(*this);
+    }
     if (S.Axis != AllAxes && !S.Bands)
       offerColumns(*this);
   }

@@ -41,6 +41,7 @@ public:
 };
 
 void offerRows(Offers &Offered);
+void offerShortRows(Offers &Offered);
 void offerStencil(Offers &Offered);
 void offerColumns(Offers &Offered);
 void offerContraction(Offers &Offered);

@@ -121,29 +121,36 @@ static void coverInBands(Variant &V, HostInt AheadBytes) {
 }
 
 /// A brief stage waits for its instructions, and not for memory. So a warp keeps to one row, where
-/// a thread finds its position once.
-static void coverRowByRow(Variant &V) {
-  const HostInt Length = V.Space.length(), Parts = ceilDiv(Length, WarpSize * V.Items);
+/// a thread finds its addresses once, and the rest are constants away.
+static void coverRowByRow(Variant &V, const Stage &S) {
+  const unsigned Part = WarpSize * V.Items;
+  // Parts start where a row of the result's array has a whole warp's elements, as a slice's does
+  // not.
+  const auto Result = find_if(S.Operands, [](const Operand &O) { return O.IsWritten; });
+  const HostInt Length = V.Space.length();
+  const HostInt Early =
+      Result == S.Operands.end() ? Length.like(0) : V.Space.size(Result->Offset) % WarpSize;
+  const HostInt Parts = ceilDiv(Length + Early, Part);
   const HostInt Warps = V.Space.count() / max(Length, 1) * Parts;
+  V.Applies = Length >= Part && Length <= INT32_MAX / 2;
   V.Blocks = ceilDiv(Warps * WarpSize, V.Threads);
-  V.Emit = [=](StageCode &Code, const Variant &Shape) {
+  V.Emit = [=](StageCode &Code, const Variant &) {
     Machine &M = Code.M;
     const NodeIds Effects = effectsOf(Code.S, true), Inputs = inputsOf(Code.S, Effects);
     const Int Warp = M.block() * M.warps() + M.warp(), Row = Code.divide(Warp, Parts);
     M.when(Warp < M.fromHost(Warps), [&] {
-      const Int Length = Code.length().narrow();
-      const Int First =
-          (Warp - Row * M.fromHost(Parts)).narrow() * (WarpSize * Shape.Items) + M.lane();
-      const SmallVector<Int, 3> OfRow = Code.unravel(Row, Code.S.Extents.size() - 1);
+      // The parts at a row's ends move inwards to fit, and store only what is their own.
+      const Int Own = (Warp - Row * M.fromHost(Parts)).narrow() * Part - M.fromHost(Early).narrow();
+      const Int First = min(max(Own, 0), M.fromHost(Length - Part).narrow()) + M.lane();
+      SmallVector<Int, 3> Position = Code.unravel(Row, Code.S.Extents.size() - 1);
+      Position.push_back(First.wide());
       Frames All;
-      for (unsigned Item : seq(Shape.Items)) {
-        Frame At{.Position = OfRow};
-        At.Position.push_back(min(First + Item * WarpSize, Length - 1).wide());
-        All.push_back(Code.fetch(Inputs, At, 1).front());
-      }
+      for (unsigned Ahead = 0; Ahead < Part; Ahead += WarpSize)
+        append_range(All, Code.fetch(Inputs, {.Position = Position, .Ahead = Ahead}, 1));
       M.pinLoads();
-      for (auto [Item, F] : enumerate(All))
-        M.when(First + Item * WarpSize < Length, [&] { Code.commit(Effects, F); });
+      for (Frame &F : All)
+        M.when(M.wrap(M.CreateICmpULT(First - Own + F.Ahead, M.i32(Part))),
+               [&] { Code.commit(Effects, F); });
     });
   };
 }
@@ -177,10 +184,10 @@ void offerMap(Offers &Offered) {
   if (!IsStencil)
     return;
   Variant &Brief = Offered.add("brief", Tuned.MapThreads, Offered.copies(Tuned.BriefItems, Most));
-  coverRowByRow(Brief);
-  Brief.Applies = Brief.Space.length() <= INT32_MAX / 2;
-  Brief.IsPreferred = Offered.isBrief() && !Offered.favours("vector") &&
-                      Brief.Space.length() >= WarpSize * Brief.Items / 2;
+  coverRowByRow(Brief, S);
+
+  Brief.requireVectors(VectorPlan::plain(S));
+  Brief.IsPreferred = Offered.isBrief() && !Offered.favours("vector");
 }
 
 } // namespace axlec
