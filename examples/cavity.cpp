@@ -44,13 +44,11 @@ AXLE_KERNEL int settle(ax::inout<double, 2> stream, ax::inout<double, 2> vortici
   return steps;
 }
 
-AXLE_KERNEL double strongest(ax::in<double, 2> stream) { return ax::min(stream); }
-
 int main() {
   const int n = 25;
   ax::array<double, 2> stream(n, n), vorticity(n, n);
   const int steps = ax::launch<settle>(stream, vorticity, 0.01, 0.01);
-  const double vortex = ax::launch<strongest>(stream);
+  const double vortex = ax::launch([](auto values) { return ax::min(values); }, stream);
   std::printf("steady after %d steps; the vortex has a stream function of %.3f\n", steps, vortex);
   // Ghia, Ghia and Shin (1982) found -0.1034 on a fine grid.
   return std::abs(vortex + 0.1034) < 0.01 ? 0 : 1;

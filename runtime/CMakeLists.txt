@@ -6,19 +6,23 @@ target_include_directories(axle-runtime-headers SYSTEM INTERFACE ${AXLE_CUDA_INC
 # Programs link this one archive, so it holds the format's code too, and no LLVM.
 add_library(axle-runtime STATIC
     Api/ArrayEntries.cpp Api/Describe.cpp Api/DeviceEntries.cpp Api/EventEntries.cpp
-    Api/LaunchEntry.cpp Api/ModuleEntries.cpp Api/StreamEntries.cpp
+    Api/FileEntries.cpp Api/GlEntries.cpp Api/LambdaEntry.cpp Api/LaunchEntry.cpp
+    Api/ModuleEntries.cpp Api/PrintEntry.cpp Api/StreamEntries.cpp Api/TextureEntries.cpp
     Choice/ByProgram.cpp Choice/Chooser.cpp
     CInterface/Launch.cpp CInterface/Module.cpp CInterface/Streams.cpp
     Control/Recording.cpp Control/Rehearsal.cpp Control/StepTraits.cpp Control/Variables.cpp
     Cpu/Blocks.cpp Cpu/Cores.cpp Cpu/MachineCode.cpp Cpu/Pool.cpp Cpu/Runner.cpp Cpu/Sort.cpp
     Cpu/Workspace.cpp
     Cuda/Allocations.cpp Cuda/CudaApi.cpp Cuda/Device.cpp Cuda/ForeignCaptures.cpp Cuda/Graph.cpp
-    Cuda/Grid.cpp Cuda/Loader.cpp Cuda/Resources.cpp Cuda/Session.cpp Cuda/Stream.cpp
+    Cuda/Grid.cpp Cuda/Loader.cpp Cuda/PinnedPieces.cpp Cuda/Resources.cpp Cuda/Session.cpp
+    Cuda/Stream.cpp
     Errors/Faults.cpp Errors/Origin.cpp
+    Files/Conversion.cpp Files/File.cpp Files/NpyHeader.cpp
     Format1/Chooser.cpp Format1/ChooserAlongAxis.cpp Format1/IndexSpace.cpp Format1/Load.cpp
     Launch/BlockRunner.cpp Launch/CpuGraph.cpp Launch/CpuLaunch.cpp Launch/DeviceCopy.cpp
     Launch/ForeignFile.cpp Launch/ForeignModule.cpp Launch/GpuLaunch.cpp Launch/Images.cpp
-    Launch/Kernel.cpp Launch/StepRunner.cpp Launch/Transfer.cpp Launch/Watchdog.cpp
+    Launch/Kernel.cpp Launch/StagedCopy.cpp Launch/StepRunner.cpp Launch/Transfer.cpp
+    Launch/Watchdog.cpp
     Memory/HostArrays.cpp Memory/Overlap.cpp Memory/Region.cpp Memory/Strides.cpp
     Profile/Nvtx.cpp Profile/Profile.cpp
     Reference/Eager.cpp Reference/Launch.cpp Reference/Sort.cpp

@@ -50,6 +50,8 @@ if config.dlpack:
     config.available_features.add("dlpack")
 if Path(config.bin_dir, "execution-nested").exists():
     config.available_features.add("child-kernels")
+if Path(config.bin_dir, "interop-gl").exists():
+    config.available_features.add("opengl")
 packages = f"{config.build_root}/python:{config.build_root}/deps/python"
 with_numpy = ["env", f"PYTHONPATH={packages}", sys.executable]
 if subprocess.run([*with_numpy, "-c", "import numpy"], capture_output=True).returncode == 0:
@@ -60,7 +62,8 @@ for name in ["nist", "philox"]:
     if "AXLE_TEST_DATA" in os.environ and Path(os.environ["AXLE_TEST_DATA"], name).is_dir():
         config.available_features.add(f"{name}-data")
 
-examples = sorted(Path(config.project_root, "examples").glob("*.cpp"))
+sources = sorted(Path(config.project_root, "examples").glob("*.cpp"))
+examples = [each for each in sources if Path(config.bin_dir, each.stem).exists()]
 simulator = quoted(config.lib_dir, "libaxle-simulator.so")
 simulated = f"env AXLE_DEVICE=cuda AXLE_DRIVER={simulator}"
 config.substitutions += [

@@ -51,24 +51,28 @@ use_apt() {
   python=/usr/bin/python3
 }
 
+# conda_install MARK PACKAGE...: installs into build/deps/conda, unless it has the file MARK.
+conda_install() {
+  local prefix=$deps/conda mark=$1 verb=install conda
+  shift
+  [[ -e $prefix/$mark ]] && return
+  conda=$(type -P micromamba mamba conda | head -n 1) || true
+  conda=${conda:-${MAMBA_EXE:-${CONDA_EXE:-}}}
+  [[ $conda ]] || die "LLVM 22 is not available from apt; install micromamba or conda, and retry"
+  say "Installing from conda-forge into $prefix: $*"
+  [[ -e $prefix/complete ]] || { rm -rf "$prefix" && verb=create; }
+  "$conda" "$verb" --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
+  touch "$prefix/$mark"
+}
+
 use_conda() {
   llvm=$deps/conda
   cc=$llvm/bin/clang
   cxx=$llvm/bin/clang++
   python=$llvm/bin/python3
-  if [[ ! -e $llvm/complete ]]; then
-    # Built against the oldest supported libstdc++, the runtime links with the system's g++ too.
-    local conda wanted=({llvmdev,clangdev,clangxx,clang-tools,llvm-tools,lld,lit,compiler-rt}"=22.1"
-      gxx=12 cmake git make ninja pkgconf python=3.12 pip zlib zstd libxml2-devel)
-    conda=$(type -P micromamba mamba conda | head -n 1) || true
-    conda=${conda:-${MAMBA_EXE:-${CONDA_EXE:-}}}
-    [[ $conda ]] || die "LLVM 22 is not available from apt; install micromamba or conda, and retry"
-    say "Installing from conda-forge into $llvm: ${wanted[*]}"
-    rm -rf "$llvm"
-    "$conda" create --quiet --yes --prefix "$llvm" --override-channels --channel conda-forge \
-      "${wanted[@]}"
-    touch "$llvm/complete"
-  fi
+  # Built against the oldest supported libstdc++, the runtime links with the system's g++ too.
+  conda_install complete {llvmdev,clangdev,clangxx,clang-tools,llvm-tools,lld,lit,compiler-rt}"=22.1" \
+    gxx=12 cmake git make ninja pkgconf python=3.12 pip zlib zstd libxml2-devel
   PATH=$llvm/bin:$PATH
 }
 
@@ -125,6 +129,15 @@ find_python_packages() {
   pip_install python 'numpy>=2.2,<2.4' 'nanobind>=3.1,<4' nanobind-backend pytest 'jax>=0.8' \
     'dask[array,distributed]' matplotlib
   with_python=(-DAXLE_PYTHON=ON -Dnanobind_DIR="$deps/python/nanobind/cmake")
+}
+
+# For the tests and the examples that use OpenGL.
+find_test_libraries() {
+  if [[ $llvm == "$deps/conda" ]]; then
+    conda_install test-libraries libegl-devel libgl-devel libopengl-devel
+  else
+    apt_install libegl-dev libgl-dev libopengl-dev || die "apt does not offer OpenGL's headers"
+  fi
 }
 
 # configure [CMake's options]

@@ -9,6 +9,7 @@ if [[ -d ${AXLE_TEST_DATA:-} ]]; then
   AXLE_TEST_DATA=$(cd "$AXLE_TEST_DATA" && pwd) # Tests run in other folders.
 fi
 find_compilers
+find_test_libraries
 find_python_packages
 configure "${with_python[@]}" "$@"
 build_targets check-axle

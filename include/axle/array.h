@@ -35,6 +35,12 @@ public:
     requires(sizeof...(As) > 0)
   explicit array(As... extents) : base(allocate(extents...)) {}
 
+  /// The same with another array's `extents()`.
+  explicit array(const detail::adl::extent_list<R> &extents)
+      : base(detail::allocate_array(sizeof(T), R, extents.data(), true)) {}
+  array(const detail::adl::extent_list<R> &extents, detail::uninitialized_t)
+      : base(detail::allocate_array(sizeof(T), R, extents.data(), false)) {}
+
   /// Copies host elements in. Above rank 1, the extents follow.
   template <std::integral... Is>
   explicit array(const std::vector<T> &elements, Is... extents)
@@ -65,6 +71,9 @@ public:
 
   /// The ordinal of the GPU that holds the elements, or -1 on the CPU.
   int device() const { return detail::device_of(this->node_.data); }
+
+  /// Sets every element, on the default stream.
+  void fill(const T &value) { rearranged<R>(this->node_).fill(value); }
 
   /// A view of all elements.
   operator view<T, R>() { return rearranged<R>(this->node_); }

@@ -3,6 +3,7 @@
 #include <axle/detail/hide_macros.h>
 
 #include <axle/detail/arguments.h>
+#include <axle/detail/lambda.h>
 #include <axle/detail/layout.h> // for the generated file, ahead of the user's macros
 #include <axle/detail/results.h>
 
@@ -41,15 +42,23 @@ struct launcher<F, Result (*)(Ps...) noexcept(Noexcept)> {
   }
 
   template <const image **Here, class... As>
-  static typename results::type run([[maybe_unused]] stream_state *stream,
-                                    [[maybe_unused]] As &&...arguments) {
+  static typename results::type run(stream_state *stream, As &&...arguments) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression)
     static_assert(sizeof(kernel<F>) > 0); // axlec compiles the kernels that this is made for
+    return run_found(
+        stream, []() -> const image & { return *Here ? **Here : image_of(kernel<F>{}); },
+        std::forward<As>(arguments)...);
+  }
+
+  template <class Finder, class... As>
+  static typename results::type run_found([[maybe_unused]] stream_state *stream,
+                                          [[maybe_unused]] Finder find_image,
+                                          [[maybe_unused]] As &&...arguments) {
     if constexpr (check<As...>()) {
 #ifdef __AXLE_TRACE__
       launch_on_host();
 #else
-      return run_passed(stream, *Here ? **Here : image_of(kernel<F>{}),
+      return run_passed(stream, find_image(),
                         passed<std::remove_cvref_t<Ps>>(std::forward<As>(arguments))...);
 #endif
     }
@@ -86,6 +95,30 @@ struct launcher<F, Result (*)(Ps...) noexcept(Noexcept)> {
 #endif
 };
 
+template <class F, class File, class Arguments> struct lambda_launcher;
+template <class F, class File, class... As> struct lambda_launcher<F, File, type_list<As...>> {
+  // axlec reads `function` and `key`.
+  static constexpr auto function = detail::kernel_of<F, As...>();
+  using pointer = std::remove_const_t<decltype(function)>;
+  using key = type_list<pointer, std::remove_cvref_t<As>...>;
+
+  template <class... Absent>
+  static auto run([[maybe_unused]] stream_state *stream, [[maybe_unused]] const launch_site &where,
+                  [[maybe_unused]] As &...arguments, Absent &...) {
+    if constexpr (!std::is_null_pointer_v<pointer>)
+      return launcher<function, pointer>::run_found(
+          stream,
+          [&]() -> const image & {
+            return image_at(compile_this_file_with_axlec(lambdas<File, key>{}), where);
+          },
+          static_cast<As &&>(arguments)...);
+  }
+};
+
+template <class F, class File, class... As>
+using lambda_launcher_t =
+    lambda_launcher<F, File, decltype((type_list<>{} + ... + if_present<As>{}))>;
+
 } // namespace detail
 
 /// Runs the kernel F on the default stream, and returns what it returns, with an `array` for each
@@ -94,6 +127,23 @@ struct launcher<F, Result (*)(Ps...) noexcept(Noexcept)> {
 template <auto F, class... As, const detail::image **Here = &detail::image_here<F>>
 auto launch(As &&...arguments) {
   return detail::launcher<F>::template run<Here>(nullptr, std::forward<As>(arguments)...);
+}
+
+/// The same for a lambda without captures, and up to 16 arguments. An `auto` parameter is an `in`
+/// for an array, and else a value. Without `inline`, g++ -O0 keeps a launch that nothing uses.
+template <detail::lambda_without_captures F, class A0 = detail::absent, class A1 = detail::absent,
+          class A2 = detail::absent, class A3 = detail::absent, class A4 = detail::absent,
+          class A5 = detail::absent, class A6 = detail::absent, class A7 = detail::absent,
+          class A8 = detail::absent, class A9 = detail::absent, class A10 = detail::absent,
+          class A11 = detail::absent, class A12 = detail::absent, class A13 = detail::absent,
+          class A14 = detail::absent, class A15 = detail::absent, class File = detail::this_file>
+inline auto launch(F, A0 &&a0 = {}, A1 &&a1 = {}, A2 &&a2 = {}, A3 &&a3 = {}, A4 &&a4 = {},
+                   A5 &&a5 = {}, A6 &&a6 = {}, A7 &&a7 = {}, A8 &&a8 = {}, A9 &&a9 = {},
+                   A10 &&a10 = {}, A11 &&a11 = {}, A12 &&a12 = {}, A13 &&a13 = {}, A14 &&a14 = {},
+                   A15 &&a15 = {}, detail::launch_site where = detail::launch_site()) {
+  return detail::lambda_launcher_t<F, File, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12,
+                                   A13, A14, A15>::run(nullptr, where, a0, a1, a2, a3, a4, a5, a6,
+                                                       a7, a8, a9, a10, a11, a12, a13, a14, a15);
 }
 
 } // namespace axle

@@ -29,6 +29,23 @@ public:
     return detail::launcher<F>::template run<Here>(state_.get(), std::forward<As>(arguments)...);
   }
 
+  /// The same for a lambda.
+  template <detail::lambda_without_captures F, class A0 = detail::absent, class A1 = detail::absent,
+            class A2 = detail::absent, class A3 = detail::absent, class A4 = detail::absent,
+            class A5 = detail::absent, class A6 = detail::absent, class A7 = detail::absent,
+            class A8 = detail::absent, class A9 = detail::absent, class A10 = detail::absent,
+            class A11 = detail::absent, class A12 = detail::absent, class A13 = detail::absent,
+            class A14 = detail::absent, class A15 = detail::absent, class File = detail::this_file>
+  auto launch(F, A0 &&a0 = {}, A1 &&a1 = {}, A2 &&a2 = {}, A3 &&a3 = {}, A4 &&a4 = {}, A5 &&a5 = {},
+              A6 &&a6 = {}, A7 &&a7 = {}, A8 &&a8 = {}, A9 &&a9 = {}, A10 &&a10 = {},
+              A11 &&a11 = {}, A12 &&a12 = {}, A13 &&a13 = {}, A14 &&a14 = {}, A15 &&a15 = {},
+              detail::launch_site where = detail::launch_site()) const {
+    return detail::lambda_launcher_t<F, File, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12,
+                                     A13, A14, A15>::run(state_.get(), where, a0, a1, a2, a3, a4,
+                                                         a5, a6, a7, a8, a9, a10, a11, a12, a13,
+                                                         a14, a15);
+  }
+
   /// Like `axle::copy`, on this stream.
   template <class From, class To> void copy(From &&from, To &&to) const {
     detail::copy_on(state_.get(), std::forward<From>(from), std::forward<To>(to));
@@ -65,6 +82,7 @@ public:
 
 private:
   friend class module;
+  friend detail::internals;
   explicit stream(detail::stream_state *state) : state_(state) {}
 
   detail::owner<detail::stream_state, detail::destroy_stream> state_;

@@ -34,6 +34,13 @@ public:
   /// The address of the element whose indices are all 0.
   T *data() const { return this->first(); }
 
+  /// Sets every element, on the default stream.
+  void fill(const std::remove_const_t<T> &value) const
+    requires(!std::is_const_v<T>)
+  {
+    fill_memory({this->node_, OnHost}, __builtin_addressof(value));
+  }
+
   /// A view by slices, integers and `newaxis`.
   template <class... Ss> auto operator()(const Ss &...subscripts) const {
     return rearranged<subscripted_rank<R, Ss...>()>(

@@ -2,6 +2,7 @@
 #pragma once
 #include <axle/detail/hide_macros.h>
 
+#include <axle/detail/host_array.h>
 #include <axle/options.h>
 #include <axle/sources.h>
 
@@ -75,10 +76,19 @@ template <class X, detail::integer I, class... Os> auto roll(const X &x, I shift
 
 /// The elements of `x` in row-major order, under new extents. One extent may be -1, and is then
 /// worked out from the others.
-template <class X, detail::integer... Is> auto reshape(const X &x, Is... extents) {
+template <class X, detail::integer... Is>
+  requires(!detail::own_array<X>)
+auto reshape(const X &x, Is... extents) {
   static_assert(detail::check_array_operand<X>());
   return detail::make_expr<detail::element_t<X>, sizeof...(Is)>(
       detail::reshape_node(detail::read_operand(x), detail::to_index(extents)...));
+}
+
+/// On the host it is a view, and throws unless the elements are contiguous in row-major order.
+template <detail::own_array X, detail::integer... Is> auto reshape(X &&x, Is... extents) {
+  const index_t given[] = {detail::to_index(extents)..., 0};
+  return detail::internals::rearranged<sizeof...(Is)>(
+      x, detail::reshape_memory(detail::internals::node(x), sizeof...(Is), given));
 }
 
 } // namespace axle

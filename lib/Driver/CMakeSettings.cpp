@@ -55,8 +55,10 @@ private:
       Flags.HostCompiler = Item;
     else if (Key == "system")
       SystemFolders.insert(Item);
+    else if (Key == "implicit")
+      CompilersOwnFolders.insert(Item);
     else if (Key == "include")
-      addFlag(SystemFolders.contains(Item) ? "-isystem" : "-I", Item);
+      addFolder(Item);
     else if (Key == "define")
       addFlag("-D", Item);
     else if (Key == "sysroot")
@@ -66,6 +68,12 @@ private:
     else
       return createStringError("unknown key '" + Key + "'; run CMake again");
     return Error::success();
+  }
+
+  /// To name one of the compiler's own would move it ahead of the C++ library.
+  void addFolder(StringRef Folder) {
+    if (!CompilersOwnFolders.contains(Folder))
+      addFlag(SystemFolders.contains(Folder) ? "-isystem" : "-I", Folder);
   }
 
   void addFlag(StringRef Flag, StringRef Value) {
@@ -79,7 +87,7 @@ private:
     return Words.takeError();
   }
 
-  StringSet<> SystemFolders;
+  StringSet<> SystemFolders, CompilersOwnFolders;
 };
 
 } // namespace

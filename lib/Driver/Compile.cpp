@@ -157,6 +157,7 @@ Expected<FrontendOptions> frontendOptions(const Options &Given, const Installati
   Frontend.KeepLines = Given.CodeGen.LineInfo && generatesCode(Given.Wanted);
   Frontend.WantsList = !Given.KernelList.empty();
   Frontend.OnlyRequested = Given.OnlyRequested;
+  Frontend.WantsLambdas = Given.Wanted != Goal::Module && !Given.OnlyRequested;
   Frontend.IsSilenced = [&Given](StringRef Warning) {
     return Given.NoWarnings || Given.Silenced.contains(Warning.str());
   };

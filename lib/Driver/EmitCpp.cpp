@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -71,6 +72,36 @@ void emitLayoutChecks(const Layouts &Assumed, raw_ostream &Out) {
   Out << "}\n";
 }
 
+/// The host compiler spells a template's arguments in its own way, so it is asked to spell these.
+void emitInstance(const LambdaSite &Site, const std::string &Name, raw_ostream &Out) {
+  std::string Calls;
+  for (const auto &[Index, Pair] : enumerate(Site.Instance)) {
+    const std::string Twin = formatv("{0}_{1}", Name, Index);
+    Out << "template <" << Pair.first << "> static constexpr const char *" << Twin
+        << "() { return __PRETTY_FUNCTION__; }\n";
+    Calls += formatv("{0}<{1}>(), ", Twin, Pair.second);
+  }
+  Out << "static constexpr const char *" << Name << "[] = {" << Calls << "nullptr};\n";
+}
+
+void emitLambdaSites(ArrayRef<Binding> Bindings, raw_ostream &Out) {
+  std::map<std::string, std::string> RowsByKey;
+  for (const auto [Kernel, Bound] : enumerate(Bindings))
+    for (const auto [Index, Site] : enumerate(Bound.Sites)) {
+      const std::string Instance = formatv("axle_instance_{0}_{1}", Kernel, Index);
+      emitInstance(Site, Instance, Out);
+      raw_string_ostream Row(RowsByKey[Site.Key]);
+      Row << "    {\"";
+      Row.write_escaped(Site.File) << formatv("\", {0}, {1}, {2}, &axle_image_{3}},\n",
+                                              Site.FirstLine, Site.LastLine, Instance, Kernel);
+    }
+  for (const auto &[Index, Table] : enumerate(RowsByKey))
+    Out << "static constexpr ::axle::detail::lambda_site axle_sites_" << Index << "[] = {\n"
+        << Table.second
+        << "    {}};\ntemplate struct axle::detail::bind_lambdas<::axle::detail::this_file, "
+        << Table.first << ", axle_sites_" << Index << ">;\n";
+}
+
 } // namespace
 
 Expected<std::string> includeDirective(StringRef Source, bool Absolute) {
@@ -98,6 +129,7 @@ void emitBindings(ArrayRef<Binding> Bindings, ArrayRef<format::Image> Images,
   if (Bindings.empty())
     return;
   Out << Opening;
+  std::set<StringRef> Checked; // lambdas may share a signature
   for (const auto [Index, Bound, Kernel] : enumerate(Bindings, Images)) {
     const std::string Image = format::encode(Kernel);
     Out << "\nstatic const ::axle::detail::image axle_image_" << Index << " = {";
@@ -110,15 +142,17 @@ void emitBindings(ArrayRef<Binding> Bindings, ArrayRef<format::Image> Images,
       Out << "namespace axle::detail {\n[[gnu::visibility(\"default\")]] const image "
           << "&image_of(kernel<" << Bound.Address << ">);\n}\n";
     // Explicit instantiations are exempt from access checks, so these can name private members.
-    Out << "template struct axle::detail::assume_sizes<" << Bound.Address;
-    for (const uint64_t Size : Bound.Sizes)
-      Out << ", " << Size;
-    Out << ">;\ntemplate struct axle::detail::bind<" << Bound.Address << ", &axle_image_" << Index
-        << ">;\n";
+    if (Checked.insert(Bound.Address).second)
+      Out << formatv("template struct axle::detail::assume_sizes<{0}{1}{2}>;\n", Bound.Address,
+                     Bound.Sizes.empty() ? "" : ", ", iterator_range(Bound.Sizes));
+    if (Bound.Sites.empty())
+      Out << "template struct axle::detail::bind<" << Bound.Address << ", &axle_image_" << Index
+          << ">;\n";
     if (Bound.MayHaveTwins)
       Out << "template struct axle::detail::prefer_here<" << Bound.Address << ", &axle_image_"
           << Index << ">;\n";
   }
+  emitLambdaSites(Bindings, Out);
   emitLayoutChecks(Assumed, Out);
   Out << "\n#pragma GCC diagnostic pop\n";
 }

@@ -128,12 +128,12 @@ class Checker {
 public:
   Checker(Sema &S, Reporter &Report) : S(S), Report(Report) {}
 
-  std::optional<Signature> check(const FunctionDecl &Function) {
-    const SourceLocation At = Function.getLocation();
+  std::optional<Signature> check(const FunctionDecl &Function, const FunctionDecl &Written) {
+    const SourceLocation At = Written.getLocation();
     const auto *Method = dyn_cast<CXXMethodDecl>(&Function);
     if (Method && !Method->isStatic())
       return refuse(Refusal::MemberKernel, At);
-    if (Function.isVariadic())
+    if (Written.isVariadic())
       return refuse(Refusal::VariadicKernel, At);
     if (Function.isConsteval())
       return refuse(Refusal::ConstevalKernel, At);
@@ -141,10 +141,9 @@ public:
       return refuse(Refusal::TooManyParameters, At,
                     {std::to_string(Function.getNumParams()), std::to_string(limits::Parameters)});
 
-    for (const ParmVarDecl *Parameter : Function.parameters())
-      if (const std::optional<Refusal> Why = addParameter(*Parameter))
-        return refuse(*Why, Parameter->getLocation(),
-                      {displayName(Parameter->getType(), S.Context)});
+    for (auto [Parameter, Shown] : zip(Function.parameters(), Written.parameters()))
+      if (const std::optional<Refusal> Why = addParameter(Parameter->getType(), *Shown))
+        return refuse(*Why, Shown->getLocation(), {displayName(Parameter->getType(), S.Context)});
     if (ValueBytes > limits::ArgumentBytes)
       return refuse(Refusal::ValuesTooLarge, At,
                     {std::to_string(ValueBytes), std::to_string(limits::ArgumentBytes)});
@@ -168,8 +167,7 @@ private:
     return S.isCompleteType(At, Type) && Type.isTriviallyCopyableType(S.Context);
   }
 
-  std::optional<Refusal> addParameter(const ParmVarDecl &Parameter) {
-    const QualType Declared = Parameter.getType();
+  std::optional<Refusal> addParameter(QualType Declared, const ParmVarDecl &Parameter) {
     QualType Type = Declared.getNonReferenceType();
     if (isPointer(Type))
       return Refusal::PointerParameter;
@@ -223,7 +221,7 @@ private:
 } // namespace
 
 std::optional<Signature> checkSignature(Sema &S, const SourceKernel &K, Reporter &Report) {
-  return Checker(S, Report).check(*K.Function);
+  return Checker(S, Report).check(*K.Function, K.written());
 }
 
 } // namespace axlec

@@ -45,7 +45,9 @@ bool takesArrayForScalar(const Diagnostic &Info) {
 /// The header that a failed lookup asks for, if `<axle/axle.h>` leaves it out.
 std::optional<StringRef> missingHeader(const Diagnostic &Info) {
   if (!llvm::is_contained({diag::err_no_member, diag::err_no_member_suggest,
-                           diag::err_undeclared_var_use, diag::err_undeclared_var_use_suggest},
+                           diag::err_undeclared_var_use, diag::err_undeclared_var_use_suggest,
+                           diag::err_no_member_template, diag::err_no_member_template_suggest,
+                           diag::err_typename_nested_not_found},
                           Info.getID()))
     return std::nullopt;
   SmallString<128> Text;
@@ -68,12 +70,36 @@ std::optional<StringRef> missingHeader(const Diagnostic &Info) {
               "searchsorted", "isin", "merge", "unique", "unique_counts", "unique_inverse",
               "reduce_by_key"},
              "sort.h")
+      .Cases({"load", "save"}, "io.h")
+      .Cases({"gl_buffer", "texture"}, "graphics.h")
+      .Case("sharded", "mpi.h")
       .Default(std::nullopt);
 }
 
 constexpr llvm::StringLiteral HostArrayAdvice =
-    "array operations work only in a kernel, on an in, an inout or an expr; pass an array or a "
-    "view to one with axle::launch, and inside it keep values in an axle::expr";
+    "array operations work only in a kernel; on the host launch one, as in "
+    "axle::launch([](auto x) { return axle::sum(x * x); }, a), and inside one keep values in an "
+    "axle::expr";
+
+/// What to say if none of Axle's functions takes a call's arguments.
+StringRef adviceForCall(const Diagnostic &Info) {
+  if (Info.getID() != diag::err_ovl_no_viable_function_in_call)
+    return "";
+  SmallString<128> Text;
+  Info.FormatDiagnostic(Text);
+  return Text.ends_with("'launch'") ? "launch takes a kernel, as in launch<f>(x), or a lambda that "
+                                      "captures nothing and up "
+                                      "to 16 arguments; pass what it would capture as arguments"
+                                    : "check the number, the order and the types of the arguments";
+}
+
+/// Whether an array of the host goes to a stream.
+bool printsHostArray(const Diagnostic &Info) {
+  const SmallVector<QualType, 2> Types = typesIn(Info);
+  const CXXRecordDecl *Left = Types.size() == 2 ? Types[0]->getAsCXXRecordDecl() : nullptr;
+  return Info.getID() == diag::err_typecheck_invalid_operands && Left && Left->isInStdNamespace() &&
+         Left->getName().ends_with("stream") && isHostArray(Types[1]->getAsCXXRecordDecl());
+}
 
 bool isHostArrayType(QualType Type) {
   return isHostArray(Type.getNonReferenceType()->getAsCXXRecordDecl());
@@ -150,9 +176,9 @@ private:
     Next.HandleDiagnostic(Level, Diagnostic(Like.getDiags(), At, Like.getID(), NoArguments, Text));
   }
 
-  void sayHostArrayHint(const Diagnostic &Like) {
+  void sayHint(const Diagnostic &Like, const Twine &Text) {
     Following = Notes::Drop;
-    say(DiagnosticsEngine::Note, Like, LastError, ("hint: " + HostArrayAdvice).str());
+    say(DiagnosticsEngine::Note, Like, LastError, ("hint: " + Text).str());
   }
 
   void handleError(const Diagnostic &Info) {
@@ -177,7 +203,7 @@ private:
       return;
     if (!IsInsideAxle) {
       LastError = Place;
-      NeedsHint = Info.getID() == diag::err_ovl_no_viable_function_in_call;
+      Advice = adviceForCall(Info);
       pass(DiagnosticsEngine::Error, Info);
       if (Info.getID() == diag::err_typecheck_nonviable_condition && takesArrayForScalar(Info))
         say(DiagnosticsEngine::Note, Info, Place,
@@ -186,8 +212,10 @@ private:
       if (const std::optional<StringRef> Header = missingHeader(Info))
         say(DiagnosticsEngine::Note, Info, Place,
             ("hint: Axle declares it in <axle/" + *Header + ">").str());
+      if (printsHostArray(Info))
+        return sayHint(Info, "Axle declares the printing of arrays in <axle/io.h>");
       if (computesWithHostArray(Info))
-        return sayHostArrayHint(Info);
+        return sayHint(Info, HostArrayAdvice);
       // A mistake in a generic lambda also makes the operation that calls it fail.
       if (const SourceLocation Call = Files.callIntoAxle(); Call.isValid()) {
         Settled.insert(LineOf(Call));
@@ -212,7 +240,7 @@ private:
         say(DiagnosticsEngine::Error, Info, Place,
             "an array operation cannot take '" + displayName(*Array, Function->getASTContext()) +
                 "', which belongs to host code");
-        return sayHostArrayHint(Info);
+        return sayHint(Info, HostArrayAdvice);
       }
     }
     if (Assertion) {
@@ -229,9 +257,9 @@ private:
       return;
     const Owner Whose = Files.ownerOf(Info.getLocation());
     if (Whose == Owner::Axle && LastError.isValid() && computesWithHostArray(Info))
-      return sayHostArrayHint(Info);
-    if (NeedsHint && Info.getID() == diag::note_ovl_candidate_bad_conv && Whose == Owner::System &&
-        takesArrayForScalar(Info)) {
+      return sayHint(Info, HostArrayAdvice);
+    if (!Advice.empty() && Info.getID() == diag::note_ovl_candidate_bad_conv &&
+        Whose == Owner::System && takesArrayForScalar(Info)) {
       Following = Notes::Drop;
       return say(DiagnosticsEngine::Note, Info, LastError,
                  "hint: this function takes scalars; call its namesake in axle::, or axle::map");
@@ -241,9 +269,8 @@ private:
                                Info.getID() == diag::note_availability_specified_here;
     if (Whose == Owner::Axle && !ShowsDeletion) {
       Following = Notes::KeepUsers;
-      if (std::exchange(NeedsHint, false))
-        say(DiagnosticsEngine::Note, Info, LastError,
-            "hint: check the number, the order and the types of the arguments");
+      if (!Advice.empty())
+        say(DiagnosticsEngine::Note, Info, LastError, ("hint: " + std::exchange(Advice, "")).str());
     } else if (Whose != Owner::System || Following == Notes::Keep) {
       Next.HandleDiagnostic(DiagnosticsEngine::Note, Info);
     }
@@ -256,7 +283,7 @@ private:
   std::set<Line> Settled;
   Notes Following = Notes::Keep;
   SourceLocation LastError;
-  bool NeedsHint = false;
+  StringRef Advice;
 };
 
 } // namespace

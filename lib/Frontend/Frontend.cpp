@@ -75,6 +75,7 @@ public:
   /// A launch instantiates `kernel<F>`, and only now does Sema know from which line.
   void HandleTagDeclDefinition(TagDecl *Tag) override {
     const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(Tag);
+    HasLambdas |= Instance && isAxleName(*Instance, "detail::lambda_launcher");
     if (Instance && isAxleName(*Instance, "detail::kernel"))
       Launches.push_back({Instance->getTemplateArgs()[0],
                           Files.originOf(Instance->getPointOfInstantiation()).Place});
@@ -83,8 +84,10 @@ public:
   void HandleTranslationUnit(ASTContext &) override {
     if (Report.hasErrors())
       return;
-    const auto [Kernels, Declared] =
+    auto [Kernels, Declared] =
         findKernels(Compiler.getSema(), std::exchange(Launches, {}), Options.OnlyRequested, Report);
+    if (HasLambdas && Options.WantsLambdas)
+      findLambdas(Compiler.getSema(), Files, Kernels, Report);
     llvm::LLVMContext Context;
     Unit Result;
     if (Options.WantsList)
@@ -105,10 +108,10 @@ private:
     llvm::DenseSet<const Decl *> Classes;
     for (const SourceKernel &K : Kernels) {
       Entry Next;
-      Next.Signature.Name = displayName(*K.Function);
+      Next.Signature.Name = K.Lambda ? "lambda" : displayName(*K.Function);
       Next.Signature.Symbol = symbolFor(Next.Signature.Name, Symbols);
       const PresumedLoc Place =
-          Compiler.getSourceManager().getPresumedLoc(K.Function->getLocation());
+          Compiler.getSourceManager().getPresumedLoc(K.written().getLocation());
       Next.Signature.Where = {Place.getFilename(), Place.getLine(), Place.getColumn()};
 
       std::optional<Signature> Checked = checkSignature(Compiler.getSema(), K, Report);
@@ -155,6 +158,7 @@ private:
   Reporter Report;
   std::vector<Decl *> Decls;
   std::vector<Launch> Launches;
+  bool HasLambdas = false;
 };
 
 class KernelAction final : public ASTFrontendAction {

@@ -5,12 +5,24 @@
 
 namespace axlec {
 
+/// A launch of a lambda, as `detail::lambda_site` has it.
+struct LambdaSite {
+  std::string Key; // a type
+  std::string File;
+  unsigned FirstLine, LastLine;
+  /// Those of the template around it that tell it from other instances: a parameter's declaration,
+  /// and its argument.
+  std::set<std::pair<std::string, std::string>> Instance{};
+};
+
 /// What the generated C++ file needs in order to attach an image to its kernel.
 struct Binding {
   /// Declarations that `Address` relies on. Usually there are none.
   std::string Prelude;
-  /// A constant expression for the kernel's address, valid at global scope after the source.
+  /// A constant expression for the kernel's address, valid at global scope after the source. A
+  /// lambda has none, so this is null, and its launches find it.
   std::string Address;
+  std::vector<LambdaSite> Sites;
   /// Whether the source marks the kernel for export from a shared library.
   bool IsExported = false;
   /// Whether other files may define it too, as with an inline function or a template's instance.
@@ -58,6 +70,8 @@ struct FrontendOptions {
   WarningFilter IsSilenced{};
   /// As for --list-kernels and --only-requested.
   bool WantsList = false, OnlyRequested = false;
+  /// A module has no use for them.
+  bool WantsLambdas = true;
 };
 
 /// Lifts the file's kernels and, if none is refused, calls `Continue` while the source is still at

@@ -21,10 +21,11 @@ FunctionTemplateDecl *findEntryTemplate(ASTContext &Context) {
   return findMember<FunctionTemplateDecl>(Detail, "entry", Context);
 }
 
-FunctionDecl *instantiateEntry(Sema &S, FunctionTemplateDecl &Template, FunctionDecl &Kernel) {
+FunctionDecl *instantiateEntry(Sema &S, FunctionTemplateDecl &Template, FunctionDecl &Kernel,
+                               SourceLocation At) {
   const TemplateArgument Address(Kernel.getCanonicalDecl(),
                                  S.Context.getPointerType(Kernel.getType()).getCanonicalType());
-  const SourceLocation At = Kernel.getLocation();
+
   FunctionDecl *Entry = S.InstantiateFunctionDeclaration(
       &Template, TemplateArgumentList::CreateCopy(S.Context, Address), At);
   if (Entry)
@@ -78,7 +79,7 @@ std::optional<GeneratedCode> generateCode(CompilerInstance &Compiler,
   }
   SmallVector<FunctionDecl *> Entries;
   for (const SourceKernel &K : Kernels)
-    Entries.push_back(instantiateEntry(S, *Template, *K.Function));
+    Entries.push_back(instantiateEntry(S, *Template, *K.Function, K.written().getLocation()));
   S.PerformPendingInstantiations();
   if (Report.hasErrors())
     return std::nullopt;

@@ -24,6 +24,12 @@ struct SourceKernel {
   clang::FunctionDecl *Function = nullptr;
   /// For a template, the place that asks for this instance; otherwise the kernel's name.
   clang::SourceLocation Request;
+  /// If the function only calls a lambda: that, and its launches.
+  const clang::FunctionDecl *Lambda = nullptr;
+  std::vector<LambdaSite> Sites{};
+
+  /// What the user takes for the kernel.
+  const clang::FunctionDecl &written() const { return Lambda ? *Lambda : *Function; }
 };
 
 /// Whether this is `axle::Name`, where the name may have namespaces of its own.
@@ -46,6 +52,10 @@ struct FoundKernels {
 FoundKernels findKernels(clang::Sema &S, llvm::ArrayRef<Launch> Launches, bool OnlyRequested,
                          Reporter &Report);
 
+/// Adds the lambdas that are launched, and refuses those that a launch could not find for certain.
+void findLambdas(clang::Sema &S, const SourceFiles &Files, std::vector<SourceKernel> &Kernels,
+                 Reporter &Report);
+
 /// As JSON, together with the files that were included.
 std::string listKernels(clang::Sema &S, llvm::ArrayRef<const clang::FunctionDecl *> Declared);
 
@@ -62,6 +72,10 @@ std::optional<Signature> checkSignature(clang::Sema &S, const SourceKernel &K, R
 /// Fills in `Prelude` and `Address`. `Unique` is an identifier that nothing else uses.
 std::optional<Binding> spellAddress(const SourceKernel &K, llvm::StringRef Unique,
                                     Reporter &Report);
+
+/// A template's argument in the same way. If it has none, \p Obstacle says why.
+std::string spellArgument(const clang::TemplateArgument &Argument, const clang::ASTContext &Context,
+                          std::string &Obstacle);
 
 /// A class's name in the same way, if it has one.
 std::optional<std::string> spellClass(const clang::CXXRecordDecl &Class);

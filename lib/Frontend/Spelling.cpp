@@ -56,6 +56,36 @@ public:
     return scope(D) + Own;
   }
 
+  std::string nullOf(QualType Function) { return "static_cast<" + type(Function) + " *>(nullptr)"; }
+
+  std::string argument(const TemplateArgument &A) {
+    switch (A.getKind()) {
+    case TemplateArgument::Type:
+      return type(A.getAsType());
+    case TemplateArgument::Integral:
+      return integer(A.getIntegralType(), A.getAsIntegral());
+    case TemplateArgument::StructuralValue:
+      return value(A.getStructuralValueType(), A.getAsStructuralValue());
+    case TemplateArgument::NullPtr:
+      return castTo(A.getNullPtrType(), "nullptr");
+    case TemplateArgument::Template:
+      return name(*A.getAsTemplate().getAsTemplateDecl());
+    case TemplateArgument::Pack:
+      return arguments(A.getPackAsArray());
+    case TemplateArgument::Declaration:
+      if (const auto *Object = dyn_cast<TemplateParamObjectDecl>(A.getAsDecl()))
+        return value(Object->getType(), Object->getValue());
+      // A reference binds to the name, and an array decays by itself.
+      if (A.getParamTypeForDecl()->isReferenceType() ||
+          (A.getAsDecl()->getType()->isArrayType() &&
+           !A.getParamTypeForDecl()->getPointeeType()->isArrayType()))
+        return name(*A.getAsDecl());
+      return address(*A.getAsDecl());
+    default:
+      return refuse("a template argument");
+    }
+  }
+
 private:
   std::string refuse(const Twine &What) {
     if (Obstacle.empty())
@@ -191,34 +221,6 @@ private:
     return refuse("a value of the type '" + displayName(T, Context) + "'");
   }
 
-  std::string argument(const TemplateArgument &A) {
-    switch (A.getKind()) {
-    case TemplateArgument::Type:
-      return type(A.getAsType());
-    case TemplateArgument::Integral:
-      return integer(A.getIntegralType(), A.getAsIntegral());
-    case TemplateArgument::StructuralValue:
-      return value(A.getStructuralValueType(), A.getAsStructuralValue());
-    case TemplateArgument::NullPtr:
-      return castTo(A.getNullPtrType(), "nullptr");
-    case TemplateArgument::Template:
-      return name(*A.getAsTemplate().getAsTemplateDecl());
-    case TemplateArgument::Pack:
-      return arguments(A.getPackAsArray());
-    case TemplateArgument::Declaration:
-      if (const auto *Object = dyn_cast<TemplateParamObjectDecl>(A.getAsDecl()))
-        return value(Object->getType(), Object->getValue());
-      // A reference binds to the name, and an array decays by itself.
-      if (A.getParamTypeForDecl()->isReferenceType() ||
-          (A.getAsDecl()->getType()->isArrayType() &&
-           !A.getParamTypeForDecl()->getPointeeType()->isArrayType()))
-        return name(*A.getAsDecl());
-      return address(*A.getAsDecl());
-    default:
-      return refuse("a template argument");
-    }
-  }
-
   std::string arguments(ArrayRef<TemplateArgument> Arguments) {
     SmallVector<std::string> Parts;
     for (const TemplateArgument &A : Arguments)
@@ -272,6 +274,11 @@ Binding spellFromInside(const FunctionDecl &Function, StringRef Unique, Speller 
 std::optional<Binding> spellAddress(const SourceKernel &K, StringRef Unique, Reporter &Report) {
   Speller Spell(K.Function->getASTContext());
   Binding Result;
+  if (K.Lambda) {
+    Result.Address = Spell.nullOf(K.Function->getType());
+    Result.Sites = K.Sites;
+    return Result;
+  }
   if (isHidden(*K.Function))
     Result = spellFromInside(*K.Function, Unique, Spell);
   else
@@ -283,6 +290,14 @@ std::optional<Binding> spellAddress(const SourceKernel &K, StringRef Unique, Rep
     return Result;
   Report.error(Refusal::Unspellable, K.Request, {Spell.obstacle()});
   return std::nullopt;
+}
+
+std::string spellArgument(const TemplateArgument &Argument, const ASTContext &Context,
+                          std::string &Obstacle) {
+  Speller Spell(Context);
+  std::string Text = Spell.argument(Argument);
+  Obstacle = Spell.obstacle();
+  return Text;
 }
 
 std::optional<std::string> spellClass(const CXXRecordDecl &Class) {

@@ -171,6 +171,40 @@ void copy_memory(stream_state *State, const memory &From, const memory &To) {
   }
 }
 
+void fill_memory(const memory &To, const void *Value) {
+  auto Repeat = [&](const void *Row, const region &Target, index_t Step) {
+    region Source = Target;
+    Source.data = static_cast<std::byte *>(const_cast<void *>(Row));
+    std::ranges::fill(Source.strides, 0);
+    Source.strides[std::max(Target.rank - 1, 0)] = Step;
+    copy_memory(nullptr, {Source, true}, {Target, To.on_host});
+  };
+  constexpr index_t RowLength = 1024;
+  const region &All = To.elements;
+  const int Size = All.element_size;
+  if (All.size() < RowLength || !All.data || Runs(packedLike(All), All).Rank > 0 ||
+      overlapsItself(All))
+    return Repeat(Value, All, 0);
+
+  // Without gaps, whole rows of the value move in the widest words.
+  std::string Row;
+  for (index_t I = 0; I < RowLength; ++I)
+    Row.append(static_cast<const char *>(Value), Size);
+  const index_t Shape[] = {All.size() / RowLength, RowLength}, Rest = All.size() % RowLength;
+  Repeat(Row.data(), region::row_major(pointerTo(rangeOf(All).Begin), Size, 2, Shape), 1);
+  Repeat(Row.data(), region::row_major(pointerTo(rangeOf(All).End - Rest * Size), Size, 1, &Rest),
+         1);
+}
+
+region reshape_memory(const region &Elements, int Rank, const index_t *Extents) {
+  const region Shape = reshapedLike(Elements, std::span(Extents, Rank));
+  if (!isRowMajor(Elements))
+    throw error(errc::argument,
+                "cannot reshape a view of shape " + formatShape(extentsOf(Elements)) +
+                    ", whose elements are not contiguous in row-major order; reshape its .copy()");
+  return Shape;
+}
+
 void read_memory(const memory &From, void *To) {
   const region &Source = From.elements;
   copy_memory(nullptr, From,

@@ -1,5 +1,6 @@
 // The entry points of `module`.
 
+#include "Files/File.h"
 #include "Format1/Load.h"
 #include "Launch/ForeignModule.h"
 #include "Launch/GpuLaunch.h"

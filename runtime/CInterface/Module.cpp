@@ -2,6 +2,7 @@
 
 #include "Module.h"
 
+#include "Files/File.h"
 #include "Format/ModuleFile.h"
 #include "Launch/Images.h"
 #include "Status.h"

@@ -16,6 +16,9 @@ extern "C" CUresult cuGraphAddNode_v2(CUgraphNode *, CUgraph, const CUgraphNode 
 extern "C" CUresult cuStreamGetCaptureInfo_v3(CUstream, CUstreamCaptureStatus *, cuuint64_t *,
                                               CUgraph *, const CUgraphNode **,
                                               const CUgraphEdgeData **, size_t *);
+// cudaGL.h has these, but needs OpenGL's headers.
+extern "C" CUresult cuGLGetDevices_v2(unsigned *, CUdevice *, unsigned, int);
+extern "C" CUresult cuGraphicsGLRegisterBuffer(CUgraphicsResource *, unsigned, unsigned);
 // NOLINTEND(readability-identifier-naming,readability-redundant-declaration)
 
 namespace axle::runtime {
@@ -58,14 +61,22 @@ namespace axle::runtime {
 
 /// Those that may allocate or wait.
 #define AXLE_RELAXED_DRIVER_FUNCTIONS(ENTRY)                                                       \
+  ENTRY(cuArray3DCreate_v2)                                                                        \
+  ENTRY(cuArrayDestroy)                                                                            \
   ENTRY(cuDevicePrimaryCtxRetain)                                                                  \
   ENTRY(cuEventElapsedTime)                                                                        \
   ENTRY(cuEventQuery)                                                                              \
   ENTRY(cuEventSynchronize)                                                                        \
   ENTRY(cuFuncSetAttribute)                                                                        \
+  ENTRY(cuGLGetDevices_v2)                                                                         \
   ENTRY(cuGraphDestroy)                                                                            \
   ENTRY(cuGraphExecDestroy)                                                                        \
   ENTRY(cuGraphInstantiateWithFlags)                                                               \
+  ENTRY(cuGraphicsGLRegisterBuffer)                                                                \
+  ENTRY(cuGraphicsMapResources)                                                                    \
+  ENTRY(cuGraphicsResourceGetMappedPointer_v2)                                                     \
+  ENTRY(cuGraphicsUnmapResources)                                                                  \
+  ENTRY(cuGraphicsUnregisterResource)                                                              \
   ENTRY(cuLinkAddData_v2)                                                                          \
   ENTRY(cuLinkAddFile_v2)                                                                          \
   ENTRY(cuLinkComplete)                                                                            \
@@ -81,6 +92,7 @@ namespace axle::runtime {
   ENTRY(cuMemPoolCreate)                                                                           \
   ENTRY(cuMemPoolSetAttribute)                                                                     \
   ENTRY(cuMemPoolTrimTo)                                                                           \
+  ENTRY(cuMemcpy3DAsync_v2)                                                                        \
   ENTRY(cuMemcpyDtoHAsync_v2)                                                                      \
   ENTRY(cuMemcpyHtoDAsync_v2)                                                                      \
   ENTRY(cuMemcpyPeerAsync)                                                                         \
@@ -91,7 +103,9 @@ namespace axle::runtime {
   ENTRY(cuOccupancyMaxPotentialBlockSize)                                                          \
   ENTRY(cuStreamCreate)                                                                            \
   ENTRY(cuStreamDestroy_v2)                                                                        \
-  ENTRY(cuStreamSynchronize)
+  ENTRY(cuStreamSynchronize)                                                                       \
+  ENTRY(cuTexObjectCreate)                                                                         \
+  ENTRY(cuTexObjectDestroy)
 
 /// Those that are null in an older driver. All are there from CUDA 12.4 on.
 #define AXLE_OPTIONAL_DRIVER_FUNCTIONS(ENTRY)                                                      \

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "CudaApi.h"
+#include "PinnedPieces.h"
 
 #include "Format/Image.h"
 
@@ -65,6 +66,7 @@ public:
 
   const CudaApi Api;
   const int Ordinal;
+  PinnedPieces Pinned{Api};
   CUcontext Context = nullptr;
   int DriverVersion = 0;
   bool HasPeers = false;  // other GPUs

@@ -33,14 +33,6 @@ std::optional<std::vector<std::size_t>> parametersOf(const CudaApi &Api, CUfunct
   }
 }
 
-bool isRowMajor(const region &R) {
-  index_t Stride = 1;
-  for (int Axis = R.rank - 1; Axis >= 0; Stride *= R.extents[Axis--])
-    if (R.extents[Axis] != 1 && R.strides[Axis] != Stride)
-      return R.size() == 0;
-  return true;
-}
-
 void checkEntryArguments(const std::optional<std::vector<std::size_t>> &Wanted,
                          TaggedArguments Given) {
   if (Wanted && Wanted->size() != Given.size())

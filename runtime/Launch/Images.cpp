@@ -12,18 +12,6 @@
 
 namespace axle::runtime {
 
-std::string readFile(const std::string &Path) {
-  auto Close = [](std::FILE *Open) { std::fclose(Open); };
-  const std::unique_ptr<std::FILE, decltype(Close)> File(std::fopen(Path.c_str(), "rbe"));
-  std::string Bytes;
-  char Chunk[16384];
-  while (File && !std::feof(File.get()) && !std::ferror(File.get()))
-    Bytes.append(Chunk, std::fread(Chunk, 1, sizeof Chunk, File.get()));
-  if (!File || std::ferror(File.get()))
-    throw error(errc::load, std::generic_category().message(errno));
-  return Bytes;
-}
-
 std::vector<Runnable> readModule(std::string_view Bytes) {
   std::string Problem;
   const std::optional<format::Contents> Found = format::unseal(Bytes, Problem);

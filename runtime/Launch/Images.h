@@ -5,9 +5,6 @@
 
 namespace axle::runtime {
 
-/// Throws `errc::load` with the system's reason.
-std::string readFile(const std::string &Path);
-
 /// Both throw `errc::load`, with a text that starts as in "it is truncated".
 std::vector<Runnable> readModule(std::string_view Bytes);
 Runnable readEmbeddedImage(std::string_view Bytes);

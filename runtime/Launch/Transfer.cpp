@@ -6,6 +6,9 @@
 #include "Cuda/Graph.h"
 #include "DeviceCopy.h"
 #include "Memory/Overlap.h"
+#include "StagedCopy.h"
+
+#include <utility>
 
 namespace axle::runtime {
 namespace {
@@ -29,7 +32,6 @@ bool isOneRun(const region &From, const region &To) { return Runs(From, To).Rank
 
 void finish(Stream &Queue) { AXLE_CHECKED(Queue.Gpu.Api, cuStreamSynchronize, Queue.Handle); }
 
-/// The driver has read pageable memory when a copy returns, but reads any other in stream order.
 bool isPageable(const CudaApi &Api, const region &OnHost) {
   CUpointer_attribute Which = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
   unsigned Type = 0;
@@ -49,13 +51,16 @@ void upload(Stream &Queue, const region &From, const region &To, bool MayReadLat
   if (To.size() == 0)
     return;
   if (const Runs Direct(From, To); Direct.Rank == 0) {
-    if (Queue.graph() && (!MayReadLater || isPageable(Queue.Gpu.Api, From)))
+    const bool IsPageable = isPageable(Queue.Gpu.Api, From);
+    if (Queue.graph() && (!MayReadLater || IsPageable))
       return AXLE_CHECKED(Queue.Gpu.Api, cuMemcpyDtoDAsync_v2, Direct.To,
                           Queue.graph()->freeze(pointerTo(Direct.From), Direct.Bytes), Direct.Bytes,
                           Queue.Handle);
+    if (IsPageable)
+      return stageIn(Queue, pointerTo(Direct.From), Direct.To, Direct.Bytes);
     AXLE_CHECKED(Queue.Gpu.Api, cuMemcpyHtoDAsync_v2, Direct.To, pointerTo(Direct.From),
                  Direct.Bytes, Queue.Handle);
-    if (!MayReadLater && !isPageable(Queue.Gpu.Api, From))
+    if (!MayReadLater)
       finish(Queue);
     return;
   }
@@ -71,6 +76,8 @@ void download(Stream &Queue, const region &From, const region &To) {
   if (To.size() == 0)
     return;
   if (const Runs Direct(From, To); Direct.Rank == 0) {
+    if (std::cmp_greater(Direct.Bytes, PinnedPieces::PieceBytes) && isPageable(Queue.Gpu.Api, To))
+      return stageOut(Queue, Direct.From, pointerTo(Direct.To), Direct.Bytes);
     AXLE_CHECKED(Queue.Gpu.Api, cuMemcpyDtoHAsync_v2, pointerTo(Direct.To), Direct.From,
                  Direct.Bytes, Queue.Handle);
     return finish(Queue);

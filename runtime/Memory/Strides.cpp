@@ -1,5 +1,6 @@
 #include "Strides.h"
 
+#include <axle/detail/operators.h>
 #include <axle/error.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
+#include <vector>
 
 namespace axle::runtime {
 namespace {
@@ -46,6 +48,26 @@ void copyPlane(const std::byte *From, std::byte *To, Runs::Axis Rows, Runs::Axis
 }
 
 } // namespace
+
+bool isRowMajor(const region &R) {
+  index_t Stride = 1;
+  for (int Axis = R.rank - 1; Axis >= 0; Stride *= R.extents[Axis--])
+    if (R.extents[Axis] != 1 && R.strides[Axis] != Stride)
+      return R.size() == 0;
+  return true;
+}
+
+region reshapedLike(const region &R, std::span<const index_t> Given) {
+  std::vector Extents(Given.begin(), Given.end());
+  auto Product = [&] {
+    return std::accumulate(Extents.begin(), Extents.end(), index_t{1}, detail::multiply{});
+  };
+  if (std::ranges::count(Extents, -1) == 1)
+    *std::ranges::find(Extents, -1) = detail::divide{}(R.size(), detail::negate{}(Product()));
+  region::require(Product() == R.size(), detail::fault::reshape_size, R.size(), Product());
+  return region::row_major(R.data, R.element_size, static_cast<int>(Extents.size()),
+                           Extents.data());
+}
 
 region packedLike(const region &R) {
   region Packed = R;

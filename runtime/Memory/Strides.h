@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 
 namespace axle::runtime {
 
@@ -44,6 +45,11 @@ inline region movedTo(region R, std::uint64_t Begin) {
   R.data = pointerTo(Begin + (addressOf(R.data) - rangeOf(R).Begin));
   return R;
 }
+
+bool isRowMajor(const region &R);
+
+/// Row-major elements at the same address, and as many. One extent may be -1.
+region reshapedLike(const region &R, std::span<const index_t> Given);
 
 /// \p R without gaps, but with its order of axes, its directions and its zero strides, so that
 /// copying between the two takes long runs. It has yet to be moved to some memory.

@@ -221,17 +221,8 @@ node stack_node(int Axis, std::initializer_list<node *> Parts) {
 }
 
 node reshape_node(const node &X, std::initializer_list<index_t> Given) {
-  std::vector Extents(Given);
-  auto Product = [&] {
-    return std::accumulate(Extents.begin(), Extents.end(), index_t{1}, multiply{});
-  };
-  if (std::ranges::count(Extents, -1) == 1)
-    *std::ranges::find(Extents, -1) = divide{}(X.size(), negate{}(Product()));
-  region::require(Product() == X.size(), fault::reshape_size, X.size(), Product());
-  const region Shape = region::row_major(nullptr, 1, std::ssize(Extents), Extents.data());
   node Copy = rowMajorCopy(X);
-  static_cast<region &>(Copy) =
-      region::row_major(Copy.data, X.element_size, Shape.rank, Shape.extents);
+  static_cast<region &>(Copy) = reshapedLike(Copy, Given);
   return Copy;
 }
 

@@ -6,6 +6,7 @@
 // RUN:   --implicit-check-not=ymm --implicit-check-not=fmaf
 
 #include <axle/axle.h>
+#include <axle/shapes.h>
 
 using namespace axle;
 
@@ -43,3 +44,10 @@ AXLE_KERNEL void product(in<float, 2> a, in<float, 2> b, out<float, 2> c) {
 // CHECK-LABEL: positive_stage0_rows:
 // CHECK: cmpltps
 AXLE_KERNEL void positive(in<float> x, out<float> y, out<long, 0> n) { n = copy_if(y, x, x > 0); }
+
+// CHECK-LABEL: turn_stage0_short_rows:
+// CHECK-COUNT-9: {{mul|fmadd.*}}ss
+AXLE_KERNEL void turn(in<float, 3> m, in<float, 2> v, out<float, 2> y) {
+  require(m.extent(1) == 3 && m.extent(2) == 3);
+  y = sum(m * v(slice{}, newaxis), axis<2>);
+}

@@ -113,6 +113,22 @@ TEST(a_requirement_is_checked) {
   expect(message.find("AxesShapes.cpp:") != std::string::npos);
 }
 
+AXLE_KERNEL auto turned_points(ax::in<int, 3> matrices, ax::in<int, 2> points) {
+  ax::require(matrices.extent(1) == 3 && matrices.extent(2) == 3);
+  return ax::cast<int>(ax::sum(matrices * points(slice{}, newaxis), axis<2>));
+}
+
+TEST(a_small_matrix_for_each_point) {
+  for (const index_t n : {1, 15, 16, 23456}) {
+    const auto m = random_matrix<int>({n, 9}), p = random_matrix<int>({n, 3});
+    const auto all = upload(m);
+    expect_matrix(launch_fused<turned_points>(reshape(all, n, 3, 3), upload(p)), {n, 3},
+                  [&](index_t i, index_t row) {
+                    return fold(3, 0, [&](index_t k) { return m(i, 3 * row + k) * p(i, k); });
+                  });
+  }
+}
+
 AXLE_KERNEL auto planes(ax::in<std::uint8_t, 2> rgb, ax::in<short> offset) {
   ax::require(rgb.extent(1) == 3);
   return ax::cast<short>(ax::transpose(rgb + offset));

@@ -38,6 +38,10 @@ foreach(name Arithmetic Branches Groups Lanes Lengths Picks Pieces Ranks Regress
   list(APPEND programs ${lower})
 endforeach()
 
+add_execution_test(lambdas Lambdas.cpp)
+axle_add_kernels(execution-lambdas SOURCES Inputs/OtherLambdas.cpp FLAGS --embed-ir)
+list(APPEND programs lambdas)
+
 add_execution_test(contractions Contractions.cpp
   --tune=LeastLargeTiles=1 --tune=LeastWideTiles=3 --tune=WantedSmallTiles=256)
 add_execution_test(stencils Stencils.cpp --tune=LeastStencilBlocks=1)

@@ -79,11 +79,11 @@ void on_the_host(ax::array<float> &a, ax::view<float> v) {
 }
 
 AXLE_KERNEL void array_in_kernel(ax::in<float> x, ax::out<float> y) {
-  // expected-note@+1 {{inside it keep values in an axle::expr}}
+  // expected-note@+1 {{inside one keep values in an axle::expr}}
   ax::array<float> kept = x + 1; // expected-error {{no viable conversion}}
   ax::array<float> room(x.size());
-  // expected-note@+1 {{inside it keep values in an axle::expr}}
+  // expected-note@+1 {{inside one keep values in an axle::expr}}
   room = x * 2; // expected-error {{no viable overloaded '='}}
-  // expected-note@+1 {{inside it keep values in an axle::expr}}
+  // expected-note@+1 {{inside one keep values in an axle::expr}}
   y = room; // expected-error {{cannot take 'axle::array<float>'}}
 }

@@ -159,6 +159,8 @@ TEST(streams_keep_memory_in_order) {
 TEST(work_outlives_its_stream) {
   ax::array<int> a(3);
   const ax::stream owner;
+  const auto pinned = [] { return is_simulated() ? SIMULATOR(axleSimLivePinnedAllocations)() : 0; };
+  const auto before = pinned();
   for (int round = 0; round < 20; ++round) {
     (round % 3 == 0   ? ax::stream()
      : round % 3 == 1 ? ax::stream::borrow(owner.native())
@@ -166,8 +168,7 @@ TEST(work_outlives_its_stream) {
         .copy(counting(3, round), a);
     expect(a.to_vector() == counting(3, round));
   }
-  if (is_simulated())
-    expect(SIMULATOR(axleSimLivePinnedAllocations)() < 10);
+  expect(pinned() < before + 10);
 }
 
 TEST(threads) {

@@ -1,6 +1,6 @@
 add_library(axle-simulator SHARED
-  Driver.cpp DriverConditions.cpp DriverDevice.cpp DriverGraphs.cpp DriverKernels.cpp DriverLinker.cpp
-  DriverMemory.cpp DriverStreams.cpp
+  Driver.cpp DriverConditions.cpp DriverDevice.cpp DriverGl.cpp DriverGraphs.cpp DriverKernels.cpp
+  DriverLinker.cpp DriverMemory.cpp DriverStreams.cpp DriverTextures.cpp
   Fiber.cpp GlobalMemory.cpp Heap.cpp HostMath.cpp InjectedFaults.cpp Lowering.cpp Module.cpp
   Primitives.cpp Scheduler.cpp Settings.cpp SharedMemory.cpp Streams.cpp)
 target_link_libraries(axle-simulator PRIVATE

@@ -27,6 +27,15 @@ uint64_t axleSimLiveEvents(void);
 uint64_t axleSimLiveModules(void);
 uint64_t axleSimLiveGraphs(void);
 uint64_t axleSimLiveLinks(void);
+/// Textures, their arrays, and registered buffers of OpenGL.
+uint64_t axleSimLiveGraphics(void);
+
+/// Gives this thread an OpenGL context on that device, which need not exist, or with -1 none.
+void axleSimUseGlContext(int Device);
+/// Returns its name.
+unsigned axleSimMakeGlBuffer(const void *Bytes, uint64_t Size);
+/// Copies all its bytes as OpenGL sees them. Returns 0 if it is mapped.
+int axleSimReadGlBuffer(unsigned Name, void *To);
 
 /// Modules that were loaded with CU_JIT_GENERATE_LINE_INFO.
 uint64_t axleSimLoadsWithLineInfo(void);

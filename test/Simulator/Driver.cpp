@@ -129,6 +129,11 @@ uint64_t axleSimLiveStreams() {
   return inspect([](Driver &D) { return D.UserStreams.size(); });
 }
 
+uint64_t axleSimLiveGraphics() {
+  return inspect(
+      [](Driver &D) { return D.Arrays.size() + D.Textures.size() + D.GlResources.size(); });
+}
+
 uint64_t axleSimLiveEvents() {
   return inspect([](Driver &D) { return D.Events.size(); });
 }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "Graphics.h"
 #include "Heap.h"
 #include "InjectedFaults.h"
 #include "Module.h"
@@ -139,6 +140,10 @@ struct Driver {
   HandleTable<CUgraphExec, Graph> Executables;
   HandleTable<CUlinkState, Link> Links;
   HandleTable<CUuserObject, UserObject> UserObjects;
+  HandleTable<CUarray, Texels> Arrays;
+  HandleTable<void *, Texture> Textures;
+  HandleTable<CUgraphicsResource, unsigned> GlResources;
+  std::deque<GlBuffer> GlBuffers;   ///< By name, from 1.
   std::vector<unsigned> Conditions; ///< By handle.
   uint64_t BlockNanoseconds = settings().BlockNanoseconds;
   uint64_t LongestLaunch = 0;

@@ -224,13 +224,11 @@ CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr To, const void *From, size_t Size, CUs
     // A real graph would read it at each replay, when it may be long gone.
     if (Target.Captured)
       return Target.Captured->invalidate(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-    // Pageable memory is staged before the call returns, and arrives later.
-    const auto *Source = static_cast<const std::byte *>(From);
-    return enqueueOnRange(Call, Current, Target, To, Size,
-                          [Staged = std::vector(Source, Source + Size)](std::byte *Bytes) {
-                            std::ranges::copy(Staged, Bytes);
-                            return true;
-                          });
+    // CUDA does not promise to have read it when the call returns.
+    return enqueueOnRange(Call, Current, Target, To, Size, [=](std::byte *Bytes) {
+      std::memcpy(Bytes, From, Size);
+      return true;
+    });
   });
 }
 

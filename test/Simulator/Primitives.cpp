@@ -1,6 +1,7 @@
 #include "Primitives.h"
 
 #include "GlobalMemory.h"
+#include "Graphics.h"
 #include "Scheduler.h"
 
 #include <axle/half.h>
@@ -289,6 +290,18 @@ template <class Factor, class Sum, unsigned Packed, unsigned Halves, unsigned Bl
   }
 };
 
+template <unsigned Rank> struct TextureFetch {
+  CUtexObject Handle;
+  float Point[Rank];
+
+  static void sample(const TextureFetch *Own, std::array<float, 4> *Result) {
+    const std::optional Found = sampleTexture(Own->Handle, Own->Point);
+    if (!Found)
+      threads().fault(CUDA_ERROR_ILLEGAL_ADDRESS, "no texture of rank %u has that handle", Rank);
+    *Result = *Found;
+  }
+};
+
 uint32_t reduceAdd(uint32_t Value, LaneMask Mask) {
   uint32_t Sum = 0;
   for (uint32_t Term : gather(CALL_SITE("redux.sync"), Mask, Value))
@@ -321,6 +334,9 @@ const Primitive *findPrimitive(std::string_view Name) {
       {"sim.nvvm.vote.ballot.sync", ballot},
       {"sim.nvvm.match.any.sync.i32", matchAny, 70},
       {"sim.nvvm.nanosleep", nanosleep, 70},
+      {"sim.nvvm.tex.unified.1d.v4f32.f32", TextureFetch<1>::sample},
+      {"sim.nvvm.tex.unified.2d.v4f32.f32", TextureFetch<2>::sample},
+      {"sim.nvvm.tex.unified.3d.v4f32.f32", TextureFetch<3>::sample},
       {"sim.nvvm.redux.sync.add", reduceAdd, 80},
       {"sim.nvvm.cp.async.ca.shared.global.4", copyAsync<4>, 80},
       {"sim.nvvm.cp.async.ca.shared.global.8", copyAsync<8>, 80},

@@ -20,7 +20,8 @@ inline constexpr std::string_view PrimitivePrefix = "sim.";
 
 /// These stand-ins get the addresses of two records, for the operands and for the results.
 inline bool takesRecords(std::string_view Intrinsic) {
-  return Intrinsic.starts_with("llvm.nvvm.mma.") || Intrinsic.starts_with("llvm.nvvm.ldmatrix.");
+  return Intrinsic.starts_with("llvm.nvvm.mma.") || Intrinsic.starts_with("llvm.nvvm.ldmatrix.") ||
+         Intrinsic.starts_with("llvm.nvvm.tex.");
 }
 
 struct Primitive {

@@ -1,7 +1,7 @@
 add_executable(axle-bench
   Main.cpp Rows.cpp
   harness/Gpu.cpp harness/Measure.cpp harness/Output.cpp harness/PoolUse.cpp harness/Roster.cpp
-  harness/Timer.cpp
+  harness/Timer.cpp harness/TransferCost.cpp
   problems/Matrices.cpp problems/Problem.cpp problems/Reference.cpp problems/Sorting.cpp
   problems/Vectors.cpp)
 axle_add_kernels(axle-bench SOURCES

@@ -4,6 +4,7 @@
 #include "harness/LoopCost.h"
 #include "harness/Output.h"
 #include "harness/Roster.h"
+#include "harness/TransferCost.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -90,7 +91,9 @@ measurement measure_cost(const row &chosen, const gpu *device) {
   } else if (chosen.side > 0) {
     result.time = time_rounds(*device, chosen.side, chosen.operation == "tested");
   } else {
-    const launch_times times = time_launches(*device);
+    const launch_times times = chosen.operation == "launch"
+                                   ? time_launches(*device)
+                                   : time_transfer(*device, chosen.operation == "upload");
     result.time = times.axle;
     result.bare_time = times.bare;
   }

@@ -30,8 +30,10 @@ public:
     add_slices();
     add_elements();
     add_shapes();
-    rows.push_back({"launch", "costs", "launch", {}, 1});
-    rows.insert(rows.end(), {{"loop-counted-256", "costs", "counted", {}, 2.0, 0, 256},
+    rows.insert(rows.end(), {{"launch", "costs", "launch", {}, 1},
+                             {"transfer-up", "costs", "upload", {}, 0.35},
+                             {"transfer-down", "costs", "download", {}, 0.5},
+                             {"loop-counted-256", "costs", "counted", {}, 2.0, 0, 256},
                              {"loop-counted-1024", "costs", "counted", {}, 3.3, 0, 1024},
                              {"loop-tested-256", "costs", "tested", {}, 7, 0, 256},
                              {"loop-tested-1024", "costs", "tested", {}, 9, 0, 1024}});

@@ -15,7 +15,8 @@ struct row {
   /// Empty for the costs of a launch and of a loop, which are not problems to solve.
   std::function<problem()> make;
   /// For workloads, sorting and costs, the most microseconds on an H100 80GB HBM3. For slices,
-  /// elements and shapes, the least percent of a copy's bandwidth.
+  /// elements and shapes, the least percent of a copy's bandwidth. For a transfer, the most of the
+  /// driver's time.
   double bar = 0;
   /// The fastest peer's time when a workload's bar was set. Other cards keep the ratio of the two.
   double peer_time = 0;

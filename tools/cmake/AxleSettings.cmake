@@ -111,6 +111,7 @@ function(_axle_settings target source axlec_flags result)
 compiler ${CMAKE_CXX_COMPILER}
 sysroot ${CMAKE_SYSROOT};${CMAKE_SYSROOT_COMPILE}
 system ${system}
+implicit ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES}
 define ${export_macro};$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>
 define ${source_COMPILE_DEFINITIONS}
 include ${source_INCLUDE_DIRECTORIES};${current}

@@ -5,11 +5,25 @@
 #include <axle/detail/subscript.h>
 #include <axle/detail/traits.h>
 
+#include <array>
 #include <vector>
+
+namespace axle {
+template <class T, int R> class array;
+} // namespace axle
 
 namespace axle::detail {
 
 namespace adl {
+
+/// Has a type of its own, since an `array` takes a `std::array` for its elements.
+template <int R> struct extent_list : std::array<index_t, unsigned{R}> {
+  operator index_list<R>() const {
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return index_list<R>((*this)[I]...);
+    }(std::make_index_sequence<unsigned{R}>{});
+  }
+};
 
 /// Elements of type T, which may be const, as the host's code handles them.
 template <class T, int R, bool OnHost> class host_array {
@@ -27,6 +41,22 @@ public:
 
   /// The length of an axis. A negative axis counts from the end.
   index_t extent(int axis) const { return node_.extent(axis); }
+
+  /// Those of all axes, as a `std::array` that the constructors of arrays and views take too.
+  extent_list<R> extents() const {
+    extent_list<R> all{};
+    for (std::size_t axis = 0; axis != all.size(); ++axis)
+      all[axis] = node_.extents[axis];
+    return all;
+  }
+
+  /// A new array with the same elements, on the current device.
+  array<value_type, R> copy() const {
+    auto result =
+        internals::make<array<value_type, R>>(allocate_array(sizeof(T), R, node_.extents, false));
+    copy_memory(nullptr, {node_, OnHost}, {internals::node(result), false});
+    return result;
+  }
 
   /// The distance in elements between neighbours along an axis.
   index_t stride(int axis) const { return node_.strides[node_.checked_axis(axis)]; }
@@ -136,3 +166,10 @@ template <class From, class To> void copy_on(stream_state *stream, From &&from, 
 }
 
 } // namespace axle::detail
+
+template <int R>
+struct std::tuple_size<axle::detail::adl::extent_list<R>>
+    : std::integral_constant<std::size_t, unsigned{R}> {};
+template <std::size_t I, int R> struct std::tuple_element<I, axle::detail::adl::extent_list<R>> {
+  using type = axle::index_t;
+};

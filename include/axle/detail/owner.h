@@ -17,6 +17,7 @@ public:
   ~owner() { Destroy(state_); }
 
   State *get() const { return state_; }
+  State *release() { return std::exchange(state_, nullptr); }
 
 private:
   State *state_ = nullptr;

@@ -61,6 +61,11 @@ void free_array(void *data) noexcept;
 
 void copy_memory(stream_state *stream, const memory &from, const memory &to);
 
+void fill_memory(const memory &to, const void *value);
+
+/// Throws unless the elements are row-major, and as many as the extents say. One may be -1.
+region reshape_memory(const region &elements, int rank, const index_t *extents);
+
 /// Copies the elements to the host in row-major order, once those who write them are done.
 void read_memory(const memory &from, void *to);
 

@@ -46,7 +46,12 @@ struct tagged_argument {
   bool is_pointer = false;
 };
 
-template <class A> tagged_argument tag_argument(A &&given) {
+/// Whether an object passes as the number that it keeps.
+template <class T> inline constexpr bool passes_as_handle = false;
+
+template <class A>
+  requires(!passes_as_handle<std::remove_cvref_t<A>>)
+tagged_argument tag_argument(A &&given) {
   using plain = std::remove_cvref_t<A>;
   constexpr bool is_value =
       std::is_trivially_copyable_v<plain> && !own_array<A> && !std::is_array_v<plain>;
@@ -65,6 +70,12 @@ template <class A> tagged_argument tag_argument(A &&given) {
     result.is_pointer = std::is_pointer_v<plain> || std::is_null_pointer_v<plain>;
   }
   return result;
+}
+
+template <class A>
+  requires passes_as_handle<A>
+tagged_argument tag_argument(const A &given) {
+  return detail::tag_argument(internals::node(given));
 }
 
 struct result_type {

@@ -65,6 +65,7 @@ template <class Node, class... Ss> Node subscripted(Node x, const Ss &...subscri
 /// Lets the operations reach inside Axle's types without making anything public.
 struct internals {
   template <class X> static const auto &node(const X &x) { return x.node_; }
+  template <class X> static auto *state(const X &x) { return x.state_.get(); }
   template <class Option> static const auto &setting(const Option &option) {
     return option.setting();
   }

@@ -1,4 +1,4 @@
-; Entries from another compiler, LLVM's, for modules.cpp.
+; Entries from another compiler, LLVM's, for modules.cpp and Textures.cpp.
 target triple = "nvptx64-nvidia-cuda"
 
 ; y[i] += a * x[i] for each i below n.
@@ -23,5 +23,41 @@ work:
   br label %done
 
 done:
+  ret void
+}
+
+; For each i below n, y[i] is the first channel at the i-th of the points, which are x, y and z.
+define ptx_kernel void @sample3(i64 %texture, i32 %n, ptr addrspace(1) %points, ptr addrspace(1) %y) {
+  %i = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %inside = icmp slt i32 %i, %n
+  br i1 %inside, label %work, label %done
+
+work:
+  %at.x = getelementptr [3 x float], ptr addrspace(1) %points, i32 %i, i32 0
+  %at.y = getelementptr [3 x float], ptr addrspace(1) %points, i32 %i, i32 1
+  %at.z = getelementptr [3 x float], ptr addrspace(1) %points, i32 %i, i32 2
+  %px = load float, ptr addrspace(1) %at.x
+  %py = load float, ptr addrspace(1) %at.y
+  %pz = load float, ptr addrspace(1) %at.z
+  %texel = call {float, float, float, float} @llvm.nvvm.tex.unified.3d.v4f32.f32(i64 %texture, float %px, float %py, float %pz)
+  %first = extractvalue {float, float, float, float} %texel, 0
+  %yi = getelementptr float, ptr addrspace(1) %y, i32 %i
+  store float %first, ptr addrspace(1) %yi
+  br label %done
+
+done:
+  ret void
+}
+
+; All four channels at one point.
+define ptx_kernel void @sample2(i64 %texture, float %px, float %py, ptr addrspace(1) %y) {
+  %texel = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.v4f32.f32(i64 %texture, float %px, float %py)
+  store {float, float, float, float} %texel, ptr addrspace(1) %y
+  ret void
+}
+
+define ptx_kernel void @sample1(i64 %texture, float %px, ptr addrspace(1) %y) {
+  %texel = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.v4f32.f32(i64 %texture, float %px)
+  store {float, float, float, float} %texel, ptr addrspace(1) %y
   ret void
 }

@@ -2,6 +2,7 @@
 
 #include <axle/all.h>
 #include <axle/complex.h>
+#include <axle/graphics.h>
 
 #include <cstdint>
 #include <ostream>
@@ -129,5 +130,12 @@ void host(std::vector<float> &data, std::size_t n, std::ostream &log) {
   const ax::module plugin = ax::module::load("plugin");
   plugin.launch<std::pair<int, ax::array<float>>>(s, "kernel", 1, x, data);
   plugin.launch("entry", ax::grid({n, 2u}, n), x, n);
-  plugin.launch("entry", ax::grid::over(n));
+  plugin.launch("entry", ax::grid::over(n), ax::texture<float>(x, ax::filter::linear, n));
+
+  s.launch([](auto from, ax::out<float> to, auto by) { to = from * by; }, x,
+           ax::gl_buffer(1).map<float>(s, n), 2);
+  log << ax::launch([](ax::in<float> from) { return from; }, data) << flags
+      << x(0u).extents().size();
+  ax::array<float, 2>(grid.extents()).fill(1);
+  ax::save("name", ax::reshape(ax::load<ax::half, 2>(std::string("name")), n).copy());
 }

@@ -175,6 +175,12 @@ def cost_lines(row: Row) -> list[list[str]]:
         return [[row.name, absence(row), NO_FIGURE, NO_FIGURE]]
     if row.name.startswith("python-"):
         return [python_line(row)]
+    if row.name.startswith("transfer-") and row.bar:
+        way = "from pageable memory" if row.name == "transfer-up" else "back to pageable memory"
+        share = verdicts.Verdict(ours["us"] / ours["bare_us"], row.bar)
+        times = f"{ours['us'] / 1000:.0f} against {ours['bare_us'] / 1000:.0f} ms"
+        outcome = marked(f"{share.value:.2f} of its time", share)
+        return [[f"1 GiB {way}, against the driver's copy", times, outcome, f"{row.bar:g}"]]
     if overhead := verdicts.launch_overhead(row):
         what = "Host time of a launch, above a bare `cuLaunchKernel`"
         times = f"{ours['us']:.2f} against {ours['bare_us']:.2f} us"
