@@ -95,14 +95,14 @@ struct launcher<F, Result (*)(Ps...) noexcept(Noexcept)> {
 #endif
 };
 
-template <class F, class File, class Arguments> struct lambda_launcher;
-template <class F, class File, class... As> struct lambda_launcher<F, File, type_list<As...>> {
+template <class F, class Arguments> struct lambda_launcher;
+template <class F, class... As> struct lambda_launcher<F, type_list<As...>> {
   // axlec reads `function` and `key`.
   static constexpr auto function = detail::kernel_of<F, As...>();
   using pointer = std::remove_const_t<decltype(function)>;
   using key = type_list<pointer, std::remove_cvref_t<As>...>;
 
-  template <class... Absent>
+  template <class File, class... Absent>
   static auto run([[maybe_unused]] stream_state *stream, [[maybe_unused]] const launch_site &where,
                   [[maybe_unused]] As &...arguments, Absent &...) {
     if constexpr (!std::is_null_pointer_v<pointer>)
@@ -115,9 +115,8 @@ template <class F, class File, class... As> struct lambda_launcher<F, File, type
   }
 };
 
-template <class F, class File, class... As>
-using lambda_launcher_t =
-    lambda_launcher<F, File, decltype((type_list<>{} + ... + if_present<As>{}))>;
+template <class F, class... As>
+using lambda_launcher_t = lambda_launcher<F, decltype((type_list<>{} + ... + if_present<As>{}))>;
 
 } // namespace detail
 
@@ -141,9 +140,10 @@ inline auto launch(F, A0 &&a0 = {}, A1 &&a1 = {}, A2 &&a2 = {}, A3 &&a3 = {}, A4
                    A5 &&a5 = {}, A6 &&a6 = {}, A7 &&a7 = {}, A8 &&a8 = {}, A9 &&a9 = {},
                    A10 &&a10 = {}, A11 &&a11 = {}, A12 &&a12 = {}, A13 &&a13 = {}, A14 &&a14 = {},
                    A15 &&a15 = {}, detail::launch_site where = detail::launch_site()) {
-  return detail::lambda_launcher_t<F, File, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12,
-                                   A13, A14, A15>::run(nullptr, where, a0, a1, a2, a3, a4, a5, a6,
-                                                       a7, a8, a9, a10, a11, a12, a13, a14, a15);
+  return detail::lambda_launcher_t<F, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13,
+                                   A14, A15>::template run<File>(nullptr, where, a0, a1, a2, a3, a4,
+                                                                 a5, a6, a7, a8, a9, a10, a11, a12,
+                                                                 a13, a14, a15);
 }
 
 } // namespace axle

@@ -40,10 +40,10 @@ public:
               A6 &&a6 = {}, A7 &&a7 = {}, A8 &&a8 = {}, A9 &&a9 = {}, A10 &&a10 = {},
               A11 &&a11 = {}, A12 &&a12 = {}, A13 &&a13 = {}, A14 &&a14 = {}, A15 &&a15 = {},
               detail::launch_site where = detail::launch_site()) const {
-    return detail::lambda_launcher_t<F, File, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12,
-                                     A13, A14, A15>::run(state_.get(), where, a0, a1, a2, a3, a4,
-                                                         a5, a6, a7, a8, a9, a10, a11, a12, a13,
-                                                         a14, a15);
+    return detail::lambda_launcher_t<F, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13,
+                                     A14, A15>::template run<File>(state_.get(), where, a0, a1, a2,
+                                                                   a3, a4, a5, a6, a7, a8, a9, a10,
+                                                                   a11, a12, a13, a14, a15);
   }
 
   /// Like `axle::copy`, on this stream.

@@ -45,7 +45,7 @@ CUarray_format channelFormatOf(const texture_format &Format) {
   return (Kind == type_kind::signed_integer ? Signed : Unsigned)[Size / 2];
 }
 
-CUDA_TEXTURE_DESC samplingOf(const texture_format &Format) {
+CUDA_TEXTURE_DESC samplingOf(const texture_format &Format, int Rank) {
   const bool IsLinear = Format.between == filter::linear;
   const bool IsNormalized = Format.given == coordinates::normalized;
   if (IsLinear && holdsIntegers(Format) && Format.channel.size == 4)
@@ -57,11 +57,13 @@ CUDA_TEXTURE_DESC samplingOf(const texture_format &Format) {
     throw error(errc::argument, "the value outside a texture of integers must be 0");
 
   CUDA_TEXTURE_DESC Sampling{};
-  std::ranges::fill(Sampling.addressMode, Format.outside == beyond::edge ? CU_TR_ADDRESS_MODE_CLAMP
-                                          : Format.outside == beyond::wrap ? CU_TR_ADDRESS_MODE_WRAP
-                                          : Format.outside == beyond::reflect
-                                              ? CU_TR_ADDRESS_MODE_MIRROR
-                                              : CU_TR_ADDRESS_MODE_BORDER);
+  // A line is sampled as the edge of an image of one row, where it must not blend with a border.
+  std::ranges::fill(Sampling.addressMode, CU_TR_ADDRESS_MODE_CLAMP);
+  std::fill_n(Sampling.addressMode, Rank,
+              Format.outside == beyond::edge      ? CU_TR_ADDRESS_MODE_CLAMP
+              : Format.outside == beyond::wrap    ? CU_TR_ADDRESS_MODE_WRAP
+              : Format.outside == beyond::reflect ? CU_TR_ADDRESS_MODE_MIRROR
+                                                  : CU_TR_ADDRESS_MODE_BORDER);
   std::ranges::fill(Sampling.borderColor, static_cast<float>(Format.border));
   Sampling.filterMode = IsLinear ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT;
   Sampling.flags = (IsNormalized ? CU_TRSF_NORMALIZED_COORDINATES : 0) |
@@ -111,7 +113,7 @@ texture_state *create_texture(const memory &From, const texture_format &Format,
   Device &Gpu = Owner->Gpu;
   const ContextScope Scope(Gpu);
   region Rows = From.elements;
-  const CUDA_TEXTURE_DESC Sampling = samplingOf(Format);
+  const CUDA_TEXTURE_DESC Sampling = samplingOf(Format, Rows.rank);
   checkTextureShape(Gpu, Rows);
 
   owner<void, free_array> Temporary;

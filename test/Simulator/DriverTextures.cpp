@@ -54,7 +54,11 @@ std::optional<std::array<float, 4>> axle::sim::sampleTexture(CUtexObject Handle,
     return std::nullopt;
   const CUDA_TEXTURE_DESC &How = Found->Sampling;
   const bool IsLinear = How.filterMode == CU_TR_FILTER_MODE_LINEAR;
-  const size_t Extents[] = {Source->Shape.Width, Source->Shape.Height, Source->Shape.Depth};
+  const size_t Extents[] = {Source->Shape.Width, std::max<size_t>(Source->Shape.Height, 1),
+                            Source->Shape.Depth};
+  const float InFirstRow[] = {Point[0], 0}; // as an H100 samples a line
+  if (Point.size() == 1)
+    Point = InFirstRow;
   std::array<float, 4> Sum{};
   for (unsigned Corner = 0; Corner < (IsLinear ? 1U << Point.size() : 1); ++Corner) {
     float Weight = 1;
