@@ -7,7 +7,8 @@ target_include_directories(axle-runtime-headers SYSTEM INTERFACE ${AXLE_CUDA_INC
 add_library(axle-runtime STATIC
     Api/ArrayEntries.cpp Api/Describe.cpp Api/DeviceEntries.cpp Api/EventEntries.cpp
     Api/FileEntries.cpp Api/GlEntries.cpp Api/LambdaEntry.cpp Api/LaunchEntry.cpp
-    Api/ModuleEntries.cpp Api/PrintEntry.cpp Api/StreamEntries.cpp Api/TextureEntries.cpp
+    Api/ModuleEntries.cpp Api/PrintEntry.cpp Api/ShardEntries.cpp Api/StreamEntries.cpp
+    Api/TextureEntries.cpp
     Choice/ByProgram.cpp Choice/Chooser.cpp
     CInterface/Launch.cpp CInterface/Module.cpp CInterface/Streams.cpp
     Control/Recording.cpp Control/Rehearsal.cpp Control/StepTraits.cpp Control/Variables.cpp
@@ -25,6 +26,7 @@ add_library(axle-runtime STATIC
     Launch/Watchdog.cpp
     Memory/HostArrays.cpp Memory/Overlap.cpp Memory/Region.cpp Memory/Strides.cpp
     Profile/Nvtx.cpp Profile/Profile.cpp
+    Ranks/Agreement.cpp
     Reference/Eager.cpp Reference/Launch.cpp Reference/Sort.cpp
     Rules/Capture.cpp Rules/Preconditions.cpp Rules/Signature.cpp
     $<TARGET_OBJECTS:axle-format-objects>)

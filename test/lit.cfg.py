@@ -4,6 +4,7 @@ import ctypes
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -76,9 +77,22 @@ config.substitutions += [
     ("%cxx", quoted(config.host_compiler)),
     ("%bin", quoted(config.bin_dir)),
     ("%dlpack", quoted(config.dlpack)),
+    ("%mpi-headers", quoted(config.mpi)),
     ("%examples", " ".join(source.stem for source in examples)),
     ("%root", quoted(config.project_root)),
 ]
+
+# The ranks stay on this machine, and may outnumber its cores.
+launchers = {
+    "openmpi": "--allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader",
+    "mpich": "-launcher fork",
+}
+for name, options in launchers.items():
+    if Path(config.bin_dir, f"interop-{name}").exists():
+        config.available_features.add(name)
+        # Debian installs both, under these names.
+        launcher = shutil.which(f"mpiexec.{name}") or "mpiexec"
+        config.substitutions.append((f"%{name}", f"timeout 300 {launcher} {options}"))
 
 # Each of these goes before a program, and picks the device that it runs on.
 devices = {

@@ -131,12 +131,13 @@ find_python_packages() {
   with_python=(-DAXLE_PYTHON=ON -Dnanobind_DIR="$deps/python/nanobind/cmake")
 }
 
-# For the tests and the examples that use OpenGL.
+# For the tests and the examples that use OpenGL or MPI. A conda prefix holds only one MPI.
 find_test_libraries() {
   if [[ $llvm == "$deps/conda" ]]; then
-    conda_install test-libraries libegl-devel libgl-devel libopengl-devel
+    conda_install opengl-and-mpi libegl-devel libgl-devel libopengl-devel openmpi
   else
-    apt_install libegl-dev libgl-dev libopengl-dev || die "apt does not offer OpenGL's headers"
+    apt_install libegl-dev libgl-dev libopengl-dev libopenmpi-dev openmpi-bin libmpich-dev mpich ||
+      die "apt does not offer OpenGL's headers, Open MPI and MPICH"
   fi
 }
 

@@ -47,7 +47,7 @@ public:
   }
 
   const CudaApi Api;
-  const int Default;
+  std::atomic<int> Default;
   int Count = 0;
 
 private:
@@ -105,6 +105,12 @@ Session *Session::get() {
 
 Session *Session::select(Session *Chosen) noexcept { return std::exchange(OfThisThread, Chosen); }
 
+void Session::takePlaceOnMachine(int Place) {
+  static std::atomic_flag HasPlace;
+  if (gpus() && !chosenDevice().starts_with("cuda:") && !HasPlace.test_and_set())
+    gpus()->Default = Place % count();
+}
+
 Session &Session::of(int Ordinal) {
   if (!gpus())
     throw error(errc::no_device,
@@ -121,7 +127,7 @@ int Session::ordinalHolding(const void *Data) {
     return Home->Ordinal;
   if (const int Ordinal = Data ? api().deviceHolding(addressOf(Data)) : -1; Ordinal >= 0)
     return Ordinal;
-  return OfThisThread ? OfThisThread->Gpu.Ordinal : gpus()->Default;
+  return OfThisThread ? OfThisThread->Gpu.Ordinal : gpus()->Default.load();
 }
 
 bool Session::isReference() {

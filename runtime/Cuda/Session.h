@@ -17,6 +17,10 @@ struct Session {
   /// the last such choice.
   static Session *select(Session *Chosen) noexcept;
 
+  /// For one of several processes on a machine. The first call picks the default GPU, unless
+  /// AXLE_DEVICE names one.
+  static void takePlaceOnMachine(int Place);
+
   /// Opens a GPU on first use. Throws `errc::no_device` if there is no such GPU.
   static Session &of(int Ordinal);
 
