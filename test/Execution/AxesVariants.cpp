@@ -129,6 +129,20 @@ TEST(columns_in_vectors) {
   }
 }
 
+AXLE_KERNEL void less_column_sums(ax::inout<int, 2> x) { x -= ax::sum(x, axis<0>); }
+
+// In place, so that a row which is stored twice shows. Rows are left over after the last team.
+TEST(columns_that_are_swept_again) {
+  for (shape s : {shape{9001, 3}, {2003, 20}, {1103, 33}, {601, 67}, {523, 132}}) {
+    const auto x = random_matrix<int>(s, -99, 99);
+    const auto sums = generate(
+        s.columns, [&](index_t j) { return fold(s.rows, 0, [&](index_t i) { return x(i, j); }); });
+    auto given = upload(x);
+    ax::launch<less_column_sums>(given);
+    expect_matrix(given, s, [&](index_t i, index_t j) { return x(i, j) - sums[j]; });
+  }
+}
+
 AXLE_KERNEL auto darkest_rows(ax::in<std::uint8_t, 3> x) { return ax::argmin(x, axis<1>); }
 
 TEST(columns_of_bytes_in_a_middle_axis) {

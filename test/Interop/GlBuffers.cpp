@@ -17,12 +17,16 @@ using floats = std::vector<float>;
 namespace {
 
 void use_context() {
-  if (!driver_calls_may_fail())
-    skip("it makes driver calls that fail");
   static const bool is_current = is_simulated() || open_headless_context(ax::current_device());
   expect(is_current);
   if (is_simulated())
     SIMULATOR(axleSimUseGlContext)(ax::current_device());
+}
+
+void use_context_wrongly() {
+  if (!driver_calls_may_fail())
+    skip("it makes driver calls that fail");
+  use_context();
 }
 
 unsigned buffer_of(const floats &values) {
@@ -73,7 +77,7 @@ TEST(a_mapping_outlives_its_stream_and_its_buffer) {
 }
 
 TEST(mistakes) {
-  use_context();
+  use_context_wrongly();
   const unsigned name = buffer_of({1, 2});
   const ax::gl_buffer b(name);
   expect_refusal(errc::argument, "buffer 999: the context has no such", [] { ax::gl_buffer(999); });
@@ -89,7 +93,7 @@ TEST(mistakes) {
 }
 
 TEST(no_context) {
-  use_context();
+  use_context_wrongly();
   const unsigned name = buffer_of({1});
   std::string message;
   std::thread([&] { message = expect_error(errc::argument, [&] { ax::gl_buffer{name}; }); }).join();
@@ -97,7 +101,7 @@ TEST(no_context) {
 }
 
 TEST(a_context_on_another_gpu) {
-  use_context();
+  use_context_wrongly();
   if (ax::device_count() < 2)
     skip("it needs two GPUs");
   const unsigned name = buffer_of({1});

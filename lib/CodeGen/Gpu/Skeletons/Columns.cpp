@@ -235,9 +235,12 @@ private:
   void storeElements() {
     const NodeIds Inputs = inputsOf(S, Effects);
     const Frames OfLines = hoisted(Inputs);
+    // From the end, whose rows are still in the cache. Those of a team keep their order, or short
+    // ones would part a warp's sectors.
+    const Int Whole = Length / TeamSize * TeamSize, Mirror = Whole - TeamSize + Place * 2;
     forEvery(firstRow(), Length, rowStep(), Rows, {}, [&](ArrayRef<Int> At, const Values &) {
-      // From the end, whose rows are still in the cache.
-      const SmallVector<Int> Turned(map_range(At, [&](Int Row) { return Length - 1 - Row; }));
+      const SmallVector<Int> Turned(
+          map_range(At, [&](Int Row) { return select(Row < Whole, Mirror - Row, Row); }));
       for (Frames &Row : fetch(Inputs, OfLines, Turned))
         Code.commit(Effects, Row);
       return Values{};
@@ -275,15 +278,18 @@ void offerWithWidth(Offers &Offered, StringRef Name, unsigned Width, HostInt Gai
   // A warp's worth side by side, or more if the columns are too short to keep a team busy.
   const HostInt Most =
       bitFloor(max(V.Threads / ceilDiv(Length, Rows * Tuned.LeastSteps), WarpSize));
-  const HostInt Across = min(Vectors, Most), Groups = ceilDiv(Vectors, Across);
+  // A last group that is nearly empty would take as long as the others, so they share evenly.
+  const HostInt Groups = ceilDiv(Vectors, Most);
+  const HostInt Across =
+      select(Groups * Most * 3 > Vectors * 4, ceilDiv(Vectors, Groups), min(Vectors, Most));
   // Where a few rows make up a step, it ends with a cache line.
   const HostInt Fitting = V.Threads / Across;
   const HostInt Team =
       min(Length, select(Fitting >= WarpSize && !IsLight, Fitting / 8 * 8, Fitting));
   const HostInt Steps = Length / (Team * Rows);
+  const bool FewFit = IsLight ? largestFoldGroup(S) > 4 : Width > 1;
   const HostInt ForSpeed =
-      min(ceilDiv(Tuned.WantedColumnsBlocks / (IsLight && largestFoldGroup(S) > 4 ? 2 : 1), Groups),
-          Steps / Tuned.LeastSteps);
+      min(ceilDiv(Tuned.WantedColumnsBlocks / (FewFit ? 2 : 1), Groups), Steps / Tuned.LeastSteps);
   const HostInt Parts = max(max(ForSpeed, ceilDiv(Steps, MostSteps)), 1);
 
   V.Blocks = Groups * Parts;
