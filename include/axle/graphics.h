@@ -110,7 +110,7 @@ private:
 /// it waits for the GPU.
 template <class T, int R = 1> class texture {
   using channel = typename detail::texel<T>::channel;
-  static constexpr int channels = sizeof(T) / sizeof(channel);
+  static constexpr int channels = sizeof(T) / sizeof(channel); // NOLINT(bugprone-sizeof-expression)
   static_assert(R >= 1 && R <= 3, "a texture has a rank of 1 to 3");
   static_assert(((std::is_integral_v<channel> && sizeof(channel) <= 4) ||
                  std::is_same_v<channel, float> || std::is_same_v<channel, half>) &&

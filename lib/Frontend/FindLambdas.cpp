@@ -79,8 +79,9 @@ private:
                    ? "auto"
                    : spellArgument(Type, Function.getASTContext(), Obstacle);
       }
+      Kind += Parameter.isTemplateParameterPack() ? "... " : " ";
       if (Obstacle.empty())
-        ByName[Name] = {Kind + (Parameter.isTemplateParameterPack() ? "... " : " ") + Name, Value};
+        ByName[Name] = {Kind + Name, Value};
     }
   }
 };

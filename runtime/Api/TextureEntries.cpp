@@ -72,16 +72,16 @@ CUDA_TEXTURE_DESC samplingOf(const texture_format &Format, int Rank) {
 }
 
 void checkTextureShape(const Device &Gpu, const region &Elements) {
-  constexpr CUdevice_attribute Limits[3][3] = {
+  const std::vector<CUdevice_attribute> Limits[] = {
       {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH},
       {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH},
       {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT,
        CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH}};
   if (Elements.size() == 0)
     throw error(errc::shape, "it would have no elements");
-  std::vector<index_t> Most;
-  for (int Axis = 0; Axis < Elements.rank; ++Axis)
-    Most.push_back(Gpu.attribute(Limits[Elements.rank - 1][Axis]));
+  std::vector<index_t> Most(Elements.rank);
+  std::ranges::transform(Limits[Elements.rank - 1], Most.begin(),
+                         [&](CUdevice_attribute Limit) { return Gpu.attribute(Limit); });
   if (!std::ranges::equal(extentsOf(Elements), Most, std::less_equal()))
     throw error(errc::shape, "this GPU allows at most " + formatShape(Most));
 }
@@ -89,7 +89,7 @@ void checkTextureShape(const Device &Gpu, const region &Elements) {
 /// \p Rows is row-major.
 void copyToTexels(Stream &Queue, const region &Rows, const CUDA_ARRAY3D_DESCRIPTOR &Shape,
                   CUarray To) {
-  CUDA_MEMCPY3D Copy{};
+  CUDA_MEMCPY3D Copy{}; // NOLINT(bugprone-invalid-enum-default-initialization): both are set
   Copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
   Copy.srcDevice = addressOf(Rows.data);
   Copy.WidthInBytes = Copy.srcPitch = Shape.Width * Rows.element_size;

@@ -141,11 +141,11 @@ TEST(large_transfers) {
 TEST(transfers_from_several_threads) {
   if (!on_gpu())
     skip("it is about streams of a GPU");
-  std::vector<std::thread> threads;
+  std::vector<std::thread> threads(4);
   std::atomic<int> right = 0;
   const ax::stream own = ax::stream::borrow(CU_STREAM_PER_THREAD);
   for (int i = 0; i < 4; ++i)
-    threads.emplace_back([&, i, sent = noise(3 << 20)] {
+    threads[i] = std::thread([&, i, sent = noise(3 << 20)] {
       const ax::stream fresh;
       const ax::stream &s = i % 2 ? own : fresh;
       ax::array<std::uint32_t> a(sent.size());

@@ -13,7 +13,7 @@
 #include <sys/resource.h>
 
 namespace fs = std::filesystem;
-using ax::errc, ax::slice;
+using ax::errc;
 using namespace std::string_literals;
 using ints = std::vector<int>;
 

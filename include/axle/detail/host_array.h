@@ -167,9 +167,11 @@ template <class From, class To> void copy_on(stream_state *stream, From &&from, 
 
 } // namespace axle::detail
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): these are meant to be specialised
 template <int R>
 struct std::tuple_size<axle::detail::adl::extent_list<R>>
     : std::integral_constant<std::size_t, unsigned{R}> {};
 template <std::size_t I, int R> struct std::tuple_element<I, axle::detail::adl::extent_list<R>> {
   using type = axle::index_t;
 };
+// NOLINTEND(bugprone-std-namespace-modification)

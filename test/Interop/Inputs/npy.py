@@ -4,9 +4,13 @@ import itertools
 import os
 import subprocess
 import sys
+from typing import Any
 
 import ml_dtypes
 import numpy as np
+
+Array = np.ndarray[Any, Any]
+Version = tuple[int, int] | None
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 TYPES = ["bool", *INTEGERS, "float16", "float32", "float64", "float128", "complex64", "complex128"]
@@ -17,9 +21,10 @@ program = subprocess.Popen(sys.argv[1], stdin=subprocess.PIPE, stdout=subprocess
 random = np.random.default_rng(1)
 
 
-def ask(kind, array, to="to.npy", version=None):
+def ask(kind: str, array: Array, to: str = "to.npy", version: Version = None) -> str:
+    assert program.stdout
     with open("from.npy", "wb") as file:
-        np.lib.format.write_array(file, array, version)
+        np.lib.format.write_array(file, array, version)  # type: ignore[no-untyped-call]
     print(kind, array.ndim, "from.npy", to, file=program.stdin, flush=True)
     answer = ""
     while (character := program.stdout.read(1)) != "\0":
@@ -28,25 +33,25 @@ def ask(kind, array, to="to.npy", version=None):
     return answer
 
 
-def check(kind, array, version=None):
+def check(kind: str, array: Array, version: Version = None) -> None:
     assert ask(kind, array, version=version) == ""
     back = np.load("to.npy", mmap_mode="r" if array.nbytes > 1 << 30 else None)
     assert back.dtype == kind and back.shape == array.shape, (kind, back.dtype, back.shape)
     assert np.array_equal(back, array, equal_nan=array.dtype.kind in "fc"), (array, back)
 
 
-def extremes(kind):
+def extremes(kind: str) -> Array:
     if kind == "bool":
         return np.array([False, True])
     if kind in INTEGERS:
-        limits = np.iinfo(kind)
-        return np.array([limits.min, limits.max, limits.max - 1, 0], kind)
+        least, most = np.iinfo(kind).min, np.iinfo(kind).max
+        return np.array([least, most, most - 1, 0], kind)
     limits = np.finfo(kind)
     values = [limits.max, -limits.smallest_subnormal, 1 + limits.eps, np.inf, np.nan]
     return np.array([*values, 1j] if "complex" in kind else values, kind)
 
 
-def keeps_values(given, wanted):
+def keeps_values(given: str, wanted: str) -> bool:
     """NumPy also calls it safe to take 64-bit integers for doubles."""
     rounds = "int64" in given and wanted in ("float64", "complex128")
     return np.can_cast(given, wanted) and not rounds
@@ -55,7 +60,7 @@ def keeps_values(given, wanted):
 shapes = [(), (0,), (5,), (3, 0), (3, 4), (2, 3, 5)]
 versions = itertools.cycle([(1, 0), (2, 0), (3, 0), None, None])
 for kind, shape, order, ends in itertools.product(TYPES, shapes, "CF", "<>"):
-    values = np.asarray(random.choice(extremes(kind), shape))
+    values: Any = np.asarray(random.choice(extremes(kind), shape))
     check(kind, values.astype(values.dtype.newbyteorder(ends), order=order), next(versions))
 
 for given, wanted in itertools.product(TYPES, TYPES):
