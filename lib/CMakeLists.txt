@@ -1,6 +1,7 @@
 add_subdirectory(Format)
 add_subdirectory(IR)
 add_subdirectory(Transforms)
+add_subdirectory(Shards)
 add_subdirectory(Plan)
 add_subdirectory(CodeGen)
 add_subdirectory(Lift)

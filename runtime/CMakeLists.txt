@@ -7,11 +7,12 @@ target_include_directories(axle-runtime-headers SYSTEM INTERFACE ${AXLE_CUDA_INC
 add_library(axle-runtime STATIC
     Api/ArrayEntries.cpp Api/Describe.cpp Api/DeviceEntries.cpp Api/EventEntries.cpp
     Api/FileEntries.cpp Api/GlEntries.cpp Api/LambdaEntry.cpp Api/LaunchEntry.cpp
-    Api/ModuleEntries.cpp Api/PrintEntry.cpp Api/ShardEntries.cpp Api/StreamEntries.cpp
-    Api/TextureEntries.cpp
+    Api/ModuleEntries.cpp Api/PrintEntry.cpp Api/ShardEntries.cpp Api/ShardedLaunchEntry.cpp
+    Api/StreamEntries.cpp Api/TextureEntries.cpp
     Choice/ByProgram.cpp Choice/Chooser.cpp
     CInterface/Launch.cpp CInterface/Module.cpp CInterface/Streams.cpp
-    Control/Recording.cpp Control/Rehearsal.cpp Control/StepTraits.cpp Control/Variables.cpp
+    Control/HostWalk.cpp Control/Recording.cpp Control/Rehearsal.cpp Control/StepTraits.cpp
+    Control/Variables.cpp
     Cpu/Blocks.cpp Cpu/Cores.cpp Cpu/MachineCode.cpp Cpu/Pool.cpp Cpu/Runner.cpp Cpu/Sort.cpp
     Cpu/Workspace.cpp
     Cuda/Allocations.cpp Cuda/CudaApi.cpp Cuda/Device.cpp Cuda/ForeignCaptures.cpp Cuda/Graph.cpp
@@ -26,7 +27,8 @@ add_library(axle-runtime STATIC
     Launch/Watchdog.cpp
     Memory/HostArrays.cpp Memory/Overlap.cpp Memory/Region.cpp Memory/Strides.cpp
     Profile/Nvtx.cpp Profile/Profile.cpp
-    Ranks/Agreement.cpp
+    Ranks/Agreement.cpp Ranks/Exchange.cpp Ranks/MpiLink.cpp Ranks/NcclLink.cpp Ranks/Partition.cpp
+    Ranks/SameLaunch.cpp Ranks/Schedule.cpp Ranks/SharedRun.cpp
     Reference/Eager.cpp Reference/Launch.cpp Reference/Sort.cpp
     Rules/Capture.cpp Rules/Preconditions.cpp Rules/Signature.cpp
     $<TARGET_OBJECTS:axle-format-objects>)

@@ -77,6 +77,7 @@ config.substitutions += [
     ("%cxx", quoted(config.host_compiler)),
     ("%bin", quoted(config.bin_dir)),
     ("%dlpack", quoted(config.dlpack)),
+    ("%nccl", quoted(config.lib_dir, "libinterop-nccl.so")),
     ("%mpi-headers", quoted(config.mpi)),
     ("%examples", " ".join(source.stem for source in examples)),
     ("%root", quoted(config.project_root)),

@@ -16,8 +16,22 @@ namespace detail {
 void launch_on_host();
 #endif
 
+/// <axle/mpi.h> defines it.
+template <auto F, class... As> struct sharded_launcher;
+
+template <class... As>
+concept any_sharded = (is_sharded<std::remove_cvref_t<As>> || ...);
+
+/// The function that axlec compiles for a launch of F.
+template <auto F, class... As> constexpr auto kernel_for() {
+  if constexpr (any_sharded<As...> && std::is_function_v<std::remove_pointer_t<decltype(F)>>)
+    return sharded_launcher<F, As...>::function;
+  else
+    return F;
+}
+
 template <auto F, class Signature = decltype(F)> struct launcher {
-  template <const image **, class... As> static void run(stream_state *, As &&...) {
+  template <const image **, class Place, class... As> static void run(Place, As &&...) {
     static_assert(sizeof(Signature) == 0, "launch takes a function marked AXLE_KERNEL, as in "
                                           "launch<f>(x) or launch<f<float>>(x)");
   }
@@ -41,8 +55,8 @@ struct launcher<F, Result (*)(Ps...) noexcept(Noexcept)> {
     return (check_argument<std::remove_cvref_t<Ps>, As, I>() && ...);
   }
 
-  template <const image **Here, class... As>
-  static typename results::type run(stream_state *stream, As &&...arguments) {
+  template <const image **Here, class Place, class... As>
+  static auto run(Place stream, As &&...arguments) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression)
     static_assert(sizeof(kernel<F>) > 0); // axlec compiles the kernels that this is made for
     return run_found(
@@ -50,8 +64,19 @@ struct launcher<F, Result (*)(Ps...) noexcept(Noexcept)> {
         std::forward<As>(arguments)...);
   }
 
-  template <class Finder, class... As>
-  static typename results::type run_found([[maybe_unused]] stream_state *stream,
+  template <class Place, class Finder, class... As>
+    requires any_sharded<As...>
+  static auto run_found(Place, Finder find_image, As &&...arguments) {
+    static_assert(
+        std::is_null_pointer_v<Place>,
+        "sharded arrays go to axle::launch, on the default stream; a stream takes .local()");
+    return sharded_launcher<F, As...>::template run<launcher>(find_image,
+                                                              std::forward<As>(arguments)...);
+  }
+
+  /// The place is a stream, or the ranks.
+  template <class Place, class Finder, class... As>
+  static typename results::type run_found([[maybe_unused]] Place stream,
                                           [[maybe_unused]] Finder find_image,
                                           [[maybe_unused]] As &&...arguments) {
     if constexpr (check<As...>()) {
@@ -66,7 +91,8 @@ struct launcher<F, Result (*)(Ps...) noexcept(Noexcept)> {
   }
 
 #ifndef __AXLE_TRACE__
-  static typename results::type run_passed(stream_state *stream, const image &code,
+  template <class Place>
+  static typename results::type run_passed(Place stream, const image &code,
                                            const passed<std::remove_cvref_t<Ps>> &...given) {
     argument arguments[sizeof...(Ps) > 0 ? sizeof...(Ps) : 1] = {given.describe()...};
     result slots[results::count > 0 ? results::count : 1];
@@ -98,12 +124,13 @@ struct launcher<F, Result (*)(Ps...) noexcept(Noexcept)> {
 template <class F, class Arguments> struct lambda_launcher;
 template <class F, class... As> struct lambda_launcher<F, type_list<As...>> {
   // axlec reads `function` and `key`.
-  static constexpr auto function = detail::kernel_of<F, As...>();
+  static constexpr auto function =
+      detail::kernel_for<detail::kernel_of<F, typename own_part<As>::type...>(), As...>();
   using pointer = std::remove_const_t<decltype(function)>;
   using key = type_list<pointer, std::remove_cvref_t<As>...>;
 
-  template <class File, class... Absent>
-  static auto run([[maybe_unused]] stream_state *stream, [[maybe_unused]] const launch_site &where,
+  template <class File, class Place, class... Absent>
+  static auto run([[maybe_unused]] Place stream, [[maybe_unused]] const launch_site &where,
                   [[maybe_unused]] As &...arguments, Absent &...) {
     if constexpr (!std::is_null_pointer_v<pointer>)
       return launcher<function, pointer>::run_found(
@@ -123,9 +150,11 @@ using lambda_launcher_t = lambda_launcher<F, decltype((type_list<>{} + ... + if_
 /// Runs the kernel F on the default stream, and returns what it returns, with an `array` for each
 /// `expr`. An array parameter takes an `array`, a `view`, a `host_view` or a contiguous host range.
 /// Waits only to hand back host data or a value.
-template <auto F, class... As, const detail::image **Here = &detail::image_here<F>>
+template <auto F, class... As,
+          const detail::image **Here = &detail::image_here<detail::kernel_for<F, As...>()>>
 auto launch(As &&...arguments) {
-  return detail::launcher<F>::template run<Here>(nullptr, std::forward<As>(arguments)...);
+  return detail::launcher<detail::kernel_for<F, As...>()>::template run<Here>(
+      nullptr, std::forward<As>(arguments)...);
 }
 
 /// The same for a lambda without captures, and up to 16 arguments. An `auto` parameter is an `in`

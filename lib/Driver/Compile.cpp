@@ -7,6 +7,7 @@
 #include "TemporaryFile.h"
 
 #include "Format/ModuleFile.h"
+#include "Shards/Distribute.h"
 #include "Transforms/Passes.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -103,7 +104,12 @@ private:
 
   std::vector<Plan> plan() {
     std::vector<Plan> Plans;
-    for (const Kernel &K : Program.Kernels) {
+    for (Kernel &K : Program.Kernels) {
+      if (const auto Found = K.hasShards() ? distribute(K, *Program.Scalars) : std::nullopt) {
+        Report.error(Refusal::NeedsAllRows, Found->Where.File.empty() ? K.Where : Found->Where,
+                     {Found->Reason});
+        continue;
+      }
       Expected<Plan> Planned = planKernel(K);
       if (failed(Planned.takeError(), Refusal::CannotCompile, K.Where))
         continue;
@@ -157,7 +163,7 @@ Expected<FrontendOptions> frontendOptions(const Options &Given, const Installati
   Frontend.KeepLines = Given.CodeGen.LineInfo && generatesCode(Given.Wanted);
   Frontend.WantsList = !Given.KernelList.empty();
   Frontend.OnlyRequested = Given.OnlyRequested;
-  Frontend.WantsLambdas = Given.Wanted != Goal::Module && !Given.OnlyRequested;
+  Frontend.WantsLaunches = Given.Wanted != Goal::Module && !Given.OnlyRequested;
   Frontend.IsSilenced = [&Given](StringRef Warning) {
     return Given.NoWarnings || Given.Silenced.contains(Warning.str());
   };

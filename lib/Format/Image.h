@@ -5,7 +5,7 @@
 #pragma once
 
 #include "CpuCode.h"
-#include "SizeProgram.h"
+#include "Splits.h"
 
 #include <axle/detail/protocol.h>
 
@@ -88,6 +88,7 @@ struct Parameter {
   Access Use = Access::value;
   std::uint32_t Rank = 0;
   bool IsOverwritten = false; // every element is written and none is read first
+  bool IsSplit = false;       // among ranks. Each has its own rows, in row-major order
 };
 
 /// What a kernel returns, or one part of its tuple or pair. Its buffer has its shape.
@@ -97,10 +98,10 @@ struct ReturnValue {
   std::uint32_t Rank = 0;
 };
 
-enum class BufferKind : std::uint8_t { Parameter, Temporary, ArrayResult, ValueResult };
+enum class BufferKind : std::uint8_t { Parameter, Temporary, ArrayResult, ValueResult, Window };
 
-/// Device memory that stages read or write. All but parameters are row-major, uninitialised, and
-/// aligned to 16 bytes.
+/// Device memory that stages read or write. All but parameters are row-major. Temporaries and
+/// results are uninitialised, and aligned to 16 bytes.
 struct Buffer {
   BufferKind Kind = BufferKind::Temporary;
   std::uint32_t Index = 0; // of the parameter, or among the results
@@ -108,6 +109,9 @@ struct Buffer {
   Shape Extents;
   std::uint32_t FirstStage = 0, LastStage = 0; // between which a temporary is live
   bool MayEndEarly = false; // a result that a filter fills: the launch reports its true length
+  /// Unless it is whole, its first extent counts only the rows that this rank holds.
+  Spread Lies = Spread::Whole;
+  SizeId WholeRows = 0;
 
   bool isResult() const {
     return Kind == BufferKind::ArrayResult || Kind == BufferKind::ValueResult;
@@ -252,9 +256,10 @@ template <typename Steps, typename Visitor> void forEachStep(Steps &&All, const 
 }
 
 /// What a runtime must know of in order to run an image. A field that it may ignore needs none.
-inline constexpr std::string_view GridsFeature = "grids"; // stages that are grids on a GPU
-inline constexpr std::string_view StepsFeature = "steps"; // loops, branches and fetches
-inline constexpr std::string_view KnownFeatures[] = {GridsFeature, StepsFeature};
+inline constexpr std::string_view GridsFeature = "grids";   // stages that are grids on a GPU
+inline constexpr std::string_view StepsFeature = "steps";   // loops, branches and fetches
+inline constexpr std::string_view ShardsFeature = "shards"; // arrays that are split among ranks
+inline constexpr std::string_view KnownFeatures[] = {GridsFeature, StepsFeature, ShardsFeature};
 
 /// One compiled kernel: the plan and the code.
 struct Image {
@@ -283,6 +288,9 @@ struct Image {
   /// None if all runs once, in order. The first has the checks that come before all else.
   std::vector<Block> Blocks;
   std::vector<Step> Steps;
+
+  /// One for each stage, if any parameter is split.
+  std::vector<Split> Splits;
 
   std::size_t parameterCount() const { return Parameters.size() + Variables.size(); }
   const Parameter &parameter(std::size_t Index) const {

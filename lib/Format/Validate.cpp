@@ -27,6 +27,9 @@ public:
     checkEach(Kernel.Stages, MaxWords, Kernel.Targets.size());
     checkEach(Kernel.CpuStages, MaxCpuWords, std::size_t{0});
     checkEach(Kernel.CpuCodes);
+    require(Kernel.Splits.empty() || Kernel.Splits.size() == Kernel.Stages.size(),
+            "a stage is not split");
+    checkEach(Kernel.Splits);
     require(!Kernel.Blocks.empty() || Kernel.Variables.empty(), "variables belong to no block");
     if (!Defect)
       checkEach(Kernel.Blocks);
@@ -109,6 +112,10 @@ private:
     case SizeOp::Stride:
       return require(!Within && isArray(A) && B < Kernel.parameter(A).Rank,
                      "a size reads a missing axis");
+    case SizeOp::OfPiece:
+      return require(!Within && A < Kernel.Splits.size(), "a size reads a missing stage");
+    case SizeOp::OfShard:
+      return require(!Within && A < Kernel.Buffers.size(), "a size reads a missing buffer");
     case SizeOp::OfKernel:
       return require(Within && A < Kernel.Sizes.size(), "a size is not defined");
     case SizeOp::AddressBits:
@@ -133,7 +140,10 @@ private:
   }
 
   void check(const Buffer &B) {
-    require(B.Kind <= BufferKind::ValueResult, "a buffer has an unknown kind");
+    require(B.Kind <= BufferKind::Window, "a buffer has an unknown kind");
+    require(B.Kind != BufferKind::Window || B.Index < Kernel.Buffers.size(),
+            "a window has no buffer");
+    check(B.WholeRows);
     require(B.Kind != BufferKind::Parameter || isArray(B.Index), "a buffer has no parameter");
     require(B.Extents.size() <= detail::max_rank, "a buffer has too many axes");
     checkEach(B.Extents);
@@ -143,6 +153,14 @@ private:
                   R.Element.Bytes >= B.ElementBytes,
               "a buffer does not fit its result");
     }
+  }
+
+  void check(const Split &S) {
+    Split::forEachSize(S, [&](SizeId Id) { check(Id); });
+    for (const Window &W : S.Windows)
+      require(W.Buffer < Kernel.Buffers.size(), "a window has no buffer");
+    for (const std::uint32_t Index : S.Collected)
+      require(Index < Kernel.Buffers.size(), "a missing buffer is collected");
   }
 
   void check(const SafeAlias &Alias) {

@@ -105,6 +105,23 @@ private:
 
 } // namespace
 
+std::optional<OnShards> asOnShards(const FunctionDecl &Function) {
+  const auto *Class = dyn_cast<ClassTemplateSpecializationDecl>(Function.getParent());
+  if (!Class || !isAxleName(*Class, "detail::on_shards"))
+    return std::nullopt;
+  const ArrayRef<TemplateArgument> Arguments = Class->getTemplateArgs().asArray();
+  auto *Inner = cast<FunctionDecl>(Arguments.front().getAsDecl());
+  OnShards Result{Inner->isDefined() ? Inner->getDefinition() : Inner, {}};
+  for (const TemplateArgument &Flag : Arguments.back().pack_elements())
+    Result.AreSplit.push_back(Flag.getAsIntegral().getBoolValue());
+  return Result;
+}
+
+const FunctionDecl &SourceKernel::written() const {
+  const std::optional<OnShards> Wrapped = asOnShards(*Function);
+  return Lambda ? *Lambda : Wrapped ? *Wrapped->Inner : *Function;
+}
+
 bool isAxleName(const NamedDecl &Decl, StringRef Name) {
   const NamedDecl *Part = &Decl;
   while (Part && Part->getIdentifier()) {
@@ -140,12 +157,14 @@ FoundKernels findKernels(Sema &S, ArrayRef<Launch> Launches, bool OnlyRequested,
     ValueDecl *Target =
         L.Target.getKind() == TemplateArgument::Declaration ? L.Target.getAsDecl() : nullptr;
     auto *Function = dyn_cast_if_present<FunctionDecl>(Target);
-    if (Function && isKernel(*Function))
+    const std::optional<OnShards> Wrapped = Function ? asOnShards(*Function) : std::nullopt;
+    const FunctionDecl *Written = Wrapped ? Wrapped->Inner : Function;
+    if (Written && isKernel(*Written))
       Kernels.add(*Function, L.Where);
     else
       Report.error(Refusal::NotAKernel, L.Where,
-                   {Function ? displayName(*Function)
-                             : displayName(L.Target.getNonTypeTemplateArgumentType(), S.Context)});
+                   {Written ? displayName(*Written)
+                            : displayName(L.Target.getNonTypeTemplateArgumentType(), S.Context)});
   }
   return Kernels.take();
 }

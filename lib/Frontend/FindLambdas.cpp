@@ -190,8 +190,10 @@ void findLambdas(Sema &S, const SourceFiles &Files, std::vector<SourceKernel> &K
     FunctionDecl *Function = Each.Kernel->getDefinition();
     auto Known =
         llvm::find_if(Kernels, [&](const SourceKernel &K) { return K.Function == Function; });
+    const std::optional<OnShards> Wrapped = asOnShards(*Function);
     if (Known == Kernels.end())
-      Known = Kernels.insert(Known, {Function, Each.Where, returnedCall(*Function)});
+      Known = Kernels.insert(
+          Known, {Function, Each.Where, returnedCall(Wrapped ? *Wrapped->Inner : *Function)});
     Known->Sites.push_back(std::move(Each.Site));
   }
 }

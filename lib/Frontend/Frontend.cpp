@@ -86,7 +86,10 @@ public:
       return;
     auto [Kernels, Declared] =
         findKernels(Compiler.getSema(), std::exchange(Launches, {}), Options.OnlyRequested, Report);
-    if (HasLambdas && Options.WantsLambdas)
+    if (!Options.WantsLaunches)
+      std::erase_if(Kernels,
+                    [](const SourceKernel &K) { return asOnShards(*K.Function).has_value(); });
+    else if (HasLambdas)
       findLambdas(Compiler.getSema(), Files, Kernels, Report);
     llvm::LLVMContext Context;
     Unit Result;
@@ -108,7 +111,7 @@ private:
     llvm::DenseSet<const Decl *> Classes;
     for (const SourceKernel &K : Kernels) {
       Entry Next;
-      Next.Signature.Name = K.Lambda ? "lambda" : displayName(*K.Function);
+      Next.Signature.Name = K.Lambda ? "lambda" : displayName(K.written());
       Next.Signature.Symbol = symbolFor(Next.Signature.Name, Symbols);
       const PresumedLoc Place =
           Compiler.getSourceManager().getPresumedLoc(K.written().getLocation());
@@ -122,6 +125,9 @@ private:
       if (!Bound)
         continue;
       Next.Signature.Parameters = std::move(Checked->Parameters);
+      if (const std::optional<OnShards> Wrapped = asOnShards(*K.Function))
+        for (auto [Parameter, IsSplit] : zip_equal(Next.Signature.Parameters, Wrapped->AreSplit))
+          Parameter.IsSplit = IsSplit;
       Bound->Sizes = std::move(Checked->Sizes);
       Bound->Results = std::move(Checked->Results);
       Entries.push_back(std::move(Next));

@@ -70,8 +70,8 @@ struct FrontendOptions {
   WarningFilter IsSilenced{};
   /// As for --list-kernels and --only-requested.
   bool WantsList = false, OnlyRequested = false;
-  /// A module has no use for them.
-  bool WantsLambdas = true;
+  /// Of lambdas, and on sharded arrays. A module has no use for them.
+  bool WantsLaunches = true;
 };
 
 /// Lifts the file's kernels and, if none is refused, calls `Continue` while the source is still at

@@ -29,8 +29,16 @@ struct SourceKernel {
   std::vector<LambdaSite> Sites{};
 
   /// What the user takes for the kernel.
-  const clang::FunctionDecl &written() const { return Lambda ? *Lambda : *Function; }
+  const clang::FunctionDecl &written() const;
 };
+
+/// A launch on sharded arrays goes through a function that only calls the kernel.
+struct OnShards {
+  clang::FunctionDecl *Inner;
+  llvm::SmallVector<bool> AreSplit; // by parameter
+};
+
+std::optional<OnShards> asOnShards(const clang::FunctionDecl &Function);
 
 /// Whether this is `axle::Name`, where the name may have namespaces of its own.
 bool isAxleName(const clang::NamedDecl &Decl, llvm::StringRef Name);

@@ -81,6 +81,9 @@ struct Op {
   merge Merges = merge::replace;
   factors Factors = factors::none; // of a Reduce
   ordering Orders = ordering::none;
+  bool IsSplit = false; // of a Result or a Scratch, as of a parameter
+  /// If not 0, it works on each piece of a split stage by itself, as `Kernel::Cuts[Cut - 1]` says.
+  unsigned Cut = 0;
   /// Why a Materialize is there, for remarks.
   std::string Reason{};
   Location Where{};
@@ -96,13 +99,20 @@ struct Op {
   /// All that decides the value but the operands.
   auto attributes() const {
     return std::tie(Kind, Type, Extents, Function, Value, Index, Offset, Formula, Map, Target, Axis,
-                    Axes, Commutative, Exclusive, Masked, Merges, Factors, Orders);
+                    Axes, Commutative, Exclusive, Masked, Merges, Factors, Orders, IsSplit, Cut);
   }
 };
 
 /// Whether a store of this value writes every element. Its map is one-to-one, so counting is
 /// enough.
 bool coversBuffer(const Op &Store, const Op &Value);
+
+/// What some operations ask of their stages, when ranks share those. Until they have stages,
+/// `SizeOp::OfPiece` has the number of a cut in place of one.
+struct CutRule {
+  bool IsInOnePiece = false;
+  std::optional<format::Owner> DividedBy{};
+};
 
 struct Kernel {
   std::string Name;   // as C++ spells it
@@ -135,6 +145,15 @@ struct Kernel {
   /// An extent that is not constant, but at most `limits::ShortAxis`.
   std::optional<SizeId> ShortExtent;
 
+  std::vector<CutRule> Cuts;
+
+  bool hasShards() const {
+    return llvm::any_of(Parameters, std::mem_fn(&format::Parameter::IsSplit));
+  }
+  /// Those that have operations.
+  llvm::MutableArrayRef<Kernel> parts() {
+    return Blocks.empty() ? llvm::MutableArrayRef(*this) : llvm::MutableArrayRef(Blocks);
+  }
   bool isShort(SizeId Extent) const;
   ValueId append(Op New) {
     Ops.push_back(std::move(New));
@@ -179,6 +198,9 @@ llvm::Function *
 helperFunction(llvm::Module &Scalars, llvm::StringRef Name, llvm::Type *Result,
                llvm::ArrayRef<llvm::Type *> Parameters,
                llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &, llvm::Function &)> Body);
+
+/// What a scatter that does not replace makes of two numbers, or two vectors of them.
+llvm::Value *mergeNumbers(llvm::IRBuilderBase &B, merge How, llvm::Value *Old, llvm::Value *New);
 
 /// Whether a function only converts its one parameter to a wider type.
 bool onlyWidens(const llvm::Function &Function);

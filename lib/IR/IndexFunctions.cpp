@@ -7,7 +7,8 @@ using namespace llvm;
 namespace axlec {
 namespace {
 
-constexpr StringLiteral RollName = "axle.wrap", ScaleName = "axle.mad.i64";
+constexpr StringLiteral RollName = "axle.wrap", ScaleName = "axle.mad.i64",
+                        QuotientName = "axle.quotient.i64";
 constexpr StringLiteral EdgeNames[] = {"axle.shift", "axle.clamp", "axle.period", "axle.reflect"};
 
 using Formula = function_ref<Value *(IRBuilderBase &, Value *, Value *, Value *)>;
@@ -88,6 +89,17 @@ Function *scaleFunction(llvm::Module &Scalars) {
 
 bool isScaleFunction(const Function *Function) {
   return Function && Function->getName() == ScaleName;
+}
+
+Function *quotientFunction(llvm::Module &Scalars) {
+  Type *Index = Type::getInt64Ty(Scalars.getContext());
+  return helperFunction(
+      Scalars, QuotientName, Index, {Index, Index},
+      [](IRBuilderBase &B, Function &F) { return B.CreateUDiv(F.getArg(0), F.getArg(1)); });
+}
+
+bool isQuotientFunction(const Function *Function) {
+  return Function && Function->getName() == QuotientName;
 }
 
 } // namespace axlec

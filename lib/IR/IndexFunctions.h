@@ -21,4 +21,8 @@ std::optional<beyond> edgeRuleOf(const llvm::Function *Function);
 llvm::Function *scaleFunction(llvm::Module &Scalars);
 bool isScaleFunction(const llvm::Function *Function);
 
+/// `(i, divisor)`
+llvm::Function *quotientFunction(llvm::Module &Scalars);
+bool isQuotientFunction(const llvm::Function *Function);
+
 } // namespace axlec

@@ -46,6 +46,21 @@ bool isJust(const Function &Function, unsigned Opcode) {
   return Takes(0) || (Only->isCommutative() && Takes(1));
 }
 
+Value *mergeNumbers(IRBuilderBase &B, merge How, Value *Old, Value *New) {
+  const bool IsInteger = Old->getType()->isIntOrIntVectorTy();
+  switch (How) {
+  case merge::add:
+    return IsInteger ? B.CreateAdd(Old, New) : B.CreateFAdd(Old, New);
+  case merge::least:
+    return B.CreateBinaryIntrinsic(IsInteger ? Intrinsic::smin : Intrinsic::minimum, Old, New);
+  case merge::largest:
+    return B.CreateBinaryIntrinsic(IsInteger ? Intrinsic::smax : Intrinsic::maximum, Old, New);
+  default:
+    return B.CreateBinaryIntrinsic(How == merge::least_unsigned ? Intrinsic::umin : Intrinsic::umax,
+                                   Old, New);
+  }
+}
+
 bool onlyWidens(const Function &Function) {
   return Function.arg_size() == 1 &&
          Function.getArg(0)->getType()->getScalarSizeInBits() <

@@ -21,6 +21,8 @@ public:
       return std::to_string(S.A);
     if (S.Op == SizeOp::Argument)
       return Parameters[S.A].Name;
+    if (S.Op == SizeOp::OfPiece || S.Op == SizeOp::OfShard)
+      return S.B == int64_t(format::PieceFact::Total) ? "pieces" : "own rows";
     if (S.Op == SizeOp::Extent)
       return formatv("{0}.extent({1})", Parameters[S.A].Name, S.B);
     if (const std::optional<std::string> Sum = asSum(Id))

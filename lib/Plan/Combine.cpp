@@ -12,6 +12,9 @@ static void append(Plan &Whole, Plan &Other, size_t Shared) {
   for (format::Size Step : Other.Outline.Sizes) {
     for (int64_t *Operand : {&Step.A, &Step.B, &Step.C})
       *Operand += Step.isLeaf() ? 0 : Shift;
+    Step.A += Step.Op == SizeOp::OfPiece   ? Whole.Stages.size()
+              : Step.Op == SizeOp::OfShard ? Shared
+                                           : 0;
     Outline.Sizes.push_back(Step);
   }
 
@@ -19,13 +22,15 @@ static void append(Plan &Whole, Plan &Other, size_t Shared) {
   for (format::Buffer &B : Other.Outline.Buffers) {
     const auto Same =
         find_if(drop_begin(Outline.Buffers, Shared), [&](const format::Buffer &Known) {
-          return B.Kind != format::BufferKind::Temporary && Known.Kind == B.Kind &&
-                 Known.Index == B.Index;
+          return B.Kind != format::BufferKind::Temporary && B.Kind != format::BufferKind::Window &&
+                 Known.Kind == B.Kind && Known.Index == B.Index;
         });
     Moved.push_back(Same - Outline.Buffers.begin());
     if (Same != Outline.Buffers.end())
       continue;
     for_each(B.Extents, Move);
+    Move(B.WholeRows);
+    B.Index = B.Kind == format::BufferKind::Window ? Moved[B.Index] : B.Index;
     B.FirstStage += Whole.Stages.size();
     B.LastStage += Whole.Stages.size();
     Outline.Buffers.push_back(std::move(B));
@@ -37,6 +42,15 @@ static void append(Plan &Whole, Plan &Other, size_t Shared) {
       for_each(concat<SizeId>(C.First, C.Second), Move);
       Outline.Checks.push_back(std::move(C));
     }
+
+  for (format::Split &Each : Other.Outline.Splits) {
+    format::Split::forEachSize(Each, Move);
+    for (format::Window &W : Each.Windows)
+      W.Buffer = Moved[W.Buffer];
+    for (uint32_t &Buffer : Each.Collected)
+      Buffer = Moved[Buffer];
+    Outline.Splits.push_back(std::move(Each));
+  }
 
   for (Stage &S : Other.Stages) {
     S.forEachSize(Move);

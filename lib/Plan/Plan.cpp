@@ -21,7 +21,8 @@ bool findsDataAtEnd(const Stage &Before, const Stage &Next) {
 
 class Planner {
 public:
-  Planner(Kernel &K, const DataLayout &Layout) : K(K), Layout(Layout), S(schedule(K, Layout)) {}
+  Planner(Kernel &K, const DataLayout &Layout)
+      : K(K), Layout(Layout), S(schedule(K, Layout)), Shards(K) {}
 
   Expected<Plan> run() {
     if (S.Groups.size() > limits::Stages)
@@ -37,10 +38,14 @@ public:
     houseTemporaries();
     findScratchLifetimes();
     findOverwrittenParameters();
-    findSafeAliases();
+    if (!K.hasShards())
+      findSafeAliases();
     const Trials Tried(K.Sizes, Outline.Buffers);
     for (unsigned Index = 0; Index < S.Groups.size(); ++Index) {
-      Result.Stages.push_back(buildStage(K, S, Memory, Index, Layout));
+      Windows Seen(K, S, Memory, Index, Outline);
+      Result.Stages.push_back(buildStage(K, S, Memory, Index, Seen, Layout));
+      if (K.hasShards())
+        Outline.Splits.push_back(Seen.take());
       guessLayouts(Result.Stages.back(), Tried);
       findNeighbourhoods(Result.Stages.back(), K.Sizes, Outline.Buffers, Tried);
       if (Result.Stages.back().Where.Line == 0)
@@ -60,18 +65,37 @@ public:
       if (B.Kind == format::BufferKind::Temporary && !B.Extents.empty())
         B.Extents[0] = K.Sizes.mul(B.Extents[0], K.Runs);
     keepUsedSizes();
+    resolveCuts(K, S, Outline.Sizes);
     return std::move(Result);
   }
 
 private:
-  Home addBuffer(format::BufferKind Kind, const Op &O) {
+  Home addBuffer(format::BufferKind Kind, ValueId Id) {
+    const Op &O = K[Id];
     Home New{uint32_t(Result.Outline.Buffers.size()), K.Sizes.rowMajorStrides(O.Extents)};
-    if (Kind == format::BufferKind::Parameter)
-      for (auto [Axis, Stride] : enumerate(New.Strides))
-        Stride = K.Sizes.leaf(SizeOp::Stride, O.Index, Axis);
     Result.Outline.Buffers.push_back(
         {Kind, O.Index, uint32_t(Layout.getTypeAllocSize(O.Type)), O.Extents});
+    if (const std::optional<size_t> Axis = K.hasShards() ? Shards.axisOf(Id) : std::nullopt)
+      split(New, O, *Axis);
+    else if (Kind == format::BufferKind::Parameter)
+      for (auto [Axis, Stride] : enumerate(New.Strides))
+        Stride = K.Sizes.leaf(SizeOp::Stride, O.Index, Axis);
     return New;
+  }
+
+  /// The split axis comes first in memory, so that rows can be sent as they are.
+  void split(Home &Own, const Op &O, size_t Axis) {
+    format::Buffer &B = Result.Outline.Buffers[Own.Buffer];
+    B.Lies = O.is(op::Version) && !O.Cut ? format::Spread::ByExtent : format::Spread::AsWritten;
+    if (O.Kind == OpKind::Result && O.Cut)
+      return; // a filter's, which has no other rows than its own
+    std::rotate(B.Extents.begin(), B.Extents.begin() + Axis, B.Extents.begin() + Axis + 1);
+    const Shape Strides = K.Sizes.rowMajorStrides(B.Extents);
+    Own.Strides = without(Strides, 0);
+    Own.Strides.insert(Own.Strides.begin() + Axis, Strides[0]);
+    Own.SplitAxis = Axis;
+    B.WholeRows =
+        std::exchange(B.Extents[0], shardFact(K.Sizes, Own.Buffer, format::ShardFact::Count));
   }
 
   void houseVersions() {
@@ -79,9 +103,9 @@ private:
       if (!O.is(op::Version))
         continue;
       const Home Found = O.is(op::Writer)            ? Memory.at(O.Operands[0])
-                         : O.Kind == OpKind::Scratch ? addBuffer(format::BufferKind::Temporary, O)
-                         : O.Kind == OpKind::Result  ? addBuffer(K.Results[O.Index], O)
-                                                     : addBuffer(format::BufferKind::Parameter, O);
+                         : O.Kind == OpKind::Scratch ? addBuffer(format::BufferKind::Temporary, Id)
+                         : O.Kind == OpKind::Result  ? addBuffer(K.Results[O.Index], Id)
+                                                     : addBuffer(format::BufferKind::Parameter, Id);
       Memory[Id] = Found;
       Stores.resize(Result.Outline.Buffers.size());
       if (O.is(op::Writer))
@@ -120,7 +144,7 @@ private:
       return;
     }
     const Op &O = K[Root];
-    Memory[Root] = addBuffer(format::BufferKind::Temporary, O);
+    Memory[Root] = addBuffer(format::BufferKind::Temporary, Root);
     Memory[Root].NeedsStore = true;
     Result.Outline.Buffers.back().FirstStage = S.Places.at(Root).Group;
     if (O.rank() > 0 && O.Kind != OpKind::Reduce && O.Kind != OpKind::Bands)
@@ -209,11 +233,14 @@ private:
   }
 
   void shareLaunches(const Trials &Tried) {
-    const std::vector<unsigned> Numbers =
-        joinStages(Result, K, S, Tried, [&](ValueId A, ValueId B) {
-          return Memory.contains(A) && Memory.contains(B) &&
-                 mayShareMemory(Memory.at(A).Buffer, Memory.at(B).Buffer);
-        });
+    auto MayShare = [&](ValueId A, ValueId B) {
+      return Memory.contains(A) && Memory.contains(B) &&
+             mayShareMemory(Memory.at(A).Buffer, Memory.at(B).Buffer);
+    };
+    const auto Unchanged = seq<unsigned>(Result.Stages.size());
+    const std::vector<unsigned> Numbers = K.hasShards()
+                                              ? std::vector(Unchanged.begin(), Unchanged.end())
+                                              : joinStages(Result, K, S, Tried, MayShare);
     for (format::Buffer &B : Result.Outline.Buffers)
       if (B.Kind == format::BufferKind::Temporary && !Numbers.empty()) {
         B.FirstStage = Numbers[B.FirstStage];
@@ -248,8 +275,12 @@ private:
       Use(C.First);
       Use(C.Second);
     }
-    for (format::Buffer &B : Outline.Buffers)
+    for (format::Buffer &B : Outline.Buffers) {
       Use(B.Extents);
+      Use(B.WholeRows);
+    }
+    for (format::Split &Each : Outline.Splits)
+      format::Split::forEachSize(Each, [&](SizeId &Id) { Uses.push_back(&Id); });
     for (Stage &Each : Result.Stages)
       Each.forEachSize([&](SizeId &Id) { Uses.push_back(&Id); });
     Outline.Sizes = K.Sizes.extract(Uses);
@@ -258,6 +289,7 @@ private:
   Kernel &K;
   const DataLayout &Layout;
   const Schedule S;
+  Divisions Shards;
   Plan Result;
   Homes Memory;
   std::vector<std::vector<ValueId>> Stores; // for each buffer that has versions, in order
@@ -290,7 +322,8 @@ Expected<Plan> planKernel(Kernel K) {
       return Part;
     addBlock(*Whole, std::move(*Part));
   }
-  guardStages(*Whole);
+  if (!K.hasShards())
+    guardStages(*Whole);
   return Whole;
 }
 

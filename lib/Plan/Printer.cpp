@@ -25,6 +25,8 @@ static std::string shapeText(const format::Image &Outline, const Shape &Extents)
 
 static std::string bufferName(const format::Image &Outline, uint32_t Index) {
   const format::Buffer &B = Outline.Buffers[Index];
+  if (B.Kind == format::BufferKind::Window)
+    return bufferName(Outline, B.Index);
   if (B.Kind == format::BufferKind::Parameter)
     return Outline.parameter(B.Index).Name;
   if (B.Kind != format::BufferKind::Temporary)
@@ -51,6 +53,26 @@ std::string summarize(const Stage &S) {
                  Count(NodeKind::Reduce, "reduction"), Count(NodeKind::Scan, "scan"));
 }
 
+static void printBuffers(const format::Image &Outline, StringRef Verb, ArrayRef<uint32_t> Buffers,
+                         StringRef Indent, raw_ostream &Out) {
+  SetVector<std::string, SmallVector<std::string>, std::set<std::string>> Names;
+  for (const uint32_t Index : Buffers)
+    Names.insert(bufferName(Outline, Index));
+  if (!Names.empty())
+    Out << Indent << "  " << Verb << ' ' << join(Names, ", ") << '\n';
+}
+
+static void printExchanges(const format::Image &Outline, const format::Split &S, StringRef Indent,
+                           raw_ostream &Out) {
+  SmallVector<uint32_t> Foreign;
+  for (const format::Window &W : S.Windows)
+    if (const format::Buffer &Source = Outline.Buffers[Outline.Buffers[W.Buffer].Index];
+        !W.IsWritten && format::Owner{W.Reach, Source.WholeRows} != S.DividedBy)
+      Foreign.push_back(W.Buffer);
+  printBuffers(Outline, "may need other ranks' rows of", Foreign, Indent, Out);
+  printBuffers(Outline, "then gives every rank", S.Collected, Indent, Out);
+}
+
 static void printStages(const Plan &P, format::Range Stages, StringRef Indent, raw_ostream &Out) {
   constexpr StringLiteral SkeletonNames[] = {"scalar", "map",   "reduce", "scan",
                                              "fold",   "sweep", "sort",   "maps"};
@@ -74,15 +96,14 @@ static void printStages(const Plan &P, format::Range Stages, StringRef Indent, r
     printPlace(S.Where, Out);
     Out << '\n' << Indent << "  " << summarize(S) << '\n';
     for (bool Written : {false, true}) {
-      SetVector<uint32_t> Buffers;
+      SmallVector<uint32_t> Buffers;
       for (const Operand &O : S.Operands)
         if (O.IsWritten == Written && O.isInMemory())
-          Buffers.insert(O.Buffer);
-      if (!Buffers.empty())
-        Out << Indent << (Written ? "  writes " : "  reads ")
-            << join(map_range(Buffers, [&](uint32_t B) { return bufferName(Outline, B); }), ", ")
-            << '\n';
+          Buffers.push_back(O.Buffer);
+      printBuffers(Outline, Written ? "writes" : "reads", Buffers, Indent, Out);
     }
+    if (!Outline.Splits.empty())
+      printExchanges(Outline, Outline.Splits[Index], Indent, Out);
   }
 }
 

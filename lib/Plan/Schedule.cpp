@@ -47,6 +47,7 @@ struct Links {
   SmallVector<ValueId> Successors; // those that need it
   unsigned UnplacedNeeds = 0, UnplacedReaders = 0;
   bool Contracts = false;
+  Division AmongRanks;
 };
 
 /// Why a root cannot be in a stage.
@@ -57,7 +58,10 @@ struct Obstacle {
 
 class Scheduler {
 public:
-  Scheduler(Kernel &K, const DataLayout &Layout) : K(K), Layout(Layout), Graph(K.Ops.size()) {}
+  Scheduler(Kernel &K, const DataLayout &Layout) : K(K), Layout(Layout), Graph(K.Ops.size()) {
+    if (K.hasShards())
+      divide();
+  }
 
   /// Returns nothing if it had to change the kernel instead.
   std::optional<Schedule> run() {
@@ -80,6 +84,23 @@ public:
   }
 
 private:
+  void divide() {
+    Divisions Of(K);
+    for (auto [Id, O] : enumerate(K.Ops))
+      if (O.is(op::Root))
+        Graph[Id].AmongRanks = Of.ofRoot(Id);
+  }
+
+  /// With the group's numbers for the axes. A piece's partial result goes with its reduction.
+  Division divisionIn(const Group &G, ValueId Root, bool PerLine) const {
+    if (K[Root].Kind == OpKind::Store && K[Root].Cut)
+      return G.AmongRanks;
+    Division Own = Graph[Root].AmongRanks;
+    if (PerLine && Own.Axis)
+      *Own.Axis += *Own.Axis >= size_t(*G.Axis);
+    return Own;
+  }
+
   std::tuple<bool, bool, unsigned, bool, ValueId> urgency(ValueId Root) const {
     // Scalar work goes late, when there may be a reduction's last thread to take it. A contraction
     // goes later still, so that all which meets its results is there for it.
@@ -94,7 +115,7 @@ private:
   /// The sides with which a group can also fold its results by this root.
   std::optional<Sides> sidesToFoldAcross(const Group &G, ValueId Root) const {
     const Op &O = K[Root];
-    if (O.Kind != OpKind::Reduce || !G.HasReduction || O.Axis == AllAxes ||
+    if (O.Kind != OpKind::Reduce || !G.HasReduction || O.Axis == AllAxes || O.Cut ||
         domainOf(Root) != G.lineShape() ||
         G.AcrossBytes + accumulatorBytes(O) > MostContractedBytes)
       return std::nullopt;
@@ -280,6 +301,7 @@ private:
       G.Contraction = sidesToFoldAcross(G, Root);
       G.AcrossBytes += accumulatorBytes(K[Root]);
     }
+    G.AmongRanks.add(divisionIn(G, Root, At.PerLine));
     G.Roots.push_back(Root);
     if (!At.PerLine && accumulates(K[Root])) {
       G.Axis = axisOf(Root);
@@ -301,12 +323,14 @@ private:
     const Group &G = S.Groups[At.Group];
     const Op &O = K[Root];
     const Location &Start = K[G.Roots.front()].Where;
-    At.PerLine = !accumulates(O) && G.HasReduction && domainOf(Root) == G.lineShape();
+    const bool FoldsAcross = sidesToFoldAcross(G, Root).has_value();
+    At.PerLine =
+        FoldsAcross || (!accumulates(O) && G.HasReduction && domainOf(Root) == G.lineShape());
     At.FoldsBefore = 0;
-    if (sidesToFoldAcross(G, Root)) {
-      At.PerLine = true;
+    if (!G.AmongRanks.suits(divisionIn(G, Root, At.PerLine)))
+      return Obstacle{"the ranks share the stage before in another way", Start};
+    if (FoldsAcross)
       return unavailableValue(Root, At);
-    }
     if (!At.PerLine && G.Contraction)
       return Obstacle{"the stage before already folds along two axes", Start};
     if (!At.PerLine && domainOf(Root) != G.Domain)

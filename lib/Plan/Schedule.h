@@ -3,6 +3,7 @@
 
 #include "Dependences.h"
 #include "Plan.h"
+#include "Shards/Divisions.h"
 
 namespace axlec {
 
@@ -22,6 +23,8 @@ struct Group {
   std::optional<Sides> Contraction{};
   /// Of the accumulators that fold a contraction's results further.
   unsigned AcrossBytes = 0;
+
+  Division AmongRanks{};
 
   /// The shape of its reductions' results.
   Shape lineShape() const;

@@ -10,8 +10,8 @@ namespace {
 class StageBuilder {
 public:
   StageBuilder(Kernel &K, const Schedule &S, const Homes &Memory, unsigned GroupIndex,
-               const DataLayout &Layout)
-      : K(K), S(S), Memory(Memory), G(S.Groups[GroupIndex]), Layout(Layout) {}
+               Windows &Shards, const DataLayout &Layout)
+      : K(K), S(S), Memory(Memory), G(S.Groups[GroupIndex]), Shards(Shards), Layout(Layout) {}
 
   Stage build() {
     for (ValueId Root : G.Roots)
@@ -50,11 +50,19 @@ private:
     return add({.Kind = NodeKind::Size, .Type = Int, .Index = Index});
   }
 
-  /// Completes a node that follows `Formula`, whose indices are the stage's, or those of its lines.
-  NodeId access(Node N, uint32_t Buffer, Type *Element, Affine Formula) {
+  /// Elements of a buffer. The formula's indices are the stage's, or those of its lines.
+  struct Address {
+    uint32_t Buffer;
+    Affine Formula;
+  };
+
+  /// Completes a node that reads or writes there.
+  NodeId access(Node N, Type *Element, Address At) {
+    auto &[Buffer, Formula] = At;
     const Shape &Strides = Formula.Steps;
     if (!Strides.empty() && Strides.size() < G.Domain.size())
       Formula.insertAxis(*G.Axis);
+    Formula = Shards.inPiece(Formula);
     if (Formula.isFixed())
       Formula.Steps.clear();
     const bool IsAlongLine = !Strides.empty() && (!isAlongAxis() || Formula.dependsOn(*G.Axis));
@@ -63,6 +71,8 @@ private:
 
     auto &Operands = Result.Operands;
     const bool IsWritten = N.is(node::Writer);
+    if (IsWritten)
+      Shards.noteWritten(Buffer);
     const bool IsGathered = N.Kind == NodeKind::Gather;
     auto [It, IsNew] =
         OperandIds.try_emplace({Buffer, Formula, IsWritten, IsGathered}, Operands.size());
@@ -96,26 +106,40 @@ private:
     return std::pair(Found - Positions.begin(), *Start);
   }
 
-  Affine address(ValueId Source, const IndexMap &Map, const Shape &Domain) {
-    return compose(K.Sizes, {SizeTable::Zero, Memory.at(Source).Strides}, Map, Domain);
+  Address address(ValueId Source, IndexMap Map, const Shape &Domain, bool IsWritten) {
+    const Home &Own = Memory.at(Source);
+    uint32_t Buffer = Own.Buffer;
+    if (const std::optional<size_t> Axis = Own.SplitAxis)
+      std::tie(Buffer, Map[*Axis]) =
+          Shards.open(Own, *accessBy(K.Sizes, Map[*Axis], Domain), IsWritten);
+    return {Buffer, compose(K.Sizes, {SizeTable::Zero, Own.Strides}, Map, Domain)};
   }
 
   NodeId load(const Read &R) {
     if (auto Here = Computed.find(producerOf(K, R)); Here != Computed.end())
       return Here->second;
     Type *Element = K[R.Source].Type;
-    return access({.Kind = NodeKind::Load, .Type = Element}, Memory.at(R.Source).Buffer, Element,
-                  address(R.Source, *R.Where.Map, R.Where.Domain));
+    return access({.Kind = NodeKind::Load, .Type = Element}, Element,
+                  address(R.Source, *R.Where.Map, R.Where.Domain, false));
   }
 
   /// A table or a gather: the address of the first element, and the strides as values. A gather's
   /// indices that do not depend on the data are part of its address.
   NodeId indexed(const Op &O) {
     const Read R = readAt(K, O.Operands[0]);
-    const Affine Formula = address(R.Source, *R.Where.Map, R.Where.Domain);
+    const Home &Source = Memory.at(R.Source);
+    const std::optional<size_t> Split =
+        O.Kind == OpKind::Gather && R.Source == O.Operands[0] ? Source.SplitAxis : std::nullopt;
+    auto [Buffer, Formula] = Split ? Address{0, {SizeTable::Zero, Source.Strides}}
+                                   : address(R.Source, *R.Where.Map, R.Where.Domain, false);
     Node N{.Kind = O.Kind == OpKind::Table ? NodeKind::Table : NodeKind::Gather, .Type = O.Type};
     IndexMap Plain(Formula.Steps.size(), {SizeTable::Zero, Shape(O.rank(), SizeTable::Zero)});
     for (auto [Axis, Stride] : enumerate(Formula.Steps)) {
+      if (Axis == Split) {
+        std::tie(Buffer, Plain[Axis]) =
+            Shards.open(Source, *accessBy(K, O.Operands[Axis + 1], O.Extents), false);
+        continue;
+      }
       if (O.Kind == OpKind::Gather && K[O.Operands[Axis + 1]].Kind == OpKind::Iota &&
           O.rank() > 0) {
         Plain[Axis] = K[O.Operands[Axis + 1]].Formula;
@@ -127,8 +151,9 @@ private:
     }
     if (O.Masked)
       N.Operands.push_back(lower(O.Operands.back()));
-    return access(N, Memory.at(R.Source).Buffer, K[R.Source].Type,
-                  compose(K.Sizes, Formula, Plain, O.Extents));
+    if (Split && N.Operands.empty())
+      N.Kind = NodeKind::Load;
+    return access(N, K[R.Source].Type, {Buffer, compose(K.Sizes, Formula, Plain, O.Extents)});
   }
 
   NodeId call(NodeKind Kind, const Op &O) {
@@ -161,7 +186,8 @@ private:
     case OpKind::Size:
       return size(O.Formula.Offset, O.Type);
     case OpKind::Iota:
-      return access({.Kind = NodeKind::Index, .Type = O.Type}, format::NoBuffer, O.Type, O.Formula);
+      return access({.Kind = NodeKind::Index, .Type = O.Type}, O.Type,
+                    {format::NoBuffer, O.Formula});
     case OpKind::Map:
       return call(NodeKind::Call, O);
     case OpKind::Gather:
@@ -183,7 +209,7 @@ private:
            .Merges = O.Merges,
            .Varies = S.Places.at(Root).PerLine ? Scope::Line : Scope::Element,
            .Where = O.Where};
-    const Affine First = O.Kind == OpKind::Scatter ? address(Root, O.Map, O.Target)
+    const Affine First = O.Kind == OpKind::Scatter ? address(Root, O.Map, O.Target, true).Formula
                                                    : Affine{SizeTable::Zero, Target.Strides};
     for (auto [Axis, Stride] : enumerate(First.Steps)) {
       N.Operands.push_back(size(Stride, Int));
@@ -192,7 +218,7 @@ private:
     }
     if (addsToBins(N))
       Result.Bins.push_back(O.Target);
-    access(N, Target.Buffer, O.Type, {First.Offset, {}});
+    access(N, O.Type, {Target.Buffer, {First.Offset, {}}});
   }
 
   /// Its operand's first index counts the bands.
@@ -207,7 +233,7 @@ private:
     for (ValueId Operand : O.Operands)
       N.Operands.push_back(lower(Operand));
     Result.Bands = O.Extents[0];
-    access(N, Memory.at(Root).Buffer, O.Type, {SizeTable::Zero, Memory.at(Root).Strides});
+    access(N, O.Type, {Memory.at(Root).Buffer, {SizeTable::Zero, Memory.at(Root).Strides}});
   }
 
   void lowerAcross(ValueId Root) {
@@ -221,9 +247,8 @@ private:
            .Where = O.Where};
     for (ValueId Operand : O.Operands)
       N.Operands.push_back(lower(Operand));
-    Affine Place{SizeTable::Zero, Memory.at(Root).Strides};
-    Place.insertAxis(O.Axis);
-    access(N, Memory.at(Root).Buffer, O.Type, Place);
+    const Shape Lines = G.lineShape();
+    access(N, O.Type, address(Root, without(identityMap(Lines.size()), O.Axis), Lines, true));
   }
 
   NodeId runningCount(NodeId Mask, Type *Int) {
@@ -260,7 +285,7 @@ private:
     } else if (O.Kind == OpKind::Store || Memory.lookup(Root).NeedsStore) {
       const Footprint Written =
           O.Kind == OpKind::Store ? writtenBy(K, Root) : readAt(K, Root).Where;
-      access(Effect, Memory.at(Root).Buffer, O.Type, address(Root, *Written.Map, Written.Domain));
+      access(Effect, O.Type, address(Root, *Written.Map, Written.Domain, true));
     }
   }
 
@@ -268,7 +293,7 @@ private:
     Result.Where = K[G.Roots.front()].Where.line();
     Result.Name = formatv("{0}_stage{1}", K.Symbol, &G - S.Groups.data());
     Result.Runs = K.Runs;
-    Result.Extents = G.Domain;
+    Result.Extents = Shards.pieceExtents();
     Result.Axis = G.Axis.value_or(AllAxes);
     Result.HasEpilogue = G.HasReduction;
     Result.Contraction = G.Contraction;
@@ -318,6 +343,7 @@ private:
   const Schedule &S;
   const Homes &Memory;
   const Group &G;
+  Windows &Shards;
   const DataLayout &Layout;
   Stage Result;
   DenseMap<ValueId, NodeId> Lowered, Computed;
@@ -328,8 +354,8 @@ private:
 } // namespace
 
 Stage buildStage(Kernel &K, const Schedule &S, const Homes &Memory, unsigned GroupIndex,
-                 const DataLayout &Layout) {
-  return StageBuilder(K, S, Memory, GroupIndex, Layout).build();
+                 Windows &Shards, const DataLayout &Layout) {
+  return StageBuilder(K, S, Memory, GroupIndex, Shards, Layout).build();
 }
 
 } // namespace axlec

@@ -6,7 +6,7 @@ using namespace llvm;
 
 namespace axlec {
 
-Trial::Trial(const SizeTable &Sizes, ArrayRef<format::Buffer> Buffers, int64_t Seed)
+Trial::Trial(const SizeTable &Sizes, const std::vector<format::Buffer> &Buffers, int64_t Seed)
     : Sizes(Sizes), Buffers(Buffers), Seed(Seed), Values(Sizes.size()) {
   // No extent depends on a stride, so the second round has them right.
   for ([[maybe_unused]] int Round : {0, 1})
@@ -30,6 +30,9 @@ double Trial::product(const Shape &Extents) const {
 int64_t Trial::evaluate(SizeId Id) const {
   const auto &[Op, A, B, C] = Sizes[Id];
   auto Arbitrary = [&] { return 192 * Seed * (3 + (A * 7 + B * Seed) % 31); };
+  // A rank's share looks like the start of a large array.
+  if (Op == SizeOp::OfPiece || Op == SizeOp::OfShard)
+    return B == int64_t(format::PieceFact::Count) ? 16 * Arbitrary() : 0;
   return Op == SizeOp::Constant   ? A
          : Op == SizeOp::Stride   ? strideOf(A, B)
          : Op == SizeOp::Extent   ? 16 * Arbitrary()

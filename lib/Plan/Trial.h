@@ -10,7 +10,7 @@ namespace axlec {
 /// The values of all sizes, also of those that are made later, for one set of arguments.
 class Trial {
 public:
-  Trial(const SizeTable &Sizes, llvm::ArrayRef<format::Buffer> Buffers, int64_t Seed);
+  Trial(const SizeTable &Sizes, const std::vector<format::Buffer> &Buffers, int64_t Seed);
 
   int64_t operator[](SizeId Id) const;
   double product(const Shape &Extents) const;
@@ -20,14 +20,14 @@ private:
   int64_t evaluate(SizeId Id) const;
 
   const SizeTable &Sizes;
-  const llvm::ArrayRef<format::Buffer> Buffers;
+  const std::vector<format::Buffer> &Buffers;
   const int64_t Seed;
   mutable std::vector<int64_t> Values;
 };
 
 /// A number that is the same in both counts as a constant.
 struct Trials {
-  Trials(const SizeTable &Sizes, llvm::ArrayRef<format::Buffer> Buffers)
+  Trials(const SizeTable &Sizes, const std::vector<format::Buffer> &Buffers)
       : First(Sizes, Buffers, 1), Second(Sizes, Buffers, 5) {}
 
   const Trial First, Second;

@@ -11,11 +11,19 @@ template <bool (*Run)(Kernel &)> static void thenSinking(Kernel &K, llvm::Module
     sinkViews(K, Scalars);
 }
 
+/// For a pass that ties all of an array to one GPU.
+template <void (*Run)(Kernel &, llvm::Module &)>
+static void unlessSharded(Kernel &K, llvm::Module &Scalars) {
+  if (!K.hasShards())
+    Run(K, Scalars);
+}
+
 /// In the order in which `optimize` runs them.
 static constexpr Pass Passes[] = {
     {"unify-extents", "Give extents that must be equal one name", onKernel<unifyExtents>},
     {"simplify", "Fold constants, share equal values, drop dead code", onKernel<simplify>},
-    {"specialise", "Copy the kernel for a few values of an extent", onKernel<specialise>},
+    {"specialise", "Copy the kernel for a few values of an extent",
+     unlessSharded<onKernel<specialise>>},
     {"contract", "Fuse single-use products into sums", onKernel<contract>},
     {"elect-writers", "Let one element write each target of a wide scatter", electWriters},
     {"narrow-scans", "Scan only the bits that are used", narrowScans},
@@ -23,10 +31,12 @@ static constexpr Pass Passes[] = {
     {"unroll-short-axes", "Hold short axes in registers", onKernel<unrollShortAxes>},
     {"merge-axes", "Fold several axes as one", onKernel<mergeAxes>},
     {"sink-views", "Move views down to memory", sinkViews},
-    {"nest-reductions", "Loop over the inner of two reductions", thenSinking<nestReductions>},
+    {"nest-reductions", "Loop over the inner of two reductions",
+     unlessSharded<thenSinking<nestReductions>>},
     {"pick-from-scans", "Read one element of each line without storing the scan",
      thenSinking<pickFromScans>},
-    {"fold-in-bands", "Reduce columns in the pass that folds the rows", onKernel<foldInBands>},
+    {"fold-in-bands", "Reduce columns in the pass that folds the rows",
+     unlessSharded<onKernel<foldInBands>>},
     {"limit-recomputation", "Keep costly values that several stages need",
      onKernel<limitRecomputation>},
 };
@@ -45,7 +55,7 @@ static void removeUnusedScalars(Module &Program) {
 
 Error runPass(const Pass &P, Module &Program) {
   for (Kernel &K : Program.Kernels)
-    for (Kernel &Part : K.Blocks.empty() ? MutableArrayRef(K) : MutableArrayRef(K.Blocks)) {
+    for (Kernel &Part : K.parts()) {
       for (Kernel &Copy : Part.Specialised)
         P.Run(Copy, *Program.Scalars);
       P.Run(Part, *Program.Scalars);

@@ -419,7 +419,6 @@ private:
   /// An affine function of the indices that the demand's gather yields.
   ValueId gatheredIndex(const Affine &Index, const Demand &D) {
     const auto [Gather, Outer] = *D.Gather;
-    Type *Int = indexType();
     std::optional<ValueId> Sum;
     auto Add = [&](ValueId Term, SizeId Factor) {
       Sum = !Sum && Factor == SizeTable::One
@@ -432,14 +431,8 @@ private:
     for (auto [Axis, Step] : enumerate(Index.Steps))
       if (Step != SizeTable::Zero)
         Add(obtain(Old[Gather].Operands[Axis + 1], demandOn(Gather, Axis + 1, Outer)), Step);
-    for (const Quotient &Q : Index.Quotients) {
-      auto Divide = [](IRBuilderBase &B, Function &F) {
-        return B.CreateUDiv(F.getArg(0), F.getArg(1));
-      };
-      Add(call(helper("axle.quotient.i64", {Int, Int}, 0, Divide),
-               {gatheredIndex(Q.Of, D), size(Q.Divisor)}, D),
-          Q.Factor);
-    }
+    for (const Quotient &Q : Index.Quotients)
+      Add(call(quotientFunction(Scalars), {gatheredIndex(Q.Of, D), size(Q.Divisor)}, D), Q.Factor);
     return Sum ? *Sum : size(SizeTable::Zero);
   }
 

@@ -65,14 +65,15 @@ void broadcastShard(const ranks &Group, int Root, const std::byte *Own, std::byt
 } // namespace
 
 region allocate_shard(const ranks &Group, int ElementSize, int Rank, const index_t *Extents,
-                      shard_place &Place) {
+                      index_t *Starts) {
   region Shard;
   together(Group, [&] { Shard = region::row_major(nullptr, ElementSize, Rank, Extents); });
   agreeingShapes(Group, Shard, /*FirstAxis=*/0);
 
   const index_t Even = Extents[0] / Group.count, Spare = Extents[0] % Group.count;
-  Place = {Even * Group.own + std::min<index_t>(Spare, Group.own), Extents[0]};
-  Shard.extents[0] = Even + (Group.own < Spare);
+  for (int Each = 0; Each <= Group.count; ++Each)
+    Starts[Each] = Even * Each + std::min<index_t>(Spare, Each);
+  Shard.extents[0] = Starts[Group.own + 1] - Starts[Group.own];
   OwnedArray Memory;
   together(Group, [&] {
     Shard = allocate_array(ElementSize, Rank, Shard.extents, /*zeroed=*/true);
@@ -82,10 +83,11 @@ region allocate_shard(const ranks &Group, int ElementSize, int Rank, const index
   return Shard;
 }
 
-shard_place join_shards(const ranks &Group, const region &Own) {
+void join_shards(const ranks &Group, const region &Own, index_t *Starts) {
   const std::vector<region> Shards = agreeingShapes(Group, Own, /*FirstAxis=*/1);
-  const index_t Rows = rowsOf(Shards);
-  return {rowsOf(std::span(Shards).first(Group.own)), Rows};
+  Starts[Group.count] = rowsOf(Shards);
+  for (int Each = Group.count; Each-- > 0;)
+    Starts[Each] = Starts[Each + 1] - Shards[Each].extents[0];
 }
 
 region gather_shards(const ranks &Group, const region &Own) {

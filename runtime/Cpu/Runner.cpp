@@ -1,7 +1,7 @@
 #include "Runner.h"
 
 #include "Blocks.h"
-#include "Control/Variables.h"
+#include "Control/HostWalk.h"
 #include "Errors/Faults.h"
 #include "Memory/HostArrays.h"
 #include "Profile/Profile.h"
@@ -17,13 +17,23 @@ namespace {
 
 struct Trap {};
 
-class Runner {
+/// Ahead of the `Worker`, which refers to them.
+struct Lists {
+  std::vector<region> OwnArrays;
+  std::vector<std::int64_t> OwnSizes;
+  std::vector<std::uint64_t> OwnAddresses;
+};
+
+class Runner final : Lists, Worker {
 public:
   Runner(const Image &Plan, const MachineCode &Code, std::span<detail::result> Results,
          Lender *Caller)
-      : Plan(Plan), Code(Code), Results(Results), Caller(Caller), Addresses(Plan.Buffers.size()) {}
+      : Worker(OwnArrays, OwnSizes, OwnAddresses), Plan(Plan), Code(Code), Results(Results),
+        Caller(Caller) {
+    Addresses.resize(Plan.Buffers.size());
+  }
 
-  void launch(const Origin &Source, Arguments Given) {
+  void launch(const Origin &Source, Arguments Given, const Director *Other) {
     checkArguments(Plan, Given);
     std::vector<HostBuffer> Copies;
     Arrays.reserve(Given.size());
@@ -35,7 +45,9 @@ public:
     }
     evaluateSizes(Plan, Plan.firstBlock(), Given, Arrays, Sizes);
     const ProfileScope Timed(nullptr, Source, [&] { return bytesMoved(Plan, Given, Sizes); });
-    if (Plan.Steps.empty())
+    if (Other)
+      (*Other)(*this);
+    else if (Plan.Steps.empty())
       runBlock(Plan.firstBlock(), Given);
     else
       runAllSteps(Given);
@@ -44,71 +56,54 @@ public:
   }
 
 private:
-  void runAllSteps(Arguments Given) {
-    std::vector<Workspace> Held;
-    Variables State(Plan, Given, Arrays, [&](std::uint64_t Bytes) {
-      return addressOf(Held.emplace_back(Bytes).data());
-    });
-    const Variables::Binding AtFirst = State.binding();
-    auto GiveBack = [&] {
-      State.forgetOwn();
-      State.restore(AtFirst, copyElements);
-    };
-    try {
-      runSteps(Plan.Steps, State);
-    } catch (...) {
-      GiveBack();
-      throw;
-    }
-    GiveBack();
+  std::uint64_t allocate(std::uint64_t Bytes) override {
+    return addressOf(Held.emplace_back(Bytes).data());
   }
 
-  void runSteps(std::span<const Step> Steps, Variables &State) {
-    auto Holds = [&](const Step &S) {
-      return S.IsOnDevice ? *State.array(S.Subject).data != std::byte{0} : State.advance(S);
+  void place(const Block &Part) override {
+    Temporaries.clear();
+    for (const std::uint32_t I : Part.Buffers.numbers())
+      Addresses[I] = placeBuffer(Part, I);
+  }
+
+  void runStage(std::uint32_t Index, Arguments Given) override try {
+    runStages({Index, Index + 1}, Given);
+  } catch (const Trap &) {
+    throw trapError();
+  }
+
+  void copy(const region &From, const region &To) override { copyElements(From, To); }
+  void wait() override {}
+
+  std::int64_t read(const region &Value) override {
+    std::int64_t Number = 0;
+    std::memcpy(&Number, Value.data, Value.element_size);
+    return Number;
+  }
+
+  void runAllSteps(Arguments Given) {
+    Variables State(Plan, Given, Arrays, [&](std::uint64_t Bytes) { return allocate(Bytes); });
+    auto Run = [&](const Block &Part) {
+      State.enter(Part, Sizes);
+      runBlock(Part, State.arguments());
     };
-    for (const Step &S : Steps)
-      switch (S.Kind) {
-      case StepKind::Run:
-        State.enter(Plan.Blocks[S.Subject], Sizes);
-        runBlock(Plan.Blocks[S.Subject], State.arguments());
-        break;
-      case StepKind::Swap:
-        State.swap(S.Subject, S.Other);
-        break;
-      case StepKind::Copy:
-        State.reshape(S.Other, State.array(S.Subject));
-        copyElements(State.array(S.Subject), State.array(S.Other));
-        break;
-      case StepKind::Fetch:
-        std::memcpy(&State.integer(S.Other), State.array(S.Subject).data, sizeof(std::int64_t));
-        break;
-      case StepKind::If:
-        if (Holds(S))
-          runSteps(S.Body, State);
-        break;
-      case StepKind::Loop:
-        State.assign(S.Starts, State.evaluate(S));
-        do
-          runSteps(S.Body, State);
-        while (Holds(S));
-        break;
-      }
+    walkOnHost(Plan, State, {Run, copyElements, [&](const region &Value) { return read(Value); }});
   }
 
   /// Nothing is written before all memory is there.
   void runBlock(const Block &Part, Arguments Given) {
-    std::vector<Workspace> Temporaries;
-    for (const std::uint32_t I : Part.Buffers.numbers())
-      Addresses[I] = place(Part, I, Temporaries);
+    place(Part);
+    runStages(Part.Stages, Given);
+  }
 
+  void runStages(Range Stages, Arguments Given) {
     std::size_t AllWords = 0;
-    for (const std::uint32_t I : Part.Stages.numbers())
+    for (const std::uint32_t I : Stages.numbers())
       AllWords += Plan.CpuStages[I].Words;
     Words.resize(AllWords);
     Choices.clear();
     std::uint64_t *Next = Words.data(), ScratchBytes = 0, OwnBytes = 0;
-    for (const std::uint32_t I : Part.Stages.numbers()) {
+    for (const std::uint32_t I : Stages.numbers()) {
       const StageCall &Call =
           Choices
               .emplace_back(Code.choose(I, {Sizes, Addresses, 0}, {Next, Plan.CpuStages[I].Words}))
@@ -121,11 +116,11 @@ private:
     const Workspace Scratch(ScratchBytes), Own(OwnBytes);
 
     Next = Words.data();
-    for (const std::uint32_t I : Part.Stages.numbers()) {
+    for (const std::uint32_t I : Stages.numbers()) {
       Next[ScratchWord] = addressOf(Scratch.data());
       for (const auto &[Index, Word] : Plan.CpuStages[I].Values)
         std::memcpy(Next + Word, Given[Index].value, Plan.parameter(Index).Element.Bytes);
-      runStage(Choices[I - Part.Stages.First], Next, Own.data());
+      runPasses(Choices[I - Stages.First], Next, Own.data());
       Next += Plan.CpuStages[I].Words;
     }
   }
@@ -136,7 +131,7 @@ private:
     return (Call.ThreadBytes + Unit - 1) / Unit * Unit;
   }
 
-  void runStage(const MachineCode::Choice &Chosen, std::uint64_t *OwnWords, std::byte *Own) const {
+  void runPasses(const MachineCode::Choice &Chosen, std::uint64_t *OwnWords, std::byte *Own) const {
     const StageCall &Call = Chosen.Call;
     for (std::uint64_t Pass = 0; Call.Blocks > 0 && Pass < Call.Passes; ++Pass) {
       OwnWords[PassWord] = Pass;
@@ -155,8 +150,10 @@ private:
     }
   }
 
-  std::uint64_t place(const Block &Part, std::uint32_t Index, std::vector<Workspace> &Temporaries) {
+  std::uint64_t placeBuffer(const Block &Part, std::uint32_t Index) {
     const Buffer &B = Plan.Buffers[Index];
+    if (B.Kind == BufferKind::Window)
+      return 0;
     if (B.Kind == BufferKind::Parameter)
       return addressOf(Arrays[B.Index].data);
     if (B.Kind == BufferKind::ValueResult)
@@ -180,18 +177,21 @@ private:
   const MachineCode &Code;
   const std::span<detail::result> Results;
   Lender *const Caller;
-  std::vector<region> Arrays;
-  std::vector<std::int64_t> Sizes;
-  std::vector<std::uint64_t> Addresses, Words;
+  std::vector<std::uint64_t> Words;
   std::vector<MachineCode::Choice> Choices;
-  std::vector<Workspace> Lengths;
+  std::vector<Workspace> Held, Temporaries, Lengths;
 };
 
 } // namespace
 
+error trapError() {
+  return {errc::driver, "it trapped: an assertion failed, or a function left its domain"};
+}
+
 bool runMachineCode(const Image &Plan, const MachineCode &Code, const Origin &Source,
-                    Arguments Given, std::span<detail::result> Results, Lender *Caller) try {
-  Runner(Plan, Code, Results, Caller).launch(Source, Given);
+                    Arguments Given, std::span<detail::result> Results, Lender *Caller,
+                    const Director *Other) try {
+  Runner(Plan, Code, Results, Caller).launch(Source, Given, Other);
   return true;
 } catch (const Trap &) {
   return false;

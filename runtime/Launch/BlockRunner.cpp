@@ -2,6 +2,8 @@
 
 #include "Cuda/Graph.h"
 #include "Cuda/Grid.h"
+#include "DeviceCopy.h"
+#include "Transfer.h"
 
 #include <algorithm>
 #include <cstring>
@@ -33,7 +35,7 @@ BlockRunner::~BlockRunner() {
   Space.Owned.clear();
 }
 
-CUdeviceptr BlockRunner::allocate(std::uint64_t Bytes) {
+std::uint64_t BlockRunner::allocate(std::uint64_t Bytes) {
   LaunchSpace::Piece &New = Space.Owned.emplace_back(LaunchSpace::Piece{0, Bytes, false});
   New.Address = Caller && Bytes > 0 ? Caller->scratch(Bytes) : 0;
   New.IsCallers = New.Address != 0;
@@ -60,13 +62,36 @@ CUdeviceptr BlockRunner::borrow(std::uint64_t Bytes) {
 }
 
 void BlockRunner::prepare(const Block &Part) {
+  place(Part);
+  chooseStages(Part.Stages);
+}
+
+void BlockRunner::runStage(std::uint32_t Index, Arguments Given) {
+  Block Alone;
+  Alone.Stages = {Index, Index + 1};
+  chooseStages(Alone.Stages);
+  run(Alone, Given);
+}
+
+void BlockRunner::copy(const region &From, const region &To) {
+  if (To.size() > 0)
+    copyApart(Queue, From, To);
+}
+
+std::int64_t BlockRunner::read(const region &Value) {
+  std::int64_t Number = 0;
+  download(Queue, Value, {reinterpret_cast<std::byte *>(&Number), Value.element_size});
+  Queue.wait();
+  return Number;
+}
+
+void BlockRunner::place(const Block &Part) {
   for (; !Borrowed.empty(); Borrowed.pop_back())
     Space.Owned[Borrowed.back()].IsSpare = true;
   IsRepeated = std::ranges::count(Prepared, Part.Sizes.First) > 0;
   if (!IsRepeated && !Plan.Steps.empty())
     Prepared.push_back(Part.Sizes.First);
   placeBuffers(Part.Buffers);
-  chooseStages(Part.Stages);
 }
 
 bool BlockRunner::isSmallTemporary(std::size_t Buffer) const {
@@ -97,6 +122,9 @@ void BlockRunner::placeBuffers(Range Buffers) {
       break;
     case BufferKind::ValueResult:
       Address = placeValue(B);
+      break;
+    case BufferKind::Window:
+      Address = 0;
       break;
     }
   }
@@ -172,7 +200,7 @@ void BlockRunner::run(const Block &Part, Arguments Given) try {
   std::uint64_t *Words = Space.Words.data();
   for (const std::uint32_t I : Part.Stages.numbers()) {
     if (Space.Stages[I].Code)
-      runStage(Plan.Stages[I], Space.Stages[I], Given, Words);
+      runPasses(Plan.Stages[I], Space.Stages[I], Given, Words);
     Words += Plan.Stages[I].Words;
   }
 } catch (...) {
@@ -180,8 +208,8 @@ void BlockRunner::run(const Block &Part, Arguments Given) try {
   throw;
 }
 
-void BlockRunner::runStage(const Stage &S, const ChosenStage &Chosen, Arguments Given,
-                           std::uint64_t *Words) {
+void BlockRunner::runPasses(const Stage &S, const ChosenStage &Chosen, Arguments Given,
+                            std::uint64_t *Words) {
   Words[ScratchWord] = Scratch;
   Words[ArenaWord] = Arena;
   Words[FaultRecordWord] = addressOf(Queue.faultRecord());

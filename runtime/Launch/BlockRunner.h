@@ -4,22 +4,27 @@
 #include "Cuda/Stream.h"
 #include "Kernel.h"
 #include "Rules/Lender.h"
-#include "Rules/Preconditions.h"
+#include "Rules/Worker.h"
 
 namespace axle::runtime {
 
 /// Serves one launch, within a turn on the stream, and frees that launch's memory when it ends.
-class BlockRunner {
+class BlockRunner final : public Worker {
 public:
   BlockRunner(Stream &Queue, LaunchSpace &Space, Kernel &Code, std::span<detail::result> Results,
               Lender *Caller)
-      : Queue(Queue), Space(Space), Code(Code), Plan(Code.Plan), Results(Results), Caller(Caller) {}
+      : Worker(Space.Arrays, Space.Sizes, Space.Addresses), Queue(Queue), Space(Space), Code(Code),
+        Plan(Code.Plan), Results(Results), Caller(Caller) {}
   ~BlockRunner();
   BlockRunner(const BlockRunner &) = delete;
   BlockRunner &operator=(const BlockRunner &) = delete;
 
-  /// Memory until the launch ends.
-  CUdeviceptr allocate(std::uint64_t Bytes);
+  std::uint64_t allocate(std::uint64_t Bytes) override;
+  void place(const format::Block &Part) override;
+  void runStage(std::uint32_t Index, Arguments Given) override;
+  void copy(const detail::region &From, const detail::region &To) override;
+  void wait() override { Queue.wait(); }
+  std::int64_t read(const detail::region &Value) override;
 
   /// Needs the block's sizes and arrays in `Space`.
   void prepare(const format::Block &Part);
@@ -44,8 +49,8 @@ private:
   CUdeviceptr placeValue(const format::Buffer &B);
   void chooseStages(format::Range Stages);
   CUdeviceptr recordedArena(std::uint64_t Bytes);
-  void runStage(const format::Stage &S, const ChosenStage &Chosen, Arguments Given,
-                std::uint64_t *Words);
+  void runPasses(const format::Stage &S, const ChosenStage &Chosen, Arguments Given,
+                 std::uint64_t *Words);
 
   const format::Image &Plan;
   const std::span<detail::result> Results;

@@ -39,7 +39,7 @@ void launchOnCpu(Kernel &Code, detail::cpu_call Reference, Arguments Given,
     runReference(Code.Plan, Reference, Code.Source, Given, Results.data());
   }
   if (Generated)
-    throw error(errc::driver, "it trapped: an assertion failed, or a function left its domain");
+    throw trapError();
 }
 
 void copyOnHost(const region &From, const region &To) {

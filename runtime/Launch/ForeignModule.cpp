@@ -39,7 +39,7 @@ void checkEntryArguments(const std::optional<std::vector<std::size_t>> &Wanted,
     throw error(errc::argument, "it takes " + std::to_string(Wanted->size()) + " arguments, not " +
                                     std::to_string(Given.size()));
   for (std::size_t I = 0; I < Given.size(); ++I) {
-    const auto &[Array, Value, Alignment] = Given[I].passed;
+    const auto &[Array, Value, Alignment, WholeRows] = Given[I].passed;
     auto Refuse = [&](const std::string &Why) {
       throw error(errc::argument, "argument " + std::to_string(I + 1) + " " + Why);
     };
@@ -148,7 +148,7 @@ void ForeignModule::launch(Stream &Queue, std::string_view Name, const grid &Sha
     std::vector<void *> Parameters;
     std::uint64_t Bytes = 0;
     for (const detail::tagged_argument &One : Given) {
-      const auto &[Array, Value, Alignment] = One.passed;
+      const auto &[Array, Value, Alignment, WholeRows] = One.passed;
       Parameters.push_back(
           const_cast<void *>(Value ? Value : static_cast<const void *>(&Array.elements.data)));
       if (!Value) {

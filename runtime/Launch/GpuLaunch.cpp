@@ -24,7 +24,7 @@ public:
       : Queue(Queue), Space(Space), Code(Code), Plan(Code.Plan), Given(Given), Results(Results),
         Blocks(Queue, Space, Code, Results, Caller) {}
 
-  void enqueue() {
+  void enqueue(const Director *Other = nullptr) {
     checkArguments(Plan, Given);
     if (Queue.graph())
       checkCapturable(Plan, Given, Blocks.leavesValuesOnDevice());
@@ -32,11 +32,14 @@ public:
     const Block First = Plan.firstBlock();
     evaluateSizes(Plan, First, Given, Space.Arrays, Space.Sizes);
     placeArguments();
-    Blocks.prepare(First);
+    if (!Other)
+      Blocks.prepare(First);
 
     const ProfileScope Timed(&Queue, Code.Source,
                              [&] { return bytesMoved(Plan, Given, Space.Sizes); });
-    if (Plan.Steps.empty())
+    if (Other)
+      (*Other)(Blocks);
+    else if (Plan.Steps.empty())
       Blocks.run(First, Given);
     else
       runSteps(Blocks, Given);
@@ -122,12 +125,13 @@ void useModule(Stream &Queue, const std::shared_ptr<StreamSet> &Users) {
 }
 
 void launchOnGpu(Stream &Queue, Kernel &Code, Arguments Given, std::span<detail::result> Results,
-                 const std::shared_ptr<StreamSet> &Users, Lender *Caller) try {
+                 const std::shared_ptr<StreamSet> &Users, Lender *Caller,
+                 const Director *Other) try {
   Stream::Turn Turn(Queue);
   if (Users)
     useModule(Queue, Users);
   Launch Current(Queue, Queue.Space, Code, Given, Results, Caller);
-  Code.Source.blaming([&] { Current.enqueue(); });
+  Code.Source.blaming([&] { Current.enqueue(Other); });
   if (Current.mustWait()) {
     Queue.wait(); // names the culprit itself, which may be an earlier kernel
     Code.Source.blaming([&] { Current.handBack(); });

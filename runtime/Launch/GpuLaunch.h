@@ -4,13 +4,14 @@
 #include "Cuda/Stream.h"
 #include "Kernel.h"
 #include "Rules/Lender.h"
-#include "Rules/Preconditions.h"
+#include "Rules/Worker.h"
 
 namespace axle::runtime {
 
 /// Fills in \p Results. If the code is a module's, \p Users learns that the stream runs it.
 void launchOnGpu(Stream &Queue, Kernel &Code, Arguments Given, std::span<detail::result> Results,
-                 const std::shared_ptr<StreamSet> &Users = nullptr, Lender *Caller = nullptr);
+                 const std::shared_ptr<StreamSet> &Users = nullptr, Lender *Caller = nullptr,
+                 const Director *Other = nullptr);
 
 /// Within a turn: keeps a module's code loaded for the work that is queued next.
 void useModule(Stream &Queue, const std::shared_ptr<StreamSet> &Users);

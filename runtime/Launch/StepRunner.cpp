@@ -9,7 +9,7 @@
 #include "Control/Recording.h"
 #include "Control/StepTraits.h"
 #include "Control/Variables.h"
-#include "DeviceCopy.h"
+
 #include "Transfer.h"
 
 #include <algorithm>
@@ -101,8 +101,7 @@ private:
 
   void copy(const region &From, const region &To) {
     ++Unguarded;
-    if (To.size() > 0)
-      copyApart(Queue, From, To);
+    Blocks.copy(From, To);
   }
 
   void restore(const Binding &Wanted) {

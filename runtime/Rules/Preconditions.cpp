@@ -16,7 +16,8 @@ bool matches(const Parameter &P, const detail::argument &Given) {
   if (P.Use == Access::value)
     return Given.value != nullptr;
   const region &Elements = Given.array.elements;
-  return !Given.value && static_cast<std::uint32_t>(Elements.rank) == P.Rank &&
+  return !Given.value && P.IsSplit == (Given.whole_rows >= 0) &&
+         static_cast<std::uint32_t>(Elements.rank) == P.Rank &&
          static_cast<std::uint32_t>(Elements.element_size) == P.Element.Bytes;
 }
 
@@ -98,10 +99,12 @@ bool needsCopy(const Image &Plan, Arguments Given, std::size_t In, bool TrustsPl
 
 void evaluateSteps(std::span<const Size> Steps, SizeId First, Arguments Given,
                    std::span<const region> Arrays, std::int64_t *Values) {
-  auto LeafValue = [&](SizeId, const Size &Leaf) {
+  auto LeafValue = [&](SizeId Id, const Size &Leaf) {
     const auto &[Op, A, B, C] = Leaf;
+    if (Op == SizeOp::Extent)
+      return B == 0 && Given[A].whole_rows >= 0 ? Given[A].whole_rows : Arrays[A].extents[B];
     if (Op != SizeOp::Argument)
-      return Op == SizeOp::Extent ? Arrays[A].extents[B] : Arrays[A].strides[B];
+      return Op == SizeOp::Stride ? Arrays[A].strides[B] : Values[Id];
     std::int64_t Value = 0;
     std::memcpy(&Value, static_cast<const std::byte *>(Given[A].value) + B, C);
     return Value;

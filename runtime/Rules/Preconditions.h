@@ -26,7 +26,7 @@ void checkArguments(const format::Image &Plan, Arguments Given);
 bool needsCopy(const format::Image &Plan, Arguments Given, std::size_t In, bool TrustsPlan);
 
 /// Runs an integer program, whose first step has the number \p First, on the values in \p Given and
-/// the extents and strides in \p Arrays.
+/// the extents and strides in \p Arrays. What tells of this rank's share stays as it is.
 void evaluateSteps(std::span<const format::Size> Steps, format::SizeId First, Arguments Given,
                    std::span<const detail::region> Arrays, std::int64_t *Values);
 

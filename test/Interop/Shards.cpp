@@ -22,6 +22,10 @@ AXLE_KERNEL void number_from(index_t first, ax::out<int, 2> x) {
   x = ax::cast<int>(ax::reshape(ax::iota(x.size()), x.extent(0), x.extent(1)) + first);
 }
 
+AXLE_KERNEL index_t ups_and_downs(ax::in<int, 2> x) {
+  return ax::sum(ax::abs(x - ax::roll(x, 1, ax::axis<0>)));
+}
+
 namespace {
 
 int own_rank = 0, rank_count = 0;
@@ -37,6 +41,8 @@ void check_gather(ax::sharded<int, 2> &u) {
   const ax::array<int, 2> whole = u.gather();
   expect(whole.extent(0) == u.extent(0) && whole.extent(1) == u.extent(-1));
   expect(whole.to_vector() == counting(u.size()));
+  expect_same(ax::launch<ups_and_downs>(u),
+              u.size() > 0 ? 2 * u.extent(1) * (u.size() - u.extent(1)) : 0);
 }
 
 TEST(mpi_must_have_begun) {

@@ -4,7 +4,25 @@
 #include <axle/detail/host_array.h>
 #include <axle/parameters.h>
 
+namespace axle {
+template <class T, int R> class sharded;
+
+} // namespace axle
+
 namespace axle::detail {
+
+template <class A> inline constexpr bool is_sharded = false;
+template <class T, int R> inline constexpr bool is_sharded<sharded<T, R>> = true;
+
+/// What a rank passes for an argument of type A.
+template <class A> struct own_part : std::type_identity<A> {};
+template <class A>
+  requires is_sharded<std::remove_cvref_t<A>>
+struct own_part<A> {
+  using type =
+      decltype(std::declval<std::conditional_t<std::is_lvalue_reference_v<A>, A, const A &>>()
+                   .local());
+};
 
 /// Whether an A can be passed for a parameter of type P. If not, one assertion says why, and
 /// the compiler's message has the position.

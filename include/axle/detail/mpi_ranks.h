@@ -6,6 +6,7 @@
 
 #include <memory>
 #include <mpi.h>
+#include <vector>
 
 namespace axle::detail {
 
@@ -89,6 +90,23 @@ public:
     check_mpi(MPI_Bcast(data, bytes, MPI_BYTE, root, group_), "MPI_Bcast");
   }
 
+  void send(const void *data, int bytes, int to) const override {
+    check_mpi(MPI_Isend(data, bytes, MPI_BYTE, to, 0, group_, &pending_.emplace_back()),
+              "MPI_Isend");
+  }
+
+  void receive(void *data, int bytes, int from) const override {
+    check_mpi(MPI_Irecv(data, bytes, MPI_BYTE, from, 0, group_, &pending_.emplace_back()),
+              "MPI_Irecv");
+  }
+
+  void finish() const override {
+    const int status =
+        MPI_Waitall(static_cast<int>(pending_.size()), pending_.data(), MPI_STATUSES_IGNORE);
+    pending_.clear();
+    check_mpi(status, "MPI_Waitall");
+  }
+
 private:
   static int create_key() {
     auto forget = [](MPI_Comm, int, void *kept, void *) -> int {
@@ -102,6 +120,7 @@ private:
   }
 
   MPI_Comm group_ = MPI_COMM_NULL;
+  mutable std::vector<MPI_Request> pending_;
 };
 
 } // namespace axle::detail

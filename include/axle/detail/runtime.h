@@ -25,7 +25,8 @@ struct memory {
 struct argument {
   memory array;
   const void *value = nullptr;
-  int alignment = 1; // of an element
+  int alignment = 1;       // of an element
+  index_t whole_rows = -1; // of a sharded array, of which `array` is this rank's part
 };
 
 /// Where a launch puts one result: a value at the given address, or else a new array.

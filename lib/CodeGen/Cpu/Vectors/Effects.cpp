@@ -5,21 +5,6 @@ using namespace llvm;
 
 namespace axlec::cpu {
 
-static Value *mergeNumbers(Emitter &E, merge How, Value *Old, Value *New) {
-  const bool IsInteger = Old->getType()->isIntOrIntVectorTy();
-  switch (How) {
-  case merge::add:
-    return IsInteger ? E.CreateAdd(Old, New) : E.CreateFAdd(Old, New);
-  case merge::least:
-    return E.CreateBinaryIntrinsic(IsInteger ? Intrinsic::smin : Intrinsic::minimum, Old, New);
-  case merge::largest:
-    return E.CreateBinaryIntrinsic(IsInteger ? Intrinsic::smax : Intrinsic::maximum, Old, New);
-  default:
-    return E.CreateBinaryIntrinsic(How == merge::least_unsigned ? Intrinsic::umin : Intrinsic::umax,
-                                   Old, New);
-  }
-}
-
 Value *mergeElements(Emitter &E, merge How, Value *Old, Value *New) {
   const Values Held = takeApart(E, Old), Offered = takeApart(E, New);
   Values Merged;
