@@ -64,10 +64,16 @@ static void printBuffers(const format::Image &Outline, StringRef Verb, ArrayRef<
 
 static void printExchanges(const format::Image &Outline, const format::Split &S, StringRef Indent,
                            raw_ostream &Out) {
+  auto IsOwn = [&](const format::Window &W) {
+    const format::Buffer &B = Outline.Buffers[Outline.Buffers[W.Buffer].Index];
+    if (B.Lies == format::Spread::ByExtent)
+      return format::Owner{W.Reach, B.WholeRows} == S.DividedBy;
+    return W.Reach == format::RowMap{.Step = SizeTable::One} &&
+           Outline.Splits[B.FirstStage].DividedBy == S.DividedBy;
+  };
   SmallVector<uint32_t> Foreign;
   for (const format::Window &W : S.Windows)
-    if (const format::Buffer &Source = Outline.Buffers[Outline.Buffers[W.Buffer].Index];
-        !W.IsWritten && format::Owner{W.Reach, Source.WholeRows} != S.DividedBy)
+    if (!W.IsWritten && !IsOwn(W))
       Foreign.push_back(W.Buffer);
   printBuffers(Outline, "may need other ranks' rows of", Foreign, Indent, Out);
   printBuffers(Outline, "then gives every rank", S.Collected, Indent, Out);

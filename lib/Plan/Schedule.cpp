@@ -101,11 +101,16 @@ private:
     return Own;
   }
 
-  std::tuple<bool, bool, unsigned, bool, ValueId> urgency(ValueId Root) const {
+  std::tuple<bool, bool, unsigned, bool, bool, ValueId> urgency(ValueId Root) const {
     // Scalar work goes late, when there may be a reduction's last thread to take it. A contraction
-    // goes later still, so that all which meets its results is there for it.
-    return {Graph[Root].UnplacedReaders != 0, Graph[Root].Contracts, Graph[Root].Round,
-            domainOf(Root).empty(), Root};
+    // goes later still, so that all which meets its results is there for it. Likewise what ranks
+    // share comes after the small things that it may wait for.
+    return {Graph[Root].UnplacedReaders != 0,
+            Graph[Root].Contracts,
+            Graph[Root].Round,
+            domainOf(Root).empty(),
+            Graph[Root].AmongRanks.IsDivided,
+            Root};
   }
 
   SmallVector<ValueId> rootsOfElements(const Group &G) const {

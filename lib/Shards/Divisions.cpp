@@ -16,6 +16,7 @@ bool Division::suits(const Division &Other) const {
 void Division::add(const Division &Other) {
   IsDivided |= Other.IsDivided;
   IsInOnePiece |= Other.IsInOnePiece;
+  IsRefused |= Other.IsRefused;
   Axis = Axis ? Axis : Other.Axis;
   Required = Required ? Required : Other.Required;
   Preferred = Preferred ? Preferred : Other.Preferred;
@@ -24,13 +25,22 @@ void Division::add(const Division &Other) {
 Division Divisions::refuse(const Op &O, StringRef Reason) {
   if (!FirstMisfit)
     FirstMisfit = {O.Where, Reason.str()};
-  return {};
+  return {.IsRefused = true};
+}
+
+/// A view that a pass has made has no line, so the first that uses it stands for it.
+void Divisions::locateMisfit(const Division &Of, const Op &O) {
+  if (Of.IsRefused &&
+      (FirstMisfit->Where.File.empty() || FirstMisfit->Where.Line == K.Where.Line) &&
+      !O.Where.File.empty())
+    FirstMisfit->Where = O.Where;
 }
 
 Division Divisions::ofValue(ValueId Id) {
   if (const auto Found = Known.find(Id); Found != Known.end())
     return Found->second;
   Division New = ofNewValue(Id);
+  locateMisfit(New, K[Id]);
   return Known[Id] = std::move(New);
 }
 
@@ -135,8 +145,7 @@ Division Divisions::ofRoot(ValueId Root) {
     Result.IsInOnePiece = K.Cuts[O.Cut - 1].IsInOnePiece;
     Result.Required = K.Cuts[O.Cut - 1].DividedBy;
   }
-  if (FirstMisfit && FirstMisfit->Where.File.empty())
-    FirstMisfit->Where = O.Where;
+  locateMisfit(Result, O);
   return Result;
 }
 

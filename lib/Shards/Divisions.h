@@ -20,6 +20,7 @@ struct Division {
   /// A store must run where its target is, and anything else had better run where it reads.
   std::optional<format::Owner> Required{}, Preferred{};
   bool IsInOnePiece = false;
+  bool IsRefused = false; // or follows from what is
 
   /// Whether a place can write rows of two ranks, which then both compute it.
   bool overlaps() const { return Required && Required->Reach.Low != Required->Reach.High; }
@@ -47,6 +48,7 @@ private:
   Division ofGather(const Op &O);
   Division ofStore(const Op &O);
   Division refuse(const Op &O, llvm::StringRef Reason);
+  void locateMisfit(const Division &Of, const Op &O);
 
   Kernel &K;
   llvm::DenseMap<ValueId, Division> Known;

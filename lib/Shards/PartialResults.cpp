@@ -46,25 +46,23 @@ Function *mergeFunction(llvm::Module &Scalars, merge How, Type *Element) {
                         {Element, Element}, Body);
 }
 
-/// `(scanned, carry, piece, position, first position, captures...)`. The first piece has no carry,
-/// and an exclusive scan no first element.
-Function *carryFunction(const Op &Scan, Type *Int) {
+/// `(element, carry, piece, position, first position, captures...)`. At the start of each piece but
+/// the first it is the carry, or with `Folds` that and the element together.
+Function *carryFunction(const Op &Scan, Type *Int, bool Folds) {
   SmallVector<Type *> Parameters(Scan.Function->getFunctionType()->params());
   Parameters.insert(Parameters.begin() + 2, 3, Int);
   auto Body = [&](IRBuilderBase &B, Function &F) {
-    Value *Own = F.getArg(0), *Carry = F.getArg(1), *HasCarry = B.CreateIsNotNull(F.getArg(2));
+    Value *Own = F.getArg(0), *Carry = F.getArg(1);
+    Value *IsStart = B.CreateICmpEQ(F.getArg(3), F.getArg(4));
+    Value *Carries = B.CreateAnd(B.CreateIsNotNull(F.getArg(2)), IsStart);
     SmallVector<Value *> Operands{Carry, Own};
     append_range(Operands, make_pointer_range(drop_begin(F.args(), 5)));
-    if (!Scan.Exclusive)
-      return callIf(B, HasCarry, Scan.Function, Operands, Own);
-    Value *HasOwn = B.CreateICmpNE(F.getArg(3), F.getArg(4));
-    return callIf(B, B.CreateAnd(HasCarry, HasOwn), Scan.Function, Operands,
-                  B.CreateSelect(HasCarry, Carry, Own));
+    return Folds ? callIf(B, Carries, Scan.Function, Operands, Own)
+                 : B.CreateSelect(Carries, Carry, Own);
   };
-  return helperFunction(
-      *Scan.Function->getParent(),
-      formatv("axle.carry{0}.{1}", int(Scan.Exclusive), Scan.Function->getName()).str(), Scan.Type,
-      Parameters, Body);
+  return helperFunction(*Scan.Function->getParent(),
+                        Folds ? "axle.carry." + Scan.Function->getName().str() : "axle.carried",
+                        Scan.Type, Parameters, Body);
 }
 
 class Exchanger {
@@ -167,6 +165,7 @@ private:
 
   ValueId reduce(const Op &O) { return foldRows(O, totalsOf(O, addCut({}))); }
 
+  /// One pass finds the totals of the pieces, and another scans each from those before it.
   ValueId scan(Op O, const Division &Own) {
     const unsigned Cut = addCut({true, Own.Preferred.value_or(ownerOfRows(O.Extents[O.Axis]))});
     Op Total = O;
@@ -186,20 +185,24 @@ private:
     Before.insert(Before.begin(),
                   {K.Sizes.apply(SizeOp::SMax, K.Sizes.apply(SizeOp::Sub, Number, One), Zero),
                    Shape(O.rank(), Zero)});
-    O.Cut = Cut;
     SmallVector<ValueId> Operands{
-        New.emit(O), New.view(New.emit(Running), Before, O.Extents, O.Where), size(Number),
-        O.Exclusive ? New.emit({.Kind = OpKind::Iota,
-                                .Type = Int,
-                                .Extents = O.Extents,
-                                .Formula = identityMap(O.rank())[O.Axis]})
-                    : size(Zero),
+        O.Operands[0], New.view(New.emit(Running), Before, O.Extents, O.Where), size(Number),
+        New.emit({.Kind = OpKind::Iota,
+                  .Type = Int,
+                  .Extents = O.Extents,
+                  .Formula = identityMap(O.rank())[O.Axis]}),
         size(fact(Cut, PieceFact::First))};
     append_range(Operands, drop_begin(O.Operands));
+    O.Cut = Cut;
+    O.Operands[0] = map(carryFunction(O, Int, /*Folds=*/true), Operands, O.Where);
+    Operands[0] = New.emit(O);
+    if (!O.Exclusive)
+      return Operands[0];
+    // A root, since it means something only in a stage that has these pieces.
     return New.emit({.Kind = OpKind::Materialize,
                      .Type = O.Type,
                      .Extents = O.Extents,
-                     .Operands = {map(carryFunction(O, Int), Operands, O.Where)},
+                     .Operands = {map(carryFunction(O, Int, /*Folds=*/false), Operands, O.Where)},
                      .Cut = Cut,
                      .Where = O.Where});
   }

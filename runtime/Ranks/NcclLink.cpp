@@ -90,8 +90,7 @@ public:
 
   void finish(const Exchange &) override {
     order(Side, Queue.Handle);
-    Api.cuEventRecord(Mark.Handle, Queue.Handle);
-    Api.check(std::exchange(Ordered, CUDA_SUCCESS), "cuStreamWaitEvent");
+    Api.check(std::exchange(Ordered, CUDA_SUCCESS), "cuEventRecord or cuStreamWaitEvent");
   }
 
   bool blocksDevice() const override { return true; }
@@ -130,7 +129,7 @@ private:
 
   Stream &Queue;
   const CudaApi &Api;
-  const Event Mark;
+  const Event Mark; // between exchanges, at the end of the last
   CUstream Side = nullptr;
   CUresult Ordered = CUDA_SUCCESS;
 };

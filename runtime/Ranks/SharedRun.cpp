@@ -41,8 +41,7 @@ public:
     for (const std::size_t I : Moved)
       if (isWritten(Plan.Parameters[I]))
         move(I, AsGiven[I], /*IsBack=*/true);
-    drainLink();
-    All.attempt([&] { Device.wait(); });
+    settle();
   }
 
 private:
@@ -70,13 +69,22 @@ private:
     }
   }
 
+  void settle() {
+    drainLink();
+    All.attempt([&] { Device.wait(); });
+  }
+
+  std::int64_t vote(std::int64_t Own = 0) {
+    BlocksSinceVote = 0;
+    return All.vote(Own).front();
+  }
+
   /// All go the first rank's way, even if their atomic sums have rounded differently.
   std::int64_t decide(const region &Value) {
     drainLink();
     std::int64_t Own = 0;
     All.attempt([&] { Own = Device.read(Value); });
-    BlocksSinceVote = 0;
-    return All.vote(Own).front();
+    return vote(Own);
   }
 
   // Arguments with as many rows must be split alike.
@@ -137,10 +145,9 @@ private:
   }
 
   void reserveMail(std::int64_t Bytes) {
-    drainLink();
+    settle();
     attempt([&] { Kept.Mail->reserve(Bytes); });
-    BlocksSinceVote = 0;
-    All.vote();
+    vote();
   }
 
   template <typename Work>
@@ -167,7 +174,8 @@ private:
       attempt([&] { Last = Schedule(Plan, Part, Device.Sizes, Launch.Layout, OwnRank); });
       reserveMail(Last.MailBytes);
     } else if (++BlocksSinceVote >= MostBlocksBetweenVotes) {
-      reserveMail(0);
+      settle();
+      vote();
     }
     return Last;
   }

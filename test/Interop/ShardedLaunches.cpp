@@ -236,8 +236,10 @@ TEST(a_trap_on_one_rank_is_thrown_on_all) {
   if (is_reference() || !driver_calls_may_fail())
     skip("it would abort");
   std::vector<int> values(20 * rank_count, 8);
-  values[values.size() - 9] = 3;
   ax::sharded<int> x = shard(ax::array<int>(values), split::evenly);
+  ax::launch<halve_evens>(x);
+  values[values.size() - 9] = 3;
+  x = shard(ax::array<int>(values), split::evenly);
   expect_refusal(errc::driver, "halve_evens", [&] { ax::launch<halve_evens>(x); });
 }
 

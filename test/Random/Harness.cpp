@@ -17,11 +17,6 @@
 
 namespace {
 
-std::vector<test_kernel> &kernels() {
-  static std::vector<test_kernel> all;
-  return all;
-}
-
 class worker {
 public:
   worker(const char *device, const char *instructions, std::span<const test_kernel> work,
@@ -115,11 +110,6 @@ std::size_t run_until_failure(std::span<const test_kernel> work, const char *dev
 }
 
 } // namespace
-
-bool add(test_kernel kernel) {
-  kernels().push_back(std::move(kernel));
-  return true;
-}
 
 int main(int argc, char **argv) {
   const int trials = argc > 1 ? std::stoi(argv[1]) : 8;

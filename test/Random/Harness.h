@@ -69,7 +69,15 @@ struct test_kernel {
   void (*launch)(const argument *, outcome &);
 };
 
-bool add(test_kernel kernel);
+inline std::vector<test_kernel> &kernels() {
+  static std::vector<test_kernel> all;
+  return all;
+}
+
+inline bool add(test_kernel kernel) {
+  kernels().push_back(std::move(kernel));
+  return true;
+}
 
 template <class T> inline constexpr kind compared_as = kind::u8;
 template <> inline constexpr kind compared_as<i32> = kind::i32;

@@ -50,7 +50,7 @@ def architecture(seed: int) -> int:
 
 
 def build(
-    options: argparse.Namespace, seed: int, binary: Path, *inputs: Path, for_gpu: bool = False
+    options: argparse.Namespace, seed: int, binary: Path, *inputs: Path | str, for_gpu: bool = False
 ) -> bool:
     flags = ["-s"] if for_gpu else ["--embed-ir", f"--arch=sm_{architecture(seed)}"]
     if seed % 4:  # so that a few thousand elements span many blocks

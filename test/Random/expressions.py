@@ -59,7 +59,7 @@ class Expressions:
             self.other_type: 1.5,
             self.complex_part: 1.5,
             self.scan: 3.5,
-            self.indexed.gather: 2.5,
+            self.indexed.gather: 2.5 * scope.anywhere,
         }
         self.rules = self.selection_rules | {
             self.source: 1,
@@ -74,17 +74,17 @@ class Expressions:
             self.rearranged: 3,
             self.pieces.padded: 2,
             self.pieces.joined: 2,
-            self.pieces.compacted: 0.6,
+            self.pieces.compacted: 0.6 * scope.anywhere,
             self.pieces.along_new_axis: 1.5,
             self.pieces.repeated: 0.7,
             self.pieces.triangle: 0.4,
-            self.pieces.taken: 1.5,
-            self.pieces.swept: 1.5,
+            self.pieces.taken: 1.5 * scope.anywhere,
+            self.pieces.swept: 1.5 * scope.anywhere,
             self.pieces.weighed: 0.3,
-            sorting.sorted: 1.2,
-            sorting.ranked: 0.5,
-            sorting.searched: 0.3,
-            sorting.grouped: 0.3,
+            sorting.sorted: 1.2 * scope.anywhere,
+            sorting.ranked: 0.5 * scope.anywhere,
+            sorting.searched: 0.3 * scope.anywhere,
+            sorting.grouped: 0.3 * scope.anywhere,
         }
 
     def any(self, t: Type, shape: Shape, depth: int) -> Value:

@@ -20,6 +20,13 @@ def declaration(p: Parameter) -> str:
     return f"ax::{p.role}<{element(p)}, {len(p.shape)}> {p.name}"
 
 
+def is_split(p: Parameter, scope: Scope) -> bool:
+    """Whether it is an array whose rows lie along the kernel's first axis."""
+    is_array = p.role not in ("value", "extent") and not p.on_host
+    rows = p.shape[0] if p.shape and p.shape[0].scale else None
+    return is_array and rows is not None and rows.dimension == scope.space[0].dimension
+
+
 def argument(p: Parameter, position: int) -> str:
     if p.role in ("value", "extent"):
         return f"a[{position}].value<{element(p)}>()"
@@ -34,15 +41,20 @@ def description(p: Parameter) -> str:
     return f'{{"{p.name}", role::{p.role}, kind::{kind}, {on_host}, {{{shape}}}}}'
 
 
-def kernel(seed: int, number: int) -> str:
-    scope = Scope(seed, number)
+def kernel(seed: int, number: int, sharded: bool = False) -> str:
+    scope = Scope(seed, number, sharded)
     Statements(scope).write()
     parameters = scope.parameters
     name = f"kernel{number}"
     body = "".join(f"  {line}\n" for line in scope.lines)
-    arguments = ", ".join(argument(p, k) for k, p in enumerate(parameters))
+    arguments = ", ".join(
+        f"rows_of({argument(p, k)})" if sharded and is_split(p, scope) else argument(p, k)
+        for k, p in enumerate(parameters)
+    )
     launch = f"ax::launch<{name}>({arguments})"
-    if scope.lines[-1].startswith("return"):
+    if sharded:
+        launch = f"launch_either_way<{name}>(results, {arguments})"
+    elif scope.lines[-1].startswith("return"):
         launch = f"keep(results, {launch})"
     space = ", ".join(scope.longest[extent.dimension].spelling() for extent in scope.space)
     return (

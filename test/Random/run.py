@@ -3,6 +3,7 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from batches import HERE, build, check_seeds, parser_for, simulated, succeeds
@@ -11,15 +12,20 @@ from generate import program
 HARNESS = ["Harness", "Outcome", "Trial"]
 
 
-def build_harness(options: argparse.Namespace, folder: Path) -> bool:
-    flags = ["-std=c++20", "-O1", "-Wall", "-Wextra", "-I", HERE.parents[1] / "include"]
+def build_objects(
+    options: argparse.Namespace,
+    folder: Path,
+    names: Sequence[str] = HARNESS,
+    more: Sequence[str] = (),
+) -> bool:
+    flags = ["-std=c++20", "-O1", "-Wall", "-Wextra", "-I", HERE.parents[1] / "include", *more]
     inputs = [*HERE.glob("*.h"), *HERE.glob("*.cpp"), *HERE.parents[1].glob("include/axle/**/*.h")]
     changed = max(path.stat().st_mtime for path in inputs)
     return all(
         succeeds(
             f"{path.name}: build", options.cxx, *flags, "-c", HERE / f"{path.stem}.cpp", "-o", path
         )
-        for path in (folder / f"{name}.o" for name in HARNESS)
+        for path in (folder / f"{name}.o" for name in names)
         if not path.exists() or path.stat().st_mtime < changed
     )
 
@@ -47,7 +53,7 @@ def main() -> int:
     parser.add_argument(
         "--for-gpu", type=Path, metavar="FOLDER", help="only build stripped programs, into here"
     )
-    return check_seeds(parser.parse_args(), check_seed, build_harness)
+    return check_seeds(parser.parse_args(), check_seed, build_objects)
 
 
 if __name__ == "__main__":

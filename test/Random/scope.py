@@ -28,7 +28,9 @@ class Parameter:
 
 
 class Scope:
-    def __init__(self, seed: int, number: int) -> None:
+    def __init__(self, seed: int, number: int, sharded: bool = False) -> None:
+        # Weighs the rules that mostly need all rows of a sharded array, and are then refused.
+        self.anywhere = 0.2 if sharded else 1
         self.random = random.Random(f"{seed}/{number}")
         rank = self.random.choices([1, 2, 3, 4, 6], [50, 31, 12, 5, 2])[0]
         dimensions = list(range(rank))

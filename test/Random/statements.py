@@ -35,15 +35,15 @@ class Statements:
             self.loop: 0.5,
             self.variance: 0.3,
             self.local: 1,
-            self.picked_update: 1.3,
+            self.picked_update: 1.3 * self.scope.anywhere,
             self.masked_update: 0.8,
             self.diagonal_update: 0.5,
             self.stores.scatter_extreme: 0.8,
-            self.stores.scatter: 1.3,
+            self.stores.scatter: 1.3 * self.scope.anywhere,
             self.stores.scatter_add: 1.3,
-            self.stores.copy_if: 1.2,
+            self.stores.copy_if: 1.2 * self.scope.anywhere,
             self.stores.counts: 0.6,
-            self.stores.stray_index: 0.6,
+            self.stores.stray_index: 0.6 * self.scope.anywhere,
         }
         self.random.choices(list(kinds), list(kinds.values()))[0]()
 
