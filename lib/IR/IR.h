@@ -110,6 +110,7 @@ bool coversBuffer(const Op &Store, const Op &Value);
 /// What some operations ask of their stages, when ranks share those. Until they have stages,
 /// `SizeOp::OfPiece` has the number of a cut in place of one.
 struct CutRule {
+  size_t Axis = 0; // of their domains, even if they read nothing that is split
   bool IsInOnePiece = false;
   std::optional<format::Owner> DividedBy{};
 };

@@ -142,8 +142,8 @@ Division Divisions::ofRoot(ValueId Root) {
   if (O.is(op::Indexed) && !O.Cut && axisOf(O.Operands[0]))
     refuse(O, "this writes to a sharded array at places that only the data decides");
   if (O.Cut && O.Kind != OpKind::Store) {
-    Result.IsInOnePiece = K.Cuts[O.Cut - 1].IsInOnePiece;
-    Result.Required = K.Cuts[O.Cut - 1].DividedBy;
+    const CutRule &Rule = K.Cuts[O.Cut - 1];
+    Result = {true, Rule.Axis, Rule.DividedBy, Result.Preferred, Rule.IsInOnePiece};
   }
   locateMisfit(Result, O);
   return Result;

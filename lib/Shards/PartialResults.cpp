@@ -84,8 +84,8 @@ public:
       if (!Own.Axis)
         return New.emit(O);
       if (O.is(op::Fold) && O.folds(*Own.Axis))
-        return O.Kind == OpKind::Scan ? scan(O, Own) : reduce(O);
-      return O.Kind == OpKind::Scatter   ? scatter(O)
+        return O.Kind == OpKind::Scan ? scan(O, Own) : reduce(O, *Own.Axis);
+      return O.Kind == OpKind::Scatter   ? scatter(O, *Own.Axis)
              : O.Kind == OpKind::Compact ? filter(O, Own)
                                          : New.emit(O);
     });
@@ -163,11 +163,12 @@ private:
     return New.emit(Fold);
   }
 
-  ValueId reduce(const Op &O) { return foldRows(O, totalsOf(O, addCut({}))); }
+  ValueId reduce(const Op &O, size_t Axis) { return foldRows(O, totalsOf(O, addCut({Axis}))); }
 
   /// One pass finds the totals of the pieces, and another scans each from those before it.
   ValueId scan(Op O, const Division &Own) {
-    const unsigned Cut = addCut({true, Own.Preferred.value_or(ownerOfRows(O.Extents[O.Axis]))});
+    const unsigned Cut =
+        addCut({*Own.Axis, true, Own.Preferred.value_or(ownerOfRows(O.Extents[O.Axis]))});
     Op Total = O;
     Total.Kind = OpKind::Reduce;
     Total.Exclusive = false;
@@ -207,7 +208,7 @@ private:
                      .Where = O.Where});
   }
 
-  ValueId scatter(const Op &O) {
+  ValueId scatter(const Op &O, size_t Axis) {
     if (O.Merges == merge::replace)
       return refuse(O, "this sends the elements of a sharded array to places in one that every "
                        "rank has whole");
@@ -216,7 +217,7 @@ private:
     const ValueId Neutral =
         New.emit({.Kind = OpKind::Constant, .Type = O.Type, .Value = neutralOf(O.Merges, O.Type)});
     Op Local = O;
-    Local.Cut = addCut({true});
+    Local.Cut = addCut({Axis, true});
     Local.Operands[0] = inOwnRow(New.broadcast(Neutral, O.Target), Local.Cut, O.Where);
     Local.Extents = K[Local.Operands[0]].Extents;
     Local.Map = ownRow(Local.Cut, O.Target.size());
@@ -245,7 +246,7 @@ private:
       return refuse(O, "this packs what all ranks select of a sharded array, and does not just "
                        "return it");
     Shape Domain = K[O.Operands[1]].Extents;
-    O.Cut = addCut({true, ownerOfRows(Domain[0])});
+    O.Cut = addCut({0, true, ownerOfRows(Domain[0])});
 
     const ValueId Mask = New.broadcast(O.Operands[2], Domain);
     auto OneIf = [&](IRBuilderBase &B, Function &F) {

@@ -9,7 +9,8 @@ Usage: run.sh [--huge] [--memcheck] [--racecheck] [--all]
   --memcheck   also run under compute-sanitizer's memcheck, with fewer sizes
   --racecheck  the same with racecheck
   --all        all three
-The NIST test runs if \$AXLE_TEST_DATA/nist exists, and the PyTorch test if python3 has torch.
+The NIST test runs if \$AXLE_TEST_DATA/nist exists, the PyTorch test if python3 has torch, and
+those of sharded arrays if there is Open MPI.
 A test fails if it takes more than $seconds_allowed seconds.
 END
 }
@@ -81,6 +82,24 @@ for program in "$here"/execution-*; do
     start "$name.$tool" env "${settings[@]}" compute-sanitizer --tool "$tool" \
       --report-api-errors "$calls" --error-exitcode 1 "$program" --few-sizes
   done
+done
+
+# Ranks that share the GPU talk through MPI, since NCCL refuses them. One alone can use it.
+for program in "$here"/sharded-*; do
+  name=${program##*/}
+  if [[ ! -x $program ]] || ! command -v mpiexec >/dev/null; then
+    skip "$name"
+    continue
+  fi
+  ranks=(mpiexec --allow-run-as-root --oversubscribe --bind-to none --mca btl "self,vader" -n)
+  start "$name" "${ranks[@]}" 3 "$program"
+  if [[ $(ldconfig -p) == *libnccl.so.2* ]]; then
+    start "$name.nccl" env AXLE_NCCL=libnccl.so.2 "${ranks[@]}" 1 "$program"
+  else
+    skip "$name.nccl"
+  fi
+  [[ ${tools[*]} != *memcheck* ]] || start "$name.memcheck" env AXLE_NCCL=off "${ranks[@]}" 2 \
+    compute-sanitizer --error-exitcode 1 "$program" --few-sizes
 done
 wait
 

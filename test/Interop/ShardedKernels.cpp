@@ -84,8 +84,9 @@ AXLE_KERNEL auto binned(ax::in<int> keys, ax::in<float> x, ax::inout<float> tota
 }
 
 AXLE_KERNEL auto filtered(matrix x, ax::in<int> table) {
-  return std::tuple(x[x > 5], table[table > 5], ax::nonzero(ax::flip(x, axis<0>)),
-                    ax::count(x > 5));
+  const auto column = x(slice{}, 0);
+  return std::tuple(column[ax::iota(column.size()) % 3 == 0], x[x > 5], table[table > 5],
+                    ax::nonzero(ax::flip(x, axis<0>)), ax::count(x > 5));
 }
 
 AXLE_KERNEL auto along_rows(ax::in<float, 2> x, ax::in<float, 2> w) {

@@ -62,7 +62,10 @@ int MPI_Allgather(const void *from, int count, MPI_Datatype type, void *to, int 
 
 namespace {
 
-bool uses_nccl() { return std::getenv("AXLE_NCCL") != nullptr; }
+bool uses_nccl() {
+  const char *library = std::getenv("AXLE_NCCL");
+  return library && std::string(library) != "off";
+}
 std::string on_last() { return "on rank " + std::to_string(rank_count - 1); }
 bool is_last() { return own_rank == rank_count - 1; }
 

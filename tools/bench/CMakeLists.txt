@@ -15,6 +15,15 @@ add_executable(axle-sweep harness/Gpu.cpp harness/Timer.cpp)
 axle_add_kernels(axle-sweep SOURCES sweep/Main.cpp)
 target_link_libraries(axle-sweep PRIVATE axle-runtime-headers)
 
+find_package(PkgConfig)
+pkg_check_modules(heat_mpi IMPORTED_TARGET ompi-cxx)
+if(heat_mpi_FOUND)
+  add_executable(axle-bench-heat)
+  axle_add_kernels(axle-bench-heat SOURCES heat/Heat.cpp)
+  target_link_libraries(axle-bench-heat PRIVATE PkgConfig::heat_mpi)
+  target_compile_options(axle-bench-heat PRIVATE -O2)
+endif()
+
 add_subdirectory(peers)
 
 # One folder to copy to a machine that has a GPU and Python, but no LLVM.
