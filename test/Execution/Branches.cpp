@@ -96,3 +96,18 @@ TEST(a_local_array_lives_across_branches) {
   expect_elements(ax::launch<larger>(host<int>{1, 2}, host<int>{3, 4}), {3, 104});
   expect_elements(ax::launch<larger>(host<int>{-1, 9}, host<int>{3, 4}), {0, 100});
 }
+
+AXLE_KERNEL auto grown_enough(ax::in<int> start, int rounds) {
+  const auto u = ax::local<int>(start);
+  for (index_t total = 0;;) {
+    for (int round = 0; round < rounds; ++round)
+      u *= 2;
+    const index_t earlier = std::exchange(total, ax::sum(u));
+    if (total - earlier > 20)
+      return ax::expr<int>(u);
+  }
+}
+
+TEST(an_array_is_returned_past_a_loops_own_variables) {
+  expect_elements(ax::launch<grown_enough>(host<int>{1, 2}, 1), {16, 32});
+}

@@ -116,6 +116,8 @@ static void moveTestsLast(Function &Entry, Simplifier &Passes, bool OnlyInOneBlo
 }
 
 void shapeLoops(Function &Entry, Simplifier &Passes) {
+  // Else what a `return` in a loop gives would be carried round it.
+  Passes.run(Simplifier::Threaded, Entry);
   moveTestsLast(Entry, Passes, /*OnlyInOneBlock=*/true);
   rotateLoops(Entry, Passes);
   moveTestsLast(Entry, Passes, /*OnlyInOneBlock=*/false);

@@ -18,6 +18,7 @@ constexpr StringLiteral Pipelines[] = {
     "loop-simplify,lcssa",
     "sroa<preserve-cfg>",
     "lower-switch,fix-irreducible,loop-simplify,lcssa",
+    "jump-threading,simplifycfg,adce",
 };
 
 /// SCCP keeps a state for each field of each struct value: a megabyte for one map over the widest

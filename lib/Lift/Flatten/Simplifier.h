@@ -21,6 +21,8 @@ public:
     Promote,
     /// Leaves only branches of two ways, and loops with one way in and one way back.
     Reducible,
+    /// Parts the ways that only meet to end lifetimes, and then go on by where they came from.
+    Threaded,
   };
 
   Simplifier();
