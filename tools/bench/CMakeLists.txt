@@ -15,6 +15,19 @@ add_executable(axle-sweep harness/Gpu.cpp harness/Timer.cpp)
 axle_add_kernels(axle-sweep SOURCES sweep/Main.cpp)
 target_link_libraries(axle-sweep PRIVATE axle-runtime-headers)
 
+# The whole programs run through the Python package, from these modules.
+set(modules ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/programs)
+file(MAKE_DIRECTORY ${modules})
+add_custom_target(axle-bench-programs)
+foreach(name Analytics Learning NpFlows NpNetworks NpOthers NpProducts NpSolvers NpStencils Science)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/programs/${name}.cpp)
+  add_custom_command(OUTPUT ${modules}/${name}.axm
+    COMMAND Axle::axlec --emit=module --arch=sm_90 -MD -MF ${name}.d ${source} -o ${modules}/${name}.axm
+    DEPENDS ${source} Axle::axlec DEPFILE ${name}.d VERBATIM)
+  target_sources(axle-bench-programs PRIVATE ${modules}/${name}.axm)
+endforeach()
+add_dependencies(axle-bench axle-bench-programs)
+
 find_package(PkgConfig)
 pkg_check_modules(heat_mpi IMPORTED_TARGET ompi-cxx)
 if(heat_mpi_FOUND)
@@ -38,6 +51,7 @@ add_custom_target(axle-gpu-bench
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR} ${folder}
   COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}/bin ${folder}/lib
   COMMAND ${CMAKE_STRIP} -o ${folder}/bin/axle-bench $<TARGET_FILE:axle-bench>
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${modules} ${folder}/bin/programs
   ${gather_peers}
   VERBATIM)
 add_dependencies(axle-gpu-bench axle-bench)

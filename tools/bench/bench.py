@@ -56,7 +56,7 @@ def parser() -> argparse.ArgumentParser:
     running.add_argument(
         "patterns",
         nargs="*",
-        help="rows such as sum or 'softmax/*', or the groups workloads, sorting, slices, "
+        help="rows such as sum or 'softmax/*', or the groups npbench, programs, workloads, sorting, slices, "
         "elements, shapes, cpu, threads and costs; all by default",
     )
     running.add_argument("--json", type=Path, metavar="FILE", help="store the results")
@@ -65,7 +65,7 @@ def parser() -> argparse.ArgumentParser:
         type=peer_list,
         default=session.PEERS,
         metavar="LIST",
-        help="none, or some of cub (with Thrust), torch, nvcc, loops, numpy and jax; default: all",
+        help="none, or some of cub (with Thrust), torch, nvcc, loops, numpy, jax and cupy; default: all",
     )
     running.add_argument(
         "--build",

@@ -11,13 +11,13 @@ import time
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import compile_costs, python_costs, torch_peer
+from . import compile_costs, python_costs, torch_peer, whole_programs
 from .cpu import CpuBench
 from .native import NativeBench
 from .results import Results, Row, Run
 from .verdicts import CLIFF_GROUPS
 
-PEERS = ("cub", "torch", "nvcc", "loops", "numpy", "jax")
+PEERS = ("cub", "torch", "nvcc", "loops", "numpy", "jax", "cupy")
 
 
 def found_in(path: str, pattern: str) -> str | None:
@@ -45,7 +45,7 @@ def select(rows: list[Row], patterns: list[str]) -> set[str]:
         if not matching:
             raise ValueError(f"no row matches {pattern}")
         chosen += matching
-    needs_copy = any(row.group in CLIFF_GROUPS for row in chosen)
+    needs_copy = any(row.group in (*CLIFF_GROUPS, *whole_programs.PEERS) for row in chosen)
     return {row.name for row in chosen} | ({"copy"} if needs_copy else set())
 
 
@@ -57,17 +57,26 @@ def run_rows(
     run = describe_run(command)
     cccl = folder / "lib" / "libaxle-bench-peers.so" if "cub" in peers else None
     native, cpu = NativeBench(folder, cccl), CpuBench(folder)
-    offered = native.rows(), cpu.rows(), compile_costs.rows(), python_costs.rows()
+    offered = (
+        native.rows(),
+        whole_programs.rows(),
+        cpu.rows(),
+        compile_costs.rows(),
+        python_costs.rows(),
+    )
     names = select([row for rows in offered for row in rows], patterns)
-    gpu_rows, cpu_rows, compile_rows, python_rows = (
+    gpu_rows, program_rows, cpu_rows, compile_rows, python_rows = (
         [x for x in xs if x.name in names] for xs in offered
     )
-    results = Results([run], gpu_rows + cpu_rows + compile_rows + python_rows)
+    results = Results([run], gpu_rows + program_rows + cpu_rows + compile_rows + python_rows)
 
     stages = {"the GPU": native.measure_on_gpu(gpu_rows, run)}
     if gpu_bytes := native.machine.get("gpu_bytes"):
         workloads = results.group("workloads", "sorting")
         stages["PyTorch"] = torch_peer.measure(workloads, run, gpu_bytes, "torch" in peers)
+    stages["whole programs"] = whole_programs.measure(
+        program_rows, run, folder, peers, gpu_bytes or 0
+    )
     stages["the CPU"] = cpu.measure(cpu_rows, run, peers)
     stages["the compilers"] = compile_costs.measure(compile_rows, run, folder, "nvcc" in peers)
     stages["Python"] = python_costs.measure(python_rows, run)
