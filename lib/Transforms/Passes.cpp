@@ -24,6 +24,8 @@ static constexpr Pass Passes[] = {
     {"simplify", "Fold constants, share equal values, drop dead code", onKernel<simplify>},
     {"specialise", "Copy the kernel for a few values of an extent",
      unlessSharded<onKernel<specialise>>},
+    {"keep-factors", "Copy the kernel for large products of computed factors",
+     unlessSharded<onKernel<keepFactors>>},
     {"contract", "Fuse single-use products into sums", onKernel<contract>},
     {"elect-writers", "Let one element write each target of a wide scatter", electWriters},
     {"narrow-scans", "Scan only the bits that are used", narrowScans},

@@ -17,6 +17,9 @@ void simplify(Kernel &K);
 /// temporary.
 void specialise(Kernel &K);
 
+/// Adds a copy of the kernel for large matrix products, in which their factors are stored first.
+void keepFactors(Kernel &K);
+
 /// Fuses a product that has one use into the sum that uses it. Changes rounding, so it runs before
 /// anything is duplicated.
 void contract(Kernel &K);

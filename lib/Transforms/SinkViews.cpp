@@ -34,8 +34,8 @@ struct Demand {
 class ViewSinker {
 public:
   ViewSinker(Kernel &K, llvm::Module &Scalars)
-      : K(K), Scalars(Scalars), New(K), Old(New.Old), Wanted(Old.size()), Reasons(Old.size()),
-        Homes(Old.size()), IsOnlyStored(Old.size(), true) {}
+      : K(K), Scalars(Scalars), New(K), Old(New.Old), Uses(countUses(Old)), Wanted(Old.size()),
+        Reasons(Old.size()), Homes(Old.size()), IsOnlyStored(Old.size(), true) {}
 
   void run() {
     std::vector<unsigned> Costs;
@@ -196,6 +196,14 @@ private:
                                              all_equal(map_range(Wanted[Id], GatherOf))));
   }
 
+  /// Such a map belongs with its sweep, so that only that part is stored.
+  bool takesPartOfState(const Op &O) const {
+    const ValueId State = O.Operands[0];
+    auto Bytes = [&](Type *Of) { return Scalars.getDataLayout().getTypeAllocSize(Of); };
+    return O.Kind == OpKind::Map && O.Operands.size() == 1 && Old[State].Kind == OpKind::Sweep &&
+           Uses[State] == 1 && Bytes(O.Type) < Bytes(Old[State].Type);
+  }
+
   const char *reasonToKeep(ValueId Id, unsigned Cost) {
     const Op &O = Old[Id];
     if (O.Kind == OpKind::View && depthOf(O.Map) > 0 && any_of(Wanted[Id], [&](DemandId D) {
@@ -204,6 +212,8 @@ private:
       return "it lies behind several reshapes that do not undo each other";
     if ((O.Kind != OpKind::Map && O.Kind != OpKind::Gather) || O.rank() == 0 || Wanted[Id].empty())
       return nullptr;
+    if (takesPartOfState(O))
+      return "a later stage reads the sweep";
     if (O.Function && onlyWidens(*O.Function) && Old[O.Operands[0]].Kind == OpKind::Map)
       return nullptr; // its operand takes less memory
     if (isPlacedAfresh(Id))
@@ -440,6 +450,7 @@ private:
   llvm::Module &Scalars;
   Rewriter New;
   const std::vector<Op> &Old;
+  const std::vector<unsigned> Uses;
   std::map<Demand, DemandId> DemandIds;
   std::vector<const Demand *> Demands;
   std::vector<SetVector<DemandId>> Wanted;

@@ -249,3 +249,17 @@ TEST(a_further_fold_stores_no_matrix) {
                     c.elements[at]);
               }));
 }
+
+AXLE_KERNEL auto shifted_product(ax::in<double, 2> a, ax::in<double, 2> b) {
+  return ax::reshape(ax::matmul(a - 1, ax::transpose(ax::abs(b))), -1);
+}
+
+TEST(a_large_product_stores_its_factors_first) {
+  for (const index_t rows : {511, 512}) {
+    const auto a = random_matrix<double>({rows, 3}), b = random_matrix<double>({513, 3});
+    expect_each(ax::launch<shifted_product>(upload(a), upload(b)), rows * 513, [&](index_t at) {
+      return fold(3, 0.0,
+                  [&](index_t k) { return (a(at / 513, k) - 1) * std::abs(b(at % 513, k)); });
+    });
+  }
+}

@@ -139,7 +139,7 @@ def main() -> int:
     parser.add_argument("--gpu", action="store_true", help="PyTorch then makes the arguments")
     parser.add_argument("--shrink", type=int, default=1, help="divides extents, down to a few")
     parser.add_argument("--untimed", action="store_true", help="only check, and fill the caches")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     np.random.seed(1)
     has_failed = False
     for name in options.names or PROGRAMS:

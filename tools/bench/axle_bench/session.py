@@ -45,7 +45,7 @@ def select(rows: list[Row], patterns: list[str]) -> set[str]:
         if not matching:
             raise ValueError(f"no row matches {pattern}")
         chosen += matching
-    needs_copy = any(row.group in (*CLIFF_GROUPS, *whole_programs.PEERS) for row in chosen)
+    needs_copy = any(row.group in CLIFF_GROUPS for row in chosen)
     return {row.name for row in chosen} | ({"copy"} if needs_copy else set())
 
 

@@ -129,7 +129,8 @@ AXLE_KERNEL auto spmv(in<int> starts, in<int> columns, in<double> values, in<dou
 }
 
 /// The length is a power of the radix.
-AXLE_KERNEL expr<complex> stockham_fft(index_t radix, in<complex> x) {
+AXLE_KERNEL expr<complex> stockham_fft(in<complex> x) {
+  constexpr index_t radix = 4;
   auto roots = [](index_t rows, index_t columns, index_t order) {
     return ax::polar(1.0, -2 * std::numbers::pi / double(order) *
                               ax::outer(ax::iota(rows), ax::iota(columns)));

@@ -219,7 +219,7 @@ def spmv(m: Maker) -> Made:
 def stockham_fft(m: Maker) -> Made:
     radix, stages = 4, m.n(12)
 
-    def twin(xp: Namespace, _: Array, y: Array) -> Array:
+    def twin(xp: Namespace, y: Array) -> Array:
         def roots(rows: Array, columns: Array, order: Array) -> Array:
             return xp.exp(-2j * math.pi / order * xp.outer(xp.arange(rows), xp.arange(columns)))
 
@@ -231,4 +231,4 @@ def stockham_fft(m: Maker) -> Made:
             y = (roots(radix, radix, radix) @ turned.reshape(radix, -1)).reshape(-1)
         return y
 
-    return [radix, m.complex(radix**stages)], twin
+    return [m.complex(radix**stages)], twin
