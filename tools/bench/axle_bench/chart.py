@@ -1,4 +1,4 @@
-"""Draws the results as SVG: the workloads against their peers, and the rest against a copy."""
+"""Draws the results as SVG: the programs against their peers, and the rest against a copy."""
 
 from __future__ import annotations
 
@@ -7,16 +7,16 @@ from html import escape
 
 from . import verdicts
 from .results import AXLE, Results, Row
-from .tables import absence, bars_of, case_label, cliff_grid, microseconds, percent
+from .tables import absence, case_label, cliff_grid, microseconds, percent
 
-WIDTH, MARGIN, LINE = 860, 20, 22
+WIDTH, MARGIN, LINE = 900, 20, 18
 # The plot of ratios spans these x, between the names and the times.
 PLOT_LEFT, PLOT_RIGHT = 205, 560
 # The chart brings its own background, so it is legible even where the page's theme is not the
 # reader's. Blue and orange stay apart with any colour blindness.
 STYLE = """
 text { font: 13px Helvetica, Arial, sans-serif; fill: #1f2328 }
-.page { fill: #ffffff } .title { font-size: 15px; font-weight: bold } .miss { font-weight: bold }
+.page { fill: #ffffff } .title { font-size: 15px; font-weight: bold } 
 .note { fill: #59636e } .grid { stroke: #d8dee4 } .even { stroke: #59636e }
 .win { fill: #2f7ed8 } .loss { fill: #e0670f }
 @media (prefers-color-scheme: dark) {
@@ -66,8 +66,8 @@ def cards_of(rows: list[Row], results: Results) -> str:
     return ", ".join(dict.fromkeys(results.runs[row.run].gpu or "" for row in rows))
 
 
-def draw_workloads(canvas: Canvas, results: Results) -> None:
-    rows = [row for row in results.group("workloads") if row.was_attempted()]
+def draw_group(canvas: Canvas, results: Results, group: str) -> None:
+    rows = [row for row in results.group(group) if row.was_attempted()]
     if not rows:
         return
     rows.sort(key=lambda row: -(verdicts.speedup(row) or 0))
@@ -79,7 +79,7 @@ def draw_workloads(canvas: Canvas, results: Results) -> None:
         return PLOT_LEFT + (PLOT_RIGHT - PLOT_LEFT) * (power - low) / (high - low)
 
     canvas.heading(
-        "Axle's speed over that of the fastest peer",
+        f"{verdicts.COMPARED_GROUPS[group]}: Axle's speed over that of the fastest peer",
         f"{cards_of(rows, results)}. Blue is faster and orange slower; the scale is logarithmic.",
     )
     for power in range(low, high + 1):
@@ -91,7 +91,7 @@ def draw_workloads(canvas: Canvas, results: Results) -> None:
     canvas.text(735, "Peer, µs", "end", "note")
     for row in rows:
         canvas.y += LINE
-        canvas.text(MARGIN, row.name)
+        canvas.text(MARGIN, row.name.rpartition("/")[2])
         time, ratio, peer = (
             row.figure(AXLE, "us"),
             verdicts.speedup(row),
@@ -123,27 +123,31 @@ def draw_grid(canvas: Canvas, results: Results, corner: str, *groups: str) -> No
     canvas.text(MARGIN, corner, style="note")
     for k, case in enumerate(cases):
         canvas.text(left + (k + 0.5) * width, case_label(case), "middle", "note")
-    canvas.text(WIDTH - MARGIN, "Bar", "end", "note")
     for operation, rows in grid.items():
         canvas.y += LINE
         canvas.text(MARGIN, operation)
-        canvas.text(WIDTH - MARGIN, bars_of(rows), "end", "note")
         for case, row in rows.items():
             share = verdicts.share_of_copy(row, results.runs[row.run])
-            met, x = bool(share and share.met), left + cases.index(case) * width
-            canvas.box(x + 1, width - 2, "win" if met else "loss", LINE - 2, 0.25 if met else 0.55)
-            label = percent(share) if share else absence(row)
-            canvas.text(x + width / 2, label, "middle", "" if met else "miss")
+            x = left + cases.index(case) * width
+            canvas.box(
+                x + 1,
+                width - 2,
+                "loss",
+                LINE - 2,
+                round(max(1 - share.value / 100, 0), 2) if share else 1,
+            )
+            canvas.text(x + width / 2, percent(share) if share else absence(row), "middle")
     canvas.y += 32
 
 
 def draw(results: Results) -> str:
     canvas = Canvas()
-    draw_workloads(canvas, results)
+    for group in verdicts.COMPARED_GROUPS:
+        draw_group(canvas, results, group)
     if rows := [row for row in results.group(*verdicts.CLIFF_GROUPS) if row.was_attempted()]:
         canvas.heading(
             "Share of a device-to-device copy's bandwidth",
-            f"{cards_of(rows, results)}. Blue meets the bar, and orange misses it.",
+            f"{cards_of(rows, results)}. The darker a cell, the further it is from a copy.",
         )
         draw_grid(canvas, results, "Input", "slices", "elements")
         draw_grid(canvas, results, "Columns", "shapes")

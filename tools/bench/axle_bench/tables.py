@@ -6,6 +6,7 @@ import math
 import re
 import statistics
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from . import verdicts
 from .results import AXLE, Results, Row
@@ -14,22 +15,36 @@ from .verdicts import MIB, Verdict
 NO_FIGURE = "-"
 
 
-def table(header: list[str], body: list[list[str]], text_columns: int = 1) -> str:
-    """Columns after the first `text_columns` are set to the right."""
-    if not body:
-        return ""
-    header, *body = ([cell.replace("|", "\\|") for cell in line] for line in [header, *body])
-    widths = [max(3, *(len(line[k]) for line in [header, *body])) for k in range(len(header))]
-    rule = ["-" * (w - 1) + ("-" if k < text_columns else ":") for k, w in enumerate(widths)]
+@dataclass
+class Table:
+    header: list[str]
+    body: list[list[str]]
+    # Later columns are set to the right.
+    text_columns: int = 1
 
-    def padded(cells: list[str]) -> str:
-        fitted = (
-            cell.ljust(widths[k]) if k < text_columns else cell.rjust(widths[k])
-            for k, cell in enumerate(cells)
-        )
-        return f"| {' | '.join(fitted)} |"
+    def without_bars(self) -> Table:
+        """They are the project's own targets, and tell a reader of the manual nothing."""
+        kept = [k for k, title in enumerate(self.header) if title != "Bar"]
+        header, *body = ([line[k].strip("*") for k in kept] for line in [self.header, *self.body])
+        return Table(header, body, self.text_columns)
 
-    return "\n".join(map(padded, [header, rule, *body]))
+    def __str__(self) -> str:
+        if not self.body:
+            return ""
+        lines = [[cell.replace("|", "\\|") for cell in line] for line in [self.header, *self.body]]
+        widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
+        rule = [
+            "-" * (w - 1) + ("-" if k < self.text_columns else ":") for k, w in enumerate(widths)
+        ]
+
+        def padded(cells: list[str]) -> str:
+            fitted = (
+                cell.ljust(widths[k]) if k < self.text_columns else cell.rjust(widths[k])
+                for k, cell in enumerate(cells)
+            )
+            return f"| {' | '.join(fitted)} |"
+
+        return "\n".join(map(padded, [lines[0], rule, *lines[1:]]))
 
 
 def microseconds(time: float) -> str:
@@ -58,10 +73,32 @@ def time_of(row: Row, who: str) -> str:
     return microseconds(time) if time else absence(row, who)
 
 
-def against_peers(results: Results, *groups: str) -> str:
-    rows = [row for row in results.group(*groups) if row.was_attempted()]
+def peers_of(rows: list[Row]) -> list[str]:
     ran = (who for row in rows for who, each in row.results.items() if not each.skipped)
-    peers = sorted(set(ran) - {AXLE}, key=lambda who: (who == "memcpy", who))
+    return sorted(set(ran) - {AXLE}, key=lambda who: (who == "memcpy", who))
+
+
+def whole_programs(results: Results, group: str) -> Table:
+    rows = [row for row in results.group(group) if row.was_attempted()]
+    peers = peers_of(rows)
+
+    def line(row: Row) -> list[str]:
+        ratio, limit = verdicts.speedup(row), verdicts.limit(row, results.runs[row.run])
+        return [
+            row.name.partition("/")[2],
+            *(time_of(row, who) for who in (AXLE, *peers)),
+            microseconds(limit) if limit else NO_FIGURE,
+            f"{ratio:.2f}" if ratio else NO_FIGURE,
+        ]
+
+    return Table(
+        ["Microseconds", AXLE, *peers, "Limit", "Fastest peer / Axle"], [line(row) for row in rows]
+    )
+
+
+def against_peers(results: Results, *groups: str, torch: str = "torch.compile") -> Table:
+    rows = [row for row in results.group(*groups) if row.was_attempted()]
+    peers = peers_of(rows)
 
     def line(row: Row) -> list[str]:
         time = verdicts.workload_time(row, results.runs[row.run])
@@ -77,11 +114,12 @@ def against_peers(results: Results, *groups: str) -> str:
             else NO_FIGURE,
         ]
 
-    header = ["Microseconds", AXLE, "Bar", *peers, "Fastest peer / Axle", "Extra MiB"]
-    return table(header, [line(row) for row in rows])
+    titles = (torch if who == "torch.compile" else who for who in peers)
+    header = ["Microseconds", AXLE, "Bar", *titles, "Fastest peer / Axle", "Extra MiB"]
+    return Table(header, [line(row) for row in rows])
 
 
-def on_cpu(results: Results) -> str:
+def on_cpu(results: Results) -> Table:
     rows = [row for row in results.group("cpu") if row.was_attempted()]
     everyone = list(dict.fromkeys(who for row in rows for who in row.results))
     body = [
@@ -92,10 +130,10 @@ def on_cpu(results: Results) -> str:
         ]
         for row in rows
     ]
-    return table(["Microseconds on the CPU", *everyone, "Fastest peer / Axle"], body)
+    return Table(["Microseconds on the CPU", *everyone, "Fastest peer / Axle"], body)
 
 
-def by_threads(results: Results) -> str:
+def by_threads(results: Results) -> Table:
     rows = {
         row.name: times for row in results.group("threads") if (times := row.results[AXLE].figures)
     }
@@ -108,7 +146,7 @@ def by_threads(results: Results) -> str:
         ]
         for name, times in rows.items()
     ]
-    return table(["Speed-up by threads", "Microseconds on 1", *counts], body)
+    return Table(["Speed-up by threads", "Microseconds on 1", *counts], body)
 
 
 def cliff_grid(results: Results, *groups: str) -> tuple[list[str], dict[str, dict[str, Row]]]:
@@ -131,7 +169,7 @@ def bars_of(rows: dict[str, Row]) -> str:
     return ", ".join(dict.fromkeys(f"{row.bar:g}%" for row in rows.values()))
 
 
-def cliffs(results: Results, title: str, *groups: str) -> str:
+def cliffs(results: Results, title: str, *groups: str) -> Table:
     def cell(row: Row | None) -> str:
         if not row:
             return NO_FIGURE
@@ -143,7 +181,7 @@ def cliffs(results: Results, title: str, *groups: str) -> str:
         [operation, *(cell(rows.get(case)) for case in cases), bars_of(rows)]
         for operation, rows in grid.items()
     ]
-    return table([title, *map(case_label, cases), "Bar"], body)
+    return Table([title, *map(case_label, cases), "Bar"], body)
 
 
 def python_line(row: Row) -> list[str]:
@@ -154,7 +192,7 @@ def python_line(row: Row) -> list[str]:
         outcome = marked(f"{ours['us']:.2f} us", verdicts.Verdict(ours["us"], peer))
         return [
             what,
-            f"100 elements, of {'CuPy' if library == 'cupy' else 'PyTorch'}",
+            f"100 elements of {'CuPy' if library == 'cupy' else 'PyTorch'}; CuPy {peer:.2f} us",
             outcome,
             f"{peer:.2f} us",
         ]
@@ -220,7 +258,7 @@ def cost_lines(row: Row) -> list[list[str]]:
     return [[what, times, outcome, f"{row.bar:g} times"]]
 
 
-def costs(results: Results) -> str:
+def costs(results: Results) -> Table:
     attempted = [row for row in results.group("costs") if row.was_attempted()]
     body = [line for row in attempted for line in cost_lines(row)]
     if tightest := verdicts.tightest_memory(results):
@@ -228,7 +266,7 @@ def costs(results: Results) -> str:
         what = "Device memory beyond the arguments, at worst"
         outcome = marked(f"{mebibytes(use.value)} MiB", use)
         body.append([what, row.name, outcome, f"{use.bar / MIB:.0f} MiB"])
-    return table(["Cost", "Measured", "Axle", "Bar"], body, text_columns=2)
+    return Table(["Cost", "Measured", "Axle", "Bar"], body, text_columns=2)
 
 
 def names_of(rows: list[Row], results: Results) -> str:
@@ -241,7 +279,7 @@ def names_of(rows: list[Row], results: Results) -> str:
     return ", ".join(names)
 
 
-def gaps(results: Results) -> str:
+def gaps(results: Results) -> Table:
     """What was skipped or failed, and why."""
     reasons: dict[tuple[str, str], list[Row]] = {}
     for row in results.rows:
@@ -250,20 +288,57 @@ def gaps(results: Results) -> str:
                 reason = result.skipped or f"FAILED: {result.failed}"
                 reasons.setdefault((who, reason), []).append(row)
     body = [[who, names_of(rows, results), reason] for (who, reason), rows in reasons.items()]
-    return table(["No figure for", "In", "Why"], body, text_columns=3)
+    return Table(["No figure for", "In", "Why"], body, text_columns=3)
 
 
-def runs(results: Results) -> str:
+def runs(results: Results) -> Table:
     body = []
     for number, run in enumerate(results.runs):
         if rows := [row for row in results.rows if row.run == number and row.was_attempted()]:
             machine = "; ".join(filter(None, [run.gpu, f"{run.cpu}, load {run.load_average:g}"]))
             software = ", ".join(f"{tool} {version}" for tool, version in run.software.items())
             body.append([names_of(rows, results), machine, software, run.date, f"`{run.command}`"])
-    return table(["Rows", "Machine", "Software", "Date", "Command"], body, text_columns=5)
+    return Table(["Rows", "Machine", "Software", "Date", "Command"], body, text_columns=5)
 
 
-def summary(results: Results) -> str:
+def summary(results: Results) -> Table:
+    body = []
+    for group, title in verdicts.COMPARED_GROUPS.items():
+        rows = [row for row in results.group(group) if row.was_attempted()]
+        ratios = sorted((ratio, row.name) for row in rows if (ratio := verdicts.speedup(row)))
+        if not ratios:
+            continue
+        speeds = [ratio for ratio, _ in ratios]
+        shares = [
+            limit / time
+            for row in rows
+            if (time := row.figure(AXLE, "us"))
+            and (limit := verdicts.limit(row, results.runs[row.run]))
+        ]
+        body.append(
+            [
+                f"{title}: {len(rows)}",
+                ", ".join(who for who in peers_of(rows) if who != "memcpy"),
+                f"{statistics.geometric_mean(speeds):.2f}",
+                f"{statistics.median(speeds):.2f}",
+                str(sum(speed < 0.95 for speed in speeds)),
+                f"{speeds[0]:.2f} ({ratios[0][1].rpartition('/')[2]})",
+                f"{statistics.median(shares):.0%}" if shares else NO_FIGURE,
+            ]
+        )
+    header = [
+        "Programs",
+        "Peers",
+        "Geometric mean",
+        "Median",
+        "Under 0.95",
+        "Worst",
+        "Median share of the limit",
+    ]
+    return Table(header, body, text_columns=2)
+
+
+def bars_met(results: Results) -> str:
     def tally(judged: list[Verdict | None]) -> str:
         return f"{sum(bool(each and each.met) for each in judged)} of {len(judged)}"
 
@@ -272,25 +347,18 @@ def summary(results: Results) -> str:
         times = [verdicts.workload_time(row, results.runs[row.run]) for row in rows]
         if any(times):
             sentences.append(f"Axle meets the bar in {tally(times)} workloads.")
-    if ratios := sorted((ratio, row.name) for row in rows if (ratio := verdicts.speedup(row))):
-        (lowest, worst), (highest, best) = ratios[0], ratios[-1]
-        sentences.append(
-            f"It is faster than the fastest peer in {sum(x > 1 for x, _ in ratios)} of "
-            f"{len(ratios)}, and runs at {lowest:.2f} ({worst}) to {highest:.2f} ({best}) times "
-            f"that peer's speed, with a median of {statistics.median(x for x, _ in ratios):.2f}."
-        )
     if rows := [row for row in results.group(*verdicts.CLIFF_GROUPS) if row.was_attempted()]:
         shares = [verdicts.share_of_copy(row, results.runs[row.run]) for row in rows]
         sentences.append(f"{tally(shares)} slices, element types and shapes meet their bars.")
     return "\n".join(sentences)
 
 
-SECTIONS: dict[str, Callable[[Results], str]] = {
+SECTIONS: dict[str, Callable[[Results], Table]] = {
     "runs": runs,
+    "npbench": lambda results: whole_programs(results, "npbench"),
+    "programs": lambda results: whole_programs(results, "programs"),
     "workloads": lambda results: against_peers(results, "baseline", "workloads"),
-    "sorting": lambda results: against_peers(results, "sorting").replace(
-        "torch.compile", "      PyTorch"
-    ),
+    "sorting": lambda results: against_peers(results, "sorting", torch="PyTorch"),
     "cliffs": lambda results: cliffs(results, "Share of a copy", "slices", "elements"),
     "shapes": lambda results: cliffs(results, "Share of a copy, by columns", "shapes"),
     "cpu": on_cpu,
@@ -302,7 +370,8 @@ SECTIONS: dict[str, Callable[[Results], str]] = {
 
 
 def everything(results: Results) -> str:
-    text = "\n\n".join(filter(None, (section(results) for section in SECTIONS.values())))
+    parts = [*(str(section(results)) for section in SECTIONS.values()), bars_met(results)]
+    text = "\n\n".join(filter(None, parts))
     return f"{text}\nFigures in **bold** miss their bars." if "**" in text else text
 
 
@@ -312,7 +381,8 @@ def fill_in(page: str, results: Results) -> str:
     def filled(found: re.Match[str]) -> str:
         if found[1] not in SECTIONS:
             raise ValueError(f"there is no section {found[1]}, only {', '.join(SECTIONS)}")
-        return f"<!-- bench:{found[1]} -->\n\n{SECTIONS[found[1]](results)}\n\n<!-- /bench -->"
+        shown = SECTIONS[found[1]](results).without_bars()
+        return f"<!-- bench:{found[1]} -->\n\n{shown}\n\n<!-- /bench -->"
 
     marks = r"<!-- bench:(\S+) -->(?:(?!<!-- bench:).)*?<!-- /bench -->"
     text, count = re.subn(marks, filled, page, flags=re.DOTALL)

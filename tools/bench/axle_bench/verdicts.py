@@ -9,6 +9,14 @@ from .results import AXLE, Results, Row, Run
 # The card that the workloads' bars are for.
 BARS_CARD = "H100 80GB HBM3"
 CLIFF_GROUPS = ("slices", "elements", "shapes")
+COMPARED_GROUPS = {
+    "npbench": "NPBench",
+    "programs": "Ordinary programs",
+    "workloads": "Building blocks",
+    "sorting": "Sorts and selections",
+}
+# What that card does in a microsecond: a copy's bytes, and multiply-adds on all its lanes.
+BYTES_PER_US, OPERATIONS_PER_US = 3.05e6, 132 * 128 * 1.75e3
 MIB = 1 << 20
 COMPILER_MEMORY_BAR = 1024 * MIB
 
@@ -33,6 +41,16 @@ def speedup(row: Row) -> float | None:
     """How many times as fast as the fastest peer Axle is."""
     time, peer = row.figure(AXLE, "us"), fastest_peer(row)
     return peer[0] / time if time and peer else None
+
+
+def limit(row: Row, run: Run) -> float | None:
+    """The microseconds that the row's least traffic takes, or else its least arithmetic."""
+    moved = row.figure(AXLE, "least_bytes") or row.figure(AXLE, "bytes_moved")
+    if not moved or BARS_CARD not in (run.gpu or ""):
+        return None
+    return max(
+        moved / BYTES_PER_US, (row.figure(AXLE, "least_operations") or 0) / OPERATIONS_PER_US
+    )
 
 
 def workload_time(row: Row, run: Run) -> Verdict | None:
