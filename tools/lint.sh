@@ -16,6 +16,7 @@ find_compilers
 [[ $llvm == "$deps/conda" ]] || apt_install clang-format-22 clang-tidy-22 ||
   die "apt does not offer clang-format-22 and clang-tidy-22"
 pip_install lint ruff==0.17.8 mypy==2.5.0
+find_test_libraries
 find_python_packages
 [[ -e $build/python ]] || configure -DAXLE_BUILD_TESTS=ON "${with_python[@]}"
 
@@ -71,6 +72,8 @@ fi
 tidy built -p "$build" || status=1
 cuda_include=$(sed -n 's/^AXLE_CUDA_INCLUDE_DIR:PATH=//p' "$build/CMakeCache.txt")
 find_dlpack
+mpi_include=$(sed -n 's/^openmpi_INCLUDEDIR:INTERNAL=//p' "$build/CMakeCache.txt")
 tidy standalone -- -std=c++20 -I"$root"/{include,lib,runtime,test/Execution,test/Runtime} \
-  -isystem "$cuda_include" -isystem "$dlpack" -isystem "$deps/python/jaxlib/include" || status=1
+  -isystem "$cuda_include" -isystem "$dlpack" -isystem "$mpi_include" \
+  -isystem "$deps/python/jaxlib/include" || status=1
 exit $status

@@ -76,7 +76,7 @@ private:
 } // namespace
 
 std::optional<Misfit> distribute(Kernel &K, llvm::Module &Scalars) {
-  const std::optional<Misfit> OfSteps = Spreader(K).run();
+  std::optional<Misfit> OfSteps = Spreader(K).run();
   for (Kernel &Part : K.parts())
     if (std::optional<Misfit> Found = exchangePartialResults(Part, Scalars))
       return Found;

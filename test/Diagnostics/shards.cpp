@@ -9,7 +9,7 @@ using matrix = ax::in<float, 2>;
 
 AXLE_KERNEL void transposed(matrix x, ax::out<float, 2> y) {
   y = ax::transpose(x);
-  // CHECK: :[[@LINE-1]]:{{.*}} error: this stores the rows of a sharded array as columns{{.*}}.gather()
+  // CHECK: :[[@LINE-1]]:{{.*}} error: this stores the rows of a sharded array as columns{{.*}}, so each rank would need all rows; pass the array's .gather() instead
 }
 
 AXLE_KERNEL auto product(matrix x, matrix y) {

@@ -42,7 +42,7 @@ def check_seed(options: argparse.Namespace, folder: Path, seed: int) -> bool:
 
     binary = (options.for_gpu or folder) / source.stem
     binary.parent.mkdir(parents=True, exist_ok=True)
-    inputs = [source, *(folder / f"{name}.o" for name in HARNESS)]
+    inputs: list[Path | str] = [source, *(folder / f"{name}.o" for name in HARNESS)]
     inputs += [*mpi_flags("--cflags"), *mpi_flags("--libs")]
     if not build(options, seed, binary, *inputs, for_gpu=bool(options.for_gpu)):
         return False

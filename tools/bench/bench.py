@@ -56,8 +56,8 @@ def parser() -> argparse.ArgumentParser:
     running.add_argument(
         "patterns",
         nargs="*",
-        help="rows such as sum or 'softmax/*', or the groups npbench, programs, workloads, sorting, slices, "
-        "elements, shapes, cpu, threads and costs; all by default",
+        help="rows such as sum or 'softmax/*', or the groups npbench, programs, workloads, "
+        "sorting, slices, elements, shapes, cpu, threads and costs; all by default",
     )
     running.add_argument("--json", type=Path, metavar="FILE", help="store the results")
     running.add_argument(
@@ -65,7 +65,8 @@ def parser() -> argparse.ArgumentParser:
         type=peer_list,
         default=session.PEERS,
         metavar="LIST",
-        help="none, or some of cub (with Thrust), torch, nvcc, loops, numpy, jax and cupy; default: all",
+        help="none, or some of cub (with Thrust), torch, nvcc, loops, numpy, jax and cupy; "
+        "default: all",
     )
     running.add_argument(
         "--build",

@@ -58,7 +58,7 @@ int ncclCommInitRank(void **communicator, int count, unique_id id, int) {
     return invalid_usage;
   auto *group = new MPI_Comm;
   MPI_Comm_dup(MPI_COMM_WORLD, group);
-  *communicator = group;
+  *communicator = static_cast<void *>(group);
   return 0;
 }
 

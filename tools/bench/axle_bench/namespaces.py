@@ -1,4 +1,4 @@
-"""NumPy's names, and a few more, in each array library. A program's one twin is written in these."""
+"""NumPy's names, and a few more, in each array library. A program's twin is written in these."""
 
 from __future__ import annotations
 

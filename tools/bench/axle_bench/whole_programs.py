@@ -46,9 +46,9 @@ def measure(
         return
     alike: dict[tuple[str, ...], list[Row]] = {}
     for row in chosen:
-        peers = (who for who, word in PEERS[row.group].items() if can_run(word, wanted))
+        present = (who for who, word in PEERS[row.group].items() if can_run(word, wanted))
         alike.setdefault(
-            tuple(who for who in peers if (row.name, who) not in TOO_SLOW_TO_COMPILE), []
+            tuple(who for who in present if (row.name, who) not in TOO_SLOW_TO_COMPILE), []
         ).append(row)
     for who, package in ("PyTorch", "torch"), ("JAX", "jax"), ("CuPy", "cupy-cuda13x"):
         if any(who in peers for peers in alike) and (version := installed_version(package)):

@@ -96,7 +96,7 @@ def blur(m: Maker) -> Made:
     w = [v / 64 for v in (1, 6, 15, 20, 15, 6, 1)]
 
     def twin(xp: Namespace, x: Array) -> Array:
-        across = sum(w[k] * x[:, k : k + c] for k in range(7))
+        across: Array = sum(w[k] * x[:, k : k + c] for k in range(7))
         return (sum(w[k] * across[k : k + r] for k in range(7)),)
 
     return [m.normal("float32", r + 6, c + 6), m.out("float32", r, c)], twin

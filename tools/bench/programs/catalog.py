@@ -2,7 +2,7 @@
 
 A program takes a `Maker`, and returns its kernel's arguments and the twin. The twin takes a
 namespace (see `axle_bench.namespaces`) and the arguments that are read. It returns those that are
-written, and then what the kernel returns. Its loops keep their shapes, so that JAX can compile them.
+written, and then what the kernel returns. Its loops keep their shapes, for JAX to compile them.
 """
 
 from __future__ import annotations
