@@ -74,8 +74,9 @@ for program in "$here"/execution-*; do
     # also in programs without Axle. It looks for races within a block, which one thread shows too.
     settings=()
     [[ $tool == racecheck ]] && settings=(AXLE_TEST_ONE_THREAD=1)
-    # It also crashes on a graph's loop node, and takes minutes when the host runs those loops.
-    [[ $tool == racecheck && $name == loops ]] && skip "$name.$tool" && continue
+    # It also crashes on a graph's loop node, where memcheck takes memory for freed whose free is
+    # only queued behind the graph. Both take minutes when the host runs those loops.
+    [[ $name == loops ]] && skip "$name.$tool" && continue
     # The driver answers with an error when it is asked whether a capture blocks the default stream.
     calls=explicit
     [[ $name == guest ]] && calls=no
