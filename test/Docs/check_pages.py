@@ -31,7 +31,8 @@ def printed_by(listing: Listing) -> list[Line]:
 
 
 class Page:
-    def __init__(self, path: Path, folder: Path, simulator: Path) -> None:
+    def __init__(self, path: Path, folder: Path, simulator: Path, is_old: bool) -> None:
+        self.is_old = is_old
         self.path = path
         self.folder = folder
         self.devices = {
@@ -109,7 +110,9 @@ class Page:
             fails = any("error: " in text for _, text in shown)
             # A failure would name the default flags, which the reader has not set.
             settings = {} if fails else {"AXLEC_FLAGS": "--embed-ir"}
-            compare(number, "the command", shown, self.run(number, command, settings, fails))
+            printed = self.run(number, command, settings, fails)
+            if not self.is_old:
+                compare(number, "the command", shown, printed)
 
     def run(self, line: int, command: str, settings: dict[str, str], fails: bool = False) -> str:
         done = subprocess.run(
@@ -142,13 +145,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--simulator", type=Path, required=True, help="libaxle-simulator.so")
     parser.add_argument("--work", type=Path, required=True, help="gets a folder for each page")
+    parser.add_argument("--old", action="store_true", help="let axlec's plans and messages differ")
     parser.add_argument("pages", type=Path, nargs="+", help="Markdown files, or folders of them")
     options = parser.parse_args()
 
     status = 0
     for given in options.pages:
         for path in sorted(given.glob("*.md")) if given.is_dir() else [given]:
-            page = Page(path, options.work / path.stem, options.simulator.resolve())
+            page = Page(path, options.work / path.stem, options.simulator.resolve(), options.old)
             try:
                 print(f"{path.name}: {page.check()} checked")
             except PageError as error:
