@@ -108,6 +108,8 @@ class Page:
                     compare(number, device, shown, self.run(number, command, settings))
                 continue
             fails = any("error: " in text for _, text in shown)
+            if fails and self.is_old:
+                continue  # what was refused may now work
             # A failure would name the default flags, which the reader has not set.
             settings = {} if fails else {"AXLEC_FLAGS": "--embed-ir"}
             printed = self.run(number, command, settings, fails)
