@@ -10,7 +10,8 @@
 namespace {
 
 int own_rank = 0, rank_count = 0;
-std::mt19937_64 splitter; // the same on every rank
+// NOLINTNEXTLINE(bugprone-random-generator-seed): every rank must draw the same splits
+std::mt19937_64 splitter;
 
 /// Whether it passed on all ranks.
 bool passes(const test_kernel &kernel, int number) {
