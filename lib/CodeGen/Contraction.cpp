@@ -4,6 +4,15 @@ using namespace llvm;
 
 namespace axlec {
 
+/// Whether the address is a sum of what changes along the folded axis and what does along others.
+static bool separates(const Stage &S, const Operand &O) {
+  return none_of(O.Quotients, [&](const Quotient &Q) {
+    return Q.Of.dependsOn(S.Axis) && any_of(seq<int>(S.Extents.size()), [&](int Axis) {
+             return Axis != S.Axis && Q.Of.dependsOn(Axis);
+           });
+  });
+}
+
 Contraction::Contraction(const Stage &S, const IndexSpace &Space)
     : Extents(3, Space.size(SizeTable::One)) {
   auto PartOf = [&](size_t Axis) {
@@ -36,7 +45,7 @@ Contraction::Contraction(const Stage &S, const IndexSpace &Space)
     if (Sides[Id] == Both)
       for_each(N.Operands, Use);
     else if (N.Kind == NodeKind::Load && Sides[Id] != 0 && N.Varies == Scope::Element &&
-             S.Operands[N.Index].Quotients.empty())
+             separates(S, S.Operands[N.Index]))
       Streamed[Sides[Id] == 1 << Columns].push_back(Id);
   }
   for (NodeId Id : Reductions)

@@ -20,7 +20,8 @@ public:
 
   /// What a side hands to the function of both. The rows also have what belongs to neither.
   NodeIds Handed[2];
-  /// The loads behind those that change both along the side and along the folded axis, by strides.
+  /// The loads behind those that change both along the side and along the folded axis. A step along
+  /// that moves each place by as much.
   NodeIds Streamed[2];
 
 private:

@@ -82,8 +82,9 @@ public:
   HostInt cacheBytes() { return leaf(SizeOp::CacheBytes, 0); }
   HostInt sharedBytes() { return leaf(SizeOp::SharedBytes, 0); }
   HostInt clusterBlocks() { return leaf(SizeOp::ClusterBlocks, 0); }
-  /// Only a `matmul` may round by this.
+  /// Only a `matmul` may round by these.
   HostInt target() { return leaf(SizeOp::Target, 0); }
+  HostInt arch() { return leaf(SizeOp::Arch, 0); }
 
   format::SizeProgram extract(llvm::ArrayRef<SizeId *> Uses) const { return Table.extract(Uses); }
 

@@ -18,7 +18,10 @@ struct Job {
   size_t Target; // among the kernel's
   std::string Problem{};
 
-  std::string arch() const { return "sm_" + std::to_string(Kernel.Targets[Target]); }
+  std::string arch() const {
+    const std::string Name = "sm_" + std::to_string(Kernel.Targets[Target]);
+    return StringRef(Code.Ptx[Target]).contains(".target " + Name + "a") ? Name + "a" : Name;
+  }
 };
 
 std::string contentsOf(const TemporaryFile &File) {

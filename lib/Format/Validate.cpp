@@ -124,6 +124,7 @@ private:
     case SizeOp::SharedBytes:
     case SizeOp::ClusterBlocks:
     case SizeOp::Target:
+    case SizeOp::Arch:
       return require(Within, "a kernel's size depends on the device");
     default:
       return;

@@ -117,6 +117,16 @@ private:
     return filter_to_vector(G.Roots, [&](ValueId Root) { return !S.Places.at(Root).PerLine; });
   }
 
+  /// Reading such a result again costs less than tiles that must suit a further fold.
+  bool isStoredProduct(ValueId Root) const {
+    auto IsFirstFold = [&](ValueId User) {
+      return K[User].Kind == OpKind::Reduce && none_of(Graph[User].Needs, [&](ValueId Need) {
+               return is_contained(Graph[Root].Successors, Need);
+             });
+    };
+    return K[Root].Factors != factors::none && !all_of(Graph[Root].Successors, IsFirstFold);
+  }
+
   /// The sides with which a group can also fold its results by this root.
   std::optional<Sides> sidesToFoldAcross(const Group &G, ValueId Root) const {
     const Op &O = K[Root];
@@ -125,6 +135,8 @@ private:
         G.AcrossBytes + accumulatorBytes(O) > MostContractedBytes)
       return std::nullopt;
     const SmallVector<ValueId> Inner = rootsOfElements(G);
+    if (any_of(Inner, [&](ValueId Id) { return isStoredProduct(Id); }))
+      return std::nullopt;
     const bool ReadsResults =
         any_of(S.Reads.at(Root), [&](const Read &R) { return is_contained(Inner, R.Source); });
     const std::optional<Sides> Found =

@@ -48,6 +48,7 @@ private:
                                : Leaf.Op == SizeOp::CacheBytes  ? Facts.CacheBytes
                                : Leaf.Op == SizeOp::SharedBytes ? Facts.SharedBytes
                                : Leaf.Op == SizeOp::Target      ? Facts.Target
+                               : Leaf.Op == SizeOp::Arch        ? Facts.Arch
                                                                 : Facts.ClusterBlocks;
       HasChanged |= std::exchange(Values[Id], Now) != Now;
     }

@@ -12,7 +12,7 @@ namespace axle::runtime {
 struct LaunchFacts {
   std::span<const std::int64_t> Sizes;      // the values of the kernel's program
   std::span<const std::uint64_t> Addresses; // by buffer
-  std::uint64_t CacheBytes, SharedBytes = 0, ClusterBlocks = 1, Target = 0;
+  std::uint64_t CacheBytes, SharedBytes = 0, ClusterBlocks = 1, Target = 0, Arch = 0;
 };
 
 /// The values of a variant's sizes of these names.

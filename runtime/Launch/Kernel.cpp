@@ -99,7 +99,7 @@ ChosenStage Kernel::choose(const Device &Gpu, std::size_t Stage,
                            std::span<const std::int64_t> Sizes,
                            std::span<const std::uint64_t> Addresses,
                            std::span<std::uint64_t> Words) {
-  LaunchFacts Facts{Sizes, Addresses, Gpu.CacheBytes, Gpu.MaxSharedBytes, 1, Gpu.Arch};
+  LaunchFacts Facts{Sizes, Addresses, Gpu.CacheBytes, Gpu.MaxSharedBytes, 1, Gpu.Arch, Gpu.Arch};
   if (const auto Above = std::ranges::upper_bound(Plan.Targets, Gpu.Arch);
       Above != Plan.Targets.begin())
     Facts.Target = Above[-1];

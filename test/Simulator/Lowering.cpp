@@ -162,7 +162,12 @@ private:
 
     if (auto *Text = dyn_cast<InlineAsm>(Call.getCalledOperand());
         Text && (Text->getAsmString().empty() || Text->getAsmString().starts_with("prefetch."))) {
+      if (!Call.use_empty())
+        Call.replaceAllUsesWith(Call.getArgOperand(0));
       Call.eraseFromParent();
+    } else if (Text && Text->getAsmString().starts_with("wgmma.")) {
+      passInRecords(Call,
+                    Text->getAsmString().contains(".bf16") ? "asm.wgmma.bf16" : "asm.wgmma.f16");
     } else if (Text && Text->getAsmString().starts_with("red.global.add.v4.f32")) {
       addVector(Call);
     } else if (Text) {

@@ -8,6 +8,7 @@
 
 #include <cinttypes>
 #include <cmath>
+#include <numeric>
 
 /// Lowered code is not optimised, so a return address stands for one call in the IR.
 #define CALL_SITE(Name) (Site{__builtin_return_address(0), Name})
@@ -290,6 +291,60 @@ template <class Factor, class Sum, unsigned Packed, unsigned Halves, unsigned Bl
   }
 };
 
+/// The operands of a `wgmma`, whose factors have the swizzle of 128 bytes.
+template <class Factor> struct GroupProduct {
+  uint64_t Descriptors[2];
+  uint32_t Columns, AreTurned[2];
+  float Sums[128];
+
+  /// The result is there at once, but the factors count as read again at the wait.
+  static void start(const GroupProduct *Own, float *Results) {
+    gather(CALL_SITE("wgmma"), ~0u, 0);
+    const unsigned FirstRow = threads().warpIndex() % 4 * 16 + laneIndex() / 4;
+    const std::array Rows{Own->steps(0, FirstRow), Own->steps(0, FirstRow + 8)};
+    for (unsigned Index = 0; Index < Own->Columns / 4; ++Index) {
+      const auto Column = Own->steps(1, Index / 2 * 8 + laneIndex() % 4 * 2 + Index % 2);
+      for (unsigned Half = 0; Half < 2; ++Half) {
+        const unsigned At = Index / 2 * 4 + 2 * Half + Index % 2;
+        Results[At] =
+            std::inner_product(Column.begin(), Column.end(), Rows[Half].begin(), Own->Sums[At]);
+      }
+    }
+    for (const unsigned Side : {0, 1})
+      threads().thread().ProductsInFlight.back().push_back(Own->addressOf(Side, FirstRow, 0));
+  }
+
+  uint64_t addressOf(unsigned Side, uint64_t Place, uint64_t Step) const {
+    auto Field = [&](unsigned Bit) { return (Descriptors[Side] >> Bit & 0x3fff) * 16; };
+    const uint64_t Line = AreTurned[Side] ? Step : Place, InLine = AreTurned[Side] ? Place : Step;
+    const uint64_t Plain = Field(0) + InLine / 64 * Field(16) + Line / 8 * Field(32) +
+                           Line % 8 * 128 + InLine % 64 * 2;
+    return SharedBase + (Plain ^ Plain / 128 % 8 * 16);
+  }
+
+  std::array<float, 16> steps(unsigned Side, unsigned Place) const {
+    std::array<float, 16> All{};
+    for (unsigned Step = 0; Step < All.size(); ++Step) {
+      Factor Element;
+      std::memcpy(&Element, resolveShared({addressOf(Side, Place, Step), 2, AccessKind::Read}), 2);
+      All[Step] = Element;
+    }
+    return All;
+  }
+};
+
+void commitProducts() { threads().thread().ProductsInFlight.emplace_back(); }
+
+void awaitProducts(uint64_t Pending) {
+  auto &Batches = threads().thread().ProductsInFlight;
+  for (; Batches.size() > Pending + 1; Batches.erase(Batches.begin()))
+    for (const uint64_t Address : Batches.front())
+      resolveShared({Address, 2, AccessKind::Read});
+}
+
+/// Memory is sequentially consistent here, and registers are ready at once.
+void orderNothing() {}
+
 template <unsigned Rank> struct TextureFetch {
   CUtexObject Handle;
   float Point[Rank];
@@ -351,6 +406,12 @@ const Primitive *findPrimitive(std::string_view Name) {
       {"sim.nvvm.mma.m16n8k16.row.col.bf16", Tiles<bfloat16, float, 2, 2, 2>::multiply, 80},
       {"sim.nvvm.mma.m8n8k4.row.col.f64", Tiles<double, double, 1, 1, 1>::multiply, 80},
       {"sim.nvvm.mma.m16n8k8.row.col.f64", Tiles<double, double, 1, 2, 2>::multiply, 90},
+      {"sim.wgmma.f16", GroupProduct<half>::start, 90},
+      {"sim.wgmma.bf16", GroupProduct<bfloat16>::start, 90},
+      {"sim.nvvm.wgmma.commit_group.sync.aligned", commitProducts, 90},
+      {"sim.nvvm.wgmma.wait_group.sync.aligned", awaitProducts, 90},
+      {"sim.nvvm.wgmma.fence.sync.aligned", orderNothing, 90},
+      {"sim.nvvm.fence.proxy.async.shared_cta", orderNothing, 90},
   };
   const Primitive *Found = std::ranges::find(Table, Name, &Primitive::Name);
   return Found == std::end(Table) ? nullptr : Found;

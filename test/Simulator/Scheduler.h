@@ -30,6 +30,8 @@ struct AsyncCopy {
 struct Thread {
   Fiber Context;
   std::vector<AsyncCopy> CopiesInFlight;
+  /// For each batch of products, some shared addresses that it reads. The last is still open.
+  std::vector<std::vector<uint64_t>> ProductsInFlight{1};
   uint64_t ClusterBarriers = 0; // at which it has arrived
 };
 

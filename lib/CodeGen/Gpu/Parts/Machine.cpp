@@ -63,7 +63,7 @@ Int Machine::block() {
          wrap(CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_ctaid_x, {}));
 }
 
-Value *Machine::allocateShared(unsigned Bytes) {
+GlobalVariable *Machine::sharedMemory() {
   constexpr StringLiteral Name = "axle_shared";
   llvm::Module &Code = *Kernel.getParent();
   GlobalVariable *Base = Code.getGlobalVariable(Name);
@@ -73,7 +73,11 @@ Value *Machine::allocateShared(unsigned Bytes) {
                               GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_SHARED);
     Base->setAlignment(Align(16));
   }
-  return offset(Base, std::exchange(SharedBytes, SharedBytes + alignTo(Bytes, 16)));
+  return Base;
+}
+
+Value *Machine::allocateShared(unsigned Bytes) {
+  return offset(sharedMemory(), std::exchange(SharedBytes, SharedBytes + alignTo(Bytes, 16)));
 }
 
 void Machine::barrier() {
@@ -131,55 +135,6 @@ void Machine::copyToShared(Value *To, Value *From, unsigned Bytes) {
   startCopy(To, From, Bytes);
   if (!hasAsyncCopy())
     awaitCopies();
-}
-
-bool Machine::hasTensorCores() { return isAtLeast(FirstTargetWithTensorCores); }
-
-void Machine::startCopyOrClear(Value *To, Value *From, Int Exists) {
-  CreateIntrinsic(Intrinsic::nvvm_cp_async_cg_shared_global_16_s,
-                  {To, From, select(Exists, i32(16), i32(0))});
-}
-
-void Machine::commitCopies() { CreateIntrinsic(Intrinsic::nvvm_cp_async_commit_group, {}); }
-
-void Machine::awaitGroups(unsigned Pending) {
-  CreateIntrinsic(Intrinsic::nvvm_cp_async_wait_group, {getInt32(Pending)});
-}
-
-Values Machine::fieldsOf(Value *Record) {
-  return Values(map_range(seq(Record->getType()->getStructNumElements()),
-                          [&](unsigned Index) { return CreateExtractValue(Record, Index); }));
-}
-
-Values Machine::loadMatrices(Value *Row, bool Turned) {
-  return fieldsOf(CreateIntrinsic(Turned ? Intrinsic::nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16
-                                         : Intrinsic::nvvm_ldmatrix_sync_aligned_m8n8_x4_b16,
-                                  {Row->getType()}, {Row}));
-}
-
-Values Machine::multiplyTiles(factors Format, const Values &A, const Values &B,
-                              const Values &Sums) {
-  constexpr unsigned FirstTargetWithLargeDoubleTiles = 90;
-  if (Format == factors::doubles && !isAtLeast(FirstTargetWithLargeDoubleTiles)) {
-    Values All;
-    for (unsigned Half : {0, 1}) {
-      Values Own{Sums[2 * Half], Sums[2 * Half + 1]};
-      for (unsigned Step : {0, 1})
-        Own = fieldsOf(CreateIntrinsic(Intrinsic::nvvm_mma_m8n8k4_row_col_f64,
-                                       joined({A[Half + 2 * Step], B[Step]}, Own)));
-      append_range(All, Own);
-    }
-    return All;
-  }
-  Values Operands = joined(A, B);
-  if (Format == factors::halves)
-    for (Value *&Pair : Operands)
-      Pair = CreateBitCast(Pair, FixedVectorType::get(getHalfTy(), 2));
-  return fieldsOf(
-      CreateIntrinsic(Format == factors::halves    ? Intrinsic::nvvm_mma_m16n8k16_row_col_f32_f32
-                      : Format == factors::bfloats ? Intrinsic::nvvm_mma_m16n8k16_row_col_bf16
-                                                   : Intrinsic::nvvm_mma_m16n8k8_row_col_f64,
-                      joined(Operands, Sums)));
 }
 
 void Machine::prefetch(Value *Address) {

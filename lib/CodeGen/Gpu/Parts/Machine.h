@@ -8,6 +8,7 @@
 namespace axlec {
 
 inline constexpr unsigned WarpSize = 32, FirstTargetWithTensorCores = 80;
+inline constexpr unsigned GroupSize = 4 * WarpSize, TargetWithGroupProducts = 90;
 
 /// Writes the body of one GPU kernel.
 class Machine : public KernelWriter {
@@ -71,6 +72,26 @@ public:
   /// for 16-bit floats and 8 for doubles.
   Values multiplyTiles(factors Format, const Values &A, const Values &B, const Values &Sums);
 
+  /// All down to `awaitProducts` need this. Such code runs on no later GPU.
+  bool hasGroupProducts();
+  /// A factor of 16 steps in shared memory. It lies in lines of 128 bytes, in which the pieces of
+  /// 16 change places by `swizzled`. Turned, the lines are steps and hold 64 places, and the next
+  /// 64 are `PanelBytes` further. Otherwise the lines are places.
+  struct Factor {
+    llvm::Value *First;
+    bool IsTurned;
+    unsigned PanelBytes;
+  };
+  static Int swizzled(Int Line, Int Byte) { return Line * 128 + (Byte ^ Line % 8 * 16); }
+  /// Lets products see what this thread has put in shared memory, once a barrier has followed.
+  void offerToProducts();
+  /// A group of four warps starts to add products of 64 rows to the sums, as one batch. Each warp
+  /// has 16 rows, laid out as in `multiplyTiles`. Only this and `awaitProducts` may use the result.
+  Values startProducts(factors Format, llvm::ArrayRef<std::array<Factor, 2>> Steps, Values Sums);
+  /// Waits for all batches but the last so many. With none left, the sums that it returns are
+  /// ready.
+  Values awaitProducts(unsigned Pending, Values Sums);
+
   /// Asks for the cache line to be brought into L2.
   void prefetch(llvm::Value *Address);
 
@@ -103,6 +124,7 @@ private:
   Values shuffle(llvm::Intrinsic::ID Kind, const Values &Elements, Int Operand, int Clamp);
 
   bool isAtLeast(unsigned Wanted);
+  llvm::GlobalVariable *sharedMemory();
 
   const unsigned Target;
   unsigned NextTarget = UINT_MAX;

@@ -1,6 +1,6 @@
 // While a team folds one slab of each side from shared memory, the next is on its way to registers.
 // The maps of a side run once for each of its elements, between there and shared memory.
-#include "TileWork.h"
+#include "SlabStream.h"
 
 #include "CodeGen/Packing.h"
 #include "CodeGen/Scalars/LineTable.h"
@@ -57,6 +57,8 @@ public:
         Along(M.fromHost(runsAlongFold(Code.S, Code.Space, Work.Form, Side)) != 0) {
     for (NodeId Id : Handed)
       Offsets.push_back(std::exchange(Offset, Offset + slabBytesOf(Code.S, Work.Shape, Side, Id)));
+    for (NodeId Id : Streamed)
+      Streams.emplace_back(Work, Id);
     // With more threads than runs, some repeat the work of others but store nothing.
     const unsigned Count = Length * Depth / Width, Threads = Work.Shape.Threads;
     for (unsigned First = 0; First < Count; First += Threads) {
@@ -70,8 +72,8 @@ public:
           if (Code.S.Nodes[Id].Varies == Scope::Line)
             Code.evaluate(Id, F);
       }
-      for (NodeId Id : Streamed)
-        Addresses.push_back(Code.addressOf(Id, frameOf(Runs.back(), M.i64(0), 0)));
+      for (SlabStream &Stream : Streams)
+        Stream.add(frameOf(Runs.back(), M.i64(0), 0));
     }
     Stores = Count < Threads ? Work.Thread < Count : M.truth(true);
   }
@@ -79,28 +81,32 @@ public:
   /// The slab must lie within the axis, or start at 0.
   Values fetch(Int Start) {
     Values Units;
-    for (auto [Index, First] : enumerate(Addresses)) {
-      const NodeId Id = Streamed[Index % Streamed.size()];
-      const AtLine Line(M, Code.S.Nodes[Id].Where);
-      Value *Address = M.offset(First, Start * Code.strideBytes(Id, Code.S.Extents.size() - 1));
-      append_range(Units, loadUnits(M, Code.S.Nodes[Id].Type, Width,
-                                    [&](unsigned At) { return M.offset(Address, At); }));
+    for (const SlabStream &Stream : Streams) {
+      const Node &N = Code.S.Nodes[Stream.Id];
+      const AtLine Line(M, N.Where);
+      for (Value *Address : Stream.addressesFrom(Start))
+        append_range(
+            Units, loadUnits(M, N.Type, Width, [&](unsigned At) { return M.offset(Address, At); }));
     }
     return Units;
   }
 
   void park(ArrayRef<Value *> &Units, Int Start, Value *Slabs) {
-    std::vector<std::vector<Values>> Computed; // for each run and node
+    std::vector<Frames> OfRuns;
     for (const Run &Own : Runs) {
-      Frames Elements;
+      Frames &Elements = OfRuns.emplace_back();
       for (unsigned Lane : seq(Width))
         Elements.emplace_back(frameOf(Own, Start, Lane)).Shared = &Own.Fixed[Lane];
-      for (NodeId Id : Streamed) {
+    }
+    for (NodeId Id : Streamed)
+      for (Frames &Elements : OfRuns) {
         const Values Raw =
             take(Units, Width * bytesOf(Code.S, Id) / byteSize(M, Units[0]->getType()));
         for (auto [F, Each] : zip_equal(Elements, fromUnits(M, Raw, Code.S.Nodes[Id].Type, Width)))
           F.Known[Id] = Each;
       }
+    std::vector<std::vector<Values>> Computed; // for each run and node
+    for (Frames &Elements : OfRuns) {
       std::vector<Values> &OfRun = Computed.emplace_back();
       for (NodeId Id : Handed)
         OfRun.emplace_back(map_range(Elements, [&](Frame &F) { return Code.evaluate(Id, F); }));
@@ -171,7 +177,7 @@ private:
   std::optional<Int> Stores;
   std::vector<Run> Runs;
   SmallVector<unsigned> Offsets;
-  Values Addresses; // for each run and streamed load, in the slab that starts at 0
+  std::vector<SlabStream> Streams;
 };
 
 class RegisterTiles {

@@ -8,9 +8,10 @@
 namespace axlec {
 
 struct TileShape {
-  unsigned Sides[2]; // rows and columns
-  unsigned Threads;  // of a team: a warp, or a whole block
-  unsigned Depth;    // of the slabs in which the operands pass through shared memory
+  unsigned Sides[2];     // rows and columns
+  unsigned Threads;      // of a team: a warp, or a whole block
+  unsigned Depth;        // of the slabs in which the operands pass through shared memory
+  bool InGroups = false; // see `foldInGroups`
 
   /// Rows of results stay aligned, and start in different banks.
   unsigned pitch() const { return Sides[1] + 4; }
@@ -56,6 +57,8 @@ bool foldsProducts(const Stage &S, const Contraction &Form);
 std::optional<factors> tensorFormat(const Stage &S, const Contraction &Form);
 /// With so many slabs in flight or in use.
 void foldOnTensorCores(const TileWork &Work, unsigned Slabs);
+/// The same by `Machine::startProducts`, with a depth of 64 and a warp for each 16 rows.
+void foldInGroups(const TileWork &Work, unsigned Slabs);
 unsigned tensorSlabBytes(const Stage &S, const Contraction &Form, const TileShape &Shape);
 
 } // namespace axlec

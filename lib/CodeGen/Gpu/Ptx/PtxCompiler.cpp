@@ -38,9 +38,13 @@ bool isSupportedTarget(uint32_t Target) {
   return Target >= 75 && Known->isCPUStringValid("sm_" + std::to_string(Target));
 }
 
-static constexpr StringLiteral NewerPtx = "axle.ptx81";
+static constexpr StringLiteral NewerPtx = "axle.ptx81", ExactTarget = "axle.exact";
 
 void requireNewerPtx(llvm::Module &Code) { Code.setModuleFlag(llvm::Module::Max, NewerPtx, 1); }
+
+void requireExactTarget(llvm::Module &Code) {
+  Code.setModuleFlag(llvm::Module::Max, ExactTarget, 1);
+}
 
 /// LLVM picks the target's lowest PTX version, which the oldest drivers load. Only these targets
 /// start below 8.1: sm_88 came later than its number suggests.
@@ -54,9 +58,11 @@ PtxCompiler::PtxCompiler(unsigned Target, const llvm::Module &Code, const CodeGe
     : Target(Target), Options(Options) {
   TargetOptions Settings;
   Settings.AllowFPOpFusion = FPOpFusion::Strict; // every fma was decided in the array IR
-  Machine.reset(nvptx().createTargetMachine(deviceTriple(), "sm_" + std::to_string(Target),
-                                            ptxFeature(Target, Code), Settings, std::nullopt,
-                                            std::nullopt, CodeGenOptLevel::Default));
+  const std::string Name =
+      "sm_" + std::to_string(Target) + (Code.getModuleFlag(ExactTarget) ? "a" : "");
+  Machine.reset(nvptx().createTargetMachine(deviceTriple(), Name, ptxFeature(Target, Code),
+                                            Settings, std::nullopt, std::nullopt,
+                                            CodeGenOptLevel::Default));
 }
 
 void PtxCompiler::optimize(llvm::Module &Code) {

@@ -10,6 +10,9 @@ namespace axlec {
 /// Marks code that needs PTX 8.1, as vector atomics and parameters beyond 4 KiB do.
 void requireNewerPtx(llvm::Module &Code);
 
+/// Marks code that runs on GPUs of its target alone, as that for sm_90a does.
+void requireExactTarget(llvm::Module &Code);
+
 class PtxCompiler {
 public:
   /// The target must be supported.

@@ -21,6 +21,11 @@ struct ColumnsGeometry {
 /// For each line, scratch memory holds the total of each phase, and then the parts' totals of one.
 unsigned slotBytesOf(const Stage &S) { return alignTo(largestFoldGroup(S), 16); }
 
+/// Stores that do not need the last folds go with those, which saves a sweep.
+bool storesWhileFolding(const Stage &S) {
+  return all_of(effectsOf(S, true), [&](NodeId Id) { return S.Nodes[Id].Depth < S.Phases; });
+}
+
 class ColumnsSkeleton {
 public:
   ColumnsSkeleton(StageCode &Code, const Variant &Shape, const ColumnsGeometry &Grid)
@@ -45,10 +50,11 @@ public:
     Int Finishes = isPass(S.Phases) & (Part == 0);
     for (auto [Phase, Nodes] : enumerate(foldGroups(S))) {
       Folds Fold(Code, Nodes, Uniform);
+      const bool Finishing = Phase + 1 == S.Phases && storesWhileFolding(S);
       Values Totals = M.update(isPass(Phase), joined(Fold.blanks(Width), {M.truth(false)}),
-                               [&] { return foldPhase(Fold); });
+                               [&] { return foldPhase(Fold, Finishing ? Effects : NodeIds{}); });
       const Int HasTotals = M.wrap(Totals.pop_back_val());
-      if (Phase + 1 == S.Phases && Effects.empty())
+      if (Finishing)
         Finishes = HasTotals;
       else
         Totals = share(Fold, Totals, HasTotals, Phase);
@@ -56,7 +62,7 @@ public:
         Fold.bind(Fold.setOf(Totals, Lane), F);
     }
 
-    if (!Effects.empty())
+    if (!storesWhileFolding(S))
       M.when(isPass(S.Phases) & HasLines & (Place < TeamSize), [&] { storeElements(); });
     M.when(Finishes & HasLines & (Place == 0), [&] {
       for (Frame &F : Lines)
@@ -149,11 +155,11 @@ private:
   Int firstRow() { return Part.wide() * TeamSize + Place; }
   Int rowStep() { return Parts.wide() * TeamSize; }
 
-  Values foldRows(Folds &Fold) {
-    const NodeIds Inputs = inputsOf(S, Fold.Nodes);
+  Values foldRows(Folds &Fold, const NodeIds &Stores) {
+    const NodeIds Inputs = inputsOf(S, to_vector(concat<const NodeId>(Fold.Nodes, Stores)));
     const Frames OfLines = hoisted(Inputs);
     return foldEvery(Fold, firstRow(), Length, rowStep(), Rows, [&](ArrayRef<Int> At) {
-      const std::vector<Frames> Fetched = fetch(Inputs, OfLines, At);
+      std::vector<Frames> Fetched = fetch(Inputs, OfLines, At);
       Values All;
       for (unsigned Lane : seq(Width)) {
         Frames Column;
@@ -161,6 +167,9 @@ private:
           Column.push_back(Row[Lane]);
         append_range(All, Fold.overFrames(Column));
       }
+      if (!Stores.empty())
+        for (Frames &Row : Fetched)
+          Code.commit(Stores, Row);
       return All;
     });
   }
@@ -196,8 +205,8 @@ private:
   }
 
   /// The totals, and whether this is the block whose first members have them.
-  Values foldPhase(Folds &Fold) {
-    const Values OfBlock = foldInTeam(Fold, TeamSize, [&] { return foldRows(Fold); });
+  Values foldPhase(Folds &Fold, const NodeIds &Stores) {
+    const Values OfBlock = foldInTeam(Fold, TeamSize, [&] { return foldRows(Fold, Stores); });
     return M.update(Parts > 1, joined(OfBlock, {M.truth(true)}), [&] {
       M.when(HasLines & (Place == 0),
              [&] { store(Fold, OfBlock, scratch(S.Phases), Count * Part + FirstLine); });
@@ -293,7 +302,7 @@ void offerWithWidth(Offers &Offered, StringRef Name, unsigned Width, HostInt Gai
   const HostInt Parts = max(max(ForSpeed, ceilDiv(Steps, MostSteps)), 1);
 
   V.Blocks = Groups * Parts;
-  V.Passes = select(Parts > 1, S.Phases + !effectsOf(S, true).empty(), 1);
+  V.Passes = select(Parts > 1, S.Phases + !storesWhileFolding(S), 1);
   V.Applies = Length > 0 && V.Blocks <= INT32_MAX && (Parts == 1 || Groups <= ArenaCounters);
   if (Width > 1)
     V.Applies = V.Applies && V.Space.allowsVectorsOfLines(Width);

@@ -122,16 +122,26 @@ private:
     Variant &V = addOnTensorCores("wide_tensor_tiles", Wide, Tuned.WideTensorSlabs);
     V.IsPreferred =
         gains(Wide, 5) && tilesOf(Wide) * Batches >= Tuned.LeastWideTensorTiles && Length >= 1024;
+
+    const TileShape Square{{128, 128}, 2 * GroupSize, 64, /*InGroups=*/true};
+    addOnTensorCores("group_tiles", Square, 3).IsPreferred = gains(Square, 40);
+    const TileShape Long{{128, 256}, 2 * GroupSize, 64, /*InGroups=*/true};
+    addOnTensorCores("wide_group_tiles", Long, 4).IsPreferred =
+        gains(Long, 5) && tilesOf(Long) * Batches >= Tuned.LeastWideTensorTiles && Length >= 1024;
   }
 
   Variant &addOnTensorCores(StringRef Name, const TileShape &Shape, unsigned Slabs) {
     Variant &V = add(Name, Shape, Slabs * tensorSlabBytes(S, Form, Shape),
                      Tuned.WantedTensorThreads / Shape.Threads, [=](const TileWork &Work) {
-                       if (Work.Code.M.hasTensorCores())
-                         foldOnTensorCores(Work, Slabs);
+                       Machine &M = Work.Code.M;
+                       if (Shape.InGroups ? M.hasGroupProducts() : M.hasTensorCores())
+                         (Shape.InGroups ? foldInGroups : foldOnTensorCores)(Work, Slabs);
                      });
-    V.Applies = V.Applies && Offered.Host.target() >= FirstTargetWithTensorCores;
-    V.BlocksToFit = 256 / V.Threads;
+    const HostInt Target = Offered.Host.target();
+    V.Applies = V.Applies &&
+                (Shape.InGroups ? Target == TargetWithGroupProducts && Offered.Host.arch() == Target
+                                : Target >= FirstTargetWithTensorCores);
+    V.BlocksToFit = Shape.InGroups ? 256 / Shape.Sides[1] : 256 / V.Threads;
     return V;
   }
 

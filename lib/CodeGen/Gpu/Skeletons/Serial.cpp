@@ -75,12 +75,7 @@ private:
 
   Values advance(MutableArrayRef<Frame> Vector, Values States) {
     for (Frame &F : Vector)
-      for (auto [Id, State] : zip_equal(Sweeps, States)) {
-        Values Arguments{State};
-        for (NodeId Operand : drop_begin(S.Nodes[Id].Operands))
-          Arguments.push_back(Code.evaluate(Operand, F));
-        F.Known[Id] = State = Code.call(S.Nodes[Id], Arguments);
-      }
+      States = advanceSweeps(Code, Sweeps, States, F);
     Code.commit(Effects, Vector);
     return States;
   }
@@ -94,6 +89,17 @@ private:
 };
 
 } // namespace
+
+Values advanceSweeps(StageCode &Code, ArrayRef<NodeId> Sweeps, Values States, Frame &F) {
+  for (auto [Id, State] : zip_equal(Sweeps, States)) {
+    const Node &N = Code.S.Nodes[Id];
+    Values Arguments{State};
+    for (NodeId Operand : drop_begin(N.Operands))
+      Arguments.push_back(Code.evaluate(Operand, F));
+    F.Known[Id] = State = Code.call(N, Arguments);
+  }
+  return States;
+}
 
 void offerSerial(Offers &Offered) {
   // Small blocks spread few lines over many multiprocessors.

@@ -173,12 +173,13 @@ void offerShort(Offers &Offered) {
   const HostInt AtOnce = V.Threads / Runs;
   const HostInt Wanted = min(Space.count() / Tuned.WantedShortBlocks, Neighbours) / AtOnce;
   const HostInt Rounds = min(max(Wanted, 1), V.Items / RunLength);
+  const bool StoresScan =
+      !nodesOf(Offered.S, NodeKind::Scan).empty() && !effectsOf(Offered.S, true).empty();
   const ShortGeometry Grid{{V.Space, Offered.S.Extents.size() - 2, AtOnce * Rounds},
                            Runs,
                            RunLength,
                            select(HasRows, min(Length, V.Threads), 1),
-                           Offered.Cost <= Tuned.MostPairedCost &&
-                               nodesOf(Offered.S, NodeKind::Scan).empty()};
+                           Offered.Cost <= Tuned.MostPairedCost && !StoresScan};
 
   V.Applies = Length > 0 && Runs <= V.Threads && Space.isAffineAsUsual();
   // A team shuffles for each scan and again for what folds it, where a thread's run does both at

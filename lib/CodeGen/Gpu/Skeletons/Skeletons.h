@@ -14,6 +14,9 @@ namespace axlec {
 /// already computed.
 void emitMapPart(StageCode &Code, const Variant &Shape, Int Index, const Frame *Uniform);
 
+/// Takes the sweeps' states past one element, whose frame gets the new ones.
+Values advanceSweeps(StageCode &Code, llvm::ArrayRef<NodeId> Sweeps, Values States, Frame &F);
+
 /// For each thread of a map that adds into vectors.
 unsigned itemsOfAddingMap(const Stage &S);
 

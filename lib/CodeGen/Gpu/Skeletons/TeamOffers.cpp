@@ -105,6 +105,9 @@ void offerTeams(Offers &Offered) {
     emitWith(Resident, {One, Teams.Size, One, One}, /*HandsOn=*/true);
   }
   Vector.BlocksToFit = isLightStore(Offered) && !IsLarge ? 4 : 0;
+  // There are as many bands as three blocks on each multiprocessor take at once.
+  if (Offered.S.Bands && !StoresInBands && Offered.Cost <= 32)
+    Vector.BlocksToFit = 3;
 }
 
 } // namespace axlec

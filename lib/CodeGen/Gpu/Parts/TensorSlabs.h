@@ -1,0 +1,81 @@
+// How the factors of a matrix product get to the tensor cores. Slabs lie in shared memory as they
+// usually do in global memory, so that they can be copied without passing through registers. Steps
+// past the end hold zeros.
+#pragma once
+
+#include "SlabStream.h"
+
+namespace axlec {
+
+/// How one side's slab lies in shared memory: in lines along its faster axis.
+struct SlabLayout {
+  SlabLayout(const Stage &S, const Contraction &Form, const TileShape &Shape,
+             Contraction::Part Side);
+
+  Int offsetOf(Int Place, Int Step) const;
+
+  const factors Format;
+  const unsigned Bytes;
+  NodeId Source; // the factor, if possible before it was widened
+  const bool IsAlongFold;
+  const bool IsSwizzled; // as a `Machine::Factor` is; other lines are padded
+  const unsigned Length, Lines, Pitch;
+  bool IsLoaded = false;
+};
+
+class TensorSide {
+public:
+  /// Takes its room in each slab from `Offset` on.
+  TensorSide(const TileWork &Work, Contraction::Part Side, unsigned &Offset);
+
+  void copyVectors(Int From, llvm::Value *Slab);
+  /// For what is computed, or lies otherwise than usual.
+  void copyElements(Int From, llvm::Value *Slab);
+
+  const SlabLayout Layout;
+  const unsigned Start;
+  Int InVectors;
+
+private:
+  /// The place and the step of this thread's vector, when the team takes those from `First` on.
+  std::pair<Int, Int> locate(unsigned First) const;
+
+  const TileWork &Work;
+  StageCode &Code;
+  Machine &M;
+  const Contraction::Part Side;
+  const unsigned Vector;
+  std::optional<SlabStream> Stream; // of the thread's vectors, if the factor is loaded
+};
+
+/// A ring of slabs, each with both sides.
+class TensorSlabs {
+  unsigned SlabBytes = 0;
+
+public:
+  TensorSlabs(const TileWork &Work, unsigned Count);
+
+  llvm::Value *at(Int Slab) const { return M.offset(Work.Memory, Slab * SlabBytes); }
+  Int after(Int Slab) const { return select(Slab == Count - 1, Slab.like(0), Slab + 1); }
+  /// As one group of copies. Both sides must be in vectors.
+  void startCopies(Int From, Int Slab);
+
+  /// Leaves the tile's results. `FoldCopied` does all the work if both sides are in vectors, and
+  /// otherwise `FoldSlab` adds one slab at a time. Each warp has the results of a part of the tile,
+  /// laid out as in `multiplyTiles`.
+  void fold(std::array<unsigned, 2> Lengths, std::array<Int, 2> Corner,
+            llvm::function_ref<Values(const Values &)> FoldCopied,
+            llvm::function_ref<Values(Int, const Values &)> FoldSlab);
+
+  const unsigned Count;
+  TensorSide Sides[2];
+
+private:
+  Values foldComputed(const Values &Zeros,
+                      llvm::function_ref<Values(Int, const Values &)> FoldSlab);
+
+  const TileWork &Work;
+  Machine &M;
+};
+
+} // namespace axlec
