@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 
 # A version in project() would become that of a parent project that has none.
 project(Axle LANGUAGES CXX)
-set(AXLE_VERSION 0.1.0)
+set(AXLE_VERSION 0.2.0)
 set(axle_summary "NumPy-like array code in C++20, fused and run on NVIDIA GPUs")
 
 option(AXLE_WERROR "Treat warnings as errors" OFF)

@@ -30,7 +30,7 @@ add_library(axle-runtime STATIC
     Ranks/Agreement.cpp Ranks/Exchange.cpp Ranks/MpiLink.cpp Ranks/NcclLink.cpp Ranks/Partition.cpp
     Ranks/SameLaunch.cpp Ranks/Schedule.cpp Ranks/SharedRun.cpp
     Reference/Eager.cpp Reference/Launch.cpp Reference/Sort.cpp
-    Rules/Capture.cpp Rules/Preconditions.cpp Rules/Signature.cpp
+    Rules/Buffers.cpp Rules/Capture.cpp Rules/Preconditions.cpp Rules/Signature.cpp
     $<TARGET_OBJECTS:axle-format-objects>)
 set_target_properties(axle-runtime PROPERTIES OUTPUT_NAME axle EXPORT_NAME static_runtime)
 # With its symbols visible, shared libraries that each hold a copy all end up using the first.

@@ -130,7 +130,7 @@ inline std::string text_of(const description::stage &stage, int multiprocessors)
 }
 
 template <auto F, class Signature = decltype(F)> struct describer {
-  template <class... As> static description run(As &&...) {
+  template <const image **, class... As> static description run(As &&...) {
     static_assert(sizeof(Signature) == 0, "describe takes a function marked AXLE_KERNEL");
     return {};
   }
@@ -138,22 +138,25 @@ template <auto F, class Signature = decltype(F)> struct describer {
 
 template <auto F, class Result, class... Ps, bool Noexcept>
 struct describer<F, Result (*)(Ps...) noexcept(Noexcept)> {
-  template <class... As> static description run([[maybe_unused]] As &&...arguments) {
+  template <const image **Here, class... As>
+  static description run([[maybe_unused]] As &&...arguments) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression)
     static_assert(sizeof(kernel<F>) > 0); // axlec compiles the kernels that this is made for
     if constexpr (launcher<F>::template check<As...>()) {
 #ifndef __AXLE_TRACE__
-      return run_passed(passed<std::remove_cvref_t<Ps>>(std::forward<As>(arguments))...);
+      return run_passed(*Here ? **Here : image_of(kernel<F>{}),
+                        passed<std::remove_cvref_t<Ps>>(std::forward<As>(arguments))...);
 #endif
     }
     __builtin_trap();
   }
 
 #ifndef __AXLE_TRACE__
-  static description run_passed(const passed<std::remove_cvref_t<Ps>> &...given) {
+  static description run_passed(const image &code,
+                                const passed<std::remove_cvref_t<Ps>> &...given) {
     const argument arguments[sizeof...(Ps) > 0 ? sizeof...(Ps) : 1] = {given.describe()...};
     description_builder builder;
-    describe_kernel(image_of(kernel<F>{}), arguments, sizeof...(Ps), builder);
+    describe_kernel(code, arguments, sizeof...(Ps), builder);
     return std::move(builder.result);
   }
 #endif
@@ -179,8 +182,9 @@ inline std::string description::to_string() const {
 
 /// What `launch<F>(arguments...)` would run on the current device. It checks the arguments and
 /// loads the code as that launch would, but runs nothing and touches no element.
-template <auto F, class... As> [[nodiscard]] description describe(As &&...arguments) {
-  return detail::describer<F>::run(std::forward<As>(arguments)...);
+template <auto F, class... As, const detail::image **Here = &detail::image_here<F>>
+[[nodiscard]] description describe(As &&...arguments) {
+  return detail::describer<F>::template run<Here>(std::forward<As>(arguments)...);
 }
 
 } // namespace axle

@@ -65,7 +65,7 @@ void run_entry(module_state *loaded, stream_state *stream, std::string_view name
 
 } // namespace detail
 
-/// Kernels to launch by name, on a GPU. Any thread may use a module, on any device. It can be moved
+/// Kernels to launch by name. Any thread may use a module, on any device. It can be moved
 /// but not copied. Destroying it waits for its launches, unless a graph still needs its code.
 class module {
 public:

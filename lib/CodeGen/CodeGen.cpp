@@ -15,11 +15,6 @@ std::optional<CodeGenFailure> buildImages(ArrayRef<Plan> Plans, const Module &Pr
   CompilerPool Pool;
   for (auto [Kernel, P, Image] : enumerate(Plans, Images)) {
     Image = P.Outline;
-    Image.Features = {std::string(format::GridsFeature)};
-    if (!Image.Blocks.empty())
-      Image.Features.emplace_back(format::StepsFeature);
-    if (any_of(Image.Parameters, std::mem_fn(&format::Parameter::IsSplit)))
-      Image.Features.emplace_back(format::ShardsFeature);
     startGpuStages(P, Context, Kernel, Options, Image, Pool);
     ForCpu.start(P, Context, Kernel, Image, Pool);
   }

@@ -1,9 +1,9 @@
 #include "CompilerPool.h"
+#include "IR/Limits.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Verifier.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/ProgramStack.h"
 
 using namespace llvm;
@@ -13,7 +13,6 @@ namespace {
 
 /// Both bound the memory: a build may run many compilers at once, and large kernels go one by one.
 constexpr unsigned MostThreads = 8, LargeInstructions = 20000;
-constexpr unsigned StackBytes = 512U << 20; // LLVM recurses along chains of values
 
 ThreadPoolStrategy fewThreads() {
   ThreadPoolStrategy Strategy = hardware_concurrency(MostThreads);
@@ -30,28 +29,6 @@ std::string bitcodeOf(const llvm::Module &Code, bool KeepsOrderOfUses) {
   return Bitcode;
 }
 
-template <typename Unit> static void runOn(Unit &Code, TargetMachine *Machine, StringRef Pipeline) {
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager Components;
-  ModuleAnalysisManager Modules;
-  PassBuilder Builder(Machine);
-  Builder.registerModuleAnalyses(Modules);
-  Builder.registerCGSCCAnalyses(Components);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerLoopAnalyses(Loops);
-  Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
-  PassManager<Unit> Passes;
-  cantFail(Builder.parsePassPipeline(Passes, Pipeline));
-  Passes.run(Code, std::get<AnalysisManager<Unit> &>(std::tie(Functions, Modules)));
-}
-
-void runPasses(llvm::Module &Code, TargetMachine *Machine, StringRef Pipeline) {
-  runOn(Code, Machine, Pipeline);
-}
-
-void runPasses(Function &Code, StringRef Pipeline) { runOn(Code, nullptr, Pipeline); }
-
 Error verifyGenerated(const llvm::Module &Code) {
   std::string Problem;
   raw_string_ostream Out(Problem);
@@ -67,8 +44,9 @@ void CompilerPool::start(const llvm::Module &Code, size_t Kernel, Compiler Compi
   if (Work.Problem = toString(verifyGenerated(Code)); !Work.Problem.empty())
     return;
   Work.Bitcode = bitcodeOf(Code, true);
-  const auto Done = Threads.async(
-      [&Work] { runOnNewStack(StackBytes, [&] { Work.Problem = toString(compile(Work)); }); });
+  const auto Done = Threads.async([&Work] {
+    runOnNewStack(limits::StackBytes, [&] { Work.Problem = toString(compile(Work)); });
+  });
   if (Code.getInstructionCount() > LargeInstructions)
     Done.wait();
 }

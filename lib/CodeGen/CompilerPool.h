@@ -39,9 +39,6 @@ private:
 
 std::string bitcodeOf(const llvm::Module &Code, bool KeepsOrderOfUses);
 
-void runPasses(llvm::Module &Code, llvm::TargetMachine *Machine, llvm::StringRef Pipeline);
-void runPasses(llvm::Function &Code, llvm::StringRef Pipeline);
-
 llvm::Error verifyGenerated(const llvm::Module &Code);
 
 } // namespace axlec

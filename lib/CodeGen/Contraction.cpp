@@ -53,11 +53,9 @@ Contraction::Contraction(const Stage &S, const IndexSpace &Space)
 }
 
 void Contraction::place(ElementCode &Code, Part Which, Int Index, Frame &F) const {
-  for (size_t Axis : reverse(Axes[Which])) {
-    const Int Rest =
-        Axis == Axes[Which].front() ? Index.like(0) : Code.divide(Index, Code.Space.extent(Axis));
-    F.Position[Axis] = std::exchange(Index, Rest) - Rest * Code.M.fromHost(Code.Space.extent(Axis));
-  }
+  for (size_t Axis : reverse(Axes[Which]))
+    F.Position[Axis] =
+        Axis == Axes[Which].front() ? Index : Code.peel(Index, Code.Space.extent(Axis));
 }
 
 } // namespace axlec

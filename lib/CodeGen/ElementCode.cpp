@@ -26,12 +26,16 @@ Int ElementCode::divide(Int Dividend, HostInt Divisor) {
   return M.wrap(M.CreateTrunc(Product >> 64, M.getInt64Ty())) >> M.fromHost(Shift);
 }
 
+Int ElementCode::peel(Int &Number, HostInt Divisor) {
+  const Int Rest = divide(Number, Divisor);
+  return std::exchange(Number, Rest) - Rest * M.fromHost(max(Divisor, 1));
+}
+
 SmallVector<Int, 3> ElementCode::unravel(Int Index, size_t Rank) {
   SmallVector<Int, 3> Position(Rank, Index);
   for (size_t Axis = Rank; Axis-- > 1;) {
-    const Int Quotient = divide(Index, Space.extent(Axis));
-    Position[Axis] = Index - Quotient * M.fromHost(max(Space.extent(Axis), 1));
-    Position[Axis - 1] = Index = Quotient;
+    Position[Axis] = peel(Index, Space.extent(Axis));
+    Position[Axis - 1] = Index;
   }
   return Position;
 }

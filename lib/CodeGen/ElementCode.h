@@ -48,6 +48,8 @@ public:
 
   /// Of a number that is not negative. A divisor below 1 counts as 1.
   Int divide(Int Dividend, HostInt Divisor);
+  /// Divides the number, and returns the remainder.
+  Int peel(Int &Number, HostInt Divisor);
   /// The position along the first `Rank` axes of the element that comes at `Index` among them.
   llvm::SmallVector<Int, 3> unravel(Int Index, size_t Rank);
   Frame frameAt(Int Index, const Frame &Shared) {

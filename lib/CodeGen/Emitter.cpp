@@ -102,4 +102,11 @@ Values Emitter::loop(Int Begin, Int End, Int Step, const Values &Initial,
   return Final;
 }
 
+void Emitter::forEach(Int Begin, Int End, Int Step, function_ref<void(Int)> Body) {
+  loop(Begin, End, Step, {}, [&](Int Index, const Values &) {
+    Body(Index);
+    return Values{};
+  });
+}
+
 } // namespace axlec

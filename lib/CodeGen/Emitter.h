@@ -94,6 +94,8 @@ public:
                 llvm::function_ref<Values(const Values &)> Body);
   Values loop(Int Begin, Int End, Int Step, const Values &Initial,
               llvm::function_ref<Values(Int, const Values &)> Body);
+  /// One that carries nothing.
+  void forEach(Int Begin, Int End, Int Step, llvm::function_ref<void(Int)> Body);
 
   llvm::Value *offset(llvm::Value *Pointer, Int Bytes) {
     return CreatePtrAdd(Pointer, Bytes.wide());

@@ -23,6 +23,8 @@ bool isSameForAllLines(const Stage &S, const Node &N);
 /// A rough count of instructions for each element.
 unsigned elementCost(const Stage &S);
 
+inline unsigned bytesOf(const Stage &S, NodeId Id) { return bytesOnDevice(S.Nodes[Id].Type); }
+
 unsigned accumulatorBytes(const Stage &S, llvm::ArrayRef<NodeId> Nodes);
 
 } // namespace axlec

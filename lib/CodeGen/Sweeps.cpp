@@ -22,6 +22,13 @@ unsigned largestFoldGroup(const Stage &S) {
   return Bytes;
 }
 
+unsigned bytesOfPartials(const Stage &S) {
+  unsigned Bytes = 0;
+  for (const NodeIds &Nodes : foldGroups(S))
+    Bytes += alignTo(accumulatorBytes(S, Nodes), 16);
+  return Bytes;
+}
+
 /// Walks down from `Wanted` through what must be computed for each element, and calls `Stops` on
 /// each node once.
 static void walkInputs(const Stage &S, ArrayRef<NodeId> Wanted, function_ref<bool(NodeId)> Stops) {
@@ -65,11 +72,9 @@ static NodeIds worthKeeping(const Stage &S, const std::vector<bool> &Known,
     return Found;
   };
   auto Bytes = [&](const NodeIds &Nodes) {
-    const DataLayout &Layout =
-        find_if(S.Nodes, [](const Node &N) { return N.Function; })->Function->getDataLayout();
     uint64_t Total = 0;
     for (NodeId Id : Nodes)
-      Total += std::max<uint64_t>(Layout.getTypeAllocSize(S.Nodes[Id].Type), 4);
+      Total += std::max<uint64_t>(bytesOnDevice(S.Nodes[Id].Type), 4);
     return Total;
   };
   NodeIds Computed = Frontier(false), Loaded = Frontier(true);

@@ -11,6 +11,9 @@ std::vector<NodeIds> foldGroups(const Stage &S);
 /// The bytes of its accumulators.
 unsigned largestFoldGroup(const Stage &S);
 
+/// What a part of a line leaves of all groups, each aligned to 16.
+unsigned bytesOfPartials(const Stage &S);
+
 /// Sweep `k` runs the scans of earlier phases again. It then folds phase `k + 1`, or if it is the
 /// last, stores.
 struct Sweep {

@@ -194,12 +194,13 @@ Expected<std::string> fingerprintKernels(const Options &Given, const Installatio
   // Those of AXLEC_FLAGS and CXX are on no command line.
   const CodeGenOptions CodeGen = codeGenOptions(Given);
   const auto Sets = map_range(CodeGen.InstructionSets, [](auto Set) { return int(Set); });
-  const std::string Flags =
-      formatv("{0} {1:$[,]} {2}{3}{4}{5}{6} {7} {8:$[,]} {9:$[,]} {10} {11} {12:$[,]}",
-              AXLE_VERSION, iterator_range(CodeGen.Targets), CodeGen.FastMath, CodeGen.LineInfo,
-              CodeGen.EmbedIR, CodeGen.SmallTiles, Given.EmbedCubins, CodeGen.Sabotage,
-              iterator_range(Given.ClangFlags), iterator_range(Given.HostFlags),
-              expectedToOptional(Files.libdevice()).value_or(""), Read->Hash, Sets);
+  const std::vector<unsigned> Tuned = CodeGen.Tuned.values();
+  const std::string Flags = formatv(
+      "{0} {1:$[,]} {2}{3}{4}{5}{6} {7} {8:$[,]} {9:$[,]} {10} {11} {12:$[,]} {13:$[,]}",
+      AXLE_VERSION, iterator_range(CodeGen.Targets), CodeGen.FastMath, CodeGen.LineInfo,
+      CodeGen.EmbedIR, CodeGen.SmallTiles, Given.EmbedCubins, CodeGen.Sabotage,
+      iterator_range(Given.ClangFlags), iterator_range(Given.HostFlags),
+      expectedToOptional(Files.libdevice()).value_or(""), Read->Hash, Sets, iterator_range(Tuned));
   Out << "#pragma axle kernels " << MD5::hash(arrayRefFromStringRef(Flags)).digest() << '\n';
   return Text;
 }

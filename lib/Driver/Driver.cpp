@@ -1,5 +1,6 @@
 // Decides which steps the command line asks for, and leaves no output behind if one fails.
 #include "Driver.h"
+#include "IR/Limits.h"
 
 #include "Compile.h"
 #include "Configuration.h"
@@ -20,9 +21,6 @@ using namespace llvm;
 
 namespace axlec {
 namespace {
-
-/// The passes recurse over expressions. Only the pages that they touch cost memory.
-constexpr unsigned StackBytes = 512U << 20;
 
 std::string objectNameOf(StringRef Source) { return (sys::path::stem(Source) + ".o").str(); }
 
@@ -254,7 +252,7 @@ int runDriver(ArrayRef<const char *> Arguments) {
   install_fatal_error_handler(exitWithError);
   std::signal(SIGXFSZ, SIG_IGN); // the write then fails as on a full disk
   int Status = 0;
-  llvm::thread Worker(std::optional<unsigned>(StackBytes),
+  llvm::thread Worker(std::optional<unsigned>(limits::StackBytes),
                       [&] { Status = parseAndRun(Arguments); });
   Worker.join();
   return Status;

@@ -1,4 +1,5 @@
 #include "EmitCpp.h"
+#include "Format/ModuleFile.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

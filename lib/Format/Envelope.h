@@ -12,9 +12,9 @@ namespace axle::format {
 /// Raised only if fields and features cannot express a change.
 inline constexpr std::uint32_t Version = 2;
 
-/// 64-bit FNV-1a.
-inline std::uint64_t checksum(std::string_view Bytes) {
-  std::uint64_t Hash = 0xcbf29ce484222325;
+/// 64-bit FNV-1a. It may go on from that of earlier bytes.
+inline std::uint64_t checksum(std::string_view Bytes = {},
+                              std::uint64_t Hash = 0xcbf29ce484222325) {
   for (char Byte : Bytes)
     Hash = (Hash ^ static_cast<unsigned char>(Byte)) * 0x100000001b3;
   return Hash;

@@ -9,6 +9,7 @@
 
 #include <axle/detail/protocol.h>
 
+#include <array>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -255,11 +256,9 @@ template <typename Steps, typename Visitor> void forEachStep(Steps &&All, const 
   }
 }
 
-/// What a runtime must know of in order to run an image. A field that it may ignore needs none.
-inline constexpr std::string_view GridsFeature = "grids";   // stages that are grids on a GPU
-inline constexpr std::string_view StepsFeature = "steps";   // loops, branches and fetches
-inline constexpr std::string_view ShardsFeature = "shards"; // arrays that are split among ranks
-inline constexpr std::string_view KnownFeatures[] = {GridsFeature, StepsFeature, ShardsFeature};
+/// What a runtime must know of beyond the first of this format, in order to run an image. A field
+/// that it may ignore needs none.
+inline constexpr std::array<std::string_view, 0> KnownFeatures{};
 
 /// One compiled kernel: the plan and the code.
 struct Image {
@@ -301,8 +300,5 @@ struct Image {
     return Blocks.empty() ? Block{All(Sizes), All(Checks), All(Buffers), All(Stages)} : Blocks[0];
   }
 };
-
-/// As a module of this one kernel.
-std::string encode(const Image &Kernel);
 
 } // namespace axle::format

@@ -38,8 +38,6 @@ std::string encodeModule(const std::vector<Image> &Kernels) {
   return seal(Out.Bytes);
 }
 
-std::string encode(const Image &Kernel) { return encodeModule({Kernel}); }
-
 std::optional<std::vector<Image>> decodeImages(std::string_view Bytes, std::string &Problem) {
   std::vector<Image> Kernels;
   Reader In(Bytes);

@@ -16,6 +16,7 @@ std::string signatureOf(const Image &Kernel);
 const Image *findDuplicate(std::span<const Image> Kernels);
 
 std::string encodeModule(const std::vector<Image> &Kernels);
+inline std::string encode(const Image &Kernel) { return encodeModule({Kernel}); }
 
 /// Reads what `unseal` found in a module of this version. On failure, says why in `Problem`.
 std::optional<std::vector<Image>> decodeImages(std::string_view Bytes, std::string &Problem);

@@ -36,6 +36,8 @@ struct Size {
 using SizeProgram = std::vector<Size>;
 /// The number of a step in a program.
 using SizeId = std::uint32_t;
+/// Every program begins with the constants 0 and 1.
+inline constexpr SizeId ZeroSize = 0, OneSize = 1;
 using Shape = std::vector<SizeId>;
 
 /// Applies an operation that is no leaf. It is total: overflow wraps, and dividing by 0 gives 0.

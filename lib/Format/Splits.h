@@ -32,7 +32,7 @@ enum class Spread : std::uint8_t {
 /// Takes a number `v` to `Base + Scale * (the place among Length that stands for v)`.
 struct RowStep {
   detail::beyond Edge = detail::beyond::fill;
-  SizeId Length = 0, Scale = 1, Base = 0;
+  SizeId Length = 0, Scale = OneSize, Base = 0;
 
   bool operator==(const RowStep &) const = default;
 };
@@ -40,7 +40,7 @@ struct RowStep {
 /// Place `i` of an axis reaches the numbers from `(Step * i + Low) / Divisor` to the same with
 /// `High`. A window is indexed by those. `Then` turns each into a row, which need not exist.
 struct RowMap {
-  SizeId Step = 0, Low = 0, High = 0, Divisor = 1;
+  SizeId Step = 0, Low = 0, High = 0, Divisor = OneSize;
   std::vector<RowStep> Then{};
 
   bool operator==(const RowMap &) const = default;
@@ -71,7 +71,7 @@ struct Window {
 struct Split {
   bool IsDivided = false; // else each rank runs all of it, as the one place 0
   bool IsInOnePiece = false;
-  SizeId Length = 1; // of the divided axis
+  SizeId Length = OneSize; // of the divided axis
   Owner DividedBy;
   std::vector<Window> Windows;
   /// Whole buffers, of which each piece writes the row of its number. Afterwards all ranks get all.

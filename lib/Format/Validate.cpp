@@ -147,6 +147,8 @@ private:
     check(B.WholeRows);
     require(B.Kind != BufferKind::Parameter || isArray(B.Index), "a buffer has no parameter");
     require(B.Extents.size() <= detail::max_rank, "a buffer has too many axes");
+    require(B.Kind != BufferKind::ArrayResult || B.Index < Kernel.Results.size(),
+            "a buffer has no result");
     checkEach(B.Extents);
     if (B.isResult() && B.Index < Kernel.Results.size()) {
       const ReturnValue &R = Kernel.Results[B.Index];

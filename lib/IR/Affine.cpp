@@ -62,19 +62,56 @@ IndexMap pickMap(size_t Rank, size_t Axis, SizeId Index) {
   return Map;
 }
 
-IndexMap reshapeMap(SizeTable &Sizes, const Shape &Source, const Shape &Result) {
-  const Affine Position{Zero, Sizes.rowMajorStrides(Result)};
+/// For a run of the source's axes that has as many elements as a run of the result's, which begins
+/// at `First`. Where both can be cut into two such pairs, neither's indices depend on the other's.
+static void mapRun(SizeTable &Sizes, ArrayRef<SizeId> Source, ArrayRef<SizeId> Result, size_t First,
+                   MutableArrayRef<Affine> Map) {
+  auto AreEqual = [&](ArrayRef<SizeId> A, ArrayRef<SizeId> B) {
+    return (Polynomial(Sizes, Sizes.product(A)) - Polynomial(Sizes, Sizes.product(B))).isZero();
+  };
+  for (size_t From = 1; From < Source.size(); ++From)
+    for (size_t To = 1; To < Result.size(); ++To)
+      if (AreEqual(Source.take_front(From), Result.take_front(To)) ||
+          AreEqual(Source.drop_front(From), Result.drop_front(To))) {
+        mapRun(Sizes, Source.take_front(From), Result.take_front(To), First, Map.take_front(From));
+        mapRun(Sizes, Source.drop_front(From), Result.drop_front(To), First + To,
+               Map.drop_front(From));
+        return;
+      }
+
   const Shape Strides = Sizes.rowMajorStrides(Source);
-  IndexMap Map(Source.size(), {Zero, Shape(Result.size(), Zero)});
   for (auto [Axis, Index] : enumerate(Map)) {
     if (Source[Axis] == One)
       continue;
+    Affine Position{Zero, Index.Steps};
+    copy(Sizes.rowMajorStrides(Result), Position.Steps.begin() + First);
     Index.Quotients.push_back({Position, Strides[Axis], One});
-    if (Sizes.product(ArrayRef(Source).take_front(Axis)) != One)
+    if (Sizes.product(Source.take_front(Axis)) != One)
       Index.Quotients.push_back(
           {Position, Strides[Axis - 1], Sizes.mul(Source[Axis], Sizes.constant(-1))});
   }
+}
+
+IndexMap reshapeMap(SizeTable &Sizes, const Shape &Source, const Shape &Result) {
+  IndexMap Map(Source.size(), {Zero, Shape(Result.size(), Zero)});
+  mapRun(Sizes, Source, Result, 0, Map);
   return compose(Sizes, Map, identityMap(Result.size()), Result);
+}
+
+std::pair<SizeId, SizeId> rangeOf(SizeTable &Sizes, const Affine &Index, const Shape &Domain) {
+  SizeId Least = Index.Offset, Largest = Index.Offset;
+  auto Add = [&](SizeId Factor, SizeId From, SizeId To) {
+    const SizeId A = Sizes.mul(Factor, From), B = Sizes.mul(Factor, To);
+    Least = Sizes.add(Least, Sizes.apply(SizeOp::SMin, A, B));
+    Largest = Sizes.add(Largest, Sizes.apply(SizeOp::SMax, A, B));
+  };
+  for (auto [Step, Extent] : zip_equal(Index.Steps, Domain))
+    Add(Step, Zero, Sizes.apply(SizeOp::Sub, Extent, One));
+  for (const auto &[Of, Divisor, Factor] : Index.Quotients) {
+    const auto [From, To] = rangeOf(Sizes, Of, Domain);
+    Add(Factor, Sizes.apply(SizeOp::SDiv, From, Divisor), Sizes.apply(SizeOp::SDiv, To, Divisor));
+  }
+  return {Least, Largest};
 }
 
 unsigned depthOf(const IndexMap &Map) {

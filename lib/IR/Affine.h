@@ -54,4 +54,7 @@ bool dependsOn(const IndexMap &Map, size_t Axis);
 Affine compose(SizeTable &Sizes, const Affine &Outer, const IndexMap &Map, const Shape &Domain);
 IndexMap compose(SizeTable &Sizes, const IndexMap &Outer, const IndexMap &Map, const Shape &Domain);
 
+/// The least and the largest value of an index within a domain.
+std::pair<SizeId, SizeId> rangeOf(SizeTable &Sizes, const Affine &Index, const Shape &Domain);
+
 } // namespace axlec

@@ -22,6 +22,30 @@ bool Kernel::isShort(SizeId Extent) const {
          uint64_t(Sizes.asConstant(Extent).value_or(-1)) <= limits::ShortAxis;
 }
 
+ValueId Kernel::firstVersion(ValueId Version) const {
+  while (Ops[Version].is(op::Writer))
+    Version = Ops[Version].Operands[0];
+  return Version;
+}
+
+void Kernel::keepOnly(llvm::function_ref<bool(ValueId)> IsWanted) {
+  std::vector<bool> IsLive(Ops.size());
+  for (ValueId Id = Ops.size(); Id-- > 0;)
+    if (IsLive[Id] || IsWanted(Id)) {
+      IsLive[Id] = true;
+      for (ValueId Operand : Ops[Id].Operands)
+        IsLive[Operand] = true;
+    }
+  std::vector<Op> Old = std::exchange(Ops, {});
+  std::vector<ValueId> Moved(Old.size());
+  for (auto [Id, O] : llvm::enumerate(Old))
+    if (IsLive[Id]) {
+      for (ValueId &Operand : O.Operands)
+        Operand = Moved[Operand];
+      Moved[Id] = append(std::move(O));
+    }
+}
+
 llvm::SmallVector<const Kernel *> Module::allKernels() const {
   llvm::SmallVector<const Kernel *> All;
   for (const Kernel &K : Kernels)

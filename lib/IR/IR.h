@@ -13,6 +13,10 @@ namespace llvm {
 class IRBuilderBase;
 } // namespace llvm
 
+namespace llvm {
+class TargetMachine;
+} // namespace llvm
+
 namespace axlec {
 
 /// An index into `Kernel::Ops`, and the value which that operation yields.
@@ -161,6 +165,10 @@ struct Kernel {
     return Ops.size() - 1;
   }
   const Op &operator[](ValueId Id) const { return Ops[Id]; }
+  /// Of a buffer, before any write.
+  ValueId firstVersion(ValueId Version) const;
+  /// Drops the operations that no wanted one needs, and numbers the rest anew.
+  void keepOnly(llvm::function_ref<bool(ValueId)> IsWanted);
 };
 
 struct Module {
@@ -176,6 +184,8 @@ struct Module {
 /// Scalar functions read value parameter N of the running kernel from the external constant with
 /// this name followed by N. It is aligned to 16 bytes.
 inline constexpr llvm::StringLiteral ArgumentGlobalPrefix = "axle.argument.";
+/// That number, if the value is such a constant.
+std::optional<unsigned> argumentIndex(const llvm::Value *Object);
 
 /// `void (i32 site, i64 a, i64 b)`: reports that the rule at `Kernel::Sites[site]` is broken.
 inline constexpr llvm::StringLiteral FaultFunction = "axle.fault";
@@ -186,10 +196,16 @@ inline constexpr llvm::StringLiteral BoundsFunction = "axle.bounds";
 /// `{ptr addrspace(1) first element, i64 stride in elements...}`.
 llvm::StructType *tableType(llvm::LLVMContext &Context, size_t Rank);
 
+/// Of the element of a table at these indices.
+llvm::Value *addressInTable(llvm::IRBuilderBase &B, llvm::Value *Table, llvm::Type *Element,
+                            llvm::ArrayRef<llvm::Value *> Indices);
+
 /// Whether values of the type can be elements in memory, as `Op::Type` describes them.
 bool isStorable(llvm::Type *Type);
 
-/// The one instruction on floats or doubles that a function consists of, if it has this opcode.
+/// The instruction that a function returns, if it has no other.
+const llvm::Instruction *soleInstruction(const llvm::Function &Function);
+/// The same on floats or doubles, if it has this opcode.
 const llvm::Instruction *soleInstruction(const llvm::Function &Function, unsigned Opcode);
 /// Whether that instruction takes just the function's two parameters, in order unless it commutes.
 bool isJust(const llvm::Function &Function, unsigned Opcode);
@@ -200,8 +216,9 @@ helperFunction(llvm::Module &Scalars, llvm::StringRef Name, llvm::Type *Result,
                llvm::ArrayRef<llvm::Type *> Parameters,
                llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &, llvm::Function &)> Body);
 
-/// What a scatter that does not replace makes of two numbers, or two vectors of them.
-llvm::Value *mergeNumbers(llvm::IRBuilderBase &B, merge How, llvm::Value *Old, llvm::Value *New);
+/// What a scatter that does not replace makes of two numbers, vectors of them, or structs of
+/// either.
+llvm::Value *mergeElements(llvm::IRBuilderBase &B, merge How, llvm::Value *Old, llvm::Value *New);
 
 /// Whether a function only converts its one parameter to a wider type.
 bool onlyWidens(const llvm::Function &Function);
@@ -216,6 +233,11 @@ llvm::Value *callIf(llvm::IRBuilderBase &B, llvm::Value *Condition, llvm::Functi
 /// A rough count of the GPU instructions in one call.
 unsigned estimateCost(const llvm::Function &Function);
 
+const llvm::Triple &deviceTriple();
+/// A new one each time. A layout remembers structs by their addresses, which the types of the next
+/// source file may have again.
+llvm::DataLayout deviceLayout();
+inline unsigned bytesOnDevice(llvm::Type *Type) { return deviceLayout().getTypeAllocSize(Type); }
 /// Gives a module nvptx64's triple and data layout.
 void retargetToDevice(llvm::Module &Scalars);
 
@@ -224,6 +246,10 @@ void widenBfloatsByShifts(llvm::Function &Function);
 /// Call this before InstCombine. It takes a `bfloat` to fit in a `half`, since it has fewer digits,
 /// and would round one to that where a result is.
 void protectBfloatRange(llvm::Function &Function);
+
+/// The pipeline is as for `opt -passes`.
+void runPasses(llvm::Module &Code, llvm::TargetMachine *Machine, llvm::StringRef Pipeline);
+void runPasses(llvm::Function &Code, llvm::StringRef Pipeline);
 
 /// Runs LLVM's scalar optimisations, loop unrolling included, on a function that calls no other
 /// defined one. It is cheap for tiny functions, and keeps no state between calls that shows.

@@ -31,4 +31,10 @@ inline constexpr unsigned CapturedBytes = 4096;
 /// An axis up to this long is unrolled, as long as one element's work is copied at most so often.
 inline constexpr unsigned ShortAxis = 16, UnrolledCopies = 64;
 
+/// No array has this many elements, so that counts of bytes cannot overflow.
+inline constexpr long long Elements = 1LL << 55;
+
+/// Passes recurse along chains of values. Only the pages that they touch cost memory.
+inline constexpr unsigned StackBytes = 512U << 20;
+
 } // namespace axlec::limits

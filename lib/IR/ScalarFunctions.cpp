@@ -4,8 +4,6 @@
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/PassManager.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -19,6 +17,24 @@ StructType *tableType(LLVMContext &Context, size_t Rank) {
   return StructType::get(Context, Fields);
 }
 
+Value *addressInTable(IRBuilderBase &B, Value *Table, Type *Element, ArrayRef<Value *> Indices) {
+  Value *Address = B.CreateExtractValue(Table, 0);
+  for (auto [Axis, Index] : enumerate(Indices))
+    Address =
+        B.CreateGEP(Element, Address, B.CreateMul(Index, B.CreateExtractValue(Table, Axis + 1)));
+  return Address;
+}
+
+std::optional<unsigned> argumentIndex(const Value *Object) {
+  if (!isa<GlobalVariable>(Object))
+    return std::nullopt;
+  StringRef Name = Object->getName();
+  unsigned Index;
+  if (!Name.consume_front(ArgumentGlobalPrefix) || Name.getAsInteger(10, Index))
+    return std::nullopt;
+  return Index;
+}
+
 bool isStorable(Type *Type) {
   auto IsLeaf = [](const llvm::Type *Leaf) {
     return (Leaf->isIntegerTy() || Leaf->isFloatingPointTy()) &&
@@ -27,12 +43,19 @@ bool isStorable(Type *Type) {
   return Type->isStructTy() ? all_of(Type->subtypes(), IsLeaf) : IsLeaf(Type);
 }
 
-const Instruction *soleInstruction(const Function &Function, unsigned Opcode) {
-  const Type *Number = Function.getReturnType();
-  if (Function.getInstructionCount() != 2 || !(Number->isFloatTy() || Number->isDoubleTy()))
+const Instruction *soleInstruction(const Function &Function) {
+  if (Function.getInstructionCount() != 2)
     return nullptr;
   const Instruction &Only = Function.front().front();
-  return Only.getOpcode() == Opcode && Only.hasOneUse() ? &Only : nullptr;
+  return Only.hasOneUse() ? &Only : nullptr;
+}
+
+const Instruction *soleInstruction(const Function &Function, unsigned Opcode) {
+  const Type *Number = Function.getReturnType();
+  const Instruction *Only = soleInstruction(Function);
+  return Only && Only->getOpcode() == Opcode && (Number->isFloatTy() || Number->isDoubleTy())
+             ? Only
+             : nullptr;
 }
 
 bool isJust(const Function &Function, unsigned Opcode) {
@@ -46,7 +69,15 @@ bool isJust(const Function &Function, unsigned Opcode) {
   return Takes(0) || (Only->isCommutative() && Takes(1));
 }
 
-Value *mergeNumbers(IRBuilderBase &B, merge How, Value *Old, Value *New) {
+Value *mergeElements(IRBuilderBase &B, merge How, Value *Old, Value *New) {
+  if (auto *Record = dyn_cast<StructType>(Old->getType())) {
+    Value *All = PoisonValue::get(Record);
+    for (unsigned Field : seq(Record->getNumElements())) {
+      Value *Held = B.CreateExtractValue(Old, Field), *Offered = B.CreateExtractValue(New, Field);
+      All = B.CreateInsertValue(All, mergeElements(B, How, Held, Offered), Field);
+    }
+    return All;
+  }
   const bool IsInteger = Old->getType()->isIntOrIntVectorTy();
   switch (How) {
   case merge::add:
@@ -139,10 +170,19 @@ unsigned estimateCost(const Function &Function) {
   return hasLoops(Function) ? Cost * AssumedTrips : Cost;
 }
 
+const Triple &deviceTriple() {
+  static const Triple Device("nvptx64-nvidia-cuda");
+  return Device;
+}
+
+DataLayout deviceLayout() {
+  static const DataLayout Unused(deviceTriple().computeDataLayout());
+  return Unused;
+}
+
 void retargetToDevice(llvm::Module &Scalars) {
-  const Triple Device("nvptx64-nvidia-cuda");
-  Scalars.setTargetTriple(Device);
-  Scalars.setDataLayout(Device.computeDataLayout());
+  Scalars.setTargetTriple(deviceTriple());
+  Scalars.setDataLayout(deviceLayout());
 }
 
 void widenBfloatsByShifts(Function &Function) {
@@ -167,16 +207,6 @@ void optimizeScalarFunction(Function &Function) {
   if (Function.getInstructionCount() <= 1)
     return;
   protectBfloatRange(Function);
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager Components;
-  ModuleAnalysisManager Modules;
-  PassBuilder Builder;
-  Builder.registerModuleAnalyses(Modules);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerLoopAnalyses(Loops);
-  Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
-
   // No pass here reassociates or vectorises: the first would change rounding, and the second leaves
   // small structs in local memory.
   constexpr StringLiteral Straight = "sroa,early-cse,instcombine<no-verify-fixpoint>";
@@ -184,9 +214,7 @@ void optimizeScalarFunction(Function &Function) {
       "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
       "loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn,sccp,"
       "instcombine<no-verify-fixpoint>,dse,adce,simplifycfg,instcombine<no-verify-fixpoint>";
-  FunctionPassManager Passes;
-  cantFail(Builder.parsePassPipeline(Passes, Function.size() == 1 ? Straight : Branchy));
-  Passes.run(Function, Functions);
+  runPasses(Function, Function.size() == 1 ? Straight : Branchy);
 }
 
 } // namespace axlec

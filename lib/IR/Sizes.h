@@ -19,7 +19,7 @@ using format::SizeOp;
 /// Holds each expression once, folded, and after its operands, so that equal ids mean equal values.
 class SizeTable {
 public:
-  static constexpr SizeId Zero = 0, One = 1;
+  static constexpr SizeId Zero = format::ZeroSize, One = format::OneSize;
 
   SizeTable();
 
@@ -49,6 +49,10 @@ private:
   std::vector<format::Size> Entries;
   std::map<std::tuple<SizeOp, int64_t, int64_t, int64_t>, SizeId> Ids;
 };
+
+inline unsigned withoutBit(unsigned Bits, unsigned Position) {
+  return (Bits & ((1U << Position) - 1)) | (Bits >> (Position + 1) << Position);
+}
 
 template <class List> List without(List Items, size_t Position) {
   Items.erase(Items.begin() + Position);

@@ -154,10 +154,6 @@ bool Provenance::addHeld(Value *Pointer, std::optional<int64_t> Displacement,
   return true;
 }
 
-bool Provenance::addLoaded(LoadInst &Load, SmallVectorImpl<Value *> &Pending) {
-  return addHeld(Load.getPointerOperand(), 0, Pending, 0);
-}
-
 SmallVector<Value *, 2> Provenance::roots(Value *Pointer) {
   SmallVector<Value *, 2> Roots, Pending{Pointer};
   SmallPtrSet<Value *, 4> Seen;
@@ -167,7 +163,7 @@ SmallVector<Value *, 2> Provenance::roots(Value *Pointer) {
           isMarkedAsConstant(Object))
         continue;
       auto *Load = dyn_cast<LoadInst>(Object);
-      if (!Load || !addLoaded(*Load, Pending))
+      if (!Load || !addHeld(Load->getPointerOperand(), 0, Pending, 0))
         Roots.push_back(Object);
     }
   return Roots;

@@ -31,8 +31,7 @@ public:
   bool leadsIntoConstants(llvm::Value *Pointer);
 
 private:
-  /// Returns false if some of what `Load` may yield is unknown.
-  bool addLoaded(llvm::LoadInst &Load, llvm::SmallVectorImpl<llvm::Value *> &Pending);
+  /// Returns false if some of what the pointer may lead to is unknown.
   bool addHeld(llvm::Value *Pointer, std::optional<int64_t> Displacement,
                llvm::SmallVectorImpl<llvm::Value *> &Pending, unsigned Depth);
 

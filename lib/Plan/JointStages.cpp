@@ -53,17 +53,6 @@ private:
             all_of(Each.Operands, [](const Operand &O) { return !O.IsVector || O.Usual.Pitch; }));
   }
 
-  /// The least and the largest value of an index.
-  std::pair<SizeId, SizeId> rangeOf(const Affine &Index, const Shape &Domain) {
-    SizeId Least = Index.Offset, Largest = Index.Offset;
-    for (auto [Step, Extent] : zip_equal(Index.Steps, Domain)) {
-      const SizeId Span = Sizes.mul(Step, Sizes.apply(SizeOp::Sub, Extent, One));
-      Least = Sizes.add(Least, Sizes.apply(SizeOp::SMin, Span, Zero));
-      Largest = Sizes.add(Largest, Sizes.apply(SizeOp::SMax, Span, Zero));
-    }
-    return {Least, Largest};
-  }
-
   /// Whether the boxes around them meet, at the launch.
   SizeId meet(const Footprint &A, const Footprint &B) {
     if (!A.Map || !B.Map || A.Map->size() != B.Map->size() || depthOf(*A.Map) + depthOf(*B.Map) > 0)
@@ -72,8 +61,8 @@ private:
       return Zero;
     SizeId Apart = Zero;
     for (auto [Left, Right] : zip_equal(*A.Map, *B.Map)) {
-      const auto [From, To] = rangeOf(Left, A.Domain);
-      const auto [OtherFrom, OtherTo] = rangeOf(Right, B.Domain);
+      const auto [From, To] = rangeOf(Sizes, Left, A.Domain);
+      const auto [OtherFrom, OtherTo] = rangeOf(Sizes, Right, B.Domain);
       Apart = either(Apart, either(Sizes.apply(SizeOp::SLess, To, OtherFrom),
                                    Sizes.apply(SizeOp::SLess, OtherTo, From)));
     }

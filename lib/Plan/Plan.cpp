@@ -298,12 +298,11 @@ private:
 } // namespace
 
 static Expected<Plan> planStraight(Kernel &K) {
-  static const DataLayout Layout(Triple("nvptx64-nvidia-cuda").computeDataLayout());
-  Expected<Plan> Whole = Planner(K, Layout).run();
+  Expected<Plan> Whole = Planner(K, deviceLayout()).run();
   if (!Whole)
     return Whole;
   for (Kernel &Copy : K.Specialised) {
-    Expected<Plan> Other = Planner(Copy, Layout).run();
+    Expected<Plan> Other = Planner(Copy, deviceLayout()).run();
     if (!Other)
       return Other;
     addAlternative(*Whole, std::move(*Other));

@@ -316,10 +316,8 @@ private:
   }
 
   static void findArguments(const Value *Used, std::set<unsigned> &Found) {
-    unsigned Index = 0;
-    if (StringRef Name = isa<GlobalVariable>(Used) ? Used->getName() : "";
-        Name.consume_front(ArgumentGlobalPrefix) && !Name.getAsInteger(10, Index))
-      Found.insert(Index);
+    if (const std::optional<unsigned> Index = argumentIndex(Used))
+      Found.insert(*Index);
     else if (isa<ConstantExpr, ConstantAggregate, Instruction>(Used))
       for (const Value *Operand : cast<User>(Used)->operands())
         if (isa<Constant>(Operand))

@@ -6,11 +6,7 @@ using namespace llvm;
 namespace axlec {
 namespace {
 
-Op &bufferOf(Kernel &K, ValueId Version) {
-  while (K[Version].is(op::Writer))
-    Version = K[Version].Operands[0];
-  return K.Ops[Version];
-}
+Op &bufferOf(Kernel &K, ValueId Version) { return K.Ops[K.firstVersion(Version)]; }
 
 /// The caller gets a result sharded in any case, so each rank need only compute its own rows.
 void splitPlainResults(Kernel &K) {

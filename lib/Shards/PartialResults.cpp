@@ -32,15 +32,7 @@ Constant *neutralOf(merge How, Type *Element) {
 
 Function *mergeFunction(llvm::Module &Scalars, merge How, Type *Element) {
   auto Body = [&](IRBuilderBase &B, Function &F) {
-    if (!Element->isStructTy())
-      return mergeNumbers(B, How, F.getArg(0), F.getArg(1));
-    Value *All = PoisonValue::get(Element);
-    for (unsigned Field : seq(Element->getStructNumElements())) {
-      Value *Old = B.CreateExtractValue(F.getArg(0), Field);
-      Value *New = B.CreateExtractValue(F.getArg(1), Field);
-      All = B.CreateInsertValue(All, mergeNumbers(B, How, Old, New), Field);
-    }
-    return All;
+    return mergeElements(B, How, F.getArg(0), F.getArg(1));
   };
   return helperFunction(Scalars, formatv("axle.merge{0}", int(How)).str(), Element,
                         {Element, Element}, Body);

@@ -12,23 +12,6 @@ namespace {
 
 constexpr SizeId Zero = SizeTable::Zero, One = SizeTable::One;
 
-/// The least and the largest value of an index within a domain.
-std::pair<SizeId, SizeId> rangeOf(SizeTable &Sizes, const Affine &Index, const Shape &Domain) {
-  SizeId Least = Index.Offset, Largest = Index.Offset;
-  auto Add = [&](SizeId Factor, SizeId From, SizeId To) {
-    const SizeId A = Sizes.mul(Factor, From), B = Sizes.mul(Factor, To);
-    Least = Sizes.add(Least, Sizes.apply(SizeOp::SMin, A, B));
-    Largest = Sizes.add(Largest, Sizes.apply(SizeOp::SMax, A, B));
-  };
-  for (auto [Step, Extent] : zip_equal(Index.Steps, Domain))
-    Add(Step, Zero, Sizes.apply(SizeOp::Sub, Extent, One));
-  for (const auto &[Of, Divisor, Factor] : Index.Quotients) {
-    const auto [From, To] = rangeOf(Sizes, Of, Domain);
-    Add(Factor, Sizes.apply(SizeOp::SDiv, From, Divisor), Sizes.apply(SizeOp::SDiv, To, Divisor));
-  }
-  return {Least, Largest};
-}
-
 /// After a reshape, or in sliding windows, several axes move the row. The one that goes furthest is
 /// likely to be of unknown length, to take large steps, and to come first.
 std::optional<size_t> leadingAxis(const SizeTable &Sizes, const Affine &Row, const Shape &Domain) {

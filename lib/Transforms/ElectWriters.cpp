@@ -29,12 +29,8 @@ static Function *hasWonFunction(llvm::Module &Scalars, size_t Rank) {
   Builder.CreateRet(Builder.getInt8(0));
 
   Builder.SetInsertPoint(Set);
-  Value *Table = F->getArg(0), *Address = Builder.CreateExtractValue(Table, 0);
-  for (unsigned Axis = 0; Axis < Rank; ++Axis) {
-    Value *Stride = Builder.CreateExtractValue(Table, Axis + 1);
-    Address = Builder.CreateGEP(Int, Address, Builder.CreateMul(F->getArg(Axis + 3), Stride));
-  }
-  Value *Winner = Builder.CreateLoad(Int, Address);
+  const SmallVector<Value *> Indices(make_pointer_range(drop_begin(F->args(), 3)));
+  Value *Winner = Builder.CreateLoad(Int, addressInTable(Builder, F->getArg(0), Int, Indices));
   Builder.CreateRet(Builder.CreateZExt(Builder.CreateICmpEQ(Winner, F->getArg(1)), Bool));
   return F;
 }

@@ -9,12 +9,8 @@ using namespace llvm;
 
 namespace axlec {
 
-/// The instruction that a function returns, if it has no other.
 static const Instruction *onlyInstruction(const Op &O) {
-  if (!O.Function || O.Function->getInstructionCount() != 2)
-    return nullptr;
-  const Instruction &Only = O.Function->front().front();
-  return Only.hasOneUse() ? &Only : nullptr;
+  return O.Function ? soleInstruction(*O.Function) : nullptr;
 }
 
 static bool addsLongs(const Op &O) {

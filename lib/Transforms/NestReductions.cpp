@@ -113,15 +113,10 @@ private:
     Value *Source = argument(Sources[Id].front());
     if (K[Id].Kind == OpKind::Iota)
       return Builder.CreateAdd(Source, Builder.CreateMul(At, argument(Sources[Id].back())));
-    Value *Address = Builder.CreateExtractValue(Source, 0);
-    auto Advance = [&](Value *Index, unsigned Axis) {
-      Value *Offset = Builder.CreateMul(Index, Builder.CreateExtractValue(Source, Axis + 1));
-      Address = Builder.CreateGEP(K[Id].Type, Address, Offset);
-    };
-    for (auto [Axis, Position] : enumerate(Positions))
-      Advance(argument(Position), Axis + (int(Axis) >= Reduction.Axis));
-    Advance(At, Reduction.Axis);
-    return Builder.CreateLoad(K[Id].Type, Address);
+    SmallVector<Value *> Indices(
+        map_range(Positions, [&](ValueId Each) { return argument(Each); }));
+    Indices.insert(Indices.begin() + Reduction.Axis, At);
+    return Builder.CreateLoad(K[Id].Type, addressInTable(Builder, Source, K[Id].Type, Indices));
   }
 
   Value *element(Value *At) {

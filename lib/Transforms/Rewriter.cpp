@@ -77,31 +77,20 @@ static bool reportsFaults(const Function &F) {
 }
 
 void removeDeadCode(Kernel &K) {
-  std::vector<bool> Live(K.Ops.size()), IsScratch(K.Ops.size()), Checks(K.Ops.size());
+  std::vector<bool> IsScratch(K.Ops.size()), Checks(K.Ops.size());
   for (auto [Id, O] : enumerate(K.Ops)) {
     IsScratch[Id] = O.is(op::Writer) ? IsScratch[O.Operands[0]] : O.Kind == OpKind::Scratch;
     Checks[Id] = O.is(op::Lazy) && ((O.Function && reportsFaults(*O.Function)) ||
                                     any_of(O.Operands, [&](ValueId From) { return Checks[From]; }));
+  }
+  K.keepOnly([&](ValueId Id) {
+    const Op &O = K[Id];
     // Its mask checks the indices, and a bad one is an error even if nothing reads what is written.
-    Live[Id] = O.Kind == OpKind::Scatter && Checks[O.Operands[2]];
-  }
-  for (ValueId Id = K.Ops.size(); Id-- > 0;) {
-    if (K[Id].is(op::Writer) ? !IsScratch[Id]
-                             : is_contained({OpKind::Guard, OpKind::Result}, K[Id].Kind))
-      Live[Id] = true;
-    if (Live[Id])
-      for (ValueId Operand : K[Id].Operands)
-        Live[Operand] = true;
-  }
-  std::vector<Op> Old = std::exchange(K.Ops, {});
-  std::vector<ValueId> Moved(Old.size());
-  for (auto [Id, O] : enumerate(Old)) {
-    if (!Live[Id])
-      continue;
-    for (ValueId &Operand : O.Operands)
-      Operand = Moved[Operand];
-    Moved[Id] = K.append(std::move(O));
-  }
+    if (O.Kind == OpKind::Scatter && Checks[O.Operands[2]])
+      return true;
+    return O.is(op::Writer) ? !IsScratch[Id]
+                            : is_contained({OpKind::Guard, OpKind::Result}, O.Kind);
+  });
 }
 
 std::vector<unsigned> countUses(ArrayRef<Op> Ops) {

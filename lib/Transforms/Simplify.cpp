@@ -59,7 +59,7 @@ private:
         return O.Operands[0];
       [[fallthrough]];
     case OpKind::Scan:
-      specialize(O, 1);
+      bindConstants(O, 1);
       break;
     case OpKind::Store:
       if (O.Operands[1] == O.Operands[0] && O.Map == identityMap(O.rank()))
@@ -79,7 +79,7 @@ private:
     for (ValueId &Operand : O.Operands)
       if (K[Operand].Kind == OpKind::View && K[Operand].Map.empty())
         Operand = K[Operand].Operands[0];
-    specialize(O, 0);
+    bindConstants(O, 0);
 
     const Shape Extents = O.Extents;
     if (auto *Return = dyn_cast<ReturnInst>(&O.Function->front().front())) {
@@ -95,7 +95,7 @@ private:
 
   /// Removes the operands from `First` on that are unused or constant. One instruction keeps its
   /// constants as operands unless it has no other: it reads better, and stays shared.
-  void specialize(Op &O, unsigned First) {
+  void bindConstants(Op &O, unsigned First) {
     const unsigned Shift = O.Function->arg_size() - O.Operands.size();
     if (edgeRuleOf(O.Function))
       return;
@@ -126,7 +126,7 @@ private:
     }
     O.Function = Special;
     O.Operands = Kept;
-    specialize(O, First); // folding may have left more operands unused
+    bindConstants(O, First); // folding may have left more operands unused
   }
 
   Kernel &K;

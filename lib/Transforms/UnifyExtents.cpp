@@ -48,7 +48,8 @@ static std::vector<SizeId> representatives(Kernel &K) {
   for (SizeId Id = 0; Id < Count; ++Id) {
     std::optional<SizeId> &Leader = Chosen[Classes.findLeader(Id)];
     if (const auto Operands = K.Sizes.operands(Id); !Leader && !Operands.empty())
-      Leader = K.Sizes.apply(K.Sizes[Id].Op, Result[Operands[0]], Result[Operands[1]],
+      Leader = K.Sizes.apply(K.Sizes[Id].Op, Result[Operands[0]],
+                             Operands.size() > 1 ? Result[Operands[1]] : SizeTable::Zero,
                              Result[Operands.back()]);
     if (!Leader)
       Leader = Id;

@@ -105,10 +105,6 @@ private:
   std::vector<Fact> Facts;
 };
 
-unsigned withoutBit(unsigned Bits, unsigned Position) {
-  return (Bits & ((1u << Position) - 1)) | (Bits >> (Position + 1) << Position);
-}
-
 class Unroller {
 public:
   explicit Unroller(Kernel &K) : K(K), New(K), Axes(K.Sizes, New.Old) {}

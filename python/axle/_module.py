@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -28,7 +29,7 @@ class Module:
         for name in self._names:
             # An unnamed namespace adds nothing to a name.
             own = name.removeprefix(scope)
-            hidden = own.count(UNNAMED) * UNNAMED if own.startswith(UNNAMED) else ""
+            hidden = own.removesuffix(re.sub(f"^({re.escape(UNNAMED)})+", "", own))
             first, is_inside, _ = own.removeprefix(hidden).partition("::")
             if not hasattr(Module, first) and first not in vars(self):
                 inner = f"{scope}{hidden}{first}::"

@@ -242,7 +242,6 @@ class Result:
 @dataclass(frozen=True)
 class Signature:
     name: str
-    text: str
     parameters: tuple[Parameter, ...]
     results: tuple[Result, ...]
 

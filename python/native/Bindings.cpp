@@ -43,7 +43,7 @@ nb::object reflect(const axle_kernel &Kernel) {
     return Records.attr("Result")(reflect(R.type), R.is_array, R.may_end_early, nb::tuple(Sources));
   };
   return Records.attr("Signature")(
-      textOf(Kernel.name), textOf(Kernel.signature),
+      textOf(Kernel.name),
       tupleOf(std::span(Kernel.parameters, Kernel.parameter_count), ReflectParameter),
       tupleOf(std::span(Kernel.results, Kernel.result_count), ReflectResult));
 }

@@ -39,6 +39,12 @@ def test_a_plain_number_takes_the_arrays_type(k):
         k.geo.scale(2.5, table)
 
 
+def test_unnamed_namespaces_add_nothing_to_a_name():
+    inner = "namespace { AXLE_KERNEL int seven() { return 7; } }"
+    k = axle.compile(f"namespace {{ namespace geo {{ {inner} }} }}")
+    assert k.geo.seven() == 7
+
+
 def test_template_arguments_by_hand(k):
     assert k.deepest_fall["float"] is k.deepest_fall[np.float32] is k["deepest_fall<float>"]
     assert k.deepest_fall["float"](X[::-1]) == 3

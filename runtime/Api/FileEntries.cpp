@@ -4,6 +4,7 @@
 #include "Files/Conversion.h"
 #include "Files/NpyHeader.h"
 #include "Memory/Strides.h"
+#include "StreamState.h"
 
 #include <axle/detail/owner.h>
 #include <axle/io.h>
@@ -16,8 +17,6 @@ namespace axle::detail {
 namespace {
 
 constexpr index_t FileChunkBytes = 32 << 20;
-
-using OwnedElements = owner<void, free_array>;
 
 void readElements(InputFile &File, const NpyHeader &Header, type_tag Type, const region &Into) {
   const bool Converts = Header.Type.kind != type_kind::other &&
@@ -77,10 +76,10 @@ region load_array(std::string_view Path, type_tag Type, int Rank) try {
   checkFits(Header, Type, Rank);
 
   const region Array = allocate_array(Type.size, Rank, Header.Shape.data(), /*zeroed=*/false);
-  OwnedElements Owner(Array.data);
+  OwnedArray Owner(Array.data);
   if (Header.IsFortranOrder && Rank > 1 && Array.size() > 0) {
     region Turned = allocate_array(Type.size, Rank, Header.Shape.data(), /*zeroed=*/false);
-    const OwnedElements Temporary(Turned.data);
+    const OwnedArray Temporary(Turned.data);
     readElements(File, Header, Type, Turned);
     for (int Axis = 0; Axis < Rank; ++Axis)
       Turned.strides[Axis] = Axis == 0 ? 1 : Turned.strides[Axis - 1] * Turned.extents[Axis - 1];
@@ -91,7 +90,7 @@ region load_array(std::string_view Path, type_tag Type, int Rank) try {
   Owner.release();
   return Array;
 } catch (const error &Cause) {
-  throw error(Cause.code(), "cannot load " + std::string(Path) + ": " + Cause.what());
+  throw within("cannot load " + std::string(Path), Cause);
 }
 
 void save_array(std::string_view Path, const memory &From, type_tag Type) try {
@@ -103,7 +102,7 @@ void save_array(std::string_view Path, const memory &From, type_tag Type) try {
   writeElements(File, From, Room.Elements.data);
   File.commit();
 } catch (const error &Cause) {
-  throw error(Cause.code(), "cannot save " + std::string(Path) + ": " + Cause.what());
+  throw within("cannot save " + std::string(Path), Cause);
 }
 
 } // namespace axle::detail

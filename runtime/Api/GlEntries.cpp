@@ -88,7 +88,7 @@ gl_state *register_gl_buffer(unsigned Name) {
     Api.check(Result, "cuGraphicsGLRegisterBuffer");
     return new gl_state{Buffer};
   } catch (const error &Cause) {
-    throw error(Cause.code(), "cannot use " + Title + ": " + Cause.what());
+    throw within("cannot use " + Title, Cause);
   }
 }
 
@@ -125,7 +125,7 @@ mapping_state *map_gl_buffer(gl_state *State, stream_state *On, region &Elements
     Elements.data = pointerTo(Address);
     return Mapping.release();
   } catch (const error &Cause) {
-    throw error(Cause.code(), "cannot map " + Buffer.Title + ": " + Cause.what());
+    throw within("cannot map " + Buffer.Title, Cause);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "Launch/CpuLaunch.h"
 #include "Launch/GpuLaunch.h"
 #include "Profile/Profile.h"
+#include "Rules/Buffers.h"
 #include "StreamState.h"
 
 using namespace axle::runtime;

@@ -7,6 +7,7 @@
 #include "Launch/Images.h"
 #include "StreamState.h"
 
+#include "Errors/Faults.h"
 #include "Format/ModuleFile.h"
 
 #include <algorithm>
@@ -120,7 +121,7 @@ module_state *load_module(std::string_view Path) {
     if (Session::count() == 0 && (File->Foreign || !std::ranges::all_of(File->Kernels, RunsOnCpu)))
       throw error(errc::no_device, "it holds no code for this CPU, on which the program runs");
   } catch (const error &Cause) {
-    throw error(Cause.code(), "cannot load " + File->Path + ": " + Cause.what());
+    throw within("cannot load " + File->Path, Cause);
   }
   if (File->Foreign) {
     Device &Gpu = Session::get()->Gpu;

@@ -4,6 +4,7 @@
 #include "Errors/Faults.h"
 #include "Memory/Strides.h"
 #include "Ranks/Agreement.h"
+#include "StreamState.h"
 
 #include <axle/detail/owner.h>
 
@@ -13,8 +14,6 @@ using namespace axle::runtime;
 
 namespace axle::detail {
 namespace {
-
-using OwnedArray = owner<void, free_array>;
 
 /// Those of all ranks, if their elements agree, and their extents from \p FirstAxis on.
 std::vector<region> agreeingShapes(const ranks &Group, const region &Own, int FirstAxis) {

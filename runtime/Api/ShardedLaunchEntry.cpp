@@ -5,14 +5,13 @@
 #include "Launch/GpuLaunch.h"
 #include "Profile/Nvtx.h"
 #include "Ranks/SharedRun.h"
+#include "Rules/Buffers.h"
 #include "StreamState.h"
 
 using namespace axle::runtime;
 
 namespace axle::detail {
 namespace {
-
-using OwnedArray = owner<void, free_array>;
 
 region rowsOf(region Whole, Span Rows) {
   Whole.slice(0, Rows.First, 1, Rows.count());

@@ -55,10 +55,7 @@ Session &ownerOf(CUstream Handle) {
   CUdevice Ordinal = 0;
   AXLE_CHECKED(Api, cuCtxGetDevice, &Ordinal);
   Session &Owner = Session::of(Ordinal);
-  if (Context != Owner.Gpu.Context)
-    throw error(errc::argument, "cannot borrow a stream that is not of the primary context of "
-                                "cuda:" +
-                                    std::to_string(Ordinal));
+  Owner.Gpu.checkOwns(Handle);
   return Owner;
 }
 

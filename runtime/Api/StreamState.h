@@ -5,6 +5,8 @@
 #include "Cuda/Session.h"
 #include "Launch/CpuGraph.h"
 
+#include <axle/detail/owner.h>
+
 #include <map>
 #include <thread>
 
@@ -28,6 +30,8 @@ struct axle::detail::stream_state {
 };
 
 namespace axle::runtime {
+
+using OwnedArray = detail::owner<void, detail::free_array>;
 
 Stream &queueOfThisThread(detail::stream_state &State);
 

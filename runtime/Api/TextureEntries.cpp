@@ -116,7 +116,7 @@ texture_state *create_texture(const memory &From, const texture_format &Format,
   const CUDA_TEXTURE_DESC Sampling = samplingOf(Format, Rows.rank);
   checkTextureShape(Gpu, Rows);
 
-  owner<void, free_array> Temporary;
+  OwnedArray Temporary;
   if (From.on_host || !isRowMajor(Rows) || Session::ordinalHolding(Rows.data) != Gpu.Ordinal) {
     Rows = allocate_array(Rows.element_size, Rows.rank, Rows.extents, /*zeroed=*/false);
     Temporary = decltype(Temporary)(Rows.data);
@@ -137,8 +137,7 @@ texture_state *create_texture(const memory &From, const texture_format &Format,
   Handle = Texture->Handle;
   return Texture.release();
 } catch (const error &Cause) {
-  throw error(Cause.code(), "cannot make a texture of shape " +
-                                formatShape(extentsOf(From.elements)) + ": " + Cause.what());
+  throw within("cannot make a texture of shape " + formatShape(extentsOf(From.elements)), Cause);
 }
 
 void destroy_texture(texture_state *Texture) noexcept { delete Texture; }

@@ -192,7 +192,7 @@ void launchReflected(const ReflectedKernel &K, const axle_place &Place, const ax
   } else {
     const OneLaunch Guard;
     const std::shared_ptr<Stream> Queue = Source.blaming([&] { return streamAt(Place, K); });
-    if (Queue->isFaulty()) {
+    if (Queue->hasOwnOrSharedFault()) {
       const ContextScope Scope(Queue->Gpu);
       Queue->join({});
     }
@@ -211,14 +211,8 @@ void inferShapes(const format::Image &Plan, Arguments Given, axle_array *Results
                   false};
     std::fill_n(Results[I].extents, R.Rank, axle_unknown);
   }
-  std::vector<region> Arrays;
-  for (const detail::argument &Each : Given)
-    Arrays.push_back(Each.array.elements);
-  std::vector<std::int64_t> Sizes;
-  rehearse(Plan, Given, Rounds::All, Arrays, Sizes, [&](const format::Block &Part) {
-    for (const std::uint32_t I : Part.Buffers.numbers())
-      if (const format::Buffer &B = Plan.Buffers[I]; B.Kind == format::BufferKind::ArrayResult)
-        Results[B.Index] = arrayOf(layoutOf(B, Sizes));
+  forEachResult(Plan, Given, [&](const format::Buffer &B, const region &Layout) {
+    Results[B.Index] = arrayOf(Layout);
   });
 }
 

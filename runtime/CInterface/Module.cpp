@@ -2,6 +2,7 @@
 
 #include "Module.h"
 
+#include "Errors/Faults.h"
 #include "Files/File.h"
 #include "Format/ModuleFile.h"
 #include "Launch/Images.h"
@@ -85,7 +86,7 @@ static axle_status loadReflected(axle_module **Loaded, const std::string &What, 
       for (Runnable &Code : readModule(Bytes))
         File->Kernels.emplace_back(*File, std::move(Code));
     } catch (const error &Cause) {
-      throw error(Cause.code(), "cannot load " + What + ": " + Cause.what());
+      throw within("cannot load " + What, Cause);
     }
     *Loaded = new axle_module{*File, {File, &File->Users}};
     File->Self = (*Loaded)->Users;

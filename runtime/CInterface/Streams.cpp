@@ -46,14 +46,6 @@ unsigned long long idOf(const Device &Gpu, CUstream Handle) {
   return Id + 1;
 }
 
-void checkContext(const Device &Gpu, CUstream Handle) {
-  CUcontext Context = nullptr;
-  AXLE_CHECKED(Gpu.Api, cuStreamGetCtx, Handle, &Context);
-  if (Context != Gpu.Context)
-    throw error(errc::argument,
-                "the stream is not of the primary context of cuda:" + std::to_string(Gpu.Ordinal));
-}
-
 CUstream streamOf(void *Handle) {
   return Handle ? static_cast<CUstream>(Handle) : CU_STREAM_LEGACY;
 }
@@ -77,7 +69,7 @@ std::shared_ptr<Stream> callersStream(Device &Gpu, CUstream Handle) {
     }
 
   const ContextScope Scope(Gpu);
-  checkContext(Gpu, Handle);
+  Gpu.checkOwns(Handle);
   auto Fresh = std::make_shared<Stream>(Gpu, Handle);
   Fresh->IsFleeting = true;
   All.push_front({Fresh, Thread, Id});
@@ -105,7 +97,7 @@ axle_status axle_synchronize() {
       const ContextScope Scope(Gpu);
       if (std::ranges::find(Idle, &Gpu) == Idle.end())
         Idle.emplace_back(&Gpu)->waitUntilIdle();
-      if (Each.Queue->isFaulty())
+      if (Each.Queue->hasOwnOrSharedFault())
         Each.Queue->join({});
     }
   });

@@ -1,4 +1,5 @@
 #include "ByProgram.h"
+#include "Settings/Settings.h"
 
 #include <axle/error.h>
 
@@ -15,10 +16,8 @@ using format::SizeOp;
 using format::Variant;
 
 std::string &forcedName() {
-  static std::string &Name = *[] {
-    const char *Setting = std::getenv("AXLE_VARIANT");
-    return new std::string(Setting ? Setting : ""); // launches may outlast static destructors
-  }();
+  // Launches may outlast static destructors.
+  static std::string &Name = *new std::string(setting("AXLE_VARIANT", ""));
   return Name;
 }
 

@@ -4,11 +4,11 @@ using namespace axle::format;
 
 namespace axle::runtime {
 
-static void walk(const Image &Plan, std::span<const Step> Steps, Variables &State,
-                 const StepActions &Do) {
+void walk(const Image &Plan, std::span<const Step> Steps, Variables &State, const StepActions &Do) {
   auto Holds = [&](const Step &S) {
     return S.IsOnDevice ? Do.Read(State.array(S.Subject)) != 0 : State.advance(S);
   };
+  auto IsTakenOver = [&](const Step &S) { return Do.TakesOver && Do.TakesOver(S); };
   for (const Step &S : Steps)
     switch (S.Kind) {
     case StepKind::Run:
@@ -25,10 +25,12 @@ static void walk(const Image &Plan, std::span<const Step> Steps, Variables &Stat
       State.integer(S.Other) = Do.Read(State.array(S.Subject));
       break;
     case StepKind::If:
-      if (Holds(S))
+      if (!IsTakenOver(S) && Holds(S))
         walk(Plan, S.Body, State, Do);
       break;
     case StepKind::Loop:
+      if (IsTakenOver(S))
+        break;
       State.assign(S.Starts, State.evaluate(S));
       do
         walk(Plan, S.Body, State, Do);

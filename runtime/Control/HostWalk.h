@@ -1,4 +1,4 @@
-// A walk through a kernel's steps in which the host decides everything, as it comes to it.
+// The host's walk through a kernel's steps.
 #pragma once
 
 #include "Variables.h"
@@ -10,9 +10,15 @@ struct StepActions {
   std::function<void(const detail::region &From, const detail::region &To)> Copy;
   /// The value of an integer of up to 8 bytes.
   std::function<std::int64_t(const detail::region &)> Read;
+  /// May carry out a branch or a loop in its own way, and then says so. Otherwise the host decides
+  /// each condition as it comes to it.
+  std::function<bool(const format::Step &)> TakesOver{};
 };
 
-/// Leaves the launch's arrays in their own buffers, also when it throws.
+void walk(const format::Image &Plan, std::span<const format::Step> Steps, Variables &State,
+          const StepActions &Do);
+
+/// Takes all steps. Leaves the launch's arrays in their own buffers, also when it throws.
 void walkOnHost(const format::Image &Plan, Variables &State, const StepActions &Do);
 
 } // namespace axle::runtime

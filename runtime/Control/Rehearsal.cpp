@@ -1,5 +1,6 @@
 #include "Rehearsal.h"
 
+#include "Rules/Buffers.h"
 #include "StepTraits.h"
 #include "Variables.h"
 
@@ -79,6 +80,19 @@ bool rehearse(const Image &Plan, Arguments Given, Rounds Wanted,
   Visit(Plan.firstBlock());
   auto Nowhere = [](std::uint64_t) { return FreshAddress; };
   return Rehearsal{Plan, Wanted, {Plan, Given, Arrays, Nowhere}, Sizes, Visit}.follow(Plan.Steps);
+}
+
+void forEachResult(const Image &Plan, Arguments Given,
+                   const std::function<void(const Buffer &, const detail::region &)> &Visit) {
+  std::vector<detail::region> Arrays;
+  for (const detail::argument &Each : Given)
+    Arrays.push_back(Each.array.elements);
+  std::vector<std::int64_t> Sizes;
+  rehearse(Plan, Given, Rounds::All, Arrays, Sizes, [&](const Block &Part) {
+    for (const std::uint32_t I : Part.Buffers.numbers())
+      if (const Buffer &B = Plan.Buffers[I]; B.Kind == BufferKind::ArrayResult)
+        Visit(B, layoutOf(B, Sizes));
+  });
 }
 
 } // namespace axle::runtime

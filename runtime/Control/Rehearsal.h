@@ -19,4 +19,9 @@ bool rehearse(const format::Image &Plan, Arguments Given, Rounds Wanted,
               std::vector<detail::region> &Arrays, std::vector<std::int64_t> &Sizes,
               const std::function<void(const format::Block &)> &Visit);
 
+/// Calls \p Visit for each array that a launch returns, with its layout, as far as that is known.
+void forEachResult(
+    const format::Image &Plan, Arguments Given,
+    const std::function<void(const format::Buffer &, const detail::region &)> &Visit);
+
 } // namespace axle::runtime

@@ -1,4 +1,5 @@
 #include "Cores.h"
+#include "Settings/Settings.h"
 
 #include <axle/error.h>
 
@@ -13,11 +14,6 @@ using axle::format::InstructionSet;
 
 namespace axle::runtime {
 namespace {
-
-const char *setting(const char *Name) {
-  const char *Value = std::getenv(Name);
-  return Value && *Value ? Value : nullptr;
-}
 
 /// Both versions of control groups give microseconds in a period. No limit reads as none here.
 std::optional<unsigned> quotaIn(const std::string &Folder) {

@@ -5,6 +5,7 @@
 #include "Errors/Faults.h"
 #include "Memory/HostArrays.h"
 #include "Profile/Profile.h"
+#include "Rules/Buffers.h"
 #include "Workspace.h"
 
 #include <algorithm>
@@ -126,10 +127,7 @@ private:
   }
 
   /// Neighbouring threads share no cache line, nor the one that a prefetcher takes along.
-  static std::uint64_t seatBytesOf(const StageCall &Call) {
-    constexpr std::uint64_t Unit = 128;
-    return (Call.ThreadBytes + Unit - 1) / Unit * Unit;
-  }
+  static std::uint64_t seatBytesOf(const StageCall &Call) { return roundUp(Call.ThreadBytes, 128); }
 
   void runPasses(const MachineCode::Choice &Chosen, std::uint64_t *OwnWords, std::byte *Own) const {
     const StageCall &Call = Chosen.Call;
@@ -145,8 +143,7 @@ private:
       if (static_cast<std::size_t>(Why->Site) >= Plan.Sites.size())
         throw Trap{}; // NOLINT(bugprone-std-exception-baseclass): it never leaves this file
       const auto &[What, Where] = Plan.Sites[Why->Site];
-      throw makeFault(What, {&Why->A, 1}, {&Why->B, 1},
-                      {Where.File.c_str(), static_cast<int>(Where.Line)});
+      throw makeFault(What, {&Why->A, 1}, {&Why->B, 1}, lineOf(Where));
     }
   }
 

@@ -1,4 +1,5 @@
 #include "CudaApi.h"
+#include "Settings/Settings.h"
 
 #include <cstdlib>
 #include <dlfcn.h>
@@ -10,9 +11,7 @@ std::string nameOfCuda(int Version) {
 }
 
 CudaApi CudaApi::open() {
-  const char *Path = std::getenv("AXLE_DRIVER");
-  if (!Path || !*Path)
-    Path = "libcuda.so.1";
+  const char *Path = setting("AXLE_DRIVER", "libcuda.so.1");
   // Never closed, since static destructors may still call it.
   void *Library = dlopen(Path, RTLD_NOW | RTLD_LOCAL);
   if (!Library)

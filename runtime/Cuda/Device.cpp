@@ -1,4 +1,5 @@
 #include "Device.h"
+#include "Settings/Settings.h"
 
 #include <charconv>
 #include <cmath>
@@ -12,8 +13,8 @@ namespace {
 constexpr double WatchdogLaunchMs = 400;
 
 double launchLimit(bool HasWatchdog) {
-  const char *Setting = std::getenv("AXLE_MAX_LAUNCH_MS");
-  if (!Setting || !*Setting)
+  const char *Setting = setting("AXLE_MAX_LAUNCH_MS");
+  if (!Setting)
     return HasWatchdog ? WatchdogLaunchMs : 0;
   const char *End = Setting + std::strlen(Setting);
   double Limit = -1;
@@ -176,6 +177,14 @@ std::byte *Device::takePinnedPage() {
 void Device::returnPinnedPage(std::byte *Page, CUevent Done) {
   std::lock_guard Guard(PagesLock);
   SparePages.push_back({Page, Done});
+}
+
+void Device::checkOwns(CUstream Handle) const {
+  CUcontext Theirs = nullptr;
+  AXLE_CHECKED(Api, cuStreamGetCtx, Handle, &Theirs);
+  if (Theirs != Context)
+    throw error(errc::argument,
+                "the stream is not of the primary context of cuda:" + std::to_string(Ordinal));
 }
 
 } // namespace axle::runtime

@@ -41,6 +41,9 @@ public:
   /// Waits for the work so far on all streams, and harms no capture.
   void waitUntilIdle();
 
+  /// Throws unless the stream is of the primary context.
+  void checkOwns(CUstream Handle) const;
+
   /// Where graphs that other code replays record a fault, which any stream's wait then reports.
   format::FaultRecord *sharedFaultRecord();
   format::FaultRecord *sharedFaultRecordIfAny() const { return SharedFaults; }

@@ -1,6 +1,7 @@
 #include "Session.h"
 
 #include "Allocations.h"
+#include "Settings/Settings.h"
 
 #include <charconv>
 #include <cstdio>
@@ -61,10 +62,7 @@ private:
   std::vector<std::atomic<Session *>> Sessions;
 };
 
-std::string_view chosenDevice() {
-  const char *Setting = std::getenv("AXLE_DEVICE");
-  return Setting ? Setting : "";
-}
+std::string_view chosenDevice() { return setting("AXLE_DEVICE", ""); }
 
 Gpus *openSelected() {
   const std::string_view Choice = chosenDevice();

@@ -97,7 +97,7 @@ void Stream::await(CUevent Recorded) {
   const CUresult Result = Gpu.Api.cuEventSynchronize(Recorded);
   std::lock_guard Guard(Lock);
   checkWait(Result, "cuEventSynchronize");
-  if (hasFault() || isFaulty()) {
+  if (hasOwnOrWatchedFault() || hasOwnOrSharedFault()) {
     waitForEnd(); // a later kernel may still be writing the record
     throwFault();
   }
@@ -116,6 +116,10 @@ void Stream::checkWait(CUresult Result, const char *Call) const {
 
 // Faults.
 
+static bool isSet(const format::FaultRecord &Record) {
+  return __atomic_load_n(&Record.Site, __ATOMIC_RELAXED) != 0;
+}
+
 format::FaultRecord *Stream::faultRecord() const {
   if (ForeignCapture)
     return Gpu.sharedFaultRecord();
@@ -124,23 +128,22 @@ format::FaultRecord *Stream::faultRecord() const {
 
 void Stream::watch(const std::shared_ptr<Stream> &Other) { addOnce(Watched, *Other); }
 
-bool Stream::hasFault() const {
-  return __atomic_load_n(&ownRecord()->Site, __ATOMIC_RELAXED) != 0 ||
+bool Stream::hasOwnOrWatchedFault() const {
+  return isSet(*ownRecord()) ||
          std::ranges::any_of(Watched, [](const std::shared_ptr<Stream> &Other) {
-           return __atomic_load_n(&Other->ownRecord()->Site, __ATOMIC_RELAXED) != 0;
+           return isSet(*Other->ownRecord());
          });
 }
 
-bool Stream::isFaulty() const {
+bool Stream::hasOwnOrSharedFault() const {
   const format::FaultRecord *Shared = Gpu.sharedFaultRecordIfAny();
-  return __atomic_load_n(&ownRecord()->Site, __ATOMIC_RELAXED) != 0 ||
-         (Shared && __atomic_load_n(&Shared->Site, __ATOMIC_RELAXED) != 0);
+  return isSet(*ownRecord()) || (Shared && isSet(*Shared));
 }
 
 void Stream::throwFault() {
   // Several streams may watch one record, and only one of them reports it.
   auto Check = [](format::FaultRecord &Record) {
-    if (__atomic_load_n(&Record.Site, __ATOMIC_RELAXED) == 0)
+    if (!isSet(Record))
       return;
     format::FaultRecord Taken{0, Record.A, Record.B};
     Taken.Site = __atomic_exchange_n(&Record.Site, 0, __ATOMIC_ACQ_REL);
@@ -348,7 +351,7 @@ bool Stream::tryFree(CUdeviceptr Address) {
 bool Stream::isSpent() {
   // Whoever holds the lock may be waiting for a long time, and the answer can wait.
   std::unique_lock Guard(Lock, std::try_to_lock);
-  return Guard && Retired && Gpu.Api.cuEventQuery(End) == CUDA_SUCCESS && !hasFault();
+  return Guard && Retired && Gpu.Api.cuEventQuery(End) == CUDA_SUCCESS && !hasOwnOrWatchedFault();
 }
 
 void StreamSet::add(Stream &User) {

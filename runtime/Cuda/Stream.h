@@ -162,7 +162,7 @@ public:
   bool tryFree(CUdeviceptr Address);
 
   /// Whether a kernel is known to have broken a rule, which `join` then reports. Needs no lock.
-  bool isFaulty() const;
+  bool hasOwnOrSharedFault() const;
 
   /// Whether it is retired, and has neither work left nor a fault to report.
   bool isSpent();
@@ -214,7 +214,7 @@ private:
   void retireNow() noexcept;
   void waitForEnd();
   void checkWait(CUresult Result, const char *Call) const;
-  bool hasFault() const;
+  bool hasOwnOrWatchedFault() const;
   void throwFault();
 
   std::mutex Lock;

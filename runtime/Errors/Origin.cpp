@@ -61,8 +61,7 @@ error Origin::explainFault(const format::FaultRecord &Record) {
   if (!Culprit || Record.Site - Culprit->FirstSite >= Culprit->Sites.size())
     return {errc::driver, "a stream's fault record was overwritten"};
   const auto &[What, Where] = Culprit->Sites[Record.Site - Culprit->FirstSite];
-  return Culprit->blame(makeFault(What, {&Record.A, 1}, {&Record.B, 1},
-                                  {Where.File.c_str(), static_cast<int>(Where.Line)}));
+  return Culprit->blame(makeFault(What, {&Record.A, 1}, {&Record.B, 1}, lineOf(Where)));
 }
 
 } // namespace axle::runtime

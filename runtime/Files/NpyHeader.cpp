@@ -129,8 +129,6 @@ private:
 
 } // namespace
 
-NpyHeader parseNpyHeader(std::string_view Text) { return DictionaryReader(Text).read(); }
-
 NpyHeader readNpyHeader(InputFile &File) {
   constexpr std::uint32_t MostHeaderBytes = 1 << 20;
   const std::string Magic = File.readText(NpyMagic.size());
@@ -160,7 +158,7 @@ NpyHeader readNpyHeader(InputFile &File) {
   if (Length > MostHeaderBytes)
     refuseNpy("its header is damaged: it claims " + std::to_string(Length) + " bytes");
 
-  NpyHeader Header = parseNpyHeader(File.readText(Length));
+  NpyHeader Header = DictionaryReader(File.readText(Length)).read();
   std::uint64_t Bytes = std::ranges::count(Header.Shape, 0) ? 0 : Header.Type.size;
   bool Overflows = false;
   for (const index_t Extent : Header.Shape)

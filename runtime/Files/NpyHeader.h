@@ -18,9 +18,6 @@ struct NpyHeader {
 /// Throws `errc::load` unless it is well formed, and the rest of the file holds its elements.
 NpyHeader readNpyHeader(InputFile &File);
 
-/// The dictionary alone.
-NpyHeader parseNpyHeader(std::string_view Text);
-
 /// For little-endian elements in row-major order. NumPy has no bfloat16, which becomes plain bytes.
 std::string encodeNpyHeader(detail::type_tag Type, std::span<const index_t> Shape);
 

@@ -3,6 +3,7 @@
 #include "Cuda/Graph.h"
 #include "Cuda/Grid.h"
 #include "DeviceCopy.h"
+#include "Rules/Buffers.h"
 #include "Transfer.h"
 
 #include <algorithm>

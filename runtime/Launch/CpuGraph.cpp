@@ -1,7 +1,9 @@
 #include "CpuGraph.h"
 
+#include "Control/Rehearsal.h"
 #include "CpuLaunch.h"
 #include "Memory/HostArrays.h"
+#include "Rules/Buffers.h"
 
 namespace axle::runtime {
 namespace {
@@ -40,11 +42,9 @@ void CpuGraph::addLaunch(Kernel &Code, detail::cpu_call Call, Arguments Given,
   const format::Image &Plan = Code.Plan;
   checkArguments(Plan, Given);
   checkCapturable(Plan, Given);
-  std::vector<region> Arrays;
-  for (const detail::argument &One : Given)
-    Arrays.push_back(One.array.elements);
-  std::vector<std::int64_t> Sizes;
-  evaluateSizes(Plan, Plan.firstBlock(), Given, Arrays, Sizes);
+  forEachResult(Plan, Given, [&](const format::Buffer &B, const region &Layout) {
+    slotOf(B, Results).array = Layout;
+  });
 
   std::lock_guard Guard(Lock);
   std::vector<detail::argument> Kept(Given.begin(), Given.end());
@@ -62,7 +62,7 @@ void CpuGraph::addLaunch(Kernel &Code, detail::cpu_call Call, Arguments Given,
   for (const format::Buffer &B : Plan.Buffers) {
     if (B.Kind != format::BufferKind::ArrayResult)
       continue;
-    region &Array = slotOf(B, Results).array = layoutOf(B, Sizes);
+    region &Array = slotOf(B, Results).array;
     Array.data = Array.size() > 0 ? allocateHostArray(Array) : nullptr;
     Targets[B.Index] = keep({Array}, /*Writes=*/true);
   }

@@ -4,6 +4,7 @@
 #include "Cuda/Session.h"
 #include "Memory/Overlap.h"
 #include "Reference/Launch.h"
+#include "Rules/Buffers.h"
 
 #include <cstdio>
 

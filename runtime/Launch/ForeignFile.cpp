@@ -1,6 +1,7 @@
 #include "ForeignFile.h"
 
 #include "Cuda/Loader.h"
+#include "Settings/Settings.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -48,10 +49,10 @@ bool holdsText(std::string_view Bytes, std::string_view Part) {
 std::string findDeviceRuntime() {
   std::vector<std::string> Folders;
   for (const char *Variable : {"CUDA_HOME", "CUDA_PATH"})
-    if (const char *Root = std::getenv(Variable); Root && *Root && Folders.empty())
+    if (const char *Root = setting(Variable); Root && Folders.empty())
       Folders = {Root + std::string("/lib64"), Root + std::string("/lib")};
   if (Folders.empty()) {
-    if (const char *Conda = std::getenv("CONDA_PREFIX"))
+    if (const char *Conda = setting("CONDA_PREFIX"))
       Folders.push_back(Conda + std::string("/lib"));
     for (const char *Usual :
          {"/usr/local/cuda/lib64", "/opt/cuda/lib64", "/usr/lib/x86_64-linux-gnu"})

@@ -87,7 +87,7 @@ ForeignModule::OnDevice &ForeignModule::loadOn(const Device &Gpu) {
   try {
     return Loaded.emplace(&Gpu, OnDevice{File.load(Gpu)}).first->second;
   } catch (const error &Cause) {
-    throw error(Cause.code(), "cannot load " + Path + ": " + Cause.what());
+    throw within("cannot load " + Path, Cause);
   }
 }
 

@@ -6,6 +6,7 @@
 #include "BlockRunner.h"
 #include "Cuda/Graph.h"
 #include "Profile/Profile.h"
+#include "Rules/Buffers.h"
 #include "StepRunner.h"
 #include "Transfer.h"
 

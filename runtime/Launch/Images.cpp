@@ -6,10 +6,6 @@
 
 #include <axle/error.h>
 
-#include <cerrno>
-#include <cstdio>
-#include <system_error>
-
 namespace axle::runtime {
 
 std::vector<Runnable> readModule(std::string_view Bytes) {

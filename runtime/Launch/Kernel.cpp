@@ -2,6 +2,7 @@
 
 #include "Cuda/Loader.h"
 #include "Cuda/Resources.h"
+#include "Errors/Faults.h"
 #include "Images.h"
 
 #include <algorithm>
@@ -28,7 +29,7 @@ void loadBestCode(const format::Image &Plan, const format::Variant &Code, Loaded
   std::size_t Index = bestTarget(Plan, Gpu);
   Into.Target = Plan.Targets[Index];
   Loader Attempt(Gpu, Plan.HasLineInfo);
-  const bool HasCubin = Index < Code.Cubins.size() && !Code.Cubins[Index].empty();
+  const bool HasCubin = !Code.Cubins[Index].empty();
   if (HasCubin && Into.Target / 10 == Gpu.Arch / 10) {
     Into.Module = Attempt.load(Code.Cubins[Index]);
     Into.IsCubin = Into.Module != nullptr;
@@ -77,7 +78,7 @@ Kernel &Kernel::of(const detail::image &Encoded) {
     Fresh = std::make_unique<Kernel>(readEmbeddedImage({Encoded.bytes, Encoded.size}));
     Fresh->PrefersReference = Encoded.prefers_reference;
   } catch (const error &Cause) {
-    throw error(Cause.code(), std::string("cannot read a kernel's image: ") + Cause.what());
+    throw within("cannot read a kernel's image", Cause);
   }
   void *Winner = nullptr;
   if (__atomic_compare_exchange_n(&Encoded.loaded, &Winner, Fresh.get(), /*weak=*/false,
@@ -135,8 +136,10 @@ LoadedVariant &Kernel::load(const Device &Gpu, std::size_t Stage, std::size_t Va
                                   Gpu.Api.explain(Result, "cuModuleGetFunction"));
     FunctionLimits(Gpu, Fresh->Function)
         .admit({Code.Threads,
-                std::max(Code.SharedBytes, Code.MoreSharedBytes ? Gpu.MaxSharedBytes : 0)});
-    if (Code.ClusterBlocks && Gpu.MaxClusterBlocks > Device::PortableClusterBlocks)
+                std::max(Code.SharedBytes,
+                         Code.MoreSharedBytes != format::ZeroSize ? Gpu.MaxSharedBytes : 0)});
+    if (Code.ClusterBlocks != format::ZeroSize &&
+        Gpu.MaxClusterBlocks > Device::PortableClusterBlocks)
       AXLE_CHECKED(Gpu.Api, cuFuncSetAttribute, Fresh->Function,
                    CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
   } catch (...) {

@@ -6,6 +6,7 @@
 // where it began, also on the host, since the layout of an array decides the order of its sums.
 #include "StepRunner.h"
 
+#include "Control/HostWalk.h"
 #include "Control/Recording.h"
 #include "Control/StepTraits.h"
 #include "Control/Variables.h"
@@ -68,35 +69,22 @@ private:
     std::uint64_t Grids = 0;
   };
 
-  void run(Steps All) {
-    for (const Step &S : All)
-      switch (S.Kind) {
-      case StepKind::Run:
-        State.enter(Plan.Blocks[S.Subject], Blocks.Space.Sizes);
-        Blocks.prepare(Plan.Blocks[S.Subject]);
-        Blocks.run(Plan.Blocks[S.Subject], State.arguments());
-        break;
-      case StepKind::Swap:
-        State.swap(S.Subject, S.Other);
-        break;
-      case StepKind::Copy:
-        State.reshape(S.Other, State.array(S.Subject));
-        copy(State.array(S.Subject), State.array(S.Other));
-        break;
-      case StepKind::Fetch:
-        State.integer(S.Other) = fetch(S.Subject);
-        break;
-      case StepKind::If:
-        if (S.IsOnDevice)
-          decide(S);
-        else if (State.evaluate(S)[S.Condition])
-          run(S.Body);
-        break;
-      case StepKind::Loop:
-        S.IsOnDevice ? decide(S) : count(S);
-        throwFault();
-        break;
-      }
+  void run(Steps All) { walk(Plan, All, State, Actions); }
+
+  void runBlock(const Block &Part) {
+    State.enter(Part, Blocks.Space.Sizes);
+    Blocks.prepare(Part);
+    Blocks.run(Part, State.arguments());
+  }
+
+  bool takesOver(const Step &S) {
+    const bool IsLoop = S.Kind == StepKind::Loop;
+    if (!IsLoop && !S.IsOnDevice)
+      return false;
+    S.IsOnDevice ? decide(S) : count(S);
+    if (IsLoop)
+      throwFault();
+    return true;
   }
 
   void copy(const region &From, const region &To) {
@@ -104,13 +92,10 @@ private:
     Blocks.copy(From, To);
   }
 
-  void restore(const Binding &Wanted) {
-    State.restore(Wanted, [&](const region &From, const region &To) { copy(From, To); });
-  }
+  void restore(const Binding &Wanted) { State.restore(Wanted, Actions.Copy); }
 
-  std::int64_t fetch(std::uint32_t Index) {
+  std::int64_t fetch(const region &From) {
     std::int64_t Value = 0;
-    const region &From = State.array(Index);
     download(Queue, From, {reinterpret_cast<std::byte *>(&Value), From.element_size});
     throwFault();
     return Value;
@@ -269,7 +254,7 @@ private:
     try {
       run(If.Body);
     } catch (const error &Cause) {
-      if (Cause.code() == errc::driver || Graphs.isOn() || fetch(If.Subject))
+      if (Cause.code() == errc::driver || Graphs.isOn() || fetch(State.array(If.Subject)))
         throw;
     }
     Blocks.Guard = 0;
@@ -294,8 +279,8 @@ private:
     if (S.Kind == StepKind::Loop) {
       do
         runRound(S, AtFirst);
-      while (fetch(S.Subject));
-    } else if (fetch(S.Subject)) {
+      while (fetch(State.array(S.Subject)));
+    } else if (fetch(State.array(S.Subject))) {
       run(S.Body);
     }
     restore(AtFirst);
@@ -389,6 +374,9 @@ private:
   const Image &Plan;
   Recording Graphs;
   Variables State;
+  const StepActions Actions{
+      std::bind_front(&StepRunner::runBlock, this), std::bind_front(&StepRunner::copy, this),
+      std::bind_front(&StepRunner::fetch, this), std::bind_front(&StepRunner::takesOver, this)};
   std::uint64_t Unguarded = 0; // how much has been queued that no guard would hold back
   std::map<const Step *, StepTraits> AllTraits;
   std::map<std::pair<const Step *, Binding>, KeptGraph> Recorded;

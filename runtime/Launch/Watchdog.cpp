@@ -1,5 +1,7 @@
 #include "Watchdog.h"
 
+#include "Format/Envelope.h"
+
 #include <algorithm>
 
 namespace axle::runtime {
@@ -11,10 +13,8 @@ constexpr double Headroom = 0.25;
 /// ones.
 constexpr double Growth = 8;
 
-/// FNV-1a.
 void mix(std::uint64_t &Hash, const void *Bytes, std::size_t Count) {
-  for (const unsigned char Byte : std::span(static_cast<const unsigned char *>(Bytes), Count))
-    Hash = (Hash ^ Byte) * 0x100000001b3;
+  Hash = format::checksum({static_cast<const char *>(Bytes), Count}, Hash);
 }
 
 } // namespace
@@ -25,7 +25,7 @@ Work workOf(const format::Image &Plan, const format::Stage &Stage, Arguments Giv
   for (const format::SizeId Extent : Stage.Extents)
     Elements *= static_cast<double>(std::max<std::int64_t>(Sizes[Extent], 1));
 
-  std::uint64_t Hash = 0xcbf29ce484222325;
+  std::uint64_t Hash = format::checksum();
   for (const format::SizeWord &Size : Stage.Sizes)
     mix(Hash, &Sizes[Size.Size], sizeof(std::int64_t));
   // Floating values change at every step of a simulation, and seldom change its time.

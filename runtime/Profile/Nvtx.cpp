@@ -2,6 +2,7 @@
 // in. That interface is frozen, and speaking it here saves everyone who builds Axle a dependency.
 
 #include "Nvtx.h"
+#include "Settings/Settings.h"
 
 #include <cstdlib>
 #include <dlfcn.h>
@@ -50,8 +51,8 @@ const void *getExportTable(std::uint32_t Id) {
 } // namespace
 
 NvtxTool attachNvtxTool() {
-  const char *Path = std::getenv("NVTX_INJECTION64_PATH");
-  void *Library = Path && *Path ? dlopen(Path, RTLD_LAZY) : nullptr;
+  const char *Path = setting("NVTX_INJECTION64_PATH");
+  void *Library = Path ? dlopen(Path, RTLD_LAZY) : nullptr;
   if (!Library)
     return {};
   const auto Initialise = reinterpret_cast<int (*)(decltype(&getExportTable))>(

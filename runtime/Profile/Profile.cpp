@@ -2,6 +2,8 @@
 
 #include "Cuda/Event.h"
 #include "Memory/Strides.h"
+#include "Rules/Buffers.h"
+#include "Settings/Settings.h"
 
 #include <axle/detail/duration.h>
 
@@ -110,8 +112,7 @@ private:
 } // namespace
 
 bool readProfileSetting() {
-  const char *Setting = std::getenv("AXLE_PROFILE");
-  const std::string_view Choice = Setting ? Setting : "";
+  const std::string_view Choice = setting("AXLE_PROFILE", "");
   if (!Choice.empty() && Choice != "0" && Choice != "1")
     throw error(errc::argument, "AXLE_PROFILE is '" + std::string(Choice) + "'; it must be 0 or 1");
   return Choice == "1";

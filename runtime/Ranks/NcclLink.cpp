@@ -3,6 +3,7 @@
 
 #include "Cuda/Event.h"
 #include "Memory/Strides.h"
+#include "Settings/Settings.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -137,8 +138,7 @@ private:
 } // namespace
 
 std::unique_ptr<Link> linkByNccl(Agreement &All, Stream *Queue) {
-  const char *Setting = std::getenv("AXLE_NCCL");
-  const std::string Asked = Setting ? Setting : "";
+  const std::string Asked = setting("AXLE_NCCL", "");
   const bool IsRequired = !Asked.empty() && Asked != "off";
   auto WorksForAll = [&](const std::function<void()> &Step) {
     bool Works = false;
@@ -155,7 +155,7 @@ std::unique_ptr<Link> linkByNccl(Agreement &All, Stream *Queue) {
   if (!WorksForAll([&] {
         if (!Queue || Asked == "off" || (All.Group.count == 1 && !IsRequired))
           throw error(errc::no_device, "AXLE_NCCL is set, but there is no GPU");
-        Made = std::make_unique<NcclLink>(IsRequired ? Setting : "libnccl.so.2", *Queue);
+        Made = std::make_unique<NcclLink>(IsRequired ? Asked.c_str() : "libnccl.so.2", *Queue);
         if (All.Group.own == 0)
           Made->Calls.check(Made->Calls.GetUniqueId(&Shared), "ncclGetUniqueId");
       }))

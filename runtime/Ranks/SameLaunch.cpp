@@ -2,8 +2,10 @@
 #include "SharedRun.h"
 
 #include "Errors/Faults.h"
+#include "Format/Envelope.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 using namespace axle::format;
@@ -11,11 +13,9 @@ using namespace axle::format;
 namespace axle::runtime {
 namespace {
 
-/// FNV-1a
 struct Hash {
   void add(const void *Data, std::size_t Bytes) {
-    for (const unsigned char Byte : std::span(static_cast<const unsigned char *>(Data), Bytes))
-      Value = (Value ^ Byte) * 0x100000001b3;
+    Value = checksum({static_cast<const char *>(Data), Bytes}, Value);
   }
 
   /// Without padding, and without what may hold an address or unused bits.
@@ -23,11 +23,15 @@ struct Hash {
     if (T.Code > TypeCode::Opaque && T.Code < TypeCode::Struct)
       add(Data, T.Bytes);
     for (const Field &F : T.Fields)
-      if (T.Code == TypeCode::Struct && F.Bits == 0)
-        add(F.Element, Data + F.Offset);
+      if (T.Code == TypeCode::Struct && F.Bits == 0) {
+        const std::size_t Count =
+            std::accumulate(F.Extents.begin(), F.Extents.end(), std::size_t{1}, std::multiplies());
+        for (std::size_t I = 0; I < Count; ++I)
+          add(F.Element, Data + F.Offset + I * F.Element.Bytes);
+      }
   }
 
-  std::uint64_t Value = 0xcbf29ce484222325;
+  std::uint64_t Value = checksum();
 };
 
 std::int64_t hashOf(const SharedLaunch &Launch, std::size_t Index) {

@@ -4,7 +4,6 @@
 #include "Format/Image.h"
 #include <axle/detail/runtime.h>
 
-#include <optional>
 #include <span>
 
 namespace axle::runtime {
@@ -33,30 +32,5 @@ void evaluateSteps(std::span<const format::Size> Steps, format::SizeId First, Ar
 /// Runs a block's program so, then throws for the first of its checks that fails.
 void evaluateSizes(const format::Image &Plan, const format::Block &Part, Arguments Given,
                    std::span<const detail::region> Arrays, std::vector<std::int64_t> &Sizes);
-
-/// A temporary or a result, before it has any memory.
-detail::region layoutOf(const format::Buffer &B, std::span<const std::int64_t> Sizes);
-
-/// Where the caller wants a result. Throws if it expects another kind.
-detail::result &slotOf(const format::Buffer &B, std::span<detail::result> Results);
-
-/// Whether a result is a `detail::result_length`, and not one of the caller's.
-inline bool isLength(const format::Buffer &B, std::span<const detail::result> Results) {
-  return B.Index >= Results.size() && B.ElementBytes == sizeof(detail::result_length);
-}
-void shorten(std::span<detail::result> Results, const detail::result_length &To);
-
-/// The address of a temporary from \p First on that has the size of \p New, and is not live with
-/// it.
-std::optional<std::uint64_t> findSpareTemporary(const format::Image &Plan, std::uint32_t First,
-                                                std::uint32_t New,
-                                                std::span<const std::int64_t> Sizes,
-                                                std::span<const std::uint64_t> Addresses);
-
-/// Frees the arrays that a failed launch had allocated.
-inline void abandon(std::span<detail::result> Results) noexcept {
-  for (const detail::result &Unused : Results)
-    detail::free_array(Unused.array.data);
-}
 
 } // namespace axle::runtime

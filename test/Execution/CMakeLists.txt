@@ -43,7 +43,8 @@ axle_add_kernels(execution-lambdas SOURCES Inputs/OtherLambdas.cpp FLAGS --embed
 list(APPEND programs lambdas)
 
 add_execution_test(contractions Contractions.cpp
-  --tune=LeastLargeTiles=1 --tune=LeastWideTiles=3 --tune=WantedSmallTiles=256)
+  --tune=LeastLargeTiles=1 --tune=LeastWideTiles=3 --tune=LeastWideTensorTiles=4
+  --tune=WantedSmallTiles=256)
 add_execution_test(stencils Stencils.cpp --tune=LeastStencilBlocks=1)
 add_execution_test(stencils-small-tiles Stencils.cpp --small-tiles)
 add_execution_test(padding Padding.cpp --tune=LeastStencilBlocks=1)

@@ -2,12 +2,14 @@
 // program is built so that small matrices get the tiles of large ones.
 // RUN: %on-every-device execution-contractions
 // RUN: %on-sm90 AXLE_SIM_ARCH=80 execution-contractions doubles
-// RUN: %on-sm90 AXLE_VARIANT=wide_tensor_tiles execution-contractions sixteen_bit
+// RUN: %on-sm90 AXLE_SIM_ARCH=80 AXLE_VARIANT=wide_tensor_tiles execution-contractions sixteen_bit
+// RUN: %on-sm90 AXLE_SIM_ARCH=100 execution-contractions sixteen_bit
 
 #include "Axes.h"
 #include "Chain.h"
 
 #include <axle/numeric.h>
+#include <axle/shapes.h>
 
 #include <complex>
 
@@ -69,6 +71,9 @@ TEST(floats_in_each_tile_and_layout) {
                           {16, 16, 16, "small_tiles_vector"},
                           {20, 36, 28, "small_tiles_vector"},
                           {17, 33, 31, "small_tiles"},
+                          {12, 40, 252, "flat_tiles_vector"},
+                          {252, 36, 12, "tall_tiles_vector"},
+                          {249, 19, 7, "tall_tiles"},
                           {300, 50, 1, ""},
                           {2, 5, 3, "strided"}})
     check_product<float, float>(p, 4);
@@ -97,10 +102,57 @@ TEST(nothing_to_fold_and_nothing_to_store) {
 
 TEST(sixteen_bit_floats_add_up_in_float) {
   for (const problem p :
-       {problem{128, 32, 128, ""}, {130, 168, 72, ""}, {70, 37, 131, ""}, {64, 520, 64, ""}}) {
-    check_product<ax::half, float>(p, p.depth == 32 ? 4 : 1);
+       {problem{128, 32, 128, ""}, {130, 168, 72, ""}, {70, 37, 131, ""}, {16, 2056, 64, ""}}) {
+    check_product<ax::half, float>(p, p.depth < 40 ? 4 : 1);
     check_product<ax::bfloat16, float>(p);
   }
+}
+
+AXLE_KERNEL auto turned_product(ax::in<ax::bfloat16, 2> a, ax::in<ax::bfloat16, 2> b) {
+  return ax::matmul(ax::transpose(a), ax::transpose(b));
+}
+
+TEST(sixteen_bit_floats_in_wide_tiles_either_way_round) {
+  const problem p{136, 520, 504, ""};
+  check_product<ax::half, float>(p);
+  for (const problem each : {p, {72, 200, 136, ""}}) {
+    const auto a = random_matrix<ax::bfloat16>({each.depth, each.rows}, -4, 4),
+               b = random_matrix<ax::bfloat16>({each.columns, each.depth}, -4, 4);
+    expect_matrix(ax::launch<turned_product>(upload(a), upload(b)), {each.rows, each.columns},
+                  [&](index_t i, index_t j) {
+                    return fold(each.depth, 0.0f,
+                                [&](index_t k) { return float{a(k, i)} * float{b(j, k)}; });
+                  });
+  }
+}
+
+/// The image has its channels last, and the weights a row for each tap and channel.
+template <class T> AXLE_KERNEL auto convolved(ax::in<T, 3> x, ax::in<T, 2> w) {
+  const auto taps = ax::permute<0, 1, 3, 4, 2>(ax::windows(ax::windows(x, 3, axis<0>), 2, axis<1>));
+  return ax::matmul(ax::reshape(taps, taps.extent(0) * taps.extent(1), w.extent(0)), w);
+}
+
+template <class T> static void check_convolution(index_t channels, index_t filters) {
+  const index_t height = 12, width = 14;
+  const auto x = random_matrix<T>({height * width, channels}, -4, 4),
+             w = random_matrix<T>({6 * channels, filters}, -4, 4);
+  const ax::array<T, 3> image(x.elements, height, width, channels);
+  expect_matrix(launch_as<convolved<T>>("", 1, image, upload(w)),
+                {(height - 2) * (width - 1), filters}, [&](index_t i, index_t j) {
+                  return fold(6 * channels, 0.0f, [&](index_t k) {
+                    const index_t row = i / (width - 1) + k / channels / 2,
+                                  column = i % (width - 1) + k / channels % 2;
+                    return float{x(row * width + column, k % channels)} * float{w(k, j)};
+                  });
+                });
+}
+
+TEST(a_convolution_folds_merged_axes_of_floats_and_sixteen_bit_floats) {
+  for (const index_t channels : {1, 3, 8, 24})
+    for (const index_t filters : {5, 64}) {
+      check_convolution<float>(channels, filters);
+      check_convolution<ax::half>(channels, filters);
+    }
 }
 
 TEST(doubles) {

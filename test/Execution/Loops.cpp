@@ -319,6 +319,23 @@ TEST(rounds_neither_wait_nor_allocate) {
   expect_same(SIMULATOR(axleSimLiveGraphs)(), std::uint64_t{0});
 }
 
+AXLE_KERNEL ax::expr<int> doubled(ax::in<int> x, int times) {
+  ax::expr<int> y = x;
+  for (int i = 0; i < times; ++i)
+    y = 2 * y;
+  return y;
+}
+
+TEST(a_captured_loop_returns_its_array) {
+  const ax::stream s;
+  const auto x = upload(host<int>{1, 2, 3});
+  ax::array<int> y;
+  const auto work = s.capture([&] { y = s.launch<doubled>(x, 3); });
+  s.launch(work);
+  s.synchronize();
+  expect_elements(y, {8, 16, 24});
+}
+
 TEST(loops_can_be_captured) {
   if (!is_simulated() && std::getenv("AXLE_MAX_LAUNCH_MS"))
     skip("a captured loop is a node even under a time limit");

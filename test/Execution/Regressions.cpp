@@ -67,3 +67,16 @@ TEST(a_store_overwrites_what_it_reads_of_a_store_to_one_element) {
   ax::launch<set_and_reverse>(x);
   expect_elements(x, {8, 3, 2});
 }
+
+AXLE_KERNEL auto totals_before_a_store(ax::inout<float, 2> y) {
+  const auto sums = ax::sum(y, ax::axis<1>), largest = ax::max(y, ax::axis<0>);
+  y = 0;
+  return std::pair(ax::sum(sums), ax::max(largest));
+}
+
+TEST(a_reduction_of_a_reduction_keeps_what_it_read) {
+  ax::array<float, 2> y(host<float>{1, 2, 3, 4, 5, 6}, 2, 3);
+  const auto [sum, largest] = ax::launch<totals_before_a_store>(y);
+  expect_same(sum, 21.0f);
+  expect_same(largest, 6.0f);
+}

@@ -12,15 +12,16 @@ add_executable(execution-modules modules.cpp)
 add_executable(execution-npy-files NpyFiles.cpp)
 add_executable(execution-stored stored.cpp)
 add_executable(execution-stored-order StoredOrder.cpp)
+add_executable(execution-stored-two StoredTwo.cpp)
 add_executable(execution-textures Textures.cpp)
 set(runtime_programs c-interface graphs guest host-arrays loops modules npy-files profiling stored
-                     stored-order streams stress textures watchdog)
+                     stored-order stored-two streams stress textures watchdog)
 
 set(data ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/test-data)
 set(inputs ${CMAKE_CURRENT_SOURCE_DIR}/Inputs)
 set(data_files ${data}/plugin.axm ${data}/for-c.axm ${data}/foreign.ptx ${data}/foreign.cubin)
 file(MAKE_DIRECTORY ${data})
-foreach(archive stored-1 stored-1-folds)
+foreach(archive stored-1 stored-1-folds stored-2)
   file(ARCHIVE_EXTRACT INPUT ${inputs}/${archive}.tar.xz DESTINATION ${data})
 endforeach()
 

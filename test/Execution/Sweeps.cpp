@@ -1,5 +1,6 @@
 // Recurrences that are not associative.
 // RUN: %on-every-device execution-sweeps
+// RUN: %on-sm90 AXLE_VARIANT=turned execution-sweeps
 
 #include "Axes.h"
 
@@ -17,7 +18,7 @@ AXLE_KERNEL void mixed(ax::in<unsigned> start, ax::inout<unsigned, 2> x, ax::in<
 
 template <int Along> static void check_mixed() {
   for (const shape s :
-       {shape{0, 5}, {5, 0}, {1, 1}, {3, 7}, {70, 8}, {65, 100}, {130, 33}, {2, 1024}}) {
+       {shape{0, 5}, {5, 0}, {1, 1}, {3, 7}, {70, 8}, {65, 100}, {130, 33}, {97, 65}, {2, 1024}}) {
     const auto old = random_matrix<unsigned>(s, 0, 999);
     const auto b = random_matrix<int>(s);
     const index_t lines = Along == 0 ? s.columns : s.rows;

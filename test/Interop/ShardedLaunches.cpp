@@ -147,6 +147,12 @@ TEST(only_partial_results_are_gathered) {
   expect(large.for_all < 1000);
 }
 
+struct line {
+  float terms[2];
+};
+
+AXLE_KERNEL void follow(line by, ax::inout<float, 2> u) { u = by.terms[0] * u + by.terms[1]; }
+
 TEST(ranks_must_agree_on_the_launch) {
   if (rank_count == 1)
     skip("one rank always does");
@@ -155,6 +161,8 @@ TEST(ranks_must_agree_on_the_launch) {
                  [&] { ax::launch<diffuse>(u, is_last() ? 1 : 2); });
   expect_refusal(errc::argument, "differ in argument 'u'",
                  [&] { ax::launch<smooth>(is_last() ? u : longer); });
+  expect_refusal(errc::argument, "differ in argument 'by'",
+                 [&] { ax::launch<follow>(line{{1, is_last() ? 2.0f : 3.0f}}, u); });
   expect_refusal(errc::argument, "differ in the kernel",
                  [&] { is_last() ? ax::launch<smooth>(u) : ax::launch<diffuse>(u, 1); });
   expect_ranks_in_step();

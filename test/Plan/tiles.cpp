@@ -1,7 +1,7 @@
 // RUN: %axlec --emit=plan %s | FileCheck %s --implicit-check-not={{^stage}} --implicit-check-not={{^temporary}}
 // RUN: %axlec --emit=ptx --arch=sm_90 %s -o %t.ptx
 // RUN: FileCheck %s --check-prefix=PTX --implicit-check-not=tf32 < %t.ptx
-// RUN: %if ptxas-13.0 %{ %ptxas -arch=sm_90 -v %t.ptx -o %t.cubin 2>&1 | FileCheck %S/Inputs/spills.txt %}
+// RUN: %if ptxas-13.0 %{ %ptxas -arch=sm_90a -v %t.ptx -o %t.cubin 2>&1 | FileCheck %S/Inputs/spills.txt %}
 #include <axle/axle.h>
 #include <axle/numeric.h>
 using namespace axle;
@@ -53,8 +53,19 @@ AXLE_KERNEL void nearest(in<float, 2> points, in<float, 2> centres, out<float> d
 // CHECK: stage 0: fold over {{.*}} in tiles
 // PTX: .entry layer_stage0_tensor_tiles
 // PTX: mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32
+// PTX: .entry layer_stage0_wide_group_tiles
+// PTX: wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16
 AXLE_KERNEL void layer(in<bfloat16, 2> x, in<bfloat16, 2> w, in<float> bias, out<float, 2> y) {
   y = maximum(matmul(x, transpose(w)) + bias, 0);
+}
+
+// A product that is stored in any case keeps its own tiles.
+// CHECK-LABEL: kernel probabilities
+// CHECK: temporary temp0: [x.extent(0), w.extent(1)]
+// CHECK: stage 0: fold over {{.*}} in tiles
+// CHECK: stage 1: fold over [x.extent(0), w.extent(1)] along axis 1
+AXLE_KERNEL void probabilities(in<half, 2> x, in<half, 2> w, out<float, 2> y) {
+  y = softmax(matmul(x, w));
 }
 
 // CHECK-LABEL: kernel summed_area

@@ -11,6 +11,7 @@ from model import (
     I8,
     I32,
     I64,
+    INPUT_BOUND,
     MAX_ELEMENTS,
     U8,
     U16,
@@ -94,6 +95,8 @@ class Tiles:
             limit = isqrt(total(t).exact // MAX_ELEMENTS)
             a, b = (shrunk(self.operand(t, each, depth), limit) for each in (left, right))
             bound = a.bound * b.bound * MAX_ELEMENTS
+            if len(left) < 5 and self.scope.chance(0.3):
+                return self.convolution(shrunk(a, limit // 2), b, shape)
             return Value(f"ax::matmul({a.code}, {b.code})", total(t), shape, bound)
         first = subscripted(self.operand(U32, left, depth).code, len(left), "ax::newaxis")
         second = subscripted(self.operand(U32, right, depth).code, len(right) - 2, "ax::newaxis")
@@ -105,6 +108,26 @@ class Tiles:
             (f"ax::reduce({terms}, 2u, last_odd{{}}, {along})", U32),
         ]
         return Value(*self.random.choice(forms), shape)
+
+    def convolution(self, a: Value, b: Value, shape: Shape) -> Value:
+        """A product whose folded axis is merged from that of `a` and a window down its rows."""
+        rank = len(a.shape)
+        x = f"ax::pad({a.code}, 1, 0, ax::axis<-2>)"
+        if a.shape[-2].plain and self.scope.chance(0.7):
+            taller = Extent(a.shape[-2].dimension, trim=-1)
+            self.scope.note_growth(taller)
+            whole = with_axis(a.shape, rank - 2, taller)
+            x = self.scope.parameter("in", a.type, whole, private=True).code
+        order = ", ".join(map(str, [*range(rank - 1), rank, rank - 1]))
+        taps = f"taps{len(self.scope.lines)}"
+        self.scope.lines.append(
+            f"const auto {taps} = ax::permute<{order}>(ax::windows({x}, 2, ax::axis<-2>));"
+        )
+        kept = ", ".join(f"{taps}.extent({axis})" for axis in range(rank - 1))
+        merged = f"ax::reshape({taps}, {kept}, 2 * {taps}.extent({rank}))"
+        weights = f"ax::tile({b.code}, 2, 1)"
+        bound = 2 * max(a.bound, INPUT_BOUND) * b.bound * MAX_ELEMENTS
+        return Value(f"ax::matmul({merged}, {weights})", total(a.type), shape, bound)
 
     def operand(self, t: Type, shape: Shape, depth: int) -> Value:
         """Mostly plain memory, whose layouts decide how a tile is filled."""

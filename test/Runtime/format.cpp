@@ -81,7 +81,7 @@ TEST(fields_have_tags) {
 
 TEST(unknown_features_are_refused) {
   Image image = example();
-  image.Features = {std::string(GridsFeature), "teleport"};
+  image.Features = {"teleport"};
   image.Sizes[0].Op = static_cast<SizeOp>(200);
   expect(mentions(refusal(encode(image)), "'scale' requires the feature 'teleport'"));
 }

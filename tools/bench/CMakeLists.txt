@@ -2,11 +2,10 @@ add_executable(axle-bench
   Main.cpp Rows.cpp
   harness/Gpu.cpp harness/Measure.cpp harness/Output.cpp harness/PoolUse.cpp harness/Roster.cpp
   harness/Timer.cpp harness/TransferCost.cpp
-  problems/Matrices.cpp problems/Problem.cpp problems/Reference.cpp problems/Sorting.cpp
-  problems/Vectors.cpp)
+  problems/Problem.cpp problems/Reference.cpp problems/Sorting.cpp problems/Vectors.cpp)
 axle_add_kernels(axle-bench SOURCES
-  harness/LaunchCost.cpp harness/LoopCost.cpp kernels/Elements.cpp kernels/Matrices.cpp
-  kernels/Sorting.cpp kernels/Vectors.cpp problems/Buffer.cpp)
+  harness/LaunchCost.cpp harness/LoopCost.cpp kernels/Elements.cpp kernels/Sorting.cpp
+  kernels/Vectors.cpp problems/Buffer.cpp)
 axle_add_kernels(axle-bench SOURCES kernels/FastMath.cpp FLAGS --fast-math)
 target_link_libraries(axle-bench PRIVATE axle-cuda-header ${CMAKE_DL_LIBS})
 target_compile_options(axle-bench PRIVATE -O2)
@@ -19,7 +18,8 @@ target_link_libraries(axle-sweep PRIVATE axle-runtime-headers)
 set(modules ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/programs)
 file(MAKE_DIRECTORY ${modules})
 add_custom_target(axle-bench-programs)
-foreach(name Analytics Learning NpFlows NpNetworks NpOthers NpProducts NpSolvers NpStencils Science)
+foreach(name Analytics Blocks Learning NpFlows NpNetworks NpOthers NpProducts NpSolvers NpStencils
+             Products Science Sorts UnseenFolds UnseenTiles)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/programs/${name}.cpp)
   add_custom_command(OUTPUT ${modules}/${name}.axm
     COMMAND Axle::axlec --emit=module --arch=sm_90 -MD -MF ${name}.d ${source} -o ${modules}/${name}.axm

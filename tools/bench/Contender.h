@@ -10,9 +10,9 @@ namespace axle {
 class stream;
 } // namespace axle
 
-/// A problem's device memory. Matrices are row-major, and a vector is one row.
+/// A problem's device memory.
 struct operands {
-  std::ptrdiff_t rows = 0, columns = 0;
+  std::ptrdiff_t length = 0;
   /// The stride of the first input. Only the rows that measure slices have one other than 1.
   std::ptrdiff_t step = 1;
   std::vector<const void *> inputs;
@@ -23,7 +23,6 @@ struct operands {
   /// False in timed calls, where a peer may leave a result in the form that suits it best.
   bool checked = false;
 
-  std::ptrdiff_t size() const { return rows * columns; }
   template <class T = float> const T *in(int k) const { return static_cast<const T *>(inputs[k]); }
   template <class T = float> T *out(int k) const { return static_cast<T *>(outputs[k]); }
 };

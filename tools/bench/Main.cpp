@@ -1,4 +1,5 @@
-// Checks and times the rows that run C++. bench.py runs this and all else, and judges the times.
+// Checks and times the rows whose peers are in C++. bench.py runs this and all else, and judges the
+// times.
 
 #include "harness/LaunchCost.h"
 #include "harness/LoopCost.h"
@@ -16,7 +17,7 @@
 namespace {
 
 constexpr char usage[] = R"(Usage: axle-bench [option...] [pattern...]
-Checks and times the rows whose name or group matches a pattern, such as sum, 'softmax/*' or shapes.
+Checks and times the rows whose name or group matches a pattern, such as sum, 'sum/*' or sorting.
   --list               only list the rows and their contenders
   --check              only check the results, at a small size; needs no GPU
   --check=full         the same at full size

@@ -6,20 +6,16 @@
 
 namespace {
 
-using maker = std::function<problem(shape)>;
-using sliced_maker = problem (*)(shape, slicing);
+using maker = std::function<problem(index_t)>;
+using sliced_maker = problem (*)(index_t, slicing);
 
 maker sliced(sliced_maker make, slicing slice = slicing::whole) {
-  return [=](shape vector) { return make(vector, slice); };
-}
-
-maker along(problem (*make)(shape, int), int axis) {
-  return [=](shape matrix) { return make(matrix, axis); };
+  return [=](index_t length) { return make(length, slice); };
 }
 
 class row_list {
 public:
-  explicit row_list(scale size) : size_(size), full_(size == scale::full) {
+  explicit row_list(scale size) : size_(size) {
     if (size == scale::cpu) {
       add_for_cpu();
       return;
@@ -29,7 +25,6 @@ public:
     add_sorting();
     add_slices();
     add_elements();
-    add_shapes();
     rows.insert(rows.end(), {{"launch", "costs", "launch", {}, 1},
                              {"transfer-up", "costs", "upload", {}, 0.35},
                              {"transfer-down", "costs", "download", {}, 0.5},
@@ -43,24 +38,22 @@ public:
 
 private:
   // The small sizes are no multiples of a tile or a vector.
-  shape sized(shape full, shape on_cpu, shape small) const {
-    return full_ ? full : size_ == scale::cpu ? on_cpu : small;
+  index_t sized(index_t full, index_t on_cpu, index_t small) const {
+    return size_ == scale::full ? full : size_ == scale::cpu ? on_cpu : small;
   }
-  shape vector() const { return sized({1, 1 << 28}, {1, 1 << 24}, {1, 30011}); }
-  shape short_vector() const { return sized({1, 1 << 16}, {1, 1 << 13}, {1, 211}); }
-  shape square() const { return sized({16384, 16384}, {4096, 4096}, {173, 173}); }
-  shape long_rows() const { return sized({65536, 4096}, {4096, 4096}, {692, 43}); }
+  index_t vector() const { return sized(1 << 28, 1 << 24, 30011); }
+  index_t short_vector() const { return sized(1 << 16, 1 << 13, 211); }
 
   void add_for_cpu() {
     add_workloads();
     std::erase_if(rows, [](const row &each) { return each.name.ends_with("-fast"); });
     for (row &each : rows)
-      each = {"cpu/" + each.name, "cpu", each.operation, each.make};
+      each = {"cpu/" + each.name, "cpu-vectors", each.operation, each.make};
     rows.push_back({"cpu/launch", "costs", "launch", {}, 1});
   }
 
-  void add(row made, const maker &make, shape extents) {
-    made.make = [=] { return make(extents); };
+  void add(row made, const maker &make, index_t length) {
+    made.make = [=] { return make(length); };
     rows.push_back(std::move(made));
   }
 
@@ -69,7 +62,7 @@ private:
     const struct {
       const char *name;
       maker make;
-      shape extents;
+      index_t length;
       double bar, peer_time;
       const char *operation = name;
     } workloads[] = {
@@ -86,55 +79,34 @@ private:
         {"drawdown", drawdown, vector(), 470, 1562},
         {"filter", filter, vector(), 625, 703},
         {"histogram", histogram, vector(), 365, 357},
-        {"stencil", stencil, square(), 750, 758},
-        {"transpose", transpose, square(), 1080, 1080},
-        {"colsum", along(sum_along, 0), square(), 350, 349, "sum-axis0"},
-        {"softmax", softmax, long_rows(), 720, 712},
-        {"layernorm", layernorm, long_rows(), 720, 710},
-        {"rowcumsum", along(cumsum_along, 1), long_rows(), 740, 816, "cumsum-axis1"},
-        {"allpairs", allpairs, short_vector(), 2000, 2699},
         {"sum-small", sliced(sum<float>), short_vector(), 5.2, 9.3, "sum"},
         {"cumsum-small", sliced(cumsum<float>), short_vector(), 6.0, 9.0, "cumsum"},
     };
     for (const auto &each : workloads)
       add({each.name, "workloads", each.operation, {}, each.bar, each.peer_time}, each.make,
-          each.extents);
+          each.length);
   }
 
   void add_sorting() {
     using namespace problems;
-    const index_t size = full_ ? 1 << 26 : 30011;
-    const auto rows_of = [&](index_t columns) {
-      return columns < size ? shape{size / columns, columns} : shape{2, size / 2};
-    };
     const struct {
       const char *name;
       maker make;
-      shape extents;
+      index_t length;
       double bar, peer_time;
       const char *operation = name;
     } all[] = {
         {"sort-uint32", sort<std::uint32_t>, vector(), 6500, 6353},
         {"sort-pairs", sort_pairs, vector(), 8900, 8665},
         {"sort-uint64", sort<std::uint64_t>, vector(), 17200, 16849},
-        {"sort-small", sort<std::uint32_t>, {1, size / 64}, 70, 79, "sort-uint32"},
+        {"sort-small", sort<std::uint32_t>, vector() / 256, 70, 79, "sort-uint32"},
         {"reduce-by-key", reduce_by_key, vector(), 850, 872},
-        {"sort-rows-16", sort_rows, rows_of(16), 230, 4168, "sort-rows"},
-        {"sort-rows-256", sort_rows, rows_of(256), 320, 2384, "sort-rows"},
-        {"sort-rows-4096", sort_rows, rows_of(4096), 750, 2172, "sort-rows"},
-        {"sort-rows-65536", sort_rows, rows_of(65536), 2500, 4860, "sort-rows"},
-        {"argsort", argsort, {1, size}, 2900, 3451},
-        {"top", top, {1, size}, 300, 1358},
-        {"top-rows-131072", top, rows_of(131072), 300, 889, "top"},
-        {"top-rows-256", top, rows_of(256), 300, 3166, "top"},
-        {"median", median, {1, size}, 400, 1951},
-        {"median-rows-1024", median, rows_of(1024), 500, 2639, "median"},
-        {"unique-counts", unique_counts, {1, size}, 1650, 1683},
-        {"searchsorted", searchsorted, {1, size}, 2500, 4580},
+        {"unique-counts", unique_counts, vector() / 4, 1650, 1683},
+
     };
     for (const auto &each : all)
       add({each.name, "sorting", each.operation, {}, each.bar, each.peer_time}, each.make,
-          each.extents);
+          each.length);
   }
 
   void add_slices() {
@@ -158,28 +130,7 @@ private:
       add({name, "elements", name, {}, 80}, sliced(make), vector());
   }
 
-  void add_shapes() {
-    const struct {
-      std::string name;
-      maker make;
-      /// Up to 2^18 columns, and beyond.
-      double narrow_bar, wide_bar;
-    } operations[] = {{"sum-axis0", along(problems::sum_along, 0), 70, 70},
-                      {"sum-axis1", along(problems::sum_along, 1), 70, 70},
-                      {"cumsum-axis0", along(problems::cumsum_along, 0), 62, 62},
-                      {"cumsum-axis1", along(problems::cumsum_along, 1), 70, 70},
-                      {"softmax", problems::softmax, 85, 45},
-                      {"softmax-function", problems::softmax, 85, 63}};
-    const index_t size = full_ ? 1 << 28 : 1 << 17;
-    for (const auto &[name, make, narrow_bar, wide_bar] : operations)
-      for (const index_t columns : {2, 5, 32, 100, 1000, 4096, 1 << 16, 1 << 18, 1 << 20, 1 << 24})
-        if (const double bar = columns <= 1 << 18 ? narrow_bar : wide_bar; columns < size)
-          add({name + "/" + std::to_string(columns), "shapes", name, {}, bar}, make,
-              {size / columns, columns});
-  }
-
   scale size_;
-  bool full_;
 };
 
 } // namespace

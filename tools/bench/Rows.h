@@ -1,4 +1,4 @@
-// What the benchmark measures, and the bars.
+// What the harness measures, and the bars.
 #pragma once
 
 #include "problems/Problem.h"
@@ -8,14 +8,14 @@
 
 struct row {
   std::string name;
-  /// "baseline", "workloads", "sorting", "slices", "elements", "shapes", "costs" or "cpu".
+  /// "baseline", "workloads", "sorting", "slices", "elements", "costs" or "cpu-vectors".
   std::string group;
   /// Selects the contenders.
   std::string operation;
   /// Empty for the costs of a launch and of a loop, which are not problems to solve.
   std::function<problem()> make;
-  /// For workloads, sorting and costs, the most microseconds on an H100 80GB HBM3. For slices,
-  /// elements and shapes, the least percent of a copy's bandwidth. For a transfer, the most of the
+  /// For workloads, sorting and costs, the most microseconds on an H100 80GB HBM3. For slices
+  /// and elements, the least percent of a copy's bandwidth. For a transfer, the most of the
   /// driver's time.
   double bar = 0;
   /// The fastest peer's time when a workload's bar was set. Other cards keep the ratio of the two.

@@ -5,6 +5,8 @@
 
 namespace axle::detail {
 
+// Stored modules hold the numbers of `access`, `beyond` and `fault`, so new ones go at the end.
+
 /// How a kernel uses a parameter.
 enum class access : std::uint8_t { value, in, out, inout };
 

@@ -3,11 +3,20 @@
 
 #include "llvm/ADT/StringSwitch.h"
 
+#include <vector>
+
 namespace axlec {
 
 struct Tuning {
 #define AXLE_TUNING(Name, Value, Trial, Times) unsigned Name = Value;
 #include "Tuning.def"
+
+  std::vector<unsigned> values() const {
+    return {
+#define AXLE_TUNING(Name, Value, Trial, Times) Name,
+#include "Tuning.def"
+    };
+  }
 
   unsigned *find(llvm::StringRef Wanted) {
     return llvm::StringSwitch<unsigned *>(Wanted)

@@ -24,8 +24,7 @@ struct Part {
 };
 
 std::optional<unsigned> variableOf(const Kernel &K, ValueId Version) {
-  while (K[Version].is(op::Writer))
-    Version = K[Version].Operands[0];
+  Version = K.firstVersion(Version);
   return K[Version].Kind == OpKind::Parameter ? std::optional(K[Version].Index) : std::nullopt;
 }
 

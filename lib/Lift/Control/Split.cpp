@@ -9,11 +9,6 @@ using namespace llvm;
 namespace axlec {
 namespace {
 
-const DataLayout &deviceLayout() {
-  static const DataLayout Layout(Triple("nvptx64-nvidia-cuda").computeDataLayout());
-  return Layout;
-}
-
 /// What it takes to compute one element of a value from memory.
 struct Effort {
   uint64_t Bytes = 0, Instructions = 0;
@@ -164,7 +159,7 @@ private:
         Sum.Instructions += MostInstructions;
       if (K[Operand].rank() == 0 && O.rank() > 0)
         continue;
-      Sum.Bytes += Part ? Part->Bytes : deviceLayout().getTypeAllocSize(K[Operand].Type);
+      Sum.Bytes += Part ? Part->Bytes : bytesOnDevice(K[Operand].Type);
       Sum.Instructions += Part ? Part->Instructions : 0;
       Sum.Repeats |= Part && Part->Repeats;
     }
@@ -173,7 +168,7 @@ private:
         }))
       Sum = {.Repeats = true};
     const bool IsCheap = !IsSmaller && Sum.Instructions <= MostInstructions &&
-                         (O.rank() == 0 || Sum.Bytes <= deviceLayout().getTypeAllocSize(O.Type));
+                         (O.rank() == 0 || Sum.Bytes <= bytesOnDevice(O.Type));
     return Efforts[Id] = IsCheap || O.Kind == OpKind::Table || (Sum.Repeats && Sum.Bytes == 0)
                              ? std::optional(Sum)
                              : std::nullopt;
@@ -217,7 +212,7 @@ unsigned addVariable(Kernel &K, LiftedBlocks &Blocks, Role What, format::Access 
                      size_t Rank) {
   format::Parameter &New = K.Parameters.emplace_back();
   New.Name = formatv("{0}{1}", Use == format::Access::value ? "count" : "var", K.Variables++);
-  New.Element.Bytes = deviceLayout().getTypeAllocSize(Element);
+  New.Element.Bytes = bytesOnDevice(Element);
   New.Use = Use;
   New.Rank = Rank;
   Blocks.Roles.push_back(What);

@@ -1,4 +1,5 @@
 #include "Prepare.h"
+#include "IR/Limits.h"
 
 #include "Lift/Diagnoser.h"
 #include "Lift/ElementType.h"
@@ -14,8 +15,6 @@ using namespace llvm;
 
 namespace axlec {
 namespace {
-
-constexpr uint64_t ExtentBound = uint64_t{1} << 55;
 
 void replaceCall(CallInst &Call, Value *With) {
   if (With)
@@ -102,7 +101,7 @@ bool rewriteMarker(CallInst &Call, Marker Kind) {
   }
   case Marker::Extent:
   case Marker::Size:
-    Call.addRangeRetAttr(ConstantRange(APInt(64, 0), APInt(64, ExtentBound)));
+    Call.addRangeRetAttr(ConstantRange(APInt(64, 0), APInt(64, limits::Elements)));
     return true;
   default:
     return true;
@@ -199,16 +198,6 @@ void prepare(llvm::Module &Code) {
     for (Instruction &I : instructions(F))
       I.setAAMetadata(AAMDNodes());
   }
-}
-
-std::optional<unsigned> argumentIndex(const Value *Object) {
-  if (!isa<GlobalVariable>(Object))
-    return std::nullopt;
-  StringRef Name = Object->getName();
-  unsigned Index;
-  if (!Name.consume_front(ArgumentGlobalPrefix) || Name.getAsInteger(10, Index))
-    return std::nullopt;
-  return Index;
 }
 
 std::optional<ArgumentBytes> asArgumentLoad(const Value *V) {

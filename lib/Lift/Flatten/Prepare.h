@@ -13,9 +13,6 @@ inline constexpr llvm::StringLiteral ThrowAttribute = "axle.throw";
 /// alloca.
 void prepare(llvm::Module &Code);
 
-/// The index of the value parameter that `Object` is the global of.
-std::optional<unsigned> argumentIndex(const llvm::Value *Object);
-
 struct ArgumentBytes {
   unsigned Index, Offset;
 };

@@ -1,9 +1,9 @@
 #include "Simplifier.h"
+#include "IR/Pipelines.h"
 
 #include "IR/IR.h"
 
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
 
@@ -33,37 +33,25 @@ bool isTooWideForSccp(Function &F) {
 
 } // namespace
 
-struct Simplifier::Managers {
-  PassBuilder Builder;
-  LoopAnalysisManager ForLoops;
-  FunctionAnalysisManager ForFunctions;
-  CGSCCAnalysisManager ForCallGraph;
-  ModuleAnalysisManager ForModules;
+struct Simplifier::Managers : Analyses {
   FunctionPassManager Passes[std::size(Pipelines)];
 };
 
 Simplifier::Simplifier() : State(std::make_unique<Managers>()) {
-  PassBuilder &Builder = State->Builder;
-  Builder.registerModuleAnalyses(State->ForModules);
-  Builder.registerCGSCCAnalyses(State->ForCallGraph);
-  Builder.registerFunctionAnalyses(State->ForFunctions);
-  Builder.registerLoopAnalyses(State->ForLoops);
-  Builder.crossRegisterProxies(State->ForLoops, State->ForFunctions, State->ForCallGraph,
-                               State->ForModules);
   for (auto [Passes, Text] : zip(State->Passes, Pipelines))
-    cantFail(Builder.parsePassPipeline(Passes, Text));
+    cantFail(State->Builder.parsePassPipeline(Passes, Text));
 }
 
 Simplifier::~Simplifier() = default;
 
-FunctionAnalysisManager &Simplifier::analyses() { return State->ForFunctions; }
+FunctionAnalysisManager &Simplifier::analyses() { return State->OfFunctions; }
 
 void Simplifier::run(Level How, Function &F) {
   if (How == Fenced && isTooWideForSccp(F))
     How = Callee;
   if (Pipelines[How].contains("instcombine"))
     protectBfloatRange(F);
-  State->Passes[How].run(F, State->ForFunctions);
+  State->Passes[How].run(F, State->OfFunctions);
   forget(F);
 }
 

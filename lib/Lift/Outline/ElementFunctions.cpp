@@ -113,7 +113,6 @@ private:
       Table = createMarker(Before, Marker::Table, tableType(Get.getContext(), Rank), Array);
 
     IRBuilder<> Builder(&Get);
-    Value *Address = Builder.CreateExtractValue(Table, 0);
     for (unsigned Axis = 1; Axis <= Rank; ++Axis) {
       checkIndex(Read.getArgOperand(Axis), Read);
       Value *&Extent = Extents[{Array, Axis}];
@@ -121,11 +120,10 @@ private:
         Extent = createMarker(Before, Marker::Extent, Before.getInt64Ty(),
                               {Array, Before.getInt32(Axis - 1)});
       emitBoundsCheck(Builder, K, Problems.locate(Read).line(), Read.getArgOperand(Axis), Extent);
-      Value *Stride = Builder.CreateExtractValue(Table, Axis);
-      Address = Builder.CreateGEP(Get.getType(), Address,
-                                  Builder.CreateMul(Read.getArgOperand(Axis), Stride));
     }
-    return Builder.CreateLoad(Get.getType(), Address);
+    const SmallVector<Value *> Indices(drop_begin(Read.args()));
+    return Builder.CreateLoad(Get.getType(),
+                              addressInTable(Builder, Table, Get.getType(), Indices));
   }
 
   bool lowerFault(CallInst &Call) {

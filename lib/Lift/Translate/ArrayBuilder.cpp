@@ -1,5 +1,6 @@
 #include "ArrayBuilder.h"
 
+#include "IR/Limits.h"
 #include "IR/Polynomial.h"
 
 using namespace llvm;
@@ -12,10 +13,6 @@ using format::Fault;
 constexpr SizeId Zero = SizeTable::Zero, One = SizeTable::One;
 
 Affine fixedIndex(SizeId Index, size_t Rank) { return {Index, Shape(Rank, Zero)}; }
-
-unsigned withoutBit(unsigned Bits, unsigned Position) {
-  return (Bits & ((1U << Position) - 1)) | (Bits >> (Position + 1) << Position);
-}
 
 unsigned withBit(unsigned Bits, unsigned Position) {
   return (Bits & ((1U << Position) - 1)) | (1U << Position) | (Bits >> Position << (Position + 1));
@@ -109,8 +106,7 @@ ValueId ArrayBuilder::value(const Array &X) {
                  .Map = X.Map});
 }
 
-//===--- Checks
-//---------------------------------------------------------------------------------===//
+// Checks.
 
 void ArrayBuilder::require(SizeId Holds, Fault What, Shape First, Shape Second) {
   if (Sizes.asConstant(Holds).value_or(0) == 0 && Required.insert(Holds).second)
@@ -147,7 +143,7 @@ void ArrayBuilder::requireValid(const Shape &Extents) {
   bool IsSmall = Extents.empty();
   if (Extents.size() == 1) {
     std::optional<int64_t> Number = Sizes.asConstant(Extents[0]);
-    IsSmall = Number ? *Number < (int64_t{1} << 55) : Sizes[Extents[0]].Op == SizeOp::Extent;
+    IsSmall = Number ? *Number < limits::Elements : Sizes[Extents[0]].Op == SizeOp::Extent;
   }
   if (!IsSmall)
     K.Checks.push_back({Fault::too_many_elements, Zero, Extents, {}, Where.line()});
@@ -174,8 +170,7 @@ ValueId ArrayBuilder::checkedOnDevice(ValueId Index, SizeId Extent) {
               {Index, sizeValue(Extent)});
 }
 
-//===--- Memory
-//---------------------------------------------------------------------------------===//
+// Memory.
 
 Array ArrayBuilder::parameter(unsigned Index, format::Access Use, unsigned Rank, Type *Element) {
   Op New{.Kind = OpKind::Parameter, .Type = Element, .Index = Index};
@@ -286,8 +281,7 @@ ValueId ArrayBuilder::table(const Array &X) {
                  .Operands = {value(X)}});
 }
 
-//===--- Views
-//----------------------------------------------------------------------------------===//
+// Views.
 
 Array ArrayBuilder::view(const Array &X, const IndexMap &Inner, Shape Extents,
                          unsigned Stretching) {
@@ -366,15 +360,24 @@ Array ArrayBuilder::permute(const Array &X, ArrayRef<unsigned> Order) {
   return view(X, Inner, std::move(Extents), Stretching);
 }
 
+/// Whether it cannot be negative, given that these extents are not.
+static bool isCount(SizeTable &Sizes, SizeId Id, const Shape &Extents) {
+  auto IsKnown = [&](SizeId Each) {
+    return Sizes.isNonNegative(Each) || is_contained(Extents, Each);
+  };
+  const format::Size Step = Sizes[Id];
+  return IsKnown(Id) || Polynomial(Sizes, Id).isNonNegative(IsKnown) ||
+         (Step.Op == SizeOp::Mul && isCount(Sizes, Step.A, Extents) &&
+          isCount(Sizes, Step.B, Extents));
+}
+
 void ArrayBuilder::complete(Shape &Extents, const Shape &Source) {
   const SizeId Open = Sizes.constant(-1);
   Shape AreOpen;
   SizeId OpenCount = Zero;
   for (SizeId Extent : Extents) {
-    const bool IsGiven = Polynomial(Sizes, Extent).isNonNegative([&](SizeId Atom) {
-      return Sizes.isNonNegative(Atom) || is_contained(Source, Atom);
-    });
-    AreOpen.push_back(IsGiven ? Zero : Sizes.apply(SizeOp::Equal, Extent, Open));
+    AreOpen.push_back(isCount(Sizes, Extent, Source) ? Zero
+                                                     : Sizes.apply(SizeOp::Equal, Extent, Open));
     OpenCount = Sizes.add(OpenCount, AreOpen.back());
   }
   const SizeId Others = (Polynomial() - Polynomial(Sizes, Sizes.product(Extents))).toSize(Sizes);
@@ -400,8 +403,7 @@ Array ArrayBuilder::reshape(const Array &X, Shape Extents) {
                        .Operands = {value(X)}}));
 }
 
-//===--- Broadcasting
-//---------------------------------------------------------------------------===//
+// Broadcasting.
 
 Array ArrayBuilder::commonShape(ArrayRef<Array> Xs) {
   size_t Rank = 0;
@@ -458,8 +460,7 @@ Array ArrayBuilder::elementwise(Op New, ArrayRef<Array> Xs, ArrayRef<ValueId> Tr
   return whole(append(std::move(New)), Common.Stretching);
 }
 
-//===--- Computation
-//----------------------------------------------------------------------------===//
+// Computation.
 
 Array ArrayBuilder::iota(const Shape &Extents) {
   requireValid(Extents);

@@ -119,16 +119,17 @@ SizeLifter::Maybe SizeLifter::liftCompare(FCmpInst &I) {
                 Choose(Sizes.apply(SizeOp::SLess, Keys[0], Keys[1]), CmpInst::FCMP_OLT, NotLess));
 }
 
-/// The host has no operation for these, but `std::bit_ceil` is a likely extent.
+/// `std::bit_ceil` is a likely extent. The host has an operation only for the leading zeros.
 SizeId SizeLifter::liftBitCount(IntrinsicInst &I) {
   SizeId Bits = asUnsigned(I.getArgOperand(0)), Count = Zero;
   unsigned Width = I.getType()->getIntegerBitWidth();
+  if (I.getIntrinsicID() == Intrinsic::ctlz)
+    return Sizes.apply(SizeOp::Sub, Sizes.constant(Width),
+                       Sizes.apply(SizeOp::BitWidth, Bits, Zero));
   for (unsigned Position = 0; Position < Width; ++Position) {
     SizeId Above = Sizes.apply(SizeOp::LShr, Bits, Sizes.constant(Position)), Counts;
     if (I.getIntrinsicID() == Intrinsic::ctpop)
       Counts = Sizes.apply(SizeOp::And, Above, One);
-    else if (I.getIntrinsicID() == Intrinsic::ctlz)
-      Counts = negate(Above);
     else
       Counts = negate(Sizes.apply(SizeOp::Shl, Bits, Sizes.constant(63 - Position)));
     Count = Sizes.add(Count, Counts);

@@ -165,7 +165,9 @@ private:
       Result = liftOnArray(Call, Kind, In);
     }
     if (Result && Result->rank() + Result->Picked.size() > axle::detail::max_rank)
-      Problems.refuse(DiagId::Limit, &Call, {"6", "axes in a view, with those indexed from data"});
+      Problems.refuse(
+          DiagId::Limit, &Call,
+          {std::to_string(axle::detail::max_rank), "axes in a view, with those indexed from data"});
     if (Result)
       Handles[&Call] = std::move(*Result);
   }
@@ -173,7 +175,7 @@ private:
   std::optional<Array> liftParameter(Operands &In) {
     unsigned Index = In.number(0, 0, K.Parameters.size());
     auto Use = static_cast<format::Access>(In.number(1, 1, 4));
-    unsigned Rank = In.number(2, 0, 7);
+    unsigned Rank = In.number(2, 0, axle::detail::max_rank + 1);
     Array Prototype = In.array(3);
     if (Problems.failed())
       return std::nullopt;
@@ -227,8 +229,9 @@ private:
 
   std::optional<Array> liftSummary(CallInst &Call, Operands &In) {
     const Array X = In.array(6);
-    const Summary Given{closure(Call, 0), closure(Call, 3), In.array(1), In.array(4),
-                        In.axes(2, X.rank())};
+    // An outer reduction may fold the terms again, after a store to them.
+    const Summary Given{closure(Call, 0), closure(Call, 3), Arrays.snapshot(In.array(1)),
+                        Arrays.snapshot(In.array(4)), In.axes(2, X.rank())};
     return Problems.failed() ? std::nullopt : std::optional(Summed.lift(Call, Given, X));
   }
 
@@ -455,21 +458,7 @@ private:
 
 /// All scalar code has been lifted, also what only served for extents.
 void dropUnusedOps(Kernel &K) {
-  std::vector<bool> IsLive(K.Ops.size());
-  for (size_t Id = K.Ops.size(); Id-- > 0;)
-    if (IsLive[Id] || K[Id].is(op::Version) || K[Id].Kind == OpKind::Guard) {
-      IsLive[Id] = true;
-      for (ValueId Operand : K[Id].Operands)
-        IsLive[Operand] = true;
-    }
-  std::vector<Op> Old = std::exchange(K.Ops, {});
-  std::vector<ValueId> NewIds(Old.size());
-  for (auto [Id, Each] : enumerate(Old))
-    if (IsLive[Id]) {
-      for (ValueId &Operand : Each.Operands)
-        Operand = NewIds[Operand];
-      NewIds[Id] = K.append(std::move(Each));
-    }
+  K.keepOnly([&](ValueId Id) { return K[Id].is(op::Version) || K[Id].Kind == OpKind::Guard; });
 }
 
 } // namespace

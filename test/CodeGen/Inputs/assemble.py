@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 
-def target_of(ptx: bytes) -> int:
-    return int(re.findall(rb"^\.target sm_(\d+)", ptx, re.MULTILINE)[0])
+def target_of(ptx: bytes) -> str:
+    return str(re.findall(rb"^\.target (sm_\w+)", ptx, re.MULTILINE)[0].decode())
 
 
 def entry_of(ptx: bytes) -> str:
@@ -52,7 +52,7 @@ def modules_in(program: Path) -> list[bytes]:
 
 
 def complaint(ptxas: str, ptx: bytes, program: str) -> str:
-    command = [ptxas, f"-arch=sm_{target_of(ptx)}", "-o", os.devnull, "-"]
+    command = [ptxas, f"-arch={target_of(ptx)}", "-o", os.devnull, "-"]
     outcome = subprocess.run(command, input=ptx, capture_output=True, check=False)
     if outcome.returncode == 0:
         return ""

@@ -20,7 +20,7 @@ class Budget(NamedTuple):
 
 VECTOR, PARKED = "ld.global.v4.b32", "cp.async.cg.shared.global"
 BUDGETS = {
-    "Vectors.cpp": {
+    "kernels/Vectors.cpp": {
         "saxpy_float": Budget(1, "stage0_vector", 32, VECTOR),
         "blackscholes_false": Budget(1, "stage0_vector", 32, VECTOR),
         "sum_float_float": Budget(1, "stage0_vector", 32, VECTOR),
@@ -34,13 +34,13 @@ BUDGETS = {
         "filter": Budget(1, "stage0_vector", 40, "vote.sync.ballot"),
         "histogram": Budget(3, "stage1_vector_bins", 32, VECTOR),
     },
-    "Matrices.cpp": {
+    "programs/Blocks.cpp": {
         "stencil": Budget(1, "stage0_strided", 64, "prefetch.global.L2"),
         "add_transposed": Budget(1, "stage0_tiled", 48, "st.shared"),
-        "sums_0": Budget(1, "stage0_columns", 64, VECTOR),
-        "sums_1": Budget(1, "stage0_vector", 40, VECTOR),
-        "cumsums_0": Budget(1, "stage0_long", 40, "cp.async.ca.shared.global"),
-        "cumsums_1": Budget(1, "stage0_vector", 64, VECTOR),
+        "column_sums": Budget(1, "stage0_columns", 64, VECTOR),
+        "row_sums": Budget(1, "stage0_vector", 40, VECTOR),
+        "column_cumsums": Budget(1, "stage0_long", 40, "cp.async.ca.shared.global"),
+        "row_cumsums": Budget(1, "stage0_vector", 64, VECTOR),
         "softmax": Budget(1, "stage0_resident", 64, VECTOR),
         "layernorm": Budget(1, "stage0_resident", 64, VECTOR),
         "allpairs": Budget(1, "stage0_blocked", 128, "rsqrt.approx.ftz.f32"),
@@ -58,9 +58,10 @@ def complaints(axlec: str, ptxas: str, source: Path) -> list[str]:
     use = {name: (int(local), int(used)) for name, local, used in re.findall(pattern, log, re.S)}
 
     found = [f"{name} has {use[name][0]} bytes of local memory" for name in code if use[name][0]]
-    for kernel, budget in BUDGETS[source.name].items():
-        stages = len(set(re.findall(rf"\.entry kernels_{kernel}_stage(\d+)", ptx)))
-        name = f"kernels_{kernel}_{budget.entry}"
+    prefix = "kernels_" if source.parent.name == "kernels" else ""
+    for kernel, budget in BUDGETS[f"{source.parent.name}/{source.name}"].items():
+        stages = len(set(re.findall(rf"\.entry {prefix}{kernel}_stage(\d+)", ptx)))
+        name = f"{prefix}{kernel}_{budget.entry}"
         if stages != budget.stages:
             found.append(f"{kernel} has {stages} stages, not {budget.stages}")
         elif budget.instruction not in code[name]:

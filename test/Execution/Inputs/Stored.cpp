@@ -1,4 +1,4 @@
-// The source of the modules in stored-*.tar.xz. Between them, its kernels have every layout.
+// The source of the module in stored-1.tar.xz. Between them, its kernels have every layout.
 
 #include <axle/axle.h>
 

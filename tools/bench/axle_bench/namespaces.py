@@ -15,7 +15,8 @@ class NumPy:
 
     module = "numpy"
 
-    def __init__(self) -> None:
+    def __init__(self, on_gpu: bool) -> None:
+        self.on_gpu = on_gpu
         self.library = importlib.import_module(self.module)
 
     def __getattr__(self, name: str) -> Any:
@@ -29,6 +30,9 @@ class NumPy:
     def adopt(self, x: Array) -> Array:
         """A copy of the array of a library on the same device."""
         return x.copy()
+
+    def to_numpy(self, x: Array) -> Array:
+        return importlib.import_module("numpy").asarray(x)
 
     def wait(self, results: Any) -> None:
         pass
@@ -74,6 +78,18 @@ class NumPy:
 
     def var_along(self, x: Array, axis: int | Shape) -> Array:
         return x.var(axis, keepdims=True)
+
+    def running_sums(self, x: Array, axis: int) -> Array:
+        return x.cumsum(axis)
+
+    def sort_rows(self, x: Array) -> Array:
+        return self.library.sort(x)
+
+    def largest_of_rows(self, x: Array, k: int) -> Array:
+        return self.library.sort(x)[:, : -k - 1 : -1]
+
+    def median_of_rows(self, x: Array) -> Array:
+        return self.library.median(x, axis=1)
 
     def put(self, x: Array, where: Any, value: Array) -> Array:
         x[where] = value
@@ -131,8 +147,8 @@ def then(first: Any, second: Any) -> tuple[Array, Array]:
 class Jax(NumPy):
     module = "jax.numpy"
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, on_gpu: bool) -> None:
+        super().__init__(on_gpu)
         self.jax = importlib.import_module("jax")
         self.jax.config.update("jax_enable_x64", True)
         self.jax.config.update("jax_default_matmul_precision", "highest")
@@ -151,6 +167,9 @@ class Jax(NumPy):
 
     def rsqrt(self, x: Array) -> Array:
         return self.jax.lax.rsqrt(x)
+
+    def largest_of_rows(self, x: Array, k: int) -> Array:
+        return self.jax.lax.top_k(x, k)[0]
 
     def put(self, x: Array, where: Any, value: Array) -> Array:
         return x.at[where].set(value)
@@ -177,16 +196,27 @@ class Jax(NumPy):
         return self.jax.lax.associative_scan(then, (a, b), axis=axis)[1]
 
 
+def widened(x: Array) -> Array:
+    """NumPy's array in a type that PyTorch takes from it."""
+    return x.astype("float32") if str(x.dtype) == "bfloat16" else x
+
+
 class PyTorch(NumPy):
-    """On the GPU. It spells too much in other ways for the twins of NPBench."""
+    """It spells too much in other ways for the twins of NPBench."""
 
     module = "torch"
 
     def adopt(self, x: Array) -> Array:
-        return x.clone()
+        if self.on_gpu:
+            return x.clone()
+        return self.cast(self.library.tensor(widened(x)), str(x.dtype))
+
+    def to_numpy(self, x: Array) -> Array:
+        return (x.float() if x.dtype == self.library.bfloat16 else x).numpy()
 
     def wait(self, results: Any) -> None:
-        self.library.cuda.synchronize()
+        if self.on_gpu:
+            self.library.cuda.synchronize()
 
     def release_memory(self) -> None:
         self.library.cuda.empty_cache()
@@ -207,7 +237,7 @@ class PyTorch(NumPy):
         return x.to(other.dtype)
 
     def iota(self, n: int) -> Array:
-        return self.library.arange(n, device="cuda")
+        return self.library.arange(n, device="cuda" if self.on_gpu else "cpu")
 
     def rsqrt(self, x: Array) -> Array:
         return x.rsqrt()
@@ -218,19 +248,33 @@ class PyTorch(NumPy):
     def var_along(self, x: Array, axis: int | Shape) -> Array:
         return x.var(axis, correction=0, keepdim=True)
 
+    def running_sums(self, x: Array, axis: int) -> Array:
+        # Down columns it gives each a single thread, which takes seconds if they are few.
+        is_tall = axis == 0 and len(x) > 1 << 16
+        return x.T.contiguous().double().cumsum(1).T if is_tall else x.cumsum(axis)
+
+    def sort_rows(self, x: Array) -> Array:
+        return x.sort().values
+
+    def largest_of_rows(self, x: Array, k: int) -> Array:
+        return x.topk(k).values
+
+    def median_of_rows(self, x: Array) -> Array:
+        return x.median()[None] if len(x) == 1 else x.median(1).values
+
     def add_at(self, x: Array, rows: Array, values: Array) -> Array:
         return x.index_add_(0, rows, values)
 
     def recurrence(self, a: Array, b: Array, axis: int) -> Array:
         from torch._higher_order_ops.associative_scan import associative_scan
 
-        mode = "pointwise" if self.library.compiler.is_compiling() else "generic"
+        mode = "pointwise" if self.on_gpu and self.library.compiler.is_compiling() else "generic"
         return associative_scan(then, (a, b), axis, combine_mode=mode)[1]
 
 
 class TorchCompile(PyTorch):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, on_gpu: bool) -> None:
+        super().__init__(on_gpu)
         # Processes that fill the cache share the GPU, so their choices are noise.
         importlib.import_module("torch._inductor.config").autotune_local_cache = False  # type: ignore[attr-defined]
 

@@ -1,4 +1,4 @@
-"""Checks and times whole programs: python -m axle_bench.program_worker MODULES NAME...
+"""Checks and times programs: python -m axle_bench.program_worker MODULES NAME...
 
 Prints a line of JSON for each, with the results by contender. Axle's must agree with each peer's.
 """
@@ -23,16 +23,22 @@ from programs import PROGRAMS, Argument, Maker
 from .namespaces import NAMESPACES, Array, NumPy
 from .process import in_one_line
 from .results import AXLE
-from .twins import as_tuple
+
 
 BATCHES, BATCH_SECONDS, LONG_SECONDS = 5, 0.02, 0.1
+# The idle threads of a library on the CPU hold their cores for up to so long.
+SPINNING_SECONDS = 0.3
 # Of a result's norm, by the start of its type's name. Integers must be equal.
 TOLERANCES = {"float64": 1e-6, "complex": 1e-6, "float32": 1e-3, "float16": 1e-2, "bfloat16": 1e-2}
 
 
 @functools.cache
-def namespace(name: str) -> NumPy:
-    return NAMESPACES[name]()
+def namespace(name: str, on_gpu: bool) -> NumPy:
+    return NAMESPACES[name](on_gpu)
+
+
+def as_tuple(value: Any) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value,)
 
 
 def is_number(x: Any) -> bool:
@@ -59,7 +65,7 @@ def microseconds(call: Callable[[], Any], xp: NumPy) -> float:
 class Contest:
     def __init__(self, name: str, options: argparse.Namespace) -> None:
         self.options, program = options, PROGRAMS[name]
-        self.holder = namespace("PyTorch" if options.gpu else "NumPy")
+        self.holder = namespace("PyTorch" if options.gpu else "NumPy", options.gpu)
         self.maker = Maker(self.holder, options.shrink)
         made, self.twin = program.make(self.maker)
         self.arguments = [x if isinstance(x, Argument) else Argument(x) for x in made]
@@ -75,7 +81,7 @@ class Contest:
         read = [x.data for x in self.arguments if x.is_read]
         moved = sum(x.nbytes for x in (*read, *self.results) if not is_number(x))
         least = {
-            "least_bytes": self.maker.least_bytes or self.maker.trips * moved,
+            "bytes_moved": self.maker.least_bytes or self.maker.trips * moved,
             "least_operations": self.maker.least_operations,
         }
         return self.timed(lambda: self.kernel(*given), self.holder) | least
@@ -89,15 +95,16 @@ class Contest:
         wanted = as_tuple(twin(*given))
         xp.wait(wanted)
         for number, (got, want) in enumerate(zip(self.results, wanted, strict=True)):
-            self.compare(number, got, want)
-        return self.timed(lambda: twin(*given), xp)
+            if want is not None:
+                self.compare(number, got, want if self.options.gpu else xp.to_numpy(want))
+        return {} if self.options.only_checks else self.timed(lambda: twin(*given), xp)
 
     def compare(self, number: int, got: Array, want: Array) -> None:
         xp = self.holder
         if is_number(got):
             error, allowed = abs(got - want.item()), 0.0
         else:
-            want = xp.from_dlpack(want) if self.options.gpu else np.asarray(want)
+            want = xp.from_dlpack(want) if self.options.gpu else want
             kind = str(got.dtype).removeprefix("torch.")
             share = next((x for start, x in TOLERANCES.items() if kind.startswith(start)), 0)
             got, want = (
@@ -111,7 +118,11 @@ class Contest:
             )
 
     def timed(self, call: Callable[[], Any], xp: NumPy) -> dict[str, float]:
-        return {} if self.options.untimed else {"us": microseconds(call, xp)}
+        if self.options.untimed:
+            return {}
+        if not self.options.gpu:
+            time.sleep(SPINNING_SECONDS)
+        return {"us": microseconds(call, xp)}
 
 
 def attempt(work: Callable[[], dict[str, float]]) -> dict[str, Any]:
@@ -125,8 +136,9 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, Any]:
     contest = Contest(name, options)
     results = {AXLE: attempt(contest.run_axle)}
     for peer in options.peers if "figures" in results[AXLE] else ():
-        results[peer] = attempt(functools.partial(contest.run_peer, namespace(peer)))
-        namespace(peer).release_memory()
+        xp = namespace(peer, options.gpu)
+        results[peer] = attempt(functools.partial(contest.run_peer, xp))
+        xp.release_memory()
         contest.holder.release_memory()
     return results
 
@@ -139,6 +151,7 @@ def main() -> int:
     parser.add_argument("--gpu", action="store_true", help="PyTorch then makes the arguments")
     parser.add_argument("--shrink", type=int, default=1, help="divides extents, down to a few")
     parser.add_argument("--untimed", action="store_true", help="only check, and fill the caches")
+    parser.add_argument("--only-checks", action="store_true", help="do not time the peers")
     options = parser.parse_intermixed_args()
     np.random.seed(1)
     has_failed = False

@@ -11,7 +11,7 @@ import time
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import compile_costs, python_costs, torch_peer, whole_programs
+from . import compile_costs, program_rows, python_costs
 from .cpu import CpuBench
 from .native import NativeBench
 from .results import Results, Row, Run
@@ -59,24 +59,20 @@ def run_rows(
     native, cpu = NativeBench(folder, cccl), CpuBench(folder)
     offered = (
         native.rows(),
-        whole_programs.rows(),
+        program_rows.rows(),
         cpu.rows(),
         compile_costs.rows(),
         python_costs.rows(),
     )
     names = select([row for rows in offered for row in rows], patterns)
-    gpu_rows, program_rows, cpu_rows, compile_rows, python_rows = (
+    gpu_rows, programs, cpu_rows, compile_rows, python_rows = (
         [x for x in xs if x.name in names] for xs in offered
     )
-    results = Results([run], gpu_rows + program_rows + cpu_rows + compile_rows + python_rows)
+    results = Results([run], gpu_rows + programs + cpu_rows + compile_rows + python_rows)
 
     stages = {"the GPU": native.measure_on_gpu(gpu_rows, run)}
-    if gpu_bytes := native.machine.get("gpu_bytes"):
-        workloads = results.group("workloads", "sorting")
-        stages["PyTorch"] = torch_peer.measure(workloads, run, gpu_bytes, "torch" in peers)
-    stages["whole programs"] = whole_programs.measure(
-        program_rows, run, folder, peers, gpu_bytes or 0
-    )
+    gpu_bytes = native.machine.get("gpu_bytes", 0)
+    stages["the programs"] = program_rows.measure(programs, run, folder, peers, gpu_bytes)
     stages["the CPU"] = cpu.measure(cpu_rows, run, peers)
     stages["the compilers"] = compile_costs.measure(compile_rows, run, folder, "nvcc" in peers)
     stages["Python"] = python_costs.measure(python_rows, run)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from . import verdicts
@@ -22,11 +22,16 @@ class Table:
     # Later columns are set to the right.
     text_columns: int = 1
 
+    def without(self, is_dropped: Callable[[Sequence[str]], bool]) -> Table:
+        """Each column comes with its title first."""
+        kept = (each for each in zip(self.header, *self.body, strict=True) if not is_dropped(each))
+        header, *body = map(list, zip(*kept, strict=True))
+        return Table(header, body, self.text_columns)
+
     def without_bars(self) -> Table:
         """They are the project's own targets, and tell a reader of the manual nothing."""
-        kept = [k for k, title in enumerate(self.header) if title != "Bar"]
-        header, *body = ([line[k].strip("*") for k in kept] for line in [self.header, *self.body])
-        return Table(header, body, self.text_columns)
+        plain = [[cell.strip("*") for cell in line] for line in self.body]
+        return Table(self.header, plain, self.text_columns).without(lambda each: each[0] == "Bar")
 
     def __str__(self) -> str:
         if not self.body:
@@ -78,59 +83,29 @@ def peers_of(rows: list[Row]) -> list[str]:
     return sorted(set(ran) - {AXLE}, key=lambda who: (who == "memcpy", who))
 
 
-def whole_programs(results: Results, group: str) -> Table:
-    rows = [row for row in results.group(group) if row.was_attempted()]
-    peers = peers_of(rows)
-
-    def line(row: Row) -> list[str]:
-        ratio, limit = verdicts.speedup(row), verdicts.limit(row, results.runs[row.run])
-        return [
-            row.name.partition("/")[2],
-            *(time_of(row, who) for who in (AXLE, *peers)),
-            microseconds(limit) if limit else NO_FIGURE,
-            f"{ratio:.2f}" if ratio else NO_FIGURE,
-        ]
-
-    return Table(
-        ["Microseconds", AXLE, *peers, "Limit", "Fastest peer / Axle"], [line(row) for row in rows]
-    )
-
-
-def against_peers(results: Results, *groups: str, torch: str = "torch.compile") -> Table:
+def against_peers(results: Results, *groups: str, title: str = "Microseconds") -> Table:
     rows = [row for row in results.group(*groups) if row.was_attempted()]
     peers = peers_of(rows)
 
     def line(row: Row) -> list[str]:
-        time = verdicts.workload_time(row, results.runs[row.run])
+        run = results.runs[row.run]
+        time, limit = verdicts.workload_time(row, run), verdicts.limit(row, run)
         ratio, memory = verdicts.speedup(row), verdicts.workload_memory(row)
         return [
-            row.name,
+            row.name.rpartition("/")[2],
             marked(time_of(row, AXLE), time),
             microseconds(time.bar) if time else NO_FIGURE,
             *(time_of(row, who) for who in peers),
-            f"{ratio:.3f}" if ratio else NO_FIGURE,
+            microseconds(limit) if limit else NO_FIGURE,
+            f"{ratio:.2f}" if ratio else NO_FIGURE,
             marked(mebibytes(memory.value), memory if row.group != "sorting" else None)
             if memory
             else NO_FIGURE,
         ]
 
-    titles = (torch if who == "torch.compile" else who for who in peers)
-    header = ["Microseconds", AXLE, "Bar", *titles, "Fastest peer / Axle", "Extra MiB"]
-    return Table(header, [line(row) for row in rows])
-
-
-def on_cpu(results: Results) -> Table:
-    rows = [row for row in results.group("cpu") if row.was_attempted()]
-    everyone = list(dict.fromkeys(who for row in rows for who in row.results))
-    body = [
-        [
-            row.name.removeprefix("cpu/"),
-            *(time_of(row, who) for who in everyone),
-            f"{ratio:.2f}" if (ratio := verdicts.speedup(row)) else NO_FIGURE,
-        ]
-        for row in rows
-    ]
-    return Table(["Microseconds on the CPU", *everyone, "Fastest peer / Axle"], body)
+    header = [title, AXLE, "Bar", *peers, "Limit", "Fastest peer / Axle", "Extra MiB"]
+    table = Table(header, [line(row) for row in rows])
+    return table.without(lambda column: set(column[1:]) == {NO_FIGURE})
 
 
 def by_threads(results: Results) -> Table:
@@ -343,7 +318,8 @@ def bars_met(results: Results) -> str:
         return f"{sum(bool(each and each.met) for each in judged)} of {len(judged)}"
 
     sentences = []
-    if rows := [row for row in results.group("workloads") if row.was_attempted()]:
+    timed = [row for row in results.group(*verdicts.COMPARED_GROUPS) if row.bar]
+    if rows := [row for row in timed if row.was_attempted()]:
         times = [verdicts.workload_time(row, results.runs[row.run]) for row in rows]
         if any(times):
             sentences.append(f"Axle meets the bar in {tally(times)} workloads.")
@@ -355,13 +331,18 @@ def bars_met(results: Results) -> str:
 
 SECTIONS: dict[str, Callable[[Results], Table]] = {
     "runs": runs,
-    "npbench": lambda results: whole_programs(results, "npbench"),
-    "programs": lambda results: whole_programs(results, "programs"),
+    "npbench": lambda results: against_peers(results, "npbench"),
+    "programs": lambda results: against_peers(results, "programs"),
+    "unseen": lambda results: against_peers(results, "unseen"),
+    "products": lambda results: against_peers(results, "products"),
     "workloads": lambda results: against_peers(results, "baseline", "workloads"),
-    "sorting": lambda results: against_peers(results, "sorting", torch="PyTorch"),
+    "sorting": lambda results: against_peers(results, "sorting"),
     "cliffs": lambda results: cliffs(results, "Share of a copy", "slices", "elements"),
     "shapes": lambda results: cliffs(results, "Share of a copy, by columns", "shapes"),
-    "cpu": on_cpu,
+    "cpu": lambda results: against_peers(results, "cpu", title="Microseconds on the CPU"),
+    "cpu-vectors": lambda results: against_peers(
+        results, "cpu-vectors", title="Microseconds on the CPU"
+    ),
     "threads": by_threads,
     "costs": costs,
     "gaps": gaps,

@@ -12,6 +12,8 @@ CLIFF_GROUPS = ("slices", "elements", "shapes")
 COMPARED_GROUPS = {
     "npbench": "NPBench",
     "programs": "Ordinary programs",
+    "unseen": "Programs not tuned for",
+    "products": "Matrix products",
     "workloads": "Building blocks",
     "sorting": "Sorts and selections",
 }
@@ -45,8 +47,8 @@ def speedup(row: Row) -> float | None:
 
 def limit(row: Row, run: Run) -> float | None:
     """The microseconds that the row's least traffic takes, or else its least arithmetic."""
-    moved = row.figure(AXLE, "least_bytes") or row.figure(AXLE, "bytes_moved")
-    if not moved or BARS_CARD not in (run.gpu or ""):
+    moved = row.figure(AXLE, "bytes_moved")
+    if not moved or row.group.startswith("cpu") or BARS_CARD not in (run.gpu or ""):
         return None
     return max(
         moved / BYTES_PER_US, (row.figure(AXLE, "least_operations") or 0) / OPERATIONS_PER_US

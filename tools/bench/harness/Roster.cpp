@@ -5,8 +5,7 @@
 #include <dlfcn.h>
 
 roster::roster() {
-  for (const auto kernels :
-       {vector_kernels, matrix_kernels, element_kernels, sorting_kernels, fast_math_kernels})
+  for (const auto kernels : {vector_kernels, element_kernels, sorting_kernels, fast_math_kernels})
     add(kernels());
 }
 
@@ -18,7 +17,7 @@ void roster::add(const std::vector<contender> &contenders) {
 void roster::add_driver_copy(const std::optional<gpu> &device) {
   const auto copy = [&device](const operands &o) {
     DRIVER_CALL(*device, cuMemcpyDtoDAsync_v2, reinterpret_cast<CUdeviceptr>(o.out(0)),
-                reinterpret_cast<CUdeviceptr>(o.in(0)), o.size() * sizeof(float), o.stream);
+                reinterpret_cast<CUdeviceptr>(o.in(0)), o.length * sizeof(float), o.stream);
   };
   by_operation_.emplace_back("copy", entrant{"memcpy", copy});
 }
@@ -37,8 +36,7 @@ std::vector<entrant> roster::entrants(const row &chosen) const {
   if (!chosen.make)
     return {{"Axle", {}}};
   // The other groups are set against the copy.
-  const bool has_peers =
-      chosen.group != "slices" && chosen.group != "elements" && chosen.group != "shapes";
+  const bool has_peers = chosen.group != "slices" && chosen.group != "elements";
   std::vector<entrant> all;
   for (const auto &[operation, who] : by_operation_)
     if (operation == chosen.operation && (has_peers || who.is_axle()))

@@ -8,21 +8,13 @@
 namespace ax = axle;
 
 template <class T = float> ax::view<const T> vector_in(const operands &o, int k) {
-  return {o.in<T>(k), {o.columns}, {k == 0 ? o.step : 1}};
+  return {o.in<T>(k), {o.length}, {k == 0 ? o.step : 1}};
 }
 
 template <class T = float> ax::view<T> vector_out(const operands &o, int k) {
-  return {o.out<T>(k), {o.columns}};
+  return {o.out<T>(k), {o.length}};
 }
 
 template <class T = float> ax::view<T, 0> scalar_out(const operands &o, int k) {
   return ax::view<T, 0>(o.out<T>(k));
-}
-
-inline ax::view<const float, 2> matrix_in(const operands &o, int k) {
-  return {o.in(k), {o.rows, o.columns}};
-}
-
-inline ax::view<float, 2> matrix_out(const operands &o, int k) {
-  return {o.out(k), {o.rows, o.columns}};
 }

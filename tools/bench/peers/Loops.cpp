@@ -16,7 +16,7 @@ void saxpy(const operands &o) {
   const float *x = o.in(0);
   float *y = o.out(0);
 #pragma omp parallel for simd
-  for (index_t i = 0; i < o.columns; ++i)
+  for (index_t i = 0; i < o.length; ++i)
     y[i] += constants::saxpy_factor * x[i];
 }
 
@@ -26,7 +26,7 @@ void blackscholes(const operands &o) {
   const float *spot = o.in(0), *strike = o.in(1), *years = o.in(2);
   float *call = o.out(0), *put = o.out(1);
 #pragma omp parallel for simd
-  for (index_t i = 0; i < o.columns; ++i) {
+  for (index_t i = 0; i < o.length; ++i) {
     const float spread = volatility * std::sqrt(years[i]);
     const float drift = (rate + 0.5f * volatility * volatility) * years[i];
     const float d1 = (std::log(spot[i] / strike[i]) + drift) / spread;
@@ -53,21 +53,21 @@ template <class Term> double total(index_t n, Term term) {
 }
 
 void sum(const operands &o) {
-  *o.out(0) = static_cast<float>(total(o.columns, [x = o.in(0)](index_t i) { return x[i]; }));
+  *o.out(0) = static_cast<float>(total(o.length, [x = o.in(0)](index_t i) { return x[i]; }));
 }
 
 void dot(const operands &o) {
   const float *x = o.in(0), *y = o.in(1);
-  *o.out(0) = static_cast<float>(total(o.columns, [=](index_t i) { return x[i] * y[i]; }));
+  *o.out(0) = static_cast<float>(total(o.length, [=](index_t i) { return x[i] * y[i]; }));
 }
 
 void argmax(const operands &o) {
   const float *x = o.in(0);
   float high = -INFINITY;
 #pragma omp parallel for simd reduction(max : high)
-  for (index_t i = 0; i < o.columns; ++i)
+  for (index_t i = 0; i < o.length; ++i)
     high = std::max(high, x[i]);
-  *o.out<index_t>(0) = std::find(x, x + o.columns, high) - x;
+  *o.out<index_t>(0) = std::find(x, x + o.length, high) - x;
 }
 
 struct summary {
@@ -89,7 +89,7 @@ summary summarise(const float *x, index_t n) {
 }
 
 void stats(const operands &o) {
-  const summary all = summarise(o.in(0), o.columns);
+  const summary all = summarise(o.in(0), o.length);
   std::ranges::copy(std::initializer_list<double>{all.low, all.high, all.sum, all.squares},
                     o.out(0));
 }
@@ -97,32 +97,32 @@ void stats(const operands &o) {
 void standardize(const operands &o) {
   const float *x = o.in(0);
   float *y = o.out(0);
-  const summary all = summarise(x, o.columns);
-  const double n = static_cast<double>(o.columns), mean = all.sum / n;
+  const summary all = summarise(x, o.length);
+  const double n = static_cast<double>(o.length), mean = all.sum / n;
   const auto centre = static_cast<float>(mean);
   const auto deviation = static_cast<float>(std::sqrt(all.squares / n - mean * mean));
 #pragma omp parallel for simd
-  for (index_t i = 0; i < o.columns; ++i)
+  for (index_t i = 0; i < o.length; ++i)
     y[i] = (x[i] - centre) / deviation;
 }
 
 // What each element hands to the next keeps these on one thread.
 
 void cumsum(const operands &o) {
-  std::inclusive_scan(o.in(0), o.in(0) + o.columns, o.out(0), std::plus(), 0.0); // a float drifts
+  std::inclusive_scan(o.in(0), o.in(0) + o.length, o.out(0), std::plus(), 0.0); // a float drifts
 }
 
 void recurrence(const operands &o) {
   const float *a = o.in(0), *b = o.in(1);
   float *h = o.out(0), last = 0;
-  for (index_t i = 0; i < o.columns; ++i)
+  for (index_t i = 0; i < o.length; ++i)
     h[i] = last = a[i] * last + b[i];
 }
 
 void drawdown(const operands &o) {
   const float *x = o.in(0);
   float high = -INFINITY, worst = 0;
-  for (index_t i = 0; i < o.columns; ++i) {
+  for (index_t i = 0; i < o.length; ++i) {
     high = std::max(high, x[i]);
     worst = std::max(worst, high - x[i]);
   }
@@ -131,15 +131,14 @@ void drawdown(const operands &o) {
 
 void filter(const operands &o) {
   *o.out<index_t>(1) =
-      std::copy_if(o.in(0), o.in(0) + o.columns, o.out(0), [](float x) { return x > 0; }) -
-      o.out(0);
+      std::copy_if(o.in(0), o.in(0) + o.length, o.out(0), [](float x) { return x > 0; }) - o.out(0);
 }
 
 void histogram(const operands &o) {
   const float *x = o.in(0);
   index_t counts[constants::bins] = {};
 #pragma omp parallel for reduction(+ : counts)
-  for (index_t i = 0; i < o.columns; ++i)
+  for (index_t i = 0; i < o.length; ++i)
     ++counts[static_cast<int>((x[i] + 1.0) / 2 * constants::bins)];
   std::ranges::copy(counts, o.out<index_t>(0));
 }

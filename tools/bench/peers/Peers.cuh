@@ -20,7 +20,7 @@ inline void check(cudaError_t status) {
 }
 
 /// Offsets of 32 bits are the fastest in CUB, and every row fits them.
-inline int length(const operands &o) { return static_cast<int>(o.size()); }
+inline int length(const operands &o) { return static_cast<int>(o.length); }
 
 /// Device memory that is allocated once, so that no timed call allocates.
 class workspace {

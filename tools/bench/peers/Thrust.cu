@@ -39,7 +39,7 @@ auto policy(const operands &o) {
   return thrust::cuda::par_nosync(temporaries).on(o.stream);
 }
 
-const float *end_of(const operands &o) { return o.in(0) + o.size(); }
+const float *end_of(const operands &o) { return o.in(0) + o.length; }
 
 void saxpy(const operands &o) {
   thrust::transform(policy(o), o.in(0), end_of(o), o.out(0), o.out(0),

@@ -7,13 +7,6 @@
 #include <algorithm>
 #include <optional>
 
-/// The extents of a row-major matrix. A vector is one row.
-struct shape {
-  index_t rows, columns;
-
-  index_t size() const { return rows * columns; }
-};
-
 /// Evenly spaced elements of an array.
 struct line {
   index_t first, step, length;
@@ -33,10 +26,7 @@ using samples = std::vector<sample>;
 
 class problem {
 public:
-  explicit problem(shape extents) {
-    operands_.rows = extents.rows;
-    operands_.columns = extents.columns;
-  }
+  explicit problem(index_t length) { operands_.length = length; }
 
   template <class T = float> void add_input(noise source, index_t size) {
     add_input<T>(source, line{0, 1, size});

@@ -8,39 +8,25 @@ enum class slicing { whole, offset, reversed };
 
 namespace problems {
 
-// On vectors. T is as for `make_buffer`.
-template <class T> problem saxpy(shape vector, slicing slice);
-template <class T> problem sum(shape vector, slicing slice);
-template <class T> problem cumsum(shape vector, slicing slice);
-problem copy(shape vector);
-problem blackscholes(shape vector);
-problem dot(shape vector);
-problem argmax(shape vector);
-problem stats(shape vector);
-problem standardize(shape vector);
-problem recurrence(shape vector);
-problem drawdown(shape vector);
-problem filter(shape vector);
-problem histogram(shape vector);
+// T is as for `make_buffer`.
+template <class T> problem saxpy(index_t n, slicing slice);
+template <class T> problem sum(index_t n, slicing slice);
+template <class T> problem cumsum(index_t n, slicing slice);
+problem copy(index_t n);
+problem blackscholes(index_t n);
+problem dot(index_t n);
+problem argmax(index_t n);
+problem stats(index_t n);
+problem standardize(index_t n);
+problem recurrence(index_t n);
+problem drawdown(index_t n);
+problem filter(index_t n);
+problem histogram(index_t n);
 
-// On matrices.
-problem stencil(shape matrix);
-problem transpose(shape square);
-problem sum_along(shape matrix, int axis);
-problem cumsum_along(shape matrix, int axis);
-problem softmax(shape matrix);
-problem layernorm(shape matrix);
-problem allpairs(shape points);
-
-// That sort, select by rank, search and group.
-template <class T> problem sort(shape vector);
-problem sort_pairs(shape vector);
-problem sort_rows(shape matrix);
-problem argsort(shape vector);
-problem top(shape matrix);
-problem median(shape matrix);
-problem reduce_by_key(shape vector);
-problem unique_counts(shape vector);
-problem searchsorted(shape vector);
+// That sort and group.
+template <class T> problem sort(index_t n);
+problem sort_pairs(index_t n);
+problem reduce_by_key(index_t n);
+problem unique_counts(index_t n);
 
 } // namespace problems

@@ -32,7 +32,7 @@ template <class T> struct sliced_input {
   double operator()(index_t i) const { return element_of<T>(scaled<T>(xs), slice.at(i)); }
 
   problem start_problem() const {
-    problem made({1, slice.length});
+    problem made(slice.length);
     made.add_input<T>(scaled<T>(xs), slice);
     return made;
   }
@@ -62,10 +62,10 @@ totals totals_of(noise source, index_t n) {
   });
 }
 
-problem with_inputs(shape vector, std::initializer_list<noise> sources) {
-  problem made(vector);
+problem with_inputs(index_t n, std::initializer_list<noise> sources) {
+  problem made(n);
   for (const noise source : sources)
-    made.add_input(source, vector.size());
+    made.add_input(source, n);
   return made;
 }
 
@@ -73,8 +73,7 @@ problem with_inputs(shape vector, std::initializer_list<noise> sources) {
 
 namespace problems {
 
-template <class T> problem saxpy(shape vector, slicing slice) {
-  const index_t n = vector.size();
+template <class T> problem saxpy(index_t n, slicing slice) {
   const sliced_input<T> x(n, slice);
   problem made = x.start_problem();
   made.add_inout<T>(scaled<T>(ys), n, sample_map(n, {.relative = epsilon<T>}, [&](index_t i) {
@@ -83,44 +82,43 @@ template <class T> problem saxpy(shape vector, slicing slice) {
   return made;
 }
 
-template <class T> problem sum(shape vector, slicing slice) {
+template <class T> problem sum(index_t n, slicing slice) {
   using Total = std::conditional_t<std::is_integral_v<T>, std::int64_t,
                                    std::conditional_t<sizeof(T) == 2, float, T>>;
-  const sliced_input<T> x(vector.size(), slice);
+  const sliced_input<T> x(n, slice);
   problem made = x.start_problem();
-  made.add_output<Total>(1, scalar(fold(0, vector.size(), x), x.sum_tolerance()));
+  made.add_output<Total>(1, scalar(fold(0, n, x), x.sum_tolerance()));
   return made;
 }
 
-template <class T> problem cumsum(shape vector, slicing slice) {
-  const index_t n = vector.size();
+template <class T> problem cumsum(index_t n, slicing slice) {
   const sliced_input<T> x(n, slice);
   problem made = x.start_problem();
   made.add_output<T>(n, sample_scan({0, 1, n}, {x.sum_tolerance(), epsilon<T>}, x));
   return made;
 }
 
-template problem saxpy<std::int8_t>(shape, slicing);
-template problem saxpy<axle::half>(shape, slicing);
-template problem saxpy<float>(shape, slicing);
-template problem saxpy<double>(shape, slicing);
-template problem sum<std::int8_t>(shape, slicing);
-template problem sum<axle::half>(shape, slicing);
-template problem sum<float>(shape, slicing);
-template problem sum<double>(shape, slicing);
-template problem cumsum<axle::half>(shape, slicing);
-template problem cumsum<float>(shape, slicing);
-template problem cumsum<double>(shape, slicing);
+template problem saxpy<std::int8_t>(index_t, slicing);
+template problem saxpy<axle::half>(index_t, slicing);
+template problem saxpy<float>(index_t, slicing);
+template problem saxpy<double>(index_t, slicing);
+template problem sum<std::int8_t>(index_t, slicing);
+template problem sum<axle::half>(index_t, slicing);
+template problem sum<float>(index_t, slicing);
+template problem sum<double>(index_t, slicing);
+template problem cumsum<axle::half>(index_t, slicing);
+template problem cumsum<float>(index_t, slicing);
+template problem cumsum<double>(index_t, slicing);
 
-problem copy(shape vector) {
-  problem made = with_inputs(vector, {xs});
-  made.add_output(vector.size(), sample_map(vector.size(), {}, xs));
+problem copy(index_t n) {
+  problem made = with_inputs(n, {xs});
+  made.add_output(n, sample_map(n, {}, xs));
   return made;
 }
 
-problem blackscholes(shape vector) {
+problem blackscholes(index_t n) {
   static constexpr noise spots{4, 5, 30}, strikes{5, 1, 100}, terms{6, 0.25f, 10};
-  problem made = with_inputs(vector, {spots, strikes, terms});
+  problem made = with_inputs(n, {spots, strikes, terms});
   const auto cdf = [](double d) { return std::erfc(-d / std::sqrt(2.0)) / 2; };
   // 1 for the call, and -1 for the put.
   for (const double side : {1, -1}) {
@@ -130,38 +128,36 @@ problem blackscholes(shape vector) {
       const double d1 = std::log(s / k) / spread + spread / 2;
       return side * (s * cdf(side * d1) - k * cdf(side * (d1 - spread)));
     };
-    made.add_output(vector.size(), sample_map(vector.size(), {2e-4}, price));
+    made.add_output(n, sample_map(n, {2e-4}, price));
   }
   return made;
 }
 
-problem dot(shape vector) {
-  const index_t n = vector.size();
-  problem made = with_inputs(vector, {xs, ys});
+problem dot(index_t n) {
+  problem made = with_inputs(n, {xs, ys});
   const double total = fold(0, n, [](index_t i) { return double{xs(i)} * ys(i); });
   made.add_output(1, scalar(total, sum_tolerance(n)));
   return made;
 }
 
-problem argmax(shape vector) {
-  problem made = with_inputs(vector, {xs});
-  const index_t at = totals_of(xs, vector.size()).highest_at;
+problem argmax(index_t n) {
+  problem made = with_inputs(n, {xs});
+  const index_t at = totals_of(xs, n).highest_at;
   made.add_output<std::int64_t>(1, scalar(static_cast<double>(at)));
   return made;
 }
 
-problem stats(shape vector) {
-  problem made = with_inputs(vector, {xs});
-  const totals all = totals_of(xs, vector.size());
+problem stats(index_t n) {
+  problem made = with_inputs(n, {xs});
+  const totals all = totals_of(xs, n);
   made.add_output(4, {{0, 1, {all.low, all.high}},
-                      {2, 1, {all.sum}, sum_tolerance(vector.size())},
+                      {2, 1, {all.sum}, sum_tolerance(n)},
                       {3, 1, {all.squares}, 0, 1e-5}});
   return made;
 }
 
-problem standardize(shape vector) {
-  const index_t n = vector.size();
-  problem made = with_inputs(vector, {fractions});
+problem standardize(index_t n) {
+  problem made = with_inputs(n, {fractions});
   const totals all = totals_of(fractions, n);
   const double mean = all.sum / static_cast<double>(n);
   const double deviation = std::sqrt(all.squares / static_cast<double>(n) - mean * mean);
@@ -170,7 +166,7 @@ problem standardize(shape vector) {
   return made;
 }
 
-problem recurrence(shape vector) {
+problem recurrence(index_t n) {
   /// The function h -> scale * h + offset. Its value is that at 0.
   struct steps {
     double scale = 1, offset = 0;
@@ -180,32 +176,32 @@ problem recurrence(shape vector) {
   const auto chain = [](steps first, steps then) {
     return steps{then.scale * first.scale, then.scale * first.offset + then.offset};
   };
-  problem made = with_inputs(vector, {fractions, xs});
-  made.add_output(vector.size(), sample_scan({0, 1, vector.size()}, {1e-5}, one, chain));
+  problem made = with_inputs(n, {fractions, xs});
+  made.add_output(n, sample_scan({0, 1, n}, {1e-5}, one, chain));
   return made;
 }
 
-problem drawdown(shape vector) {
+problem drawdown(index_t n) {
   // Without a trend the answer is the whole range, which a wrong scan would find too.
   static constexpr noise prices{1, -1, 1, 0x1p-22f};
   struct history {
     float low = INFINITY, high = -INFINITY, worst = 0;
   };
   const auto one = [](index_t i) { return history{prices(i), prices(i), 0}; };
-  const history all = fold(0, vector.size(), one, [](history a, history b) {
+  const history all = fold(0, n, one, [](history a, history b) {
     return history{std::min(a.low, b.low), std::max(a.high, b.high),
                    std::max({a.worst, b.worst, a.high - b.low})};
   });
-  problem made = with_inputs(vector, {prices});
+  problem made = with_inputs(n, {prices});
   made.add_output(1, scalar(all.worst));
   return made;
 }
 
-problem filter(shape vector) {
+problem filter(index_t n) {
   const auto is_kept = [](index_t i) { return index_t{xs(i) > 0}; };
   samples expected;
   index_t kept = 0, next = 0;
-  for (const line run : runs_in(vector.size(), default_run)) {
+  for (const line run : runs_in(n, default_run)) {
     kept += fold(next, run.first, is_kept);
     sample &part = expected.emplace_back(sample{kept, 1, {}});
     for (next = run.first; next < run.at(run.length); ++next)
@@ -213,17 +209,16 @@ problem filter(shape vector) {
         part.values.push_back(xs(next));
     kept += std::ssize(part.values);
   }
-  problem made = with_inputs(vector, {xs});
-  made.add_output(vector.size(), std::move(expected), kept);
+  problem made = with_inputs(n, {xs});
+  made.add_output(n, std::move(expected), kept);
   made.add_output<std::int64_t>(1, scalar(static_cast<double>(kept)));
   return made;
 }
 
-problem histogram(shape vector) {
+problem histogram(index_t n) {
   using counts = std::array<double, constants::bins>;
   // The fold is over blocks, so that counts are seldom added up.
   constexpr index_t block = 1 << 16;
-  const index_t n = vector.size();
   const auto count_block = [&](index_t number) {
     counts part{};
     for (index_t i = number * block; i < std::min(n, (number + 1) * block); ++i)
@@ -235,7 +230,7 @@ problem histogram(shape vector) {
     return a;
   };
   const counts all = fold(0, (n + block - 1) / block, count_block, add, /*grain=*/2);
-  problem made = with_inputs(vector, {xs});
+  problem made = with_inputs(n, {xs});
   made.add_output<std::int64_t>(constants::bins, {{0, 1, {all.begin(), all.end()}}});
   return made;
 }

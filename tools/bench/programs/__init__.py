@@ -1,30 +1,12 @@
-"""Whole programs: each is a kernel in a C++ file here, and one twin for the array libraries."""
+"""The benchmark's programs: each is a kernel in a C++ file here, and one twin for the peers."""
 
-from . import (
-    analytics,
-    learning,
-    np_flows,
-    np_networks,
-    np_others,
-    np_products,
-    np_solvers,
-    np_stencils,
-    science,
-)
+import importlib
+import pkgutil
+
+from .bars import bar_of
 from .catalog import PROGRAMS, Argument, Maker, Program
 
-__all__ = [
-    "PROGRAMS",
-    "Argument",
-    "Maker",
-    "Program",
-    "analytics",
-    "learning",
-    "np_flows",
-    "np_networks",
-    "np_others",
-    "np_products",
-    "np_solvers",
-    "np_stencils",
-    "science",
-]
+for module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f".{module.name}", __name__)
+
+__all__ = ["PROGRAMS", "Argument", "Maker", "Program", "bar_of"]

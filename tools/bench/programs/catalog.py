@@ -2,7 +2,8 @@
 
 A program takes a `Maker`, and returns its kernel's arguments and the twin. The twin takes a
 namespace (see `axle_bench.namespaces`) and the arguments that are read. It returns those that are
-written, and then what the kernel returns. Its loops keep their shapes, for JAX to compile them.
+written, and then what the kernel returns, with None for what may rightly differ. Its loops keep
+their shapes, for JAX to compile them.
 """
 
 from __future__ import annotations
@@ -77,9 +78,18 @@ class Program:
 PROGRAMS: dict[str, Program] = {}
 
 
+def source_of(make: Callable[..., Made]) -> str:
+    """A kernel's file has the name of its twin's module."""
+    return make.__module__.rpartition(".")[2].title().replace("_", "")
+
+
+def add(name: str, group: str, kernel: str, make: Callable[..., Made], *shape: Any) -> None:
+    PROGRAMS[name] = Program(group, kernel, source_of(make), lambda m: make(m, *shape))
+
+
 def program(make: Callable[[Maker], Made]) -> Callable[[Maker], Made]:
-    """The kernel has the function's name, and its file that of the function's module."""
-    source = make.__module__.rpartition(".")[2].title().replace("_", "")
-    group = "npbench" if source.startswith("Np") else "programs"
-    PROGRAMS[f"{group}/{make.__name__}"] = Program(group, make.__name__, source, make)
+    """For a kernel that has the function's name."""
+    family = make.__module__.rpartition(".")[2].partition("_")[0]
+    group = {"np": "npbench", "unseen": "unseen"}.get(family, "programs")
+    add(f"{group}/{make.__name__}", group, make.__name__, make)
     return make

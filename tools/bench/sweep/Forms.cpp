@@ -46,6 +46,9 @@ FORM(scan) { y(0) = ax::cumsum(x(0)); }
 FORM(row_sum) { rows = ax::sum(x, axis<1>); }
 FORM(row_softmax) { y = softmax_along<1>(x); }
 FORM(row_scan) { y = ax::cumsum(x, axis<1>); }
+FORM(row_sweep) {
+  y = ax::sweep([](float h, float a) { return h * h / 4 + a; }, 0.0f, x, axis<1>);
+}
 FORM(column_sum) { columns = ax::sum(x, axis<0>); }
 FORM(column_softmax) { y = softmax_along<0>(x); }
 FORM(column_scan) { y = ax::cumsum(x, axis<0>); }

@@ -49,7 +49,7 @@ void Bins::flush(BlockCode &Code, Value *FirstCopy, Int Copies) const {
   KernelWriter &M = Code.M;
   for (const Target &Own : Targets) {
     const Node &N = Code.S.Nodes[Own.Id];
-    forEach(M, M.i64(0), M.fromHost(Own.Count), M.i64(1), [&](Int Index) {
+    M.forEach(M.i64(0), M.fromHost(Own.Count), M.i64(1), [&](Int Index) {
       auto InCopy = [&](Int Copy) {
         const Int Offset = M.fromHost(Own.Offset);
         Value *Array = M.offset(FirstCopy, Copy * M.fromHost(Bytes) + Offset);

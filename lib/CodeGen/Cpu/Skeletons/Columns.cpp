@@ -31,7 +31,7 @@ public:
   void emit() {
     const Int First = Group * M.fromHost(Plan.StripsInBlock);
     const Int Last = First + M.fromHost(Plan.StripsInBlock);
-    forEach(M, First, min(Last, M.fromHost(Plan.Strips)), M.i64(1), [&](Int Index) {
+    M.forEach(First, min(Last, M.fromHost(Plan.Strips)), M.i64(1), [&](Int Index) {
       enterStrip(Index);
       for (auto [Number, Sweep] : enumerate(Plan.Work.Sweeps)) {
         M.when(select(IsSplit, Code.pass() == int64_t(Number), M.truth(Sweep.RunsOnWholeLines)),
@@ -118,7 +118,7 @@ private:
     append_range(Users, Plan.States);
     const Table States = Code.table(Plan.States, Code.ownMemory(), Capacity);
 
-    forEach(M, First, Last, M.i64(RowsAtOnce), [&](Int Top) {
+    M.forEach(First, Last, M.i64(RowsAtOnce), [&](Int Top) {
       acrossStrip(Users, Phases, [&](Lanes &OfLines, Int Place) {
         OfLines.hoistForLine(Users);
         Values Carried = States.load(Place, Width);

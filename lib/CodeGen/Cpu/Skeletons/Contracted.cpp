@@ -18,13 +18,16 @@ using Part = Contraction::Part;
 /// Of a tile: along the side whose values all lanes share, and along that of the lanes.
 enum Direction : uint8_t { Down, Across };
 
+/// A thread's memory holds a panel for each direction, and then these.
+enum Region : uint8_t { OfResults = 2, OfTotals, Regions };
+
 struct ContractionPlan {
   Part Sides[2];
   /// A tile's extents, and how many tiles cover each side.
   HostInt Tile[2], Tiles[2];
   HostInt Slab, Pitch, PartLength, Parts;
   /// Of the panels, the results and the totals of a further fold: places, and where they start.
-  HostInt Capacities[4], Offsets[5];
+  HostInt Capacities[Regions], Offsets[Regions + 1];
 };
 
 class ContractedSkeleton {
@@ -58,20 +61,21 @@ public:
 
     const Int IsSplit = M.fromHost(Plan.Parts) > 1, IsFirstPass = Code.pass() == 0;
     auto InScratch = [&](Int Block) {
-      return M.offset(Code.scratch(), Block * M.fromHost(Plan.Offsets[3] - Plan.Offsets[2]));
+      return M.offset(Code.scratch(),
+                      Block * M.fromHost(Plan.Offsets[OfTotals] - Plan.Offsets[OfResults]));
     };
-    Value *Memory = M.CreateSelect(IsSplit, InScratch(Code.block()), ownMemory(2));
+    Value *Memory = M.CreateSelect(IsSplit, InScratch(Code.block()), ownMemory(OfResults));
     const Table Results = resultsIn(Memory);
     const Int EndTile = S.foldsAcross() ? M.fromHost(Plan.Tiles[Down]) : FirstTile + 1;
-    forEach(M, FirstTile, EndTile, M.i64(1), [&](Int Tile) {
+    M.forEach(FirstTile, EndTile, M.i64(1), [&](Int Tile) {
       Corner[Down] = Tile * M.fromHost(Plan.Tile[Down]);
       Count[Down] = countFrom(Down);
       M.when(IsFirstPass, [&] { foldPart(OwnPart, Results); });
       M.when(IsSplit & !IsFirstPass, [&] {
         const Int Step =
             M.fromHost(Plan.Tiles[Down] * Plan.Tiles[Across] * Form.extent(Part::Batches));
-        forEach(M, Code.block() + Step, M.word(format::BlocksWord), Step,
-                [&](Int Other) { addPart(Results, resultsIn(InScratch(Other))); });
+        M.forEach(Code.block() + Step, M.word(format::BlocksWord), Step,
+                  [&](Int Other) { addPart(Results, resultsIn(InScratch(Other))); });
       });
       M.when((!IsSplit) | (!IsFirstPass), [&] { finishTile(Results); });
     });
@@ -91,10 +95,10 @@ private:
     return M.offset(Code.ownMemory(), M.fromHost(Plan.Offsets[Index]));
   }
   Table resultsIn(Value *Memory) {
-    return Code.table(Fold.Nodes, Memory, M.fromHost(Plan.Capacities[2]));
+    return Code.table(Fold.Nodes, Memory, M.fromHost(Plan.Capacities[OfResults]));
   }
   Table furtherTotals() {
-    return Code.table(Further.Nodes, ownMemory(3), M.fromHost(Plan.Capacities[3]));
+    return Code.table(Further.Nodes, ownMemory(OfTotals), M.fromHost(Plan.Capacities[OfTotals]));
   }
   const NodeIds &handed(Direction Way) const { return Form.Handed[Plan.Sides[Way]]; }
   Table panel(Direction Way) {
@@ -146,7 +150,7 @@ private:
       Panel.store(Index, Values(map_range(handed(Way), [&](NodeId Id) { return At.wide(Id); })));
     };
     if (Way == Down && runsAlongSlab())
-      return forEach(M, M.i64(0), Count[Way], M.i64(1), [&](Int Row) {
+      return M.forEach(M.i64(0), Count[Way], M.i64(1), [&](Int Row) {
         Lanes Start = Batch;
         place(Start, Plan.Sides[Way], Corner[Way] + Row);
         Start.Position.push_back(Begin);
@@ -156,7 +160,7 @@ private:
                      return Values{};
                    });
       });
-    forEach(M, Begin, End, M.i64(1), [&](Int Step) {
+    M.forEach(Begin, End, M.i64(1), [&](Int Step) {
       Lanes Start = Batch;
       Start.Position.push_back(Step);
       alongSide(Start, Way, handed(Way), [&](Lanes &At, Int Place) {
@@ -171,12 +175,13 @@ private:
   }
 
   /// Visits each vector along a row of the tile. The lanes know only what all elements share.
-  void forEachVector(const Lanes &Shared, unsigned Lanes_, function_ref<void(Lanes &, Int)> Visit) {
-    forEach(M, M.i64(0), Count[Across], M.i64(Lanes_), [&](Int Place) {
+  void forEachVector(const Lanes &Shared, unsigned InVector,
+                     function_ref<void(Lanes &, Int)> Visit) {
+    M.forEach(M.i64(0), Count[Across], M.i64(InVector), [&](Int Place) {
       Lanes At = Shared;
-      At.Way.Width = Lanes_;
-      At.Count = min(Count[Across] - Place, Lanes_);
-      At.Mask = Lanes_ > 1 ? firstLanes(M, At.Count, Lanes_) : M.getTrue();
+      At.Way.Width = InVector;
+      At.Count = min(Count[Across] - Place, InVector);
+      At.Mask = InVector > 1 ? firstLanes(M, At.Count, InVector) : M.getTrue();
       Visit(At, Place);
     });
   }
@@ -185,7 +190,7 @@ private:
     const Int First = OwnPart * M.fromHost(Plan.PartLength),
               Whole = First + M.fromHost(Plan.PartLength);
     const Int Last = min(Whole, Code.length()), Slab = M.fromHost(Plan.Slab);
-    forEach(M, First, Last, Slab, [&](Int Begin) {
+    M.forEach(First, Last, Slab, [&](Int Begin) {
       const Int End = min(Begin + Slab, Last);
       for (Direction Way : {Down, Across})
         fillPanel(Way, Begin, End);
@@ -194,7 +199,7 @@ private:
         if (S.Nodes[Id].Varies == Scope::Uniform)
           Shared.evaluate(Id);
       forEachVector(Shared, Width, [&](Lanes &At, Int Place) {
-        forEach(M, M.i64(0), Count[Down], M.i64(Height), [&](Int Top) {
+        M.forEach(M.i64(0), Count[Down], M.i64(Height), [&](Int Top) {
           const Values Sums = foldSlab(At, Top, Place, End - Begin);
           ArrayRef<Value *> Rest = Sums;
           // Rows past the tile's end have room of their own.
@@ -231,7 +236,7 @@ private:
   }
 
   void addPart(const Table &Results, const Table &Other) {
-    forEach(M, M.i64(0), Count[Down], M.i64(1), [&](Int Row) {
+    M.forEach(M.i64(0), Count[Down], M.i64(1), [&](Int Row) {
       forEachVector(Batch, Native, [&](Lanes &At, Int Place) {
         const Int Index = Row * Pitch + Place;
         const Values Left = Results.load(Index, Native);
@@ -243,7 +248,7 @@ private:
   void finishTile(const Table &Results) {
     NodeIds Users = Effects;
     append_range(Users, Further.Nodes);
-    forEach(M, M.i64(0), Count[Down], M.i64(1), [&](Int Row) {
+    M.forEach(M.i64(0), Count[Down], M.i64(1), [&](Int Row) {
       Lanes Start = Batch;
       place(Start, Plan.Sides[Down], Corner[Down] + Row);
       alongSide(Start, Across, Users, [&](Lanes &At, Int Place) {
@@ -320,9 +325,9 @@ void offerContraction(Offers &Offered) {
   Plan.Capacities[Down] =
       Plan.Tile[Down] * (roundUp(Plan.Slab, MostLanes) + MostLanes / 4) + MostLanes;
   Plan.Capacities[Across] = Plan.Slab * Plan.Pitch;
-  Plan.Capacities[2] = (Plan.Tile[Down] + RowsUnit) * Plan.Pitch;
-  Plan.Capacities[3] = Plan.Pitch;
-  for (size_t Index : seq(4))
+  Plan.Capacities[OfResults] = (Plan.Tile[Down] + RowsUnit) * Plan.Pitch;
+  Plan.Capacities[OfTotals] = Plan.Pitch;
+  for (size_t Index : seq<size_t>(Regions))
     Plan.Offsets[Index + 1] =
         Plan.Offsets[Index] + roundUp(Plan.Capacities[Index] * Bytes[Index], MostLanes);
 
@@ -330,8 +335,9 @@ void offerContraction(Offers &Offered) {
   V.Blocks = Blocks * Plan.Parts;
   V.Passes = IsSplit + 1;
   V.IdleInLastPass = V.Blocks - Blocks;
-  V.ThreadBytes = Plan.Offsets[4];
-  V.ScratchBytes = select(IsSplit, V.Blocks * (Plan.Offsets[3] - Plan.Offsets[2]), 0);
+  V.ThreadBytes = Plan.Offsets[Regions];
+  V.ScratchBytes =
+      select(IsSplit, V.Blocks * (Plan.Offsets[OfTotals] - Plan.Offsets[OfResults]), 0);
   V.Emit = [Plan](BlockCode &Code) { ContractedSkeleton(Code, Plan).emit(); };
 }
 

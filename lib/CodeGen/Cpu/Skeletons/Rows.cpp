@@ -73,7 +73,7 @@ public:
               More = M.fromHost(Plan.Lines % Plan.Groups);
     auto FirstOf = [&](Int Index) { return Index * Each + min(Index, More); };
     const Int First = S.Axis == AllAxes ? M.i64(0) : FirstOf(Group);
-    forEach(M, First, S.Axis == AllAxes ? M.i64(1) : FirstOf(Group + 1), M.i64(1), [&](Int Index) {
+    M.forEach(First, S.Axis == AllAxes ? M.i64(1) : FirstOf(Group + 1), M.i64(1), [&](Int Index) {
       Line = Index;
       IsFirstOfBand = Index == First;
       sweepLine(UsesBins, IsLastPass);

@@ -18,7 +18,7 @@ static void emitShortRows(BlockCode &Code, int64_t Length, HostInt RowsInBlock) 
   Lanes Corner(Code, Code.unravel(Plane, Down));
   Corner.Position.append({Top, M.i64(0)});
   Corner.hoist(Effects, 1u << Down | 1u << Last);
-  forEach(M, Top, min(Bottom, M.fromHost(Rows)), M.i64(1), [&](Int Row) {
+  M.forEach(Top, min(Bottom, M.fromHost(Rows)), M.i64(1), [&](Int Row) {
     Lanes First = Corner.movedTo(Down, Row);
     First.hoist(Effects, 1u << Last);
     for (int64_t Place : seq(Length))

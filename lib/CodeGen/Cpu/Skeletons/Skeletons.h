@@ -58,12 +58,4 @@ Course alongMovableAxes(const BlockCode &Code, unsigned Width);
 /// whether it did.
 HostInt bringLongAxisLast(IndexSpace &Space, size_t Rank);
 
-/// A real loop that carries nothing.
-inline void forEach(Emitter &E, Int Begin, Int End, Int Step, llvm::function_ref<void(Int)> Body) {
-  E.loop(Begin, End, Step, {}, [&](Int Index, const Values &) {
-    Body(Index);
-    return Values{};
-  });
-}
-
 } // namespace axlec::cpu

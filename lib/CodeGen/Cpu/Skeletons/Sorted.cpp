@@ -43,7 +43,7 @@ public:
     auto When = [&](Step Which, Int HasWork, function_ref<void()> Work) {
       M.when(((!IsLong) | (Code.pass() % Steps == Which)) & HasWork, Work);
     };
-    forEach(M, First, min(Last, Code.count()), M.i64(1), [&](Int Index) {
+    M.forEach(First, min(Last, Code.count()), M.i64(1), [&](Int Index) {
       Lanes Line(Code, Code.unravel(Index, S.Extents.size() - 1));
       Line.Position.push_back(Begin);
       const Int Front = M.wrap(Line.evaluate(Sort.Operands[1]));

@@ -52,8 +52,8 @@ void emitStencil(BlockCode &Code, const StencilPlan &Plan) {
       At.commit(Effects);
     }
   };
-  forEach(M, FirstPlane, EndPlane, M.i64(1), [&](Int Plane) {
-    forEach(M, Top, Bottom, M.i64(Plan.Rows), [&](Int Row) {
+  M.forEach(FirstPlane, EndPlane, M.i64(1), [&](Int Plane) {
+    M.forEach(Top, Bottom, M.i64(Plan.Rows), [&](Int Row) {
       Lanes Start(Code, Code.unravel(Plane, Down));
       Start.Position.append({Row, Begin});
       const Int Rows = min(Bottom - Row, Plan.Rows);
@@ -63,7 +63,7 @@ void emitStencil(BlockCode &Code, const StencilPlan &Plan) {
             if (First.IsPlain)
               TakeRows(First);
             else
-              forEach(M, M.i64(0), Rows, M.i64(1), [&](Int Each) {
+              M.forEach(M.i64(0), Rows, M.i64(1), [&](Int Each) {
                 First.movedTo(Down, First.Position[Down] + Each).commit(Effects);
               });
             return Values{};

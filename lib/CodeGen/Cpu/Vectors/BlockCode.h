@@ -33,12 +33,6 @@ public:
   llvm::Value *ownMemory() { return M.GetInsertBlock()->getParent()->getArg(2); }
   llvm::Value *scratch() { return M.pointerWord(format::ScratchWord); }
 
-  /// Divides the number, and returns the remainder.
-  Int peel(Int &Number, HostInt Divisor) {
-    const Int Rest = divide(Number, Divisor);
-    return std::exchange(Number, Rest) - Rest * M.fromHost(max(Divisor, 1));
-  }
-
   /// For the values of these nodes.
   Table table(llvm::ArrayRef<NodeId> Nodes, llvm::Value *Base, Int Capacity) {
     return {M,

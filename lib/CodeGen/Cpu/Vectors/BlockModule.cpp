@@ -52,7 +52,7 @@ Function *BlockModule::widened(Function *Foreign, const SmallBitVector &Varying,
 
 static bool readsArguments(const Value *Used) {
   if (isa<GlobalValue>(Used))
-    return Used->getName().starts_with(ArgumentGlobalPrefix);
+    return argumentIndex(Used).has_value();
   return isa<Constant>(Used) && any_of(cast<User>(Used)->operand_values(), readsArguments);
 }
 

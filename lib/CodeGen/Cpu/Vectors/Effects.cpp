@@ -5,14 +5,6 @@ using namespace llvm;
 
 namespace axlec::cpu {
 
-Value *mergeElements(Emitter &E, merge How, Value *Old, Value *New) {
-  const Values Held = takeApart(E, Old), Offered = takeApart(E, New);
-  Values Merged;
-  for (auto [A, B] : zip_equal(Held, Offered))
-    Merged.push_back(mergeNumbers(E, How, A, B));
-  return putTogether(E, Old->getType(), Merged);
-}
-
 void Lanes::store(NodeId Id, Value *Wide) {
   Type *Element = S.Nodes[Id].Type;
   const Operand &O = Code.operandOf(Id);

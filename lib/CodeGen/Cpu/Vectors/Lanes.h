@@ -116,9 +116,6 @@ const Operand *leaderOf(const Stage &S, const Course &Along, const Operand &O);
 /// empty unless this one is the first of such a group.
 NodeIds interleavedWith(const Stage &S, const Course &Along, NodeId Store);
 
-/// What a scatter makes of the two. They may be wide unless they hold 16-bit floats.
-llvm::Value *mergeElements(Emitter &E, merge How, llvm::Value *Old, llvm::Value *New);
-
 /// Elements from one lane to the next in a plain vector, unless only the launch tells.
 std::optional<int64_t> pitchOf(const Stage &S, const IndexSpace &Space, const Course &Along,
                                const Operand &O);

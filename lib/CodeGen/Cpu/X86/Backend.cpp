@@ -44,7 +44,7 @@ static TargetMachine &machineFor(const Processor &Wanted) {
   std::unique_ptr<TargetMachine> &Machine = Machines[size_t(Wanted.Set)];
   if (!Machine) {
     TargetOptions Settings;
-    Settings.AllowFPOpFusion = FPOpFusion::Strict; // every fma was decided in the array IR
+    Settings.AllowFPOpFusion = FPOpFusion::Strict; // every fma has been decided
     Machine.reset(x86().createTargetMachine(hostTriple(), Wanted.Level, "", Settings, Reloc::PIC_,
                                             CodeModel::Small, CodeGenOptLevel::Less));
   }

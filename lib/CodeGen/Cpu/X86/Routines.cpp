@@ -243,10 +243,7 @@ private:
               Columns = wrap(In[5]);
     // The last square along each side overlaps the one before it.
     auto ForEachSquare = [&](Int Extent, function_ref<void(Int)> Body) {
-      loop(i64(0), Extent, i64(Width), {}, [&](Int Start, const Values &) {
-        Body(min(Start, Extent - Width));
-        return Values{};
-      });
+      forEach(i64(0), Extent, i64(Width), [&](Int Start) { Body(min(Start, Extent - Width)); });
     };
     ForEachSquare(Columns, [&](Int Column) {
       ForEachSquare(Rows, [&](Int Row) {

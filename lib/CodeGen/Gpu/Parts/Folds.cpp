@@ -15,6 +15,18 @@ static Values forEachDistance(Machine &M, unsigned Most, bool Unrolls, Values Ow
   return Own;
 }
 
+Values Folds::overLoaded(Int First, Int End, unsigned Step, unsigned InFlight,
+                         function_ref<Values(Int)> Load) {
+  return M.loop(First, End, First.like(InFlight * Step), blank(), [&](Int At, Values Sum) {
+    const SmallVector<Values> Loaded(map_range(
+        seq(InFlight), [&](unsigned Item) { return Load(min(At + Item * Step, End - 1)); }));
+    Sum = append(At != First, Sum, Loaded.front());
+    for (unsigned Item : seq(1u, InFlight))
+      Sum = M.update(At + Item * Step < End, Sum, [&] { return combine(Sum, Loaded[Item]); });
+    return Sum;
+  });
+}
+
 Values Folds::overWarp(Values Own, Int Valid, unsigned Most) {
   return forEachDistance(M, Most, isSmall(), Own, [&](Int Distance, const Values &Mine) {
     const Values Next = M.shuffleDown(Mine, Distance);

@@ -14,6 +14,10 @@ public:
   /// Whether steps across a warp are little enough code to be unrolled.
   bool isSmall() const { return bytes() <= 8; }
 
+  /// Folds `Load(First)`, `Load(First + Step)`, ... before `End` in order, with so many in flight.
+  Values overLoaded(Int First, Int End, unsigned Step, unsigned InFlight,
+                    llvm::function_ref<Values(Int)> Load);
+
   /// Lane 0 gets the fold of the first `Valid` lanes, of which there are at most `Most`.
   Values overWarp(Values Own, Int Valid, unsigned Most = WarpSize);
   /// Thread 0 gets the fold of what lane 0 holds in the first `Valid` warps.

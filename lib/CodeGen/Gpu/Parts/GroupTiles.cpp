@@ -6,15 +6,34 @@
 using namespace llvm;
 
 namespace axlec {
+namespace {
 
 using Part = Contraction::Part;
 
-void foldInGroups(const TileWork &Work, unsigned Count) {
-  Machine &M = Work.Code.M;
-  const unsigned Depth = Work.Shape.Depth;
-  TensorSlabs Slabs(Work, Count);
+class GroupTiles {
+public:
+  GroupTiles(const TileWork &Work, unsigned Count)
+      : Work(Work), M(Work.Code.M), Count(Count), Depth(Work.Shape.Depth),
+        Zeros(Work.Fold.blanks(16 * Work.Shape.Sides[1] / WarpSize)) {}
 
-  auto Start = [&](Int Slab, const Values &Sums) {
+  void emit() {
+    leaveFragments(Work, {16, Work.Shape.Sides[1]}, {M.warp() * 16, M.i32(0)}, foldAsTheyLie(0));
+  }
+
+private:
+  /// The loop is short, so there is one for each way that the two sides can lie.
+  Values foldAsTheyLie(unsigned Turned) {
+    TensorSlabs Slabs(Work, Count, Turned % 4);
+    if (Turned < 4 && all_of(Slabs.Sides, [](const TensorSide &S) { return S.Layout.IsLoaded; }))
+      return M.choose(
+          Slabs.areInVectors(), [&] { return foldCopied(Slabs); },
+          [&] { return foldAsTheyLie(Turned + 1); });
+    return Slabs.foldComputed(Zeros, [&](Int Slab, const Values &Sums) {
+      return M.awaitProducts(0, start(Slabs, Slab, Sums));
+    });
+  }
+
+  Values start(const TensorSlabs &Slabs, Int Slab, const Values &Sums) {
     auto FactorAt = [&](Part Side, Int Place, unsigned Step) -> Machine::Factor {
       const TensorSide &Own = Slabs.Sides[Side];
       return {M.offset(Slabs.at(Slab), Own.Layout.offsetOf(Place, M.i32(Step)) + Own.Start),
@@ -25,10 +44,10 @@ void foldInGroups(const TileWork &Work, unsigned Count) {
       Steps.push_back({FactorAt(Part::Rows, M.thread() / GroupSize * 64, Step),
                        FactorAt(Part::Columns, M.i32(0), Step)});
     return M.startProducts(Slabs.Sides[0].Layout.Format, Steps, Sums);
-  };
+  }
 
-  // Past a barrier all groups are done with the slab before the last, so that one is filled again.
-  auto FoldCopied = [&](const Values &Zeros) {
+  /// Past a barrier all groups are done with the slab before the last, so that one is filled again.
+  Values foldCopied(TensorSlabs &Slabs) {
     const unsigned Ahead = Count - 2;
     for (unsigned Slab : seq(Ahead))
       Slabs.startCopies(Work.Begin + Slab * Depth, M.i32(Slab));
@@ -39,16 +58,22 @@ void foldInGroups(const TileWork &Work, unsigned Count) {
                  M.awaitGroups(Ahead - 1);
                  M.offerToProducts();
                  M.barrier();
-                 Sums = Start(Slab, Sums);
+                 Sums = start(Slabs, Slab, Sums);
                  Slabs.startCopies(From + Ahead * Depth, Free);
                  return joined(M.awaitProducts(1, Sums), {Slabs.after(Slab), Slabs.after(Free)});
                });
     Last.truncate(Zeros.size());
     return M.awaitProducts(0, Last);
-  };
+  }
 
-  Slabs.fold({16, Work.Shape.Sides[1]}, {M.warp() * 16, M.i32(0)}, FoldCopied,
-             [&](Int Slab, const Values &Sums) { return M.awaitProducts(0, Start(Slab, Sums)); });
-}
+  const TileWork &Work;
+  Machine &M;
+  const unsigned Count, Depth;
+  const Values Zeros;
+};
+
+} // namespace
+
+void foldInGroups(const TileWork &Work, unsigned Slabs) { GroupTiles(Work, Slabs).emit(); }
 
 } // namespace axlec

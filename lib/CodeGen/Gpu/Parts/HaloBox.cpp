@@ -110,41 +110,38 @@ void HaloBox::copyPieces(Int Begin, Int End, unsigned Elements) {
   const unsigned Lanes =
       std::max<unsigned>(Bytes == 16 ? 8 : WarpSize, M.Threads / bit_ceil(uint64_t(Shape.rows())));
   const Int First = M.thread() % Lanes * Elements;
-  M.loop(M.thread() / Lanes, M.i32(Shape.rows()), M.i32(M.Threads / Lanes), {},
-         [&](Int Index, const Values &) {
-           const Row R = rowAt(Index);
-           M.when(R.IsNeeded, [&] {
-             Value *From = M.offset(R.From, First * Shape.ElementBytes);
-             Value *To = M.offset(R.To, First * Shape.ElementBytes);
-             const bool IsDirect = Bytes >= 4 && M.hasAsyncCopy();
-             Type *Piece = Bytes > 8 ? static_cast<Type *>(FixedVectorType::get(M.getInt32Ty(), 4))
-                                     : M.getIntNTy(8 * Bytes);
-             auto Exists = [&](unsigned Step) {
-               const Int Column = First + Step * Lanes * Elements;
-               return (Column >= Begin) & (Column < End);
-             };
-             Values Loaded;
-             for (unsigned Step : seq(divideCeil(InRow, Lanes)))
-               append_range(Loaded, M.update(Exists(Step), {UndefValue::get(Piece)}, [&] {
-                 Value *Source = M.offset(From, Step * Lanes * Bytes);
-                 if (IsDirect)
-                   M.startCopy(M.offset(To, Step * Lanes * Bytes), Source, Bytes);
-                 return Values{IsDirect ? UndefValue::get(Piece)
-                                        : static_cast<Value *>(M.CreateLoad(Piece, Source))};
-               }));
-             for (auto [Step, Each] : enumerate(IsDirect ? Values{} : Loaded))
-               M.when(Exists(Step),
-                      [&] { M.CreateStore(Each, M.offset(To, Step * Lanes * Bytes)); });
-           });
-           return Values{};
-         });
+  M.forEach(M.thread() / Lanes, M.i32(Shape.rows()), M.i32(M.Threads / Lanes), [&](Int Index) {
+    const Row R = rowAt(Index);
+    M.when(R.IsNeeded, [&] {
+      Value *From = M.offset(R.From, First * Shape.ElementBytes);
+      Value *To = M.offset(R.To, First * Shape.ElementBytes);
+      const bool IsDirect = Bytes >= 4 && M.hasAsyncCopy();
+      Type *Piece = Bytes > 8 ? static_cast<Type *>(FixedVectorType::get(M.getInt32Ty(), 4))
+                              : M.getIntNTy(8 * Bytes);
+      auto Exists = [&](unsigned Step) {
+        const Int Column = First + Step * Lanes * Elements;
+        return (Column >= Begin) & (Column < End);
+      };
+      Values Loaded;
+      for (unsigned Step : seq(divideCeil(InRow, Lanes)))
+        append_range(Loaded, M.update(Exists(Step), {UndefValue::get(Piece)}, [&] {
+          Value *Source = M.offset(From, Step * Lanes * Bytes);
+          if (IsDirect)
+            M.startCopy(M.offset(To, Step * Lanes * Bytes), Source, Bytes);
+          return Values{IsDirect ? UndefValue::get(Piece)
+                                 : static_cast<Value *>(M.CreateLoad(Piece, Source))};
+        }));
+      for (auto [Step, Each] : enumerate(IsDirect ? Values{} : Loaded))
+        M.when(Exists(Step), [&] { M.CreateStore(Each, M.offset(To, Step * Lanes * Bytes)); });
+    });
+  });
 }
 
 /// The few columns at the ends of the array's rows that lie beyond an edge, or fill no vector.
 void HaloBox::copyEdges(Int Begin, Int InnerBegin, Int InnerEnd, Int End) {
   const Int Left = max(min(InnerBegin, End) - Begin, 0), RightBegin = max(InnerEnd, Begin);
   const Int Count = Left + max(End - RightBegin, 0);
-  M.loop(M.thread(), Count * Shape.rows(), M.i32(M.Threads), {}, [&](Int Index, const Values &) {
+  M.forEach(M.thread(), Count * Shape.rows(), M.i32(M.Threads), [&](Int Index) {
     const Row R = rowAt(Index / Count);
     const Int Which = Index % Count;
     const Int Column = select(Which < Left, Begin + Which, RightBegin + (Which - Left));
@@ -157,7 +154,6 @@ void HaloBox::copyEdges(Int Begin, Int InnerBegin, Int InnerEnd, Int End) {
       else
         M.CreateStore(M.CreateLoad(M.getIntNTy(8 * Shape.ElementBytes), From), To);
     });
-    return Values{};
   });
 }
 

@@ -49,32 +49,29 @@ void ParkedBox::forEachBatch(const NodeIds &Nodes, unsigned Width, unsigned Batc
   const Int Step = M.fromHost(AtOnce).narrow();
   const auto [First, InRow] = M.divideSmall(M.thread(), Across);
   const Int End = select(First < Step, Slow.Valid, M.i32(0));
-  M.loop(InRow * Width, Fast.Valid, M.fromHost(CopiedAcross).narrow(), {},
-         [&](Int Place, const Values &) {
-           Frame Start{nullptr, Corner};
-           Start.Position[Slow.Axis] = Corner[Slow.Axis] + First;
-           Start.Position[Fast.Axis] = Corner[Fast.Axis] + Place;
-           const Values Initial(
-               map_range(Nodes, [&](NodeId Id) { return Code.addressOf(Id, Start); }));
-           M.loop(First, End, Step * Batch, joined(Initial, {First * Pitch + Place}),
-                  [&](Int Row, const Values &State) {
-                    std::vector<Move> Moves;
-                    Values Next = State;
-                    Int Slot = M.wrap(Next.pop_back_val());
-                    for (unsigned Item = 0; Item < Batch;
-                         ++Item, Row = Row + Step, Slot = Slot + Step * Pitch)
-                      for (auto [Id, Address, Fallback] : zip(Nodes, Next, State)) {
-                        const Operand &O = Code.operandOf(Id);
-                        Moves.push_back({Id, Item ? Row < End : M.truth(true),
-                                         sharedAddress(Id, Slot), Address, Fallback});
-                        Address = M.offset(Address, M.fromHost(Code.Space.stride(O, Slow.Axis) *
-                                                               O.ElementBytes * AtOnce));
-                      }
-                    Visit(Moves);
-                    return joined(Next, {Slot});
-                  });
-           return Values{};
-         });
+  M.forEach(InRow * Width, Fast.Valid, M.fromHost(CopiedAcross).narrow(), [&](Int Place) {
+    Frame Start{nullptr, Corner};
+    Start.Position[Slow.Axis] = Corner[Slow.Axis] + First;
+    Start.Position[Fast.Axis] = Corner[Fast.Axis] + Place;
+    const Values Initial(map_range(Nodes, [&](NodeId Id) { return Code.addressOf(Id, Start); }));
+    M.loop(First, End, Step * Batch, joined(Initial, {First * Pitch + Place}),
+           [&](Int Row, const Values &State) {
+             std::vector<Move> Moves;
+             Values Next = State;
+             Int Slot = M.wrap(Next.pop_back_val());
+             for (unsigned Item = 0; Item < Batch;
+                  ++Item, Row = Row + Step, Slot = Slot + Step * Pitch)
+               for (auto [Id, Address, Fallback] : zip(Nodes, Next, State)) {
+                 const Operand &O = Code.operandOf(Id);
+                 Moves.push_back({Id, Item ? Row < End : M.truth(true), sharedAddress(Id, Slot),
+                                  Address, Fallback});
+                 Address = M.offset(Address, M.fromHost(Code.Space.stride(O, Slow.Axis) *
+                                                        O.ElementBytes * AtOnce));
+               }
+             Visit(Moves);
+             return joined(Next, {Slot});
+           });
+  });
 }
 
 void ParkedBox::copyElementsIn(const NodeIds &Loads) {

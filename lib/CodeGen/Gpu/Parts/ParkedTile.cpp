@@ -159,12 +159,11 @@ void ParkedTile::copyOut() {
       });
     });
     M.when(!InChunks, [&] {
-      M.loop(WarpStart + M.lane(), min(Valid, WarpStart + WarpSize * Items), M.i32(WarpSize), {},
-             [&](Int Element, const Values &) {
-               M.CreateStore(loadShared(Id, Element, 1).front(),
-                             Code.addressOf(Id, frameOf(Element)));
-               return Values{};
-             });
+      M.forEach(WarpStart + M.lane(), min(Valid, WarpStart + WarpSize * Items), M.i32(WarpSize),
+                [&](Int Element) {
+                  M.CreateStore(loadShared(Id, Element, 1).front(),
+                                Code.addressOf(Id, frameOf(Element)));
+                });
     });
   }
 }

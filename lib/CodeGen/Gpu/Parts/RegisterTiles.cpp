@@ -17,11 +17,6 @@ void TileWork::leave(Int Row, Int Column, const Values &Sets) const {
   storeVector(M, toWords(M, Sets), [&](unsigned At) { return M.offset(Address, At); });
 }
 
-static unsigned bytesOf(const Stage &S, NodeId Id) {
-  return S.Nodes[nodesOf(S, NodeKind::Reduce).front()].Function->getDataLayout().getTypeAllocSize(
-      S.Nodes[Id].Type);
-}
-
 /// A slab has a row for each step along the folded axis.
 static unsigned slabPitch(const TileShape &Shape, Part Side) { return Shape.Sides[Side] + 4; }
 
@@ -180,11 +175,16 @@ private:
   std::vector<SlabStream> Streams;
 };
 
+/// Most tiles have 16 threads down. Along a side of 16 there are fewer, so that each still has a
+/// run.
+unsigned threadsAcross(const TileShape &Shape) {
+  return Shape.Sides[1] == 16 ? 4 : Shape.Threads / (Shape.Sides[0] == 16 ? 4 : 16);
+}
+
 class RegisterTiles {
 public:
   RegisterTiles(const TileWork &Work, unsigned Width)
-      : Work(Work), M(Work.Code.M), Depth(Work.Shape.Depth),
-        Across(Work.Shape.Threads == WarpSize ? 4 : Work.Shape.Threads / 16),
+      : Work(Work), M(Work.Code.M), Depth(Work.Shape.Depth), Across(threadsAcross(Work.Shape)),
         Threads{Work.Shape.Threads / Across, Across},
         Own{Work.Thread / Across, Work.Thread % Across},
         Sides{{Work, Part::Rows, Width, SlabBytes}, {Work, Part::Columns, Width, SlabBytes}} {}

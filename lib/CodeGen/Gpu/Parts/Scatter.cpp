@@ -12,25 +12,17 @@ struct Update {
 };
 
 /// Builds an element from `Make(field of A, field of B)`.
-Value *byField(Machine &M, Value *A, Value *B, function_ref<Value *(Value *, Value *)> Make) {
-  if (!A->getType()->isStructTy())
-    return Make(A, B);
-  Value *Whole = PoisonValue::get(A->getType());
-  for (unsigned I = 0; I < A->getType()->getStructNumElements(); ++I) {
-    Value *Left = M.CreateExtractValue(A, I);
-    Whole = M.CreateInsertValue(Whole, Make(Left, M.CreateExtractValue(B, I)), I);
-  }
-  return Whole;
-}
-
 /// The element if the condition holds, else one that changes no sum.
 Value *termIf(Machine &M, Int Condition, Value *Element) {
-  return byField(M, Element, Element, [&](Value *Field, Value *) {
-    Type *Number = Field->getType();
-    return M.CreateSelect(Condition, Field,
-                          Number->isIntegerTy() ? Constant::getNullValue(Number)
-                                                : ConstantFP::getNegativeZero(Number));
-  });
+  Type *Own = Element->getType();
+  if (!Own->isStructTy())
+    return M.CreateSelect(Condition, Element,
+                          Own->isIntegerTy() ? Constant::getNullValue(Own)
+                                             : ConstantFP::getNegativeZero(Own));
+  for (unsigned Field : seq(Own->getStructNumElements()))
+    Element = M.CreateInsertValue(
+        Element, termIf(M, Condition, M.CreateExtractValue(Element, Field)), Field);
+  return Element;
 }
 
 /// Atomics on one address run one after another. If several lanes want the element that the first
@@ -47,9 +39,9 @@ void addCrowdedElement(Machine &M, MutableArrayRef<Update> Updates, Value *Targe
   M.when(IsCrowd, [&] {
     Value *Total = termIf(M, Joins(First), First.Element);
     for (const Update &U : Updates.drop_front())
-      Total = sumOfElements(M, Total, termIf(M, Joins(U), U.Element));
+      Total = mergeElements(M, merge::add, Total, termIf(M, Joins(U), U.Element));
     for (unsigned Distance = 1; Distance < WarpSize; Distance *= 2)
-      Total = sumOfElements(M, Total, M.shuffleDown({Total}, M.i32(Distance)).front());
+      Total = mergeElements(M, merge::add, Total, M.shuffleDown({Total}, M.i32(Distance)).front());
     M.when(M.lane() == 0,
            [&] { addAtomically(M, Total, M.CreateGEP(Total->getType(), Target, {Crowded})); });
   });
@@ -136,7 +128,8 @@ void write(StageCode &Code, NodeId Id, MutableArrayRef<Frame> All, unsigned Widt
       Type *Element = U.Element->getType();
       Value *Address = M.CreateGEP(Element, Target, {U.Offset});
       if (AreOwn)
-        M.CreateStore(sumOfElements(M, M.CreateLoad(Element, Address), U.Element), Address);
+        M.CreateStore(mergeElements(M, merge::add, M.CreateLoad(Element, Address), U.Element),
+                      Address);
       else if (N.adds())
         addAtomically(M, U.Element, Address);
       else if (N.Merges != merge::replace)
@@ -147,12 +140,6 @@ void write(StageCode &Code, NodeId Id, MutableArrayRef<Frame> All, unsigned Widt
 }
 
 } // namespace
-
-Value *sumOfElements(Machine &M, Value *A, Value *B) {
-  return byField(M, A, B, [&](Value *X, Value *Y) {
-    return X->getType()->isIntegerTy() ? M.CreateAdd(X, Y) : M.CreateFAdd(X, Y);
-  });
-}
 
 bool onlyCounts(const Stage &S, const Node &Scatter) {
   const Constant *Term = S.Nodes[Scatter.Operands[ValueOperand]].Value;

@@ -10,9 +10,6 @@ namespace axlec {
 void writeIndexed(StageCode &Code, NodeId Id, llvm::MutableArrayRef<Frame> All, unsigned Width,
                   bool WholeWarp);
 
-/// Field by field.
-llvm::Value *sumOfElements(Machine &M, llvm::Value *A, llvm::Value *B);
-
 /// Whether a scatter adds the constant 1.
 bool onlyCounts(const Stage &S, const Node &Scatter);
 

@@ -22,11 +22,13 @@ std::optional<factors> tensorFormat(const Stage &S, const Contraction &Form) {
   return Format > factors::any && foldsProducts(S, Form) ? std::optional(Format) : std::nullopt;
 }
 
-SlabLayout::SlabLayout(const Stage &S, const Contraction &Form, const TileShape &Shape, Part Side)
+SlabLayout::SlabLayout(const Stage &S, const Contraction &Form, const TileShape &Shape, Part Side,
+                       bool IsTurned)
     : Format(*tensorFormat(S, Form)), Bytes(Format == factors::doubles ? 8 : 2),
       Source(Form.Handed[Side].front()),
       IsAlongFold(Form.Streamed[Side].empty() ||
-                  S.Operands[S.Nodes[Form.Streamed[Side].front()].Index].Usual.Pitch == 1),
+                  (S.Operands[S.Nodes[Form.Streamed[Side].front()].Index].Usual.Pitch == 1) !=
+                      IsTurned),
       IsSwizzled(Shape.InGroups), Length(IsAlongFold ? Shape.Depth : Shape.Sides[Side]),
       Lines(IsAlongFold ? Shape.Sides[Side] : Shape.Depth),
       // What is read at once then lies in different banks.
@@ -51,8 +53,8 @@ unsigned tensorSlabBytes(const Stage &S, const Contraction &Form, const TileShap
   return Left.Lines * Left.Pitch + Right.Lines * Right.Pitch;
 }
 
-TensorSide::TensorSide(const TileWork &Work, Part Side, unsigned &Offset)
-    : Layout(Work.Code.S, Work.Form, Work.Shape, Side),
+TensorSide::TensorSide(const TileWork &Work, Part Side, bool IsTurned, unsigned &Offset)
+    : Layout(Work.Code.S, Work.Form, Work.Shape, Side, IsTurned),
       Start(std::exchange(Offset, Offset + Layout.Lines * Layout.Pitch)),
       InVectors(Work.Code.M.truth(false)), Work(Work), Code(Work.Code), M(Code.M), Side(Side),
       Vector(16 / Layout.Bytes) {
@@ -78,29 +80,41 @@ void TensorSide::copyVectors(Int From, Value *Slab) {
 }
 
 void TensorSide::copyElements(Int From, Value *Slab) {
-  const unsigned Count = Layout.Lines * Layout.Length;
-  const unsigned Batch = std::min(elementCost(Code.S) <= 64 ? 16u : 2u, Count / M.Threads);
-  const Int Along = M.fromHost(runsAlongFold(Code.S, Code.Space, Work.Form, Side)) != 0;
-  const unsigned Depth = Work.Shape.Depth, Length = Work.Shape.Sides[Side];
-  M.loop(M.i32(0), M.i32(Count), M.i32(Batch * M.Threads), {}, [&](Int First, const Values &) {
-    std::vector<std::tuple<Int, Int, Frame>> Elements;
+  const unsigned Count = Layout.Lines * Layout.Length / Vector, InLine = Layout.Length / Vector;
+  const unsigned Batch = std::min(elementCost(Code.S) <= 64 ? 4u : 1u, Count / M.Threads);
+  const Int Valid = clampedCount(Work.End - From, Work.Shape.Depth);
+  // Neighbouring lanes read neighbours in memory, whichever way the operands lie.
+  const Int IsUsual =
+      M.fromHost(runsAlongFold(Code.S, Code.Space, Work.Form, Side)) == Layout.IsAlongFold;
+  M.forEach(M.i32(0), M.i32(Count), M.i32(Batch * M.Threads), [&](Int First) {
+    std::vector<std::tuple<Int, Int, Frames>> Runs;
     for (unsigned Item : seq(Batch)) {
       const Int Index = First + Work.Thread + Item * M.Threads;
-      const Int Place = select(Along, Index / Depth, Index % Length);
-      const Int Step = select(Along, Index % Depth, Index / Length);
-      const Frame At = Work.frameAt(Side, Place, min(From + Step, Work.End - 1), M.i64(1));
-      Elements.emplace_back(Place, Step, Code.fetch(Work.Form.Streamed[Side], At, 1).front());
+      const Int Slow = select(IsUsual, Index / InLine, Index % Layout.Lines);
+      const Int Fast = select(IsUsual, Index % InLine, Index / Layout.Lines) * Vector;
+      const auto [Place, Step] = Layout.IsAlongFold ? std::pair(Slow, Fast) : std::pair(Fast, Slow);
+      Frames Elements;
+      for (unsigned Lane : seq(Vector)) {
+        const Frame At =
+            Work.frameAt(Side, Place + (Layout.IsAlongFold ? 0 : Lane),
+                         From + min(Step + (Layout.IsAlongFold ? Lane : 0), Valid - 1), M.i64(1));
+        Elements.push_back(Code.fetch(Work.Form.Streamed[Side], At, 1).front());
+      }
+      Runs.emplace_back(Place, Step, Elements);
     }
-    for (auto &[Place, Step, F] : Elements) {
-      Value *Factor = Code.evaluate(Layout.Source, F);
-      if (Layout.Bytes == 2 && Factor->getType()->isFloatTy())
-        Factor = M.CreateFPTrunc(Factor, Layout.Format == factors::halves ? M.getHalfTy()
-                                                                          : M.getBFloatTy());
-      M.CreateStore(
-          M.CreateSelect(From + Step < Work.End, Factor, Constant::getNullValue(Factor->getType())),
-          M.offset(Slab, Layout.offsetOf(Place, Step) + Start));
+    for (auto &[Place, Step, Elements] : Runs) {
+      Values Factors;
+      for (auto [Lane, F] : enumerate(Elements)) {
+        Value *Factor = Code.evaluate(Layout.Source, F);
+        if (Layout.Bytes == 2 && Factor->getType()->isFloatTy())
+          Factor = M.CreateFPTrunc(Factor, Layout.Format == factors::halves ? M.getHalfTy()
+                                                                            : M.getBFloatTy());
+        Factors.push_back(M.CreateSelect(Step + (Layout.IsAlongFold ? Lane : 0) < Valid, Factor,
+                                         Constant::getNullValue(Factor->getType())));
+      }
+      Value *Address = M.offset(Slab, Layout.offsetOf(Place, Step) + Start);
+      storeVector(M, Factors, [&](unsigned At) { return M.offset(Address, At); });
     }
-    return Values{};
   });
 }
 
@@ -110,8 +124,9 @@ std::pair<Int, Int> TensorSide::locate(unsigned First) const {
   return Layout.IsAlongFold ? std::pair(Slow, Fast) : std::pair(Fast, Slow);
 }
 
-TensorSlabs::TensorSlabs(const TileWork &Work, unsigned Count)
-    : Count(Count), Sides{{Work, Part::Rows, SlabBytes}, {Work, Part::Columns, SlabBytes}},
+TensorSlabs::TensorSlabs(const TileWork &Work, unsigned Count, unsigned Turned)
+    : Count(Count), Sides{{Work, Part::Rows, Turned % 2 != 0, SlabBytes},
+                          {Work, Part::Columns, Turned / 2 != 0, SlabBytes}},
       Work(Work), M(Work.Code.M) {}
 
 void TensorSlabs::startCopies(Int From, Int Slab) {
@@ -120,21 +135,16 @@ void TensorSlabs::startCopies(Int From, Int Slab) {
   M.commitCopies();
 }
 
-void TensorSlabs::fold(std::array<unsigned, 2> Lengths, std::array<Int, 2> Corner,
-                       function_ref<Values(const Values &)> FoldCopied,
-                       function_ref<Values(Int, const Values &)> FoldSlab) {
-  const Values Zeros = Work.Fold.blanks(Lengths[0] * Lengths[1] / WarpSize);
-  const Values Sums = M.choose(
-      Sides[0].InVectors & Sides[1].InVectors, [&] { return FoldCopied(Zeros); },
-      [&] { return foldComputed(Zeros, FoldSlab); });
+void leaveFragments(const TileWork &Work, std::array<unsigned, 2> Lengths,
+                    std::array<Int, 2> Corner, ArrayRef<Value *> Sums) {
+  Machine &M = Work.Code.M;
   M.awaitCopies();
   M.barrier();
-  ArrayRef<Value *> Rest = Sums;
   for (unsigned Row = 0; Row < Lengths[0]; Row += 16)
     for (unsigned Column = 0; Column < Lengths[1]; Column += 8)
       for (unsigned Half : {0, 8})
         Work.leave(Corner[0] + M.lane() / 4 + (Row + Half), Corner[1] + M.lane() % 4 * 2 + Column,
-                   take(Rest, 2));
+                   take(Sums, 2));
 }
 
 /// The first round only fills a slab, which saves writing that code twice.

@@ -9,8 +9,9 @@ namespace axlec {
 
 /// How one side's slab lies in shared memory: in lines along its faster axis.
 struct SlabLayout {
+  /// `IsTurned` says that the operands lie the other way round than usual.
   SlabLayout(const Stage &S, const Contraction &Form, const TileShape &Shape,
-             Contraction::Part Side);
+             Contraction::Part Side, bool IsTurned = false);
 
   Int offsetOf(Int Place, Int Step) const;
 
@@ -26,7 +27,7 @@ struct SlabLayout {
 class TensorSide {
 public:
   /// Takes its room in each slab from `Offset` on.
-  TensorSide(const TileWork &Work, Contraction::Part Side, unsigned &Offset);
+  TensorSide(const TileWork &Work, Contraction::Part Side, bool IsTurned, unsigned &Offset);
 
   void copyVectors(Int From, llvm::Value *Slab);
   /// For what is computed, or lies otherwise than usual.
@@ -53,29 +54,28 @@ class TensorSlabs {
   unsigned SlabBytes = 0;
 
 public:
-  TensorSlabs(const TileWork &Work, unsigned Count);
+  /// `Turned` has a bit for each side.
+  TensorSlabs(const TileWork &Work, unsigned Count, unsigned Turned = 0);
 
   llvm::Value *at(Int Slab) const { return M.offset(Work.Memory, Slab * SlabBytes); }
   Int after(Int Slab) const { return select(Slab == Count - 1, Slab.like(0), Slab + 1); }
-  /// As one group of copies. Both sides must be in vectors.
+  Int areInVectors() const { return Sides[0].InVectors & Sides[1].InVectors; }
+  /// As one group of copies, if they are.
   void startCopies(Int From, Int Slab);
-
-  /// Leaves the tile's results. `FoldCopied` does all the work if both sides are in vectors, and
-  /// otherwise `FoldSlab` adds one slab at a time. Each warp has the results of a part of the tile,
-  /// laid out as in `multiplyTiles`.
-  void fold(std::array<unsigned, 2> Lengths, std::array<Int, 2> Corner,
-            llvm::function_ref<Values(const Values &)> FoldCopied,
-            llvm::function_ref<Values(Int, const Values &)> FoldSlab);
+  /// Otherwise this fills two slabs in turn, and has each added to the sums.
+  Values foldComputed(const Values &Zeros,
+                      llvm::function_ref<Values(Int, const Values &)> FoldSlab);
 
   const unsigned Count;
   TensorSide Sides[2];
 
 private:
-  Values foldComputed(const Values &Zeros,
-                      llvm::function_ref<Values(Int, const Values &)> FoldSlab);
-
   const TileWork &Work;
   Machine &M;
 };
+
+/// Ends the tile. The warp has the sums of a part of it, laid out as in `multiplyTiles`.
+void leaveFragments(const TileWork &Work, std::array<unsigned, 2> Lengths,
+                    std::array<Int, 2> Corner, llvm::ArrayRef<llvm::Value *> Sums);
 
 } // namespace axlec

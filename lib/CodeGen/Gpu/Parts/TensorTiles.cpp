@@ -17,13 +17,16 @@ public:
         Corner{M.warp() / 2 * Lengths[0], M.warp() % 2 * Lengths[1]} {}
 
   void emit() {
-    Slabs.fold(
-        Lengths, Corner, [&](const Values &Zeros) { return foldCopied(Zeros); },
-        [&](Int Slab, Values Sums) {
-          for (unsigned Step = 0; Step < Depth; Step += stepLength())
-            Sums = multiply(fragments(Slab, Step), Sums);
-          return Sums;
-        });
+    const Values Zeros = Work.Fold.blanks(Lengths[0] * Lengths[1] / WarpSize);
+    auto FoldSlab = [&](Int Slab, Values Sums) {
+      for (unsigned Step = 0; Step < Depth; Step += stepLength())
+        Sums = multiply(fragments(Slab, Step), Sums);
+      return Sums;
+    };
+    leaveFragments(Work, Lengths, Corner,
+                   M.choose(
+                       Slabs.areInVectors(), [&] { return foldCopied(Zeros); },
+                       [&] { return Slabs.foldComputed(Zeros, FoldSlab); }));
   }
 
 private:

@@ -15,11 +15,6 @@ using namespace llvm;
 
 namespace axlec {
 
-static const Triple &deviceTriple() {
-  static const Triple Device("nvptx64-nvidia-cuda");
-  return Device;
-}
-
 static const Target &nvptx() {
   static const Target *Found = [] {
     LLVMInitializeNVPTXTargetInfo();
@@ -57,7 +52,7 @@ static StringRef ptxFeature(unsigned Target, const llvm::Module &Code) {
 PtxCompiler::PtxCompiler(unsigned Target, const llvm::Module &Code, const CodeGenOptions &Options)
     : Target(Target), Options(Options) {
   TargetOptions Settings;
-  Settings.AllowFPOpFusion = FPOpFusion::Strict; // every fma was decided in the array IR
+  Settings.AllowFPOpFusion = FPOpFusion::Strict; // every fma has been decided
   const std::string Name =
       "sm_" + std::to_string(Target) + (Code.getModuleFlag(ExactTarget) ? "a" : "");
   Machine.reset(nvptx().createTargetMachine(deviceTriple(), Name, ptxFeature(Target, Code),

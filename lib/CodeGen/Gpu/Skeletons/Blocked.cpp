@@ -62,7 +62,7 @@ private:
   void park(Int Start, Int Valid) {
     M.barrier();
     constexpr unsigned Batch = 4;
-    M.loop(M.thread(), Valid, M.i32(Batch * M.Threads), {}, [&](Int First, const Values &) {
+    M.forEach(M.thread(), Valid, M.i32(Batch * M.Threads), [&](Int First) {
       // Past the end a thread takes its first element again, so that no branch parts the loads.
       std::vector<std::pair<Int, Frame>> Loaded;
       for (unsigned Item = 0; Item < Batch; ++Item) {
@@ -74,7 +74,6 @@ private:
       for (auto &[Place, F] : Loaded)
         for (auto [Id, Array] : Parked)
           M.CreateStore(F.Known.at(Id), M.CreateGEP(S.Nodes[Id].Type, Array, {Place}));
-      return Values{};
     });
     M.barrier();
   }

@@ -36,18 +36,12 @@ private:
   Int extent(Part Which) { return M.fromHost(Form.extent(Which)); }
   Value *scratch() { return M.pointerWord(format::ScratchWord); }
 
-  /// Divides the number, and returns the remainder.
-  Int peel(Int &Number, HostInt Divisor) {
-    const Int Rest = Code.divide(Number, Divisor);
-    return std::exchange(Number, Rest) - Rest * M.fromHost(Divisor);
-  }
-
   void foldBand(function_ref<void(const TileWork &)> FoldTile) {
     Int Index = M.block() * (M.Threads / Shape.Threads) + M.thread() / Shape.Threads;
-    const Int InGroup = peel(Index, Grid.RowsInGroup), Band = peel(Index, Grid.Bands);
+    const Int InGroup = Code.peel(Index, Grid.RowsInGroup), Band = Code.peel(Index, Grid.Bands);
     const Int FirstRow =
-        (peel(Index, Grid.Groups) * M.fromHost(Grid.RowsInGroup) + InGroup) * Shape.Sides[0];
-    const Int OwnPart = peel(Index, Grid.Parts), OwnBatch = Index;
+        (Code.peel(Index, Grid.Groups) * M.fromHost(Grid.RowsInGroup) + InGroup) * Shape.Sides[0];
+    const Int OwnPart = Code.peel(Index, Grid.Parts), OwnBatch = Index;
     M.when((OwnBatch < extent(Part::Batches)) & (FirstRow < extent(Part::Rows)), [&] {
       Frame OfBatch = Batch;
       Form.place(Code, Part::Batches, OwnBatch, OfBatch);
@@ -149,11 +143,10 @@ private:
     auto ResultsOf = [&](Int Row) { return Fold.load(Memory, Row * Shape.pitch() + Column); };
     const Int IsSplit = M.fromHost(Grid.Parts) > 1;
     M.when(IsSplit, [&] {
-      M.loop(FirstRow, Rows, M.i32(Step), {}, [&](Int Row, const Values &) {
+      M.forEach(FirstRow, Rows, M.i32(Step), [&](Int Row) {
         Fold.store(ResultsOf(Row), scratch(),
                    (Matrix * extent(Part::Rows) + Work.Corner[0] + Row) * extent(Part::Columns) +
                        Work.Corner[1] + Column);
-        return Values{};
       });
     });
     if (Effects.empty())
@@ -165,7 +158,7 @@ private:
     const unsigned Together = Inputs.size() <= 24 ? 4 : 1;
     const Int End = select(IsSplit, M.i32(0), Rows);
     auto Visit = [&](Int Begin, Int Past, unsigned Count) {
-      M.loop(Begin, Past, M.i32(Step * Count), {}, [&](Int First, const Values &) {
+      M.forEach(Begin, Past, M.i32(Step * Count), [&](Int First) {
         Frames Items;
         for (unsigned Item : seq(Count)) {
           const Int Row = First + Item * Step;
@@ -178,7 +171,6 @@ private:
         }
         for (Frame &F : Items)
           Code.commit(Effects, F);
-        return Values{};
       });
     };
     const Int Rest =
@@ -201,37 +193,29 @@ private:
     const Int Member = M.lane() & ((M.i32(1) << LaneBits) - 1);
     const Int First = Member * M.fromHost(Each),
               End = min(First + M.fromHost(Each), M.fromHost(Partials));
-    M.loop(M.block() * M.Threads + M.warp() * WarpSize, Results << LaneBits.wide(),
-           M.word(format::BlocksWord) * M.Threads, {}, [&](Int OfWarp, const Values &) {
-             const Int Own = (OfWarp + M.lane()) >> LaneBits.wide();
-             Int Index = min(Own, Results - 1);
-             Values Total =
-                 M.loop(First, End, M.i64(InFlight), Joining.blank(), [&](Int At, Values Sum) {
-                   const SmallVector<Values> Loaded(map_range(seq(InFlight), [&](unsigned Item) {
-                     return Joining.load(scratch(), min(At + Item, End - 1) * Results + Index);
-                   }));
-                   Sum = Joining.append(At > First, Sum, Loaded.front());
-                   for (unsigned Item : seq(1u, InFlight))
-                     Sum = M.update(At + Item < End, Sum,
-                                    [&] { return Joining.combine(Sum, Loaded[Item]); });
-                   return Sum;
-                 });
-             Total = M.update(LaneBits > 0, Total, [&] {
-               return Joining.overWarp(Total, M.lane() - Member +
-                                                  M.fromHost(ceilDiv(Partials, Each)).narrow());
-             });
-             M.when((Member == 0) & (Own < Results), [&] {
-               const Int Column = peel(Index, Columns), Row = peel(Index, Form.extent(Part::Rows));
-               Frame OfBatch = Batch;
-               Form.place(Code, Part::Batches, Index, OfBatch);
-               Frame F = resultAt(OfBatch, Row, Column);
-               if (IsAcross)
-                 return storeAcross(Total, F);
-               Fold.bind(Total, F);
-               Code.commit(Effects, F);
-             });
-             return Values{};
-           });
+    M.forEach(M.block() * M.Threads + M.warp() * WarpSize, Results << LaneBits.wide(),
+              M.word(format::BlocksWord) * M.Threads, [&](Int OfWarp) {
+                const Int Own = (OfWarp + M.lane()) >> LaneBits.wide();
+                Int Index = min(Own, Results - 1);
+                Values Total = Joining.overLoaded(First, End, 1, InFlight, [&](Int At) {
+                  return Joining.load(scratch(), At * Results + Index);
+                });
+                Total = M.update(LaneBits > 0, Total, [&] {
+                  return Joining.overWarp(Total, M.lane() - Member +
+                                                     M.fromHost(ceilDiv(Partials, Each)).narrow());
+                });
+                M.when((Member == 0) & (Own < Results), [&] {
+                  const Int Column = Code.peel(Index, Columns),
+                            Row = Code.peel(Index, Form.extent(Part::Rows));
+                  Frame OfBatch = Batch;
+                  Form.place(Code, Part::Batches, Index, OfBatch);
+                  Frame F = resultAt(OfBatch, Row, Column);
+                  if (IsAcross)
+                    return storeAcross(Total, F);
+                  Fold.bind(Total, F);
+                  Code.commit(Effects, F);
+                });
+              });
   }
 
   StageCode &Code;

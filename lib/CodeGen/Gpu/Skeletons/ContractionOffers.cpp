@@ -1,5 +1,5 @@
-// The variants of the skeleton in Contracted.cpp: a small tile for each warp, larger ones for each
-// block, and large ones on tensor cores.
+// The variants of the skeleton in Contracted.cpp: a small tile for each warp, larger and narrow
+// ones for each block, and large ones on tensor cores.
 #include "Contracted.h"
 #include "Skeletons.h"
 
@@ -43,6 +43,13 @@ public:
       const TileShape Square = fitted({{64, 64}, 128, Tuned.ContractionDepth}, 20 << 10);
       addInRegisters("square_tiles", Square, Tuned.WantedLargeTiles,
                      gains(Square, 9) && 4 * areaOf(Square) <= 3 * areaOf(Large), {Vector});
+      // With one short side, the other operand must pass at the memory's speed.
+      const TileShape Flat = fitted({{16, 128}, 128, Tuned.ContractionDepth}, 20 << 10);
+      addInRegisters("flat_tiles", Flat, Tuned.WantedLargeTiles, Rows <= 16 && gains(Flat, 5),
+                     {Vector});
+      const TileShape Tall = fitted({{128, 16}, 128, Tuned.ContractionDepth}, 20 << 10);
+      addInRegisters("tall_tiles", Tall, Tuned.WantedLargeTiles, Columns <= 16 && gains(Tall, 5),
+                     {1, Vector});
       // Twice as many threads share a slab, which leaves each more registers.
       const TileShape Wide = fitted({{128, 128}, 256, Tuned.ContractionDepth}, 20 << 10);
       addInRegisters("wide_tiles", Wide, 1,
@@ -127,12 +134,13 @@ private:
     addOnTensorCores("group_tiles", Square, 3).IsPreferred = gains(Square, 40);
     const TileShape Long{{128, 256}, 2 * GroupSize, 64, /*InGroups=*/true};
     addOnTensorCores("wide_group_tiles", Long, 4).IsPreferred =
-        gains(Long, 5) && tilesOf(Long) * Batches >= Tuned.LeastWideTensorTiles && Length >= 1024;
+        gains(Long, 5) && tilesOf(Long) * Batches >= Tuned.LeastWideTensorTiles && Length >= 512;
   }
 
   Variant &addOnTensorCores(StringRef Name, const TileShape &Shape, unsigned Slabs) {
+    const unsigned Resident = 256 / (Shape.InGroups ? Shape.Sides[1] : Shape.Threads);
     Variant &V = add(Name, Shape, Slabs * tensorSlabBytes(S, Form, Shape),
-                     Tuned.WantedTensorThreads / Shape.Threads, [=](const TileWork &Work) {
+                     Tuned.WantedTensorThreads / 256 * Resident, [=](const TileWork &Work) {
                        Machine &M = Work.Code.M;
                        if (Shape.InGroups ? M.hasGroupProducts() : M.hasTensorCores())
                          (Shape.InGroups ? foldInGroups : foldOnTensorCores)(Work, Slabs);
@@ -141,14 +149,16 @@ private:
     V.Applies = V.Applies &&
                 (Shape.InGroups ? Target == TargetWithGroupProducts && Offered.Host.arch() == Target
                                 : Target >= FirstTargetWithTensorCores);
-    V.BlocksToFit = Shape.InGroups ? 256 / Shape.Sides[1] : 256 / V.Threads;
+    V.BlocksToFit = Resident;
     return V;
   }
 
   /// Scratch memory stays below twice the larger operand.
-  HostInt partsFor(HostInt Tiles, unsigned Wanted) const {
+  HostInt partsFor(const TileShape &Shape, unsigned Wanted) const {
     constexpr unsigned LongestChain = 8192;
-    const unsigned Least = Offered.Options.SmallTiles ? 16 : Tuned.LeastPartLength;
+    const HostInt Tiles = tilesOf(Shape) * Batches;
+    const unsigned Least =
+        (Offered.Options.SmallTiles ? 16 : Tuned.LeastPartLength) * (Shape.InGroups ? 8 : 1);
     const HostInt ForSpeed =
         select(5 * Tiles <= 2 * Wanted, min(Wanted / Tiles, Length / Least), 1);
     const HostInt Most = 2 * Length * Offered.Widest / (min(Rows, Columns) * Offered.FoldedBytes);
@@ -172,8 +182,7 @@ private:
         S.foldsAcross() ? ceilDiv(Across, min(max(Wanted / (Down * Batches), 1), Across)) : One;
     const HostInt Bands = ceilDiv(Across, InBand);
     const HostInt PartLength = roundUp(
-        ceilDiv(max(Length, 1), S.foldsAcross() ? One : partsFor(Down * Across * Batches, Wanted)),
-        Shape.Depth);
+        ceilDiv(max(Length, 1), S.foldsAcross() ? One : partsFor(Shape, Wanted)), Shape.Depth);
     const HostInt Parts = S.foldsAcross() ? One : ceilDiv(max(Length, 1), PartLength);
     const HostInt Partials = S.foldsAcross() ? Bands : Parts;
     const HostInt Lanes = min(bitFloor(max(Partials / LeastForLane, 1)), WarpSize);

@@ -21,7 +21,7 @@ void runPart(StageCode &Whole, const Stage &Part, const Piece &Own, Int First, I
   Machine &M = Whole.M;
   const Int Tiles =
       select(M.word(format::PassWord) == M.fromHost(Own.Pass), M.fromHost(Own.Tiles), M.i64(0));
-  M.loop(First, Tiles, Step, {}, [&](Int Tile, const Values &) {
+  M.forEach(First, Tiles, Step, [&](Int Tile) {
     for (const Variant &Form : Own.Forms)
       M.when(M.fromHost(Own.InVectors) == (Form.Width > 1), [&] {
         StageCode Code(Whole, Part, Form.Space, Form.Vectors);
@@ -30,7 +30,6 @@ void runPart(StageCode &Whole, const Stage &Part, const Piece &Own, Int First, I
         else
           emitMapPart(Code, Form, Tile * M.warps() + M.warp(), nullptr);
       });
-    return Values{};
   });
 }
 

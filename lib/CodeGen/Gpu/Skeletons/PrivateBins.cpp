@@ -68,39 +68,34 @@ void flush(StageCode &Code, const BinsLayout &Layout, Value *Memory, Int CopyBit
   const Node &N = Code.S.Nodes[Layout.Id];
   Type *Bin = binType(Code, Layout.Id);
   const Int Copies = M.i32(1) << CopyBits;
-  M.loop(M.thread(), M.fromHost(Layout.Count).narrow(), M.i32(M.Threads), {},
-         [&](Int Index, const Values &) {
-           // Neighbouring threads start at different copies, which lie in different banks.
-           auto Copy = [&](Int Which) {
-             return M.CreateLoad(
-                 Bin,
-                 M.CreateGEP(Bin, Memory, {Index << CopyBits | ((Index + Which) & (Copies - 1))}));
-           };
-           Value *Total = M.loop(M.i32(1), Copies, M.i32(1), {Copy(M.i32(0))},
-                                 [&](Int Which, const Values &Sum) {
-                                   return Values{sumOfElements(M, Sum[0], Copy(Which))};
-                                 })[0];
-           Int Bits = M.i32(0);
-           for (Value *Word : toWords(M, {Total}))
-             Bits = Bits | M.wrap(Word);
-           M.when(Bits != 0, [&] {
-             if (Bin != N.Type)
-               Total = N.Type->isIntegerTy() ? M.CreateZExtOrTrunc(Total, N.Type)
-                                             : M.CreateUIToFP(Total, N.Type);
-             Frame Uniform;
-             Int Offset = M.i64(0), Rest = Index;
-             for (size_t Axis : reverse(seq(Layout.Extents.size()))) {
-               const Int Extent = M.fromHost(Layout.Extents[Axis]).narrow();
-               Offset = Offset +
-                        (Axis ? Rest % Extent : Rest) *
-                            M.wrap(Code.evaluate(N.Operands[StrideOperand + 2 * Axis], Uniform));
-               Rest = Rest / Extent;
-             }
-             addAtomically(M, Total,
-                           M.CreateGEP(N.Type, Code.addressOf(Layout.Id, Uniform), {Offset}));
-           });
-           return Values{};
-         });
+  M.forEach(M.thread(), M.fromHost(Layout.Count).narrow(), M.i32(M.Threads), [&](Int Index) {
+    // Neighbouring threads start at different copies, which lie in different banks.
+    auto Copy = [&](Int Which) {
+      return M.CreateLoad(
+          Bin, M.CreateGEP(Bin, Memory, {Index << CopyBits | ((Index + Which) & (Copies - 1))}));
+    };
+    Value *Total =
+        M.loop(M.i32(1), Copies, M.i32(1), {Copy(M.i32(0))}, [&](Int Which, const Values &Sum) {
+          return Values{mergeElements(M, merge::add, Sum[0], Copy(Which))};
+        })[0];
+    Int Bits = M.i32(0);
+    for (Value *Word : toWords(M, {Total}))
+      Bits = Bits | M.wrap(Word);
+    M.when(Bits != 0, [&] {
+      if (Bin != N.Type)
+        Total = N.Type->isIntegerTy() ? M.CreateZExtOrTrunc(Total, N.Type)
+                                      : M.CreateUIToFP(Total, N.Type);
+      Frame Uniform;
+      Int Offset = M.i64(0), Rest = Index;
+      for (size_t Axis : reverse(seq(Layout.Extents.size()))) {
+        const Int Extent = M.fromHost(Layout.Extents[Axis]).narrow();
+        Offset = Offset + (Axis ? Rest % Extent : Rest) *
+                              M.wrap(Code.evaluate(N.Operands[StrideOperand + 2 * Axis], Uniform));
+        Rest = Rest / Extent;
+      }
+      addAtomically(M, Total, M.CreateGEP(N.Type, Code.addressOf(Layout.Id, Uniform), {Offset}));
+    });
+  });
 }
 
 /// Makes the variant add into private bins. Returns how many blocks have enough elements to pay
@@ -147,11 +142,8 @@ HostInt useBins(const Offers &Offered, Variant &V, bool ForEachThread) {
     auto StartOf = [&](const BinsLayout &Own) {
       return M.offset(Memory, M.fromHost(Own.Start * Copies).narrow());
     };
-    M.loop(M.thread() * 4, M.fromHost(Shape.MoreSharedBytes).narrow(), M.i32(M.Threads * 4), {},
-           [&](Int Byte, const Values &) {
-             M.CreateStore(M.i32(0), M.offset(Memory, Byte));
-             return Values{};
-           });
+    M.forEach(M.thread() * 4, M.fromHost(Shape.MoreSharedBytes).narrow(), M.i32(M.Threads * 4),
+              [&](Int Byte) { M.CreateStore(M.i32(0), M.offset(Memory, Byte)); });
     for (const BinsLayout &Own : Layouts) {
       Value *First = M.CreateGEP(binType(Code, Own.Id), StartOf(Own),
                                  {M.thread() & ((M.i32(1) << CopyBits) - 1)});
@@ -183,10 +175,8 @@ static void emitLoopingMap(StageCode &Code, const Variant &Shape) {
   Frame Uniform;
   Code.hoist(inputsOf(Code.S, effectsOf(Code.S, true)), Uniform);
   const Int Tiles = ceilDiv(Code.count(), M.Threads * Shape.Items);
-  M.loop(M.block(), Tiles, M.word(format::BlocksWord), {}, [&](Int Tile, const Values &) {
-    emitMapPart(Code, Shape, Tile * M.warps() + M.warp(), &Uniform);
-    return Values{};
-  });
+  M.forEach(M.block(), Tiles, M.word(format::BlocksWord),
+            [&](Int Tile) { emitMapPart(Code, Shape, Tile * M.warps() + M.warp(), &Uniform); });
 }
 
 void offerMapWithBins(Offers &Offered) {

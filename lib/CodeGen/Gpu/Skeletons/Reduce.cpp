@@ -102,14 +102,8 @@ private:
     constexpr unsigned Batch = 4;
     const Int Count = Blocks.narrow(), Each = ceilDiv(Count, M.Threads * Batch) * Batch;
     const Int First = M.thread() * Each, End = min(First + Each, Count);
-    const Values Own = M.loop(First, End, M.i32(Batch), Fold.blank(), [&](Int At, Values Sum) {
-      SmallVector<Values, Batch> Partials;
-      for (unsigned I = 0; I < Batch; ++I)
-        Partials.push_back(Fold.load(M.pointerWord(format::ScratchWord), min(At + I, End - 1)));
-      Sum = Fold.append(At != First, Sum, Partials.front());
-      for (unsigned I = 1; I < Batch; ++I)
-        Sum = M.update(At + I < End, Sum, [&] { return Fold.combine(Sum, Partials[I]); });
-      return Sum;
+    const Values Own = Fold.overLoaded(First, End, 1, Batch, [&](Int At) {
+      return Fold.load(M.pointerWord(format::ScratchWord), At);
     });
     return Fold.overBlock(Own, ceilDiv(Count, Each));
   }

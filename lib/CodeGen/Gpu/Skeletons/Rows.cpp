@@ -156,12 +156,11 @@ private:
         const unsigned Elements = CacheLineBytes / Code.operandOf(Id).ElementBytes;
         Frame At{nullptr, Code.unravel(Later, S.Extents.size() - 1)};
         At.Position.push_back(M.i64(0));
-        M.loop((Part * Size + Place) * Elements, End, Parts * Size * Elements, {},
-               [&](Int Position, const Values &) {
-                 At.Position.back() = Position.wide();
-                 M.prefetch(Code.addressOf(Id, At));
-                 return Values{};
-               });
+        M.forEach((Part * Size + Place) * Elements, End, Parts * Size * Elements,
+                  [&](Int Position) {
+                    At.Position.back() = Position.wide();
+                    M.prefetch(Code.addressOf(Id, At));
+                  });
       }
     });
   }
@@ -243,17 +242,9 @@ private:
     const Int Count =
         lanesWithData(select((InPasses & (Pass <= Phase)) | !IsWanted, M.i32(0), Parts));
     const unsigned InFlight = Held.empty() && Fold.isSmall() ? 8 : 1;
-    const Values Own = M.loop(
-        M.lane(), Count, M.i32(InFlight * WarpSize), Fold.blank(), [&](Int Start, Values Sum) {
-          const SmallVector<Values> Loaded(map_range(seq(InFlight), [&](unsigned Item) {
-            return Fold.load(Totals, Line * Parts + min(Start + Item * WarpSize, Count - 1));
-          }));
-          Sum = Fold.append(Start >= WarpSize, Sum, Loaded.front());
-          for (unsigned Item : seq(1u, InFlight))
-            Sum = M.update(Start + Item * WarpSize < Count, Sum,
-                           [&] { return Fold.combine(Sum, Loaded[Item]); });
-          return Sum;
-        });
+    const Values Own = Fold.overLoaded(M.lane(), Count, WarpSize, InFlight, [&](Int At) {
+      return Fold.load(Totals, Line * Parts + At);
+    });
     return M.shuffleFrom(Fold.overWarp(Own, min(Count, WarpSize)), M.i32(0));
   }
 
@@ -327,12 +318,9 @@ void offerRows(Offers &Offered) {
       select(LineBytes <= MostBytes, 1, min(ceilDiv(LineBytes, PartBytes), MostClusterBlocks)),
       max(ForSpeed, ceilDiv(Steps, 4 * MostSteps)));
 
-  unsigned PartialBytes = 0;
-  for (const NodeIds &Nodes : foldGroups(S))
-    PartialBytes += alignTo(accumulatorBytes(S, Nodes), 16);
   V.Blocks = LineBlocks * Parts;
   V.Applies = V.Applies && V.Blocks <= INT32_MAX && Size * Parts <= Vectors;
-  V.ScratchBytes = select(Parts > 1, Lines * Parts * PartialBytes, 0);
+  V.ScratchBytes = select(Parts > 1, Lines * Parts * bytesOfPartials(S), 0);
   // Teams take a few rows side by side, which then share what they all read.
   const HostInt HasRival = sweepsAgain(S)
                                ? Offered.favours("resident") ||

@@ -38,9 +38,8 @@ public:
 
   void emit() {
     Parked.copyIn();
-    M.loop(M.i32(0), Lines, Teams, {}, [&](Int First, const Values &) {
+    M.forEach(M.i32(0), Lines, Teams, [&](Int First) {
       finishLine(min(First + Team, Lines - 1), (Team < Teams) & (First + Team < Lines));
-      return Values{};
     });
     Parked.copyOut();
   }

@@ -38,8 +38,7 @@ public:
         Corner(Last + 1, M.i64(0)), InTile(Last + 1, M.i32(0)) {
     Int Block = M.block(), Thread = M.thread();
     for (size_t Axis : reverse(seq(Last + 1))) {
-      const Int Rest = Code.divide(Block, Grid.Tiles[Axis]);
-      Corner[Axis] = std::exchange(Block, Rest) - Rest * M.fromHost(Grid.Tiles[Axis]);
+      Corner[Axis] = Code.peel(Block, Grid.Tiles[Axis]);
       InTile[Axis] = std::exchange(Thread, Thread / Shape.Threads[Axis]) % Shape.Threads[Axis] *
                      Shape.Runs[Axis];
     }

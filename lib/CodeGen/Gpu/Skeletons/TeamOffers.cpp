@@ -36,14 +36,11 @@ TeamGeometry formTeams(const Offers &Offered, Variant &V, HostInt Spacing) {
                 Steps = ceilDiv(Length, Size * V.Items);
   const HostInt Parts = S.Bands ? Steps : partsOfLine(Offered, LineBlocks, Steps);
 
-  unsigned PartialBytes = 0;
-  for (const NodeIds &Nodes : foldGroups(S))
-    PartialBytes += alignTo(accumulatorBytes(S, Nodes), 16);
   V.Blocks = select(Offered.hasLines(), LineBlocks * Parts, 0);
   V.Passes = select(Parts > 1, S.Phases + 1, 1);
   if (effectsOf(S, true).empty() && !S.Bands)
     V.IdleInLastPass = LineBlocks * (Parts - 1);
-  V.ScratchBytes = select(Parts > 1, Lines * Parts * PartialBytes, 0);
+  V.ScratchBytes = select(Parts > 1, Lines * Parts * bytesOfPartials(S), 0);
   return {Spacing, Size, Parts, S.Bands ? Parts.like(1) : ceilDiv(Steps, Parts)};
 }
 
@@ -105,8 +102,8 @@ void offerTeams(Offers &Offered) {
     emitWith(Resident, {One, Teams.Size, One, One}, /*HandsOn=*/true);
   }
   Vector.BlocksToFit = isLightStore(Offered) && !IsLarge ? 4 : 0;
-  // There are as many bands as three blocks on each multiprocessor take at once.
-  if (Offered.S.Bands && !StoresInBands && Offered.Cost <= 32)
+  // The bands fill three blocks on each multiprocessor, where doubles would leave room for two.
+  if (Offered.S.Bands && !StoresInBands && Offered.Widest == 8 && Offered.Cost <= 32)
     Vector.BlocksToFit = 3;
 }
 

@@ -100,14 +100,13 @@ private:
     M.when(!ByThread, [&] {
       const Int Bands = M.fromHost(Code.Space.size(*S.Bands)), Band = Line;
       Finishes = Finishes | OnlyEnds;
-      M.loop(select(OnlyEnds, Part, M.i32(0)).wide() * Bands, Lines,
-             select(OnlyEnds, Parts, M.i32(1)) * Bands, {}, [&](Int First, const Values &) {
-               Line = select(Band < Bands, First + Band, Lines);
-               HasColumnTotals = First > 0;
-               M.when((!OnlyEnds) & (Line + Bands < Lines), [&] { prefetchLine(Line + Bands); });
-               sweepLine();
-               return Values{};
-             });
+      M.forEach(select(OnlyEnds, Part, M.i32(0)).wide() * Bands, Lines,
+                select(OnlyEnds, Parts, M.i32(1)) * Bands, [&](Int First) {
+                  Line = select(Band < Bands, First + Band, Lines);
+                  HasColumnTotals = First > 0;
+                  M.when((!OnlyEnds) & (Line + Bands < Lines), [&] { prefetchLine(Line + Bands); });
+                  sweepLine();
+                });
       Line = select((Band < Bands) & isPass(sweepOfBands(S)), Band, Lines);
       enterLine();
       for (auto [Row, It] : enumerate(itemsAt(M.i32(0), Shared)))
@@ -160,22 +159,22 @@ private:
   }
 
   void finishLinesByThread() {
-    M.loop(M.block() * M.Threads + M.thread(), Lines, M.word(format::BlocksWord) * M.Threads, {},
-           [&](Int Own, const Values &) {
-             Frame OfLine{nullptr, {Own}};
-             if (const NodeIds Nodes = nodesOf(S, NodeKind::Reduce); !Nodes.empty()) {
-               Folds Fold(Code, Nodes, OfLine);
-               Fold.bind(M.loop(M.i32(0), Parts, M.i32(1), Fold.blank(),
-                                [&](Int Index, const Values &Sum) {
-                                  return Fold.append(Index > 0, Sum,
-                                                     Fold.load(M.pointerWord(format::ScratchWord),
-                                                               Lines * Index + Own));
-                                }),
-                         OfLine);
-             }
-             Code.commit(effectsOf(S, false), OfLine);
-             return Values{};
-           });
+    M.forEach(M.block() * M.Threads + M.thread(), Lines, M.word(format::BlocksWord) * M.Threads,
+              [&](Int Own) {
+                Frame OfLine{nullptr, {Own}};
+                if (const NodeIds Nodes = nodesOf(S, NodeKind::Reduce); !Nodes.empty()) {
+                  Folds Fold(Code, Nodes, OfLine);
+                  Fold.bind(M.loop(M.i32(0), Parts, M.i32(1), Fold.blank(),
+                                   [&](Int Index, const Values &Sum) {
+                                     return Fold.append(
+                                         Index > 0, Sum,
+                                         Fold.load(M.pointerWord(format::ScratchWord),
+                                                   Lines * Index + Own));
+                                   }),
+                            OfLine);
+                }
+                Code.commit(effectsOf(S, false), OfLine);
+              });
   }
 
   Int isPass(unsigned Phase) { return select(IsSplit, Pass == Phase, M.truth(true)); }

@@ -23,11 +23,6 @@ NodeIds handedToSteps(const Stage &S) {
   return selectNodes(S, [&](const Node &N) { return IsHanded[&N - S.Nodes.data()]; });
 }
 
-unsigned bytesOf(const Stage &S, NodeId Id) {
-  return S.Nodes[nodesOf(S, NodeKind::Sweep).front()].Function->getDataLayout().getTypeAllocSize(
-      S.Nodes[Id].Type);
-}
-
 /// An odd pitch spreads the lanes' rows over the banks.
 unsigned slotsFor(unsigned Stretch) { return WarpSize * (Stretch + 1); }
 
@@ -89,21 +84,20 @@ private:
   void forEachElement(Int Start, Int Places, function_ref<void(Frame &)> Prepare,
                       function_ref<void(Frame &, Int)> Finish) {
     const unsigned Step = M.Threads / Stretch;
-    M.loop(M.thread() / Stretch, select(ownPlace() < Places, Rows, M.i32(0)),
-           M.i32(Step * Together), {}, [&](Int First, const Values &) {
-             Frames Elements;
-             for (unsigned Item : seq(Together)) {
-               const Int Row = First + Item * Step;
-               Elements.push_back(lineAt(Row));
-               Elements.back().Position.push_back(Start + ownPlace());
-               Prepare(Elements.back());
-             }
-             for (auto [Item, F] : enumerate(Elements)) {
-               const Int Row = First + Item * Step;
-               M.when(Row < Rows, [&] { Finish(F, Row); });
-             }
-             return Values{};
-           });
+    M.forEach(M.thread() / Stretch, select(ownPlace() < Places, Rows, M.i32(0)),
+              M.i32(Step * Together), [&](Int First) {
+                Frames Elements;
+                for (unsigned Item : seq(Together)) {
+                  const Int Row = First + Item * Step;
+                  Elements.push_back(lineAt(Row));
+                  Elements.back().Position.push_back(Start + ownPlace());
+                  Prepare(Elements.back());
+                }
+                for (auto [Item, F] : enumerate(Elements)) {
+                  const Int Row = First + Item * Step;
+                  M.when(Row < Rows, [&] { Finish(F, Row); });
+                }
+              });
   }
 
   Int ownPlace() { return M.thread() % Stretch; }
@@ -168,12 +162,14 @@ void offerTurnedSweeps(Offers &Offered) {
   if (Stretch < LeastStretch || S.Extents.size() < 2)
     return;
 
+  // A thread that loads vectors of its row wastes less.
   const HostInt Rival = Offered.favours("vector");
   Variant &V = Offered.add("turned", Offered.Tuned.TurnedThreads, 1);
   V.Items = Offered.copies(WarpSize * Stretch / V.Threads, 4, /*MostUnrolledCost=*/512);
   V.Blocks = select(Offered.hasLines(), ceilDiv(V.Space.count(), WarpSize), 0);
-  V.IsPreferred = V.Space.hasRows() && V.Space.length() >= Stretch / 2 &&
-                  V.Space.count() >= select(Rival, Offered.Tuned.LeastTurnedRows, WarpSize);
+  const unsigned LeastRows = Offered.Options.SmallTiles ? 8 : Offered.Tuned.LeastTurnedRows;
+  V.IsPreferred = V.Space.hasRows() && V.Space.length() >= select(Rival, 32, 12) &&
+                  V.Space.count() >= select(Rival, LeastRows, LeastRows / 4);
   V.Emit = [=](StageCode &Code, const Variant &Shape) {
     TurnedSweeps(Code, Stretch, Shape.Items).emit();
   };

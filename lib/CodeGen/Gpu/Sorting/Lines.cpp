@@ -27,7 +27,7 @@ static void sortLines(StageCode &Code, const Variant &Shape, HostInt SpanBits, u
     return SortCode::Spot{Field(select(HasRows, PlaceBits, 0), LineBits),
                           Field(select(HasRows, 0, LineBits), PlaceBits)};
   };
-  M.loop(M.i32(0), M.i32(Shape.Items / Width), M.i32(Vectors), {}, [&](Int First, const Values &) {
+  M.forEach(M.i32(0), M.i32(Shape.Items / Width), M.i32(Vectors), [&](Int First) {
     SmallVector<SortCode::Spot> Spots;
     SmallVector<Int> Slots;
     for (unsigned Vector : seq(Vectors)) {
@@ -38,7 +38,6 @@ static void sortLines(StageCode &Code, const Variant &Shape, HostInt SpanBits, u
     }
     for (auto [Index, Element] : enumerate(Sort.elementsAt(Spots, Width)))
       Net.put(Slots[Index / Width] + Index % Width, toWords(M, {Element}));
-    return Values{};
   });
 
   const std::optional<SizeId> Window = Code.S.Window;
@@ -49,7 +48,7 @@ static void sortLines(StageCode &Code, const Variant &Shape, HostInt SpanBits, u
   const HostInt PlaceBits = Window ? bitWidth(max(Code.Space.size(*Window), 1) - 1) : SpanBits;
   const unsigned Step = Window ? 1 : Width;
   const Int Results = M.fromHost(1 << (LineBits + PlaceBits)).narrow();
-  M.loop(M.thread() * Step, Results, M.i32(M.Threads * Step), {}, [&](Int Number, const Values &) {
+  M.forEach(M.thread() * Step, Results, M.i32(M.Threads * Step), [&](Int Number) {
     const SortCode::Spot At = Locate(Number / (M.Threads * Step), Step, PlaceBits);
     M.when((At.Line < Lines) & (At.Place < Wanted), [&] {
       const Int First = Step > 1 ? Number : At.Line * Span + FirstWanted + At.Place;
@@ -60,7 +59,6 @@ static void sortLines(StageCode &Code, const Variant &Shape, HostInt SpanBits, u
       }
       Sort.emit({FirstLine + At.Line, At.Place}, Vector);
     });
-    return Values{};
   });
 }
 

@@ -45,10 +45,7 @@ private:
   }
 
   void forEachSlot(function_ref<void(Int)> Visit) {
-    M.loop(M.thread(), Length, M.i32(M.Threads), {}, [&](Int Slot, const Values &) {
-      Visit(Slot);
-      return Values{};
-    });
+    M.forEach(M.thread(), Length, M.i32(M.Threads), Visit);
   }
 
   void sortTile() {

@@ -67,11 +67,7 @@ private:
     return (Key >> Digit * Plan.DigitBits).narrow() % Bins;
   }
   void forEachBin(function_ref<void(Int)> Visit) {
-    M.loop(M.thread(), M.i32(Plan.Digits * Bins), M.i32(M.Threads), {},
-           [&](Int Bin, const Values &) {
-             Visit(Bin);
-             return Values{};
-           });
+    M.forEach(M.thread(), M.i32(Plan.Digits * Bins), M.i32(M.Threads), Visit);
   }
 
   void clear() {
@@ -130,11 +126,8 @@ private:
           Room.store(Slot, Words);
         });
       });
-      M.loop(M.thread(), select(IsFirst, M.i32(0), Length), M.i32(M.Threads), {},
-             [&](Int Slot, const Values &) {
-               Room.store(Slot, From.load(Start + Slot));
-               return Values{};
-             });
+      M.forEach(M.thread(), select(IsFirst, M.i32(0), Length), M.i32(M.Threads),
+                [&](Int Slot) { Room.store(Slot, From.load(Start + Slot)); });
       M.barrier();
       return Each([&](unsigned Item) { return Room.load(slotOf(Item)); });
     };
@@ -266,7 +259,7 @@ private:
 
   void writeRuns(Int Digit, Value *Starts, Int Length, Int Later, const SortBuffers::Line &To) {
     auto Each = [&](unsigned Copies, function_ref<void(Int, const Values &)> Write) {
-      M.loop(M.thread(), Length, M.i32(Copies * M.Threads), {}, [&](Int First, const Values &) {
+      M.forEach(M.thread(), Length, M.i32(Copies * M.Threads), [&](Int First) {
         SmallVector<std::pair<Int, Values>> Batch;
         for (unsigned Item : seq(Copies)) {
           const Int Slot = First + Item * M.Threads;
@@ -276,7 +269,6 @@ private:
         }
         for (auto [Item, Each] : enumerate(Batch))
           M.when(First + Item * M.Threads < Length, [&] { Write(Each.first, Each.second); });
-        return Values{};
       });
     };
     M.when(Later > 0,

@@ -83,10 +83,7 @@ private:
   Int isTooWide(Int Beyond) { return Beyond.wide() * 2 + Window > Plan.Capacity; }
 
   void forEachBin(function_ref<void(Int)> Visit) {
-    M.loop(M.thread(), M.i32(2 * Bins), M.i32(M.Threads), {}, [&](Int Bin, const Values &) {
-      Visit(Bin);
-      return Values{};
-    });
+    M.forEach(M.thread(), M.i32(2 * Bins), M.i32(M.Threads), Visit);
   }
 
   void start() {
@@ -207,10 +204,7 @@ private:
     M.when(isLastPart(), [&] {
       const Int Count = M.loadRelaxed(Taken).narrow();
       auto ForEach = [&](Int End, function_ref<void(Int)> Visit) {
-        M.loop(M.thread(), End, M.i32(M.Threads), {}, [&](Int Slot, const Values &) {
-          Visit(Slot);
-          return Values{};
-        });
+        M.forEach(M.thread(), End, M.i32(M.Threads), Visit);
       };
       ForEach(Count, [&](Int Slot) {
         Net.put(Slot, Values(map_range(seq(Plan.Words), [&](unsigned Word) {
