@@ -1,6 +1,9 @@
 #include "IR/IndexFunctions.h"
+#include "IR/Limits.h"
 #include "Passes.h"
 #include "Rewriter.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
 
 #include "llvm/IR/Instructions.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -54,6 +57,10 @@ private:
       return New.view(O.Operands[0], O.Map, O.Extents, O.Where);
     case OpKind::Map:
       return map(O);
+    case OpKind::Gather:
+      if (const std::optional<ValueId> Stacked = shortRoll(O))
+        return *Stacked;
+      break;
     case OpKind::Reduce:
       if (K[O.Operands[0]].rank() == 0)
         return O.Operands[0];
@@ -69,6 +76,41 @@ private:
       break;
     }
     return New.emit(O);
+  }
+
+  /// A roll by a constant along a short axis only stacks the same places in another order, which
+  /// lets that axis be unrolled.
+  std::optional<ValueId> shortRoll(const Op &Gather) {
+    const IndexMap Identity = identityMap(Gather.rank());
+    auto IsPosition = [&](ValueId Id, size_t Axis) {
+      return K[Id].Kind == OpKind::Iota && K[Id].Formula == Identity[Axis];
+    };
+    if (K[Gather.Operands[0]].Extents != Gather.Extents ||
+        Gather.Operands.size() != Gather.rank() + 1)
+      return std::nullopt;
+    const auto Moved = filter_to_vector(seq(Gather.rank()), [&](size_t Axis) {
+      return !IsPosition(Gather.Operands[Axis + 1], Axis);
+    });
+    if (Moved.size() != 1)
+      return std::nullopt;
+    const size_t Axis = Moved.front();
+    const Op Index = K[Gather.Operands[Axis + 1]];
+    const int64_t Length = K.Sizes.asConstant(Gather.Extents[Axis]).value_or(0);
+    if (Length == 0 || Length > limits::ShortAxis || !isRollFunction(Index.Function) ||
+        !IsPosition(Index.Operands[0], Axis) || !K[Index.Operands[1]].Value)
+      return std::nullopt;
+    const int64_t Ahead = cast<ConstantInt>(K[Index.Operands[1]].Value)->getSExtValue();
+    Op Stack{.Kind = OpKind::Stack,
+             .Type = Gather.Type,
+             .Extents = Gather.Extents,
+             .Axis = int(Axis),
+             .Where = Gather.Where};
+    for (const int64_t Place : seq(Length))
+      Stack.Operands.push_back(
+          New.view(Gather.Operands[0],
+                   pickMap(Gather.rank(), Axis, K.Sizes.constant((Place + Ahead) % Length)),
+                   without(Gather.Extents, Axis), Gather.Where));
+    return New.emit(Stack);
   }
 
   ValueId constant(Constant *Value) {

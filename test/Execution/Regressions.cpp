@@ -4,6 +4,8 @@
 
 #include "Axes.h"
 
+#include <axle/shapes.h>
+
 #include <complex>
 
 // The skeletons and the scalar code for the degrees of freedom both call llvm.smax.i64.
@@ -79,4 +81,51 @@ TEST(a_reduction_of_a_reduction_keeps_what_it_read) {
   const auto [sum, largest] = ax::launch<totals_before_a_store>(y);
   expect_same(sum, 21.0f);
   expect_same(largest, 6.0f);
+}
+
+// LLVM does not unroll this loop, and those that `scatter` has inside it must still go.
+AXLE_KERNEL void scattered_in_rounds(ax::in<int> at, ax::in<int> go, int always, int stop,
+                                     ax::inout<int, 3> y) {
+  int round = 0;
+  while (++round < 4 && (ax::max(go) > 0 || always % 2 == 0)) {
+    const ax::expr<int> rows = at + round;
+    if (stop % 3 != 0)
+      break;
+    ax::scatter(y, rows, round);
+  }
+}
+
+TEST(loops_of_the_library_unroll_inside_one_that_stays) {
+  ax::array<int, 3> y(5, 1, 1);
+  ax::launch<scattered_in_rounds>(host<int>{1}, host<int>{3}, 1, 0, y);
+  expect(y.to_vector() == std::vector{0, 0, 1, 2, 3});
+}
+
+// A warp at the end of a row overlaps its neighbour, and must not read what that one stores.
+AXLE_KERNEL void add_slopes(ax::in<int, 2> x, ax::inout<int, 2> y) {
+  const ax::slice all{};
+  y += x(all, ax::slice{0, -2}) + x(all, ax::slice{1, -1}) - 2 * x(all, ax::slice{2});
+}
+
+TEST(a_small_stencil_adds_in_place) {
+  const index_t rows = 3, columns = 1101;
+  const auto x = integers<int>(rows * (columns + 2), -9, 9);
+  ax::array<int, 2> y(rows, columns);
+  ax::launch<add_slopes>(ax::array<int, 2>(x, rows, columns + 2), y);
+  const std::vector<int> got = y.to_vector();
+  for (index_t n = 0; n < rows * columns; ++n) {
+    const index_t at = n + n / columns * 2;
+    expect_same(got[n], x[at] + x[at + 1] - 2 * x[at + 2]);
+  }
+}
+
+AXLE_KERNEL auto crossed(ax::in<int, 2> a, ax::in<int, 2> b) {
+  ax::require(a.extent(1) == 3);
+  return ax::reshape(ax::roll(a, -1) * ax::roll(b, 4) - ax::roll(a, 1) * ax::roll(b, 2), -1);
+}
+
+TEST(rolls_along_a_short_axis) {
+  const ax::array<int, 2> a(host<int>{1, 2, 3, 0, 1, 0}, 2, 3),
+      b(host<int>{4, 5, 6, 1, 0, 0}, 2, 3);
+  expect_elements(ax::launch<crossed>(a, b), {-3, 6, -3, 0, 0, -1});
 }

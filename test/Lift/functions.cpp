@@ -30,7 +30,7 @@ struct Filter {
 // CHECK-LABEL: kernel @lookup
 // CHECK-NOT: = argument
 // CHECK: [[TABLE:%[0-9]+]] = table %0
-// CHECK: map @[[LOOKUP:lambda.[0-9]+]] %1, [[TABLE]], %{{[0-9]+}} at
+// CHECK: map @[[LOOKUP:lambda.[0-9]+]] %1, %{{[0-9]+}}, [[TABLE]] at
 AXLE_KERNEL void lookup(Filter f, ax::in<float> table, ax::inout<int> at) {
   at = ax::map([=](int k) { return int(f.weights[k] * table(k)); }, at);
 }

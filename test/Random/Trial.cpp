@@ -147,14 +147,15 @@ void trial::pick_sizes(int number) {
     plain_ = plain_ || one_in(2);
   }
   for (;; budget = std::max<index_t>(budget * 3 / 4, 1)) {
-    if (form == oblong::no)
+    if (form == oblong::no || budget == 1)
       pick_any_sizes(budget);
     else
       pick_oblong_sizes(budget, form);
     double elements = 1;
     for (const extent &e : kernel_.space)
       elements *= static_cast<double>(std::max<index_t>(evaluate(e), 1));
-    if (elements <= static_cast<double>(std::min(max_elements, 4 * budget + 500)))
+    if (elements <=
+        static_cast<double>(budget == 1 ? max_elements : std::min(max_elements, 4 * budget + 500)))
       return;
   }
 }

@@ -38,6 +38,8 @@ class ShortAxes:
             x = self.split(shape, axis, length, depth)
         else:
             x = self.given(shape, axis, length)
+        if self.scope.chance(0.25):
+            x = f"ax::roll({x}, {self.random.randint(-6, 6)}, ax::axis<{axis}>)"
         other = subscripted(self.any(I32, shape, depth).code, axis, "ax::newaxis")
         terms, along = f"({x} ^ {other})", f"ax::axis<{axis}>"
         forms = [

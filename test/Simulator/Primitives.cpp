@@ -395,6 +395,7 @@ const Primitive *findPrimitive(std::string_view Name) {
       {"sim.nvvm.redux.sync.add", reduceAdd, 80},
       {"sim.nvvm.cp.async.ca.shared.global.4", copyAsync<4>, 80},
       {"sim.nvvm.cp.async.ca.shared.global.8", copyAsync<8>, 80},
+      {"sim.nvvm.cp.async.ca.shared.global.8.s", copyAndClear<8>, 80},
       {"sim.nvvm.cp.async.cg.shared.global.16", copyAsync<16>, 80},
       {"sim.nvvm.cp.async.cg.shared.global.16.s", copyAndClear<16>, 80},
       {"sim.nvvm.cp.async.commit.group", commitCopies, 80},

@@ -12,6 +12,7 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/UnrollLoop.h"
 
 using namespace llvm;
@@ -83,6 +84,9 @@ struct Choice {
   unsigned Count;
 };
 
+/// Marks a loop that LLVM could not remove, so that those inside it get their turn.
+constexpr const char *Resists = "axle.resists_unrolling";
+
 /// All are chosen before any is unrolled, so that a kernel which is too large costs little.
 SmallVector<Choice> chooseLoops(Function &Entry, bool AlsoShort, Simplifier &Passes,
                                 Diagnoser &Problems) {
@@ -96,7 +100,7 @@ SmallVector<Choice> chooseLoops(Function &Entry, bool AlsoShort, Simplifier &Pas
   SmallVector<Loop *> Pending(Loops.begin(), Loops.end());
   while (!Pending.empty() && !Problems.failed()) {
     Loop *L = Pending.pop_back_val();
-    uint64_t Size = 0, Count = tripCount(*L, Evolution);
+    uint64_t Size = 0, Count = findOptionMDForLoop(L, Resists) ? 0 : tripCount(*L, Evolution);
     bool IsNeeded = false;
     for (BasicBlock *Block : L->blocks())
       for (Instruction &I : *Block) {
@@ -146,13 +150,15 @@ bool unrollLoops(Function &Entry, bool AlsoShort, Simplifier &Passes, Diagnoser 
     UnrollLoopOptions Options{};
     Options.Count = Count;
     Options.Force = true;
-    Changed |= UnrollLoop(L, Options, &Passes.analysis<LoopAnalysis>(Entry),
-                          &Passes.analysis<ScalarEvolutionAnalysis>(Entry),
-                          &Passes.analysis<DominatorTreeAnalysis>(Entry),
-                          &Passes.analysis<AssumptionAnalysis>(Entry),
-                          &Passes.analysis<TargetIRAnalysis>(Entry),
-                          &Passes.analysis<OptimizationRemarkEmitterAnalysis>(Entry),
-                          true) == LoopUnrollResult::FullyUnrolled;
+    const LoopUnrollResult Result = UnrollLoop(
+        L, Options, &Passes.analysis<LoopAnalysis>(Entry),
+        &Passes.analysis<ScalarEvolutionAnalysis>(Entry),
+        &Passes.analysis<DominatorTreeAnalysis>(Entry), &Passes.analysis<AssumptionAnalysis>(Entry),
+        &Passes.analysis<TargetIRAnalysis>(Entry),
+        &Passes.analysis<OptimizationRemarkEmitterAnalysis>(Entry), true);
+    if (Result != LoopUnrollResult::FullyUnrolled)
+      addStringMetadataToLoop(L, Resists);
+    Changed = true;
   }
   Passes.forget(Entry);
   return Changed;

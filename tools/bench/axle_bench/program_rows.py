@@ -34,8 +34,11 @@ PEERS = {
     "PyTorch": ("torch", "torch"),
     "torch.compile": ("torch", "torch"),
 }
-TOO_SLOW_TO_COMPILE = {("programs/nearest_centre", "JAX"), ("top", "JAX")}
-SECONDS_FOR_EACH, GPU_BYTES_PER_WORKER = 120, 12 << 30
+TOO_SLOW_TO_COMPILE = {
+    ("programs/nearest_centre", "JAX"),
+    ("unseen/chebyshev", "JAX"),
+}
+SECONDS_FOR_EACH, GPU_BYTES_PER_WORKER = 60, 12 << 30
 
 
 def rows() -> list[Row]:

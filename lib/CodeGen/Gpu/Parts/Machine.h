@@ -59,8 +59,8 @@ public:
 
   /// All down to `multiplyTiles` need this.
   bool hasTensorCores();
-  /// Copies 16 bytes, or without reading anything writes as many zeros.
-  void startCopyOrClear(llvm::Value *To, llvm::Value *From, Int Exists);
+  /// Copies 8 or 16 bytes, or without reading anything writes as many zeros.
+  void startCopyOrClear(llvm::Value *To, llvm::Value *From, unsigned Bytes, Int Exists);
   /// Ends a group of copies.
   void commitCopies();
   /// Waits for all groups but the last so many.

@@ -12,9 +12,10 @@ namespace axlec {
 
 bool Machine::hasTensorCores() { return isAtLeast(FirstTargetWithTensorCores); }
 
-void Machine::startCopyOrClear(Value *To, Value *From, Int Exists) {
-  CreateIntrinsic(Intrinsic::nvvm_cp_async_cg_shared_global_16_s,
-                  {To, From, select(Exists, i32(16), i32(0))});
+void Machine::startCopyOrClear(Value *To, Value *From, unsigned Bytes, Int Exists) {
+  CreateIntrinsic(Bytes == 8 ? Intrinsic::nvvm_cp_async_ca_shared_global_8_s
+                             : Intrinsic::nvvm_cp_async_cg_shared_global_16_s,
+                  {To, From, select(Exists, i32(Bytes), i32(0))});
 }
 
 void Machine::commitCopies() { CreateIntrinsic(Intrinsic::nvvm_cp_async_commit_group, {}); }

@@ -75,7 +75,8 @@ void TensorSide::copyVectors(Int From, Value *Slab) {
   for (auto [Index, Address] : enumerate(Stream ? Stream->addressesFrom(From) : Values{})) {
     const AtLine Line(M, Code.S.Nodes[Layout.Source].Where);
     const auto [Place, Step] = locate(Index * M.Threads);
-    M.startCopyOrClear(M.offset(Slab, Layout.offsetOf(Place, Step) + Start), Address, Step < Valid);
+    M.startCopyOrClear(M.offset(Slab, Layout.offsetOf(Place, Step) + Start), Address, 16,
+                       Step < Valid);
   }
 }
 
@@ -98,24 +99,37 @@ void TensorSide::copyElements(Int From, Value *Slab) {
         const Frame At =
             Work.frameAt(Side, Place + (Layout.IsAlongFold ? 0 : Lane),
                          From + min(Step + (Layout.IsAlongFold ? Lane : 0), Valid - 1), M.i64(1));
-        Elements.push_back(Code.fetch(Work.Form.Streamed[Side], At, 1).front());
+        Elements.push_back(copiesAhead() ? At
+                                         : Code.fetch(Work.Form.Streamed[Side], At, 1).front());
       }
       Runs.emplace_back(Place, Step, Elements);
     }
     for (auto &[Place, Step, Elements] : Runs) {
-      Values Factors;
-      for (auto [Lane, F] : enumerate(Elements)) {
-        Value *Factor = Code.evaluate(Layout.Source, F);
-        if (Layout.Bytes == 2 && Factor->getType()->isFloatTy())
-          Factor = M.CreateFPTrunc(Factor, Layout.Format == factors::halves ? M.getHalfTy()
-                                                                            : M.getBFloatTy());
-        Factors.push_back(M.CreateSelect(Step + (Layout.IsAlongFold ? Lane : 0) < Valid, Factor,
-                                         Constant::getNullValue(Factor->getType())));
-      }
-      Value *Address = M.offset(Slab, Layout.offsetOf(Place, Step) + Start);
-      storeVector(M, Factors, [&](unsigned At) { return M.offset(Address, At); });
+      const Int InSlab =
+          Layout.IsAlongFold ? Valid - Step : select(Step < Valid, M.i32(Vector), M.i32(0));
+      store(Elements, InSlab, M.offset(Slab, Layout.offsetOf(Place, Step) + Start));
     }
   });
+}
+
+void TensorSide::store(Frames &Elements, Int Valid, Value *Address) {
+  Values Factors;
+  for (auto [Lane, F] : enumerate(Elements)) {
+    if (copiesAhead()) {
+      const AtLine Line(M, Code.S.Nodes[Layout.Source].Where);
+      M.startCopyOrClear(M.offset(Address, Lane * Layout.Bytes), Code.addressOf(Layout.Source, F),
+                         Layout.Bytes, Valid > Lane);
+      continue;
+    }
+    Value *Factor = Code.evaluate(Layout.Source, F);
+    if (Layout.Bytes == 2 && Factor->getType()->isFloatTy())
+      Factor = M.CreateFPTrunc(Factor,
+                               Layout.Format == factors::halves ? M.getHalfTy() : M.getBFloatTy());
+    Factors.push_back(
+        M.CreateSelect(Valid > Lane, Factor, Constant::getNullValue(Factor->getType())));
+  }
+  if (!Factors.empty())
+    storeVector(M, Factors, [&](unsigned At) { return M.offset(Address, At); });
 }
 
 std::pair<Int, Int> TensorSide::locate(unsigned First) const {
@@ -155,12 +169,17 @@ Values TensorSlabs::foldComputed(const Values &Zeros,
       M.loop(Work.Begin - Depth, Work.End, M.i64(Depth), joined(Zeros, {M.i32(0)}),
              [&](Int Start, Values Sums) {
                const Int Slab = M.wrap(Sums.pop_back_val()), Next = Start + Depth;
+               auto CopyElements = [&](bool Ahead) {
+                 for (TensorSide &Side : Sides)
+                   if (Side.copiesAhead() == Ahead)
+                     M.when((!Side.InVectors) & (Next < Work.End),
+                            [&] { Side.copyElements(Next, at(after(Slab))); });
+               };
                for (TensorSide &Side : Sides)
                  M.when(Side.InVectors, [&] { Side.copyVectors(Next, at(after(Slab))); });
+               CopyElements(true);
                Sums = M.update(Start >= Work.Begin, Sums, [&] { return FoldSlab(Slab, Sums); });
-               for (TensorSide &Side : Sides)
-                 M.when((!Side.InVectors) & (Next < Work.End),
-                        [&] { Side.copyElements(Next, at(after(Slab))); });
+               CopyElements(false);
                M.awaitCopies();
                if (Work.Shape.InGroups)
                  M.offerToProducts();

@@ -33,6 +33,9 @@ public:
   /// For what is computed, or lies otherwise than usual.
   void copyElements(Int From, llvm::Value *Slab);
 
+  /// Whether even those need not pass through registers.
+  bool copiesAhead() const { return Layout.IsLoaded && Layout.Bytes == 8; }
+
   const SlabLayout Layout;
   const unsigned Start;
   Int InVectors;
@@ -40,6 +43,9 @@ public:
 private:
   /// The place and the step of this thread's vector, when the team takes those from `First` on.
   std::pair<Int, Int> locate(unsigned First) const;
+
+  /// The first so many elements of a vector, and then zeros.
+  void store(Frames &Elements, Int Valid, llvm::Value *Address);
 
   const TileWork &Work;
   StageCode &Code;

@@ -288,9 +288,11 @@ void offerWithWidth(Offers &Offered, StringRef Name, unsigned Width, HostInt Gai
   const HostInt Most =
       bitFloor(max(V.Threads / ceilDiv(Length, Rows * Tuned.LeastSteps), WarpSize));
   // A last group that is nearly empty would take as long as the others, so they share evenly.
-  const HostInt Groups = ceilDiv(Vectors, Most);
-  const HostInt Across =
-      select(Groups * Most * 3 > Vectors * 4, ceilDiv(Vectors, Groups), min(Vectors, Most));
+  // Two that store would part the sectors in the middle of a row.
+  const HostInt Groups =
+      select(Vectors <= (sweepsAgain(S) ? 2 * WarpSize : 0), 1, ceilDiv(Vectors, Most));
+  const HostInt Across = select(Groups == 1 || Groups * Most * 3 > Vectors * 4,
+                                ceilDiv(Vectors, Groups), min(Vectors, Most));
   // Where a few rows make up a step, it ends with a cache line.
   const HostInt Fitting = V.Threads / Across;
   const HostInt Team =

@@ -134,17 +134,40 @@ private:
                     [&] { return Add(Whole, Valid, 1, Add(M.i32(0), Whole, Run, Before)); });
   }
 
+  /// The frame of a result of the tile, with all that its stores load.
+  Frame loadedAt(const TileWork &Work, Int Row, Int Column) {
+    Frame F = resultAt(Work.Batch, Work.Corner[0] + Row, Work.Corner[1] + Column);
+    Fold.bind(Fold.load(Memory, Row * Shape.pitch() + Column), F);
+    for (NodeId Id : inputsOf(S, Effects))
+      if (S.Nodes[Id].Kind == NodeKind::Load)
+        Code.evaluate(Id, F);
+    return F;
+  }
+
+  void storeVectors(const TileWork &Work) {
+    const unsigned Across = Shape.Sides[1] / ResultsInVector;
+    const Int Column = Thread % Across * ResultsInVector;
+    const Int Rows =
+        select(Column < validAlong(Work, Part::Columns), validAlong(Work, Part::Rows), M.i32(0));
+    M.forEach(Thread / Across, Rows, M.i32(Shape.Threads / Across), [&](Int Row) {
+      Frames Vector;
+      for (unsigned Lane : seq(ResultsInVector))
+        Vector.push_back(loadedAt(Work, Row, Column + Lane));
+      Code.commit(Effects, Vector);
+    });
+  }
+
   /// A thread stays in its column, and has the loads of several rows in flight.
   void storeTile(const TileWork &Work, Int Matrix) {
     const unsigned Step = Shape.Threads / Shape.Sides[1];
     const Int Column = Thread % Shape.Sides[1], FirstRow = Thread / Shape.Sides[1];
     const Int Rows =
         select(Column < validAlong(Work, Part::Columns), validAlong(Work, Part::Rows), M.i32(0));
-    auto ResultsOf = [&](Int Row) { return Fold.load(Memory, Row * Shape.pitch() + Column); };
+
     const Int IsSplit = M.fromHost(Grid.Parts) > 1;
     M.when(IsSplit, [&] {
       M.forEach(FirstRow, Rows, M.i32(Step), [&](Int Row) {
-        Fold.store(ResultsOf(Row), scratch(),
+        Fold.store(Fold.load(Memory, Row * Shape.pitch() + Column), scratch(),
                    (Matrix * extent(Part::Rows) + Work.Corner[0] + Row) * extent(Part::Columns) +
                        Work.Corner[1] + Column);
       });
@@ -154,21 +177,16 @@ private:
 
     if (S.foldsAcross())
       Work.synchronise(); // it may have read what these overwrite
-    const NodeIds Inputs = inputsOf(S, Effects);
-    const unsigned Together = Inputs.size() <= 24 ? 4 : 1;
-    const Int End = select(IsSplit, M.i32(0), Rows);
+    const Int InVectors = M.fromHost(Grid.StoresVectors) != 0;
+    if (Grid.StoresVectors.asConstant() != 0)
+      M.when(InVectors & !IsSplit, [&] { storeVectors(Work); });
+    const unsigned Together = inputsOf(S, Effects).size() <= 24 ? 4 : 1;
+    const Int End = select(IsSplit | InVectors, M.i32(0), Rows);
     auto Visit = [&](Int Begin, Int Past, unsigned Count) {
       M.forEach(Begin, Past, M.i32(Step * Count), [&](Int First) {
         Frames Items;
-        for (unsigned Item : seq(Count)) {
-          const Int Row = First + Item * Step;
-          Frame &F = Items.emplace_back(
-              resultAt(Work.Batch, Work.Corner[0] + Row, Work.Corner[1] + Column));
-          Fold.bind(ResultsOf(Row), F);
-          for (NodeId Id : Inputs)
-            if (S.Nodes[Id].Kind == NodeKind::Load)
-              Code.evaluate(Id, F);
-        }
+        for (unsigned Item : seq(Count))
+          Items.push_back(loadedAt(Work, First + Item * Step, Column));
         for (Frame &F : Items)
           Code.commit(Effects, F);
       });

@@ -13,7 +13,11 @@ struct ContractionGrid {
   HostInt Parts, PartLength;
   /// In the second pass so many lanes fold what the parts or the bands have left of each result.
   HostInt Lanes;
+  /// Whether a thread may store the results of `ResultsInVector` neighbouring columns at once.
+  HostInt StoresVectors;
 };
+
+inline constexpr unsigned ResultsInVector = 4;
 
 /// Each team gets `TeamBytes` of shared memory, for its slabs and then for its results.
 void emitContraction(StageCode &Code, const TileShape &Shape, const ContractionGrid &Grid,

@@ -153,6 +153,17 @@ private:
     return V;
   }
 
+  /// It pays for its code only where the products take less time than their stores.
+  HostInt allowsVectorsOfResults() const {
+    const size_t Axis = Form.fastestAxis(Part::Columns);
+    HostInt All = Space.extent(Axis) % ResultsInVector == 0;
+    for (NodeId Id : effectsOf(S, false))
+      All = S.Nodes[Id].Kind == NodeKind::Store
+                ? All && Space.hasVectors(S.Nodes[Id].Index, Axis, ResultsInVector)
+                : All.like(0);
+    return All && inputsOf(S, effectsOf(S, false)).size() <= 48;
+  }
+
   /// Scratch memory stays below twice the larger operand.
   HostInt partsFor(const TileShape &Shape, unsigned Wanted) const {
     constexpr unsigned LongestChain = 8192;
@@ -199,7 +210,9 @@ private:
         0);
     if (Teams * TeamBytes > MostBlockBytes)
       V.Applies = Teams * TeamBytes <= Offered.Host.sharedBytes();
-    const ContractionGrid Grid{RowsInGroup, Groups, Bands, InBand, Parts, PartLength, Lanes};
+    const ContractionGrid Grid{
+        RowsInGroup, Groups,     Bands, InBand,
+        Parts,       PartLength, Lanes, Shape.InGroups ? allowsVectorsOfResults() : One.like(0)};
     V.Emit = [=](StageCode &Code, const Variant &) {
       emitContraction(Code, Shape, Grid, TeamBytes, FoldTile);
     };

@@ -132,6 +132,12 @@ static void coverRowByRow(Variant &V, const Stage &S) {
       Result == S.Operands.end() ? Length.like(0) : V.Space.size(Result->Offset) % WarpSize;
   const HostInt Parts = ceilDiv(Length + Early, Part);
   const HostInt Warps = V.Space.count() / max(Length, 1) * Parts;
+  // If so, a warp must not load the elements that another stores.
+  const bool ReadsResult = any_of(S.Operands, [&](const Operand &Read) {
+    return !Read.IsWritten && any_of(S.Operands, [&](const Operand &O) {
+      return O.IsWritten && O.Buffer == Read.Buffer;
+    });
+  });
   V.Applies = Length >= Part && Length <= INT32_MAX / 2;
   V.Blocks = ceilDiv(Warps * WarpSize, V.Threads);
   V.Emit = [=](StageCode &Code, const Variant &) {
@@ -144,13 +150,16 @@ static void coverRowByRow(Variant &V, const Stage &S) {
       const Int First = min(max(Own, 0), M.fromHost(Length - Part).narrow()) + M.lane();
       SmallVector<Int, 3> Position = Code.unravel(Row, Code.S.Extents.size() - 1);
       Position.push_back(First.wide());
+      auto IsOwn = [&](unsigned Ahead) {
+        return M.wrap(M.CreateICmpULT(First - Own + Ahead, M.i32(Part)));
+      };
       Frames All;
       for (unsigned Ahead = 0; Ahead < Part; Ahead += WarpSize)
-        append_range(All, Code.fetch(Inputs, {.Position = Position, .Ahead = Ahead}, 1));
+        append_range(All, Code.fetch(Inputs, {.Position = Position, .Ahead = Ahead}, 1,
+                                     ReadsResult ? std::optional(IsOwn(Ahead)) : std::nullopt));
       M.pinLoads();
       for (Frame &F : All)
-        M.when(M.wrap(M.CreateICmpULT(First - Own + F.Ahead, M.i32(Part))),
-               [&] { Code.commit(Effects, F); });
+        M.when(IsOwn(F.Ahead), [&] { Code.commit(Effects, F); });
     });
   };
 }
