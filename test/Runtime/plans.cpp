@@ -7,6 +7,7 @@
 #include "Check.h"
 #include "Choice/ByProgram.h"
 #include "Cuda/Session.h"
+#include "Format/ModuleFile.h"
 #include "Simulated.h"
 
 #include <array>
@@ -82,6 +83,7 @@ std::pair<two_reports, ax::expr<report>> returning(ax::out<report>, long) { std:
 /// Writes to the parameter, then to a temporary, then to each result.
 Image returning_plan() {
   Image plan = probe_plan();
+  plan.Results = {{{"two_reports", 32}}, {{"report", 16}, /*IsArray=*/true, /*Rank=*/1}};
   plan.Buffers.push_back({BufferKind::Temporary, 0, 16, {0}, 1, 1});
   plan.Buffers.push_back({BufferKind::ValueResult, 0, 32, {}});
   plan.Buffers.push_back({BufferKind::ArrayResult, 1, 16, {0}});

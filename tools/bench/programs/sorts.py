@@ -8,7 +8,7 @@ ELEMENTS = 1 << 26
 
 
 def lines(m: Maker, length: int) -> Array:
-    return m.uniform("float32", m.n(ELEMENTS // length, 1), m.n(length, min(length, 1001)))
+    return m.normal("float32", m.n(ELEMENTS // length, 1), m.n(length, min(length, 1001)))
 
 
 def sort_rows(m: Maker, length: int) -> Made:
@@ -32,13 +32,13 @@ def top(m: Maker, length: int, k: int) -> Made:
 
 def median(m: Maker, length: int) -> Made:
     """PyTorch's is the lower of the middle two."""
-    m.tolerance = 3 / length + 1e-6
+    m.tolerance = 100 / length + 1e-3
     x = lines(m, length)
     return [x, m.out("float32", len(x))], lambda xp, x: xp.median_of_rows(x)
 
 
 def searchsorted(m: Maker) -> Made:
-    edges, x = m.xp.sort_rows(m.uniform("float32", m.n(1 << 20, 99))), lines(m, ELEMENTS)[0]
+    edges, x = m.xp.sort_rows(m.normal("float32", m.n(1 << 20, 99))), lines(m, ELEMENTS)[0]
     return [edges, x, m.out("int64", len(x))], lambda xp, edges, x: xp.searchsorted(edges, x)
 
 

@@ -82,7 +82,9 @@ void TensorSide::copyVectors(Int From, Value *Slab) {
 
 void TensorSide::copyElements(Int From, Value *Slab) {
   const unsigned Count = Layout.Lines * Layout.Length / Vector, InLine = Layout.Length / Vector;
-  const unsigned Batch = std::min(elementCost(Code.S) <= 64 ? 4u : 1u, Count / M.Threads);
+  // A warp that holds its factors too has fewer registers for loads.
+  const unsigned Wanted = Work.Shape.InGroups || Layout.Bytes == 8 ? 4 : 2;
+  const unsigned Batch = std::min(elementCost(Code.S) <= 64 ? Wanted : 1, Count / M.Threads);
   const Int Valid = clampedCount(Work.End - From, Work.Shape.Depth);
   // Neighbouring lanes read neighbours in memory, whichever way the operands lie.
   const Int IsUsual =

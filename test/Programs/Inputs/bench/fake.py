@@ -19,7 +19,9 @@ ROWS: dict[str, tuple[str, int, dict[str, int | None]]] = {
 
 words = sys.argv[1:]
 if "--cpu" in words:
-    ROWS = {"cpu/saxpy": ("cpu", 0, {"Axle": 600 // int(os.environ.get("AXLE_THREADS", "4"))})}
+    ROWS = {
+        "cpu/saxpy": ("cpu-vectors", 0, {"Axle": 600 // int(os.environ.get("AXLE_THREADS", "4"))})
+    }
 if "--list" in words:
     print(json.dumps({"gpu": os.environ["FAKE_CARD"], "gpu_bytes": 1 << 30}))
 for name, (group, bar, times) in ROWS.items():
