@@ -216,8 +216,7 @@ helperFunction(llvm::Module &Scalars, llvm::StringRef Name, llvm::Type *Result,
                llvm::ArrayRef<llvm::Type *> Parameters,
                llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &, llvm::Function &)> Body);
 
-/// What a scatter that does not replace makes of two numbers, vectors of them, or structs of
-/// either.
+/// What a scatter that does not replace makes of two numbers, vectors, or structs of either.
 llvm::Value *mergeElements(llvm::IRBuilderBase &B, merge How, llvm::Value *Old, llvm::Value *New);
 
 /// Whether a function only converts its one parameter to a wider type.

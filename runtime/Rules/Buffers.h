@@ -21,8 +21,7 @@ inline bool isLength(const format::Buffer &B, std::span<const detail::result> Re
 }
 void shorten(std::span<detail::result> Results, const detail::result_length &To);
 
-/// The address of a temporary from \p First on that has the size of \p New, and is not live with
-/// it.
+/// The address of a temporary from \p First on, of the size of \p New and not live with it.
 std::optional<std::uint64_t> findSpareTemporary(const format::Image &Plan, std::uint32_t First,
                                                 std::uint32_t New,
                                                 std::span<const std::int64_t> Sizes,

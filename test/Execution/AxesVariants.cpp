@@ -129,6 +129,23 @@ TEST(columns_in_vectors) {
   }
 }
 
+AXLE_KERNEL auto tripled_with_sums(ax::inout<int, 2> x) {
+  x = 3 * x + 1;
+  return ax::sum(x, axis<0>);
+}
+
+// In place, so that an element which is stored twice, or read after its store, shows.
+TEST(columns_that_are_stored_while_folded) {
+  for (shape s : {shape{20011, 5}, {1501, 301}, {1501, 300}, {4001, 64}}) {
+    const auto x = random_matrix<int>(s, -99, 99);
+    auto given = upload(x);
+    expect_each(ax::launch<tripled_with_sums>(given), s.columns, [&](index_t j) {
+      return fold(s.rows, 0L, [&](index_t i) { return 3 * x(i, j) + 1; });
+    });
+    expect_matrix(given, s, [&](index_t i, index_t j) { return 3 * x(i, j) + 1; });
+  }
+}
+
 AXLE_KERNEL void less_column_sums(ax::inout<int, 2> x) { x -= ax::sum(x, axis<0>); }
 
 // In place, so that a row which is stored twice shows. Rows are left over after the last team.

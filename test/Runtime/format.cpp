@@ -161,6 +161,7 @@ TEST(indices_out_of_range) {
       [](Image &image) { image.Sizes[0] = {SizeOp::Argument, 0, 2, 4}; },
       [](Image &image) { image.Checks[0].Holds = 3; },
       [](Image &image) { image.Buffers[0].Index = 0; },
+      [](Image &image) { image.Buffers.push_back({BufferKind::ArrayResult, 7, 4, {}}); },
       [](Image &image) { image.Stages[0].Addresses[0].Buffer = 1; },
       [](Image &image) { image.Stages[0].Program[0].A = 3; },
       [](Image &image) { image.Stages[0].Program[1].A = 1; },

@@ -83,7 +83,11 @@ std::pair<two_reports, ax::expr<report>> returning(ax::out<report>, long) { std:
 /// Writes to the parameter, then to a temporary, then to each result.
 Image returning_plan() {
   Image plan = probe_plan();
-  plan.Results = {{{"two_reports", 32}}, {{"report", 16}, /*IsArray=*/true, /*Rank=*/1}};
+  plan.Results.resize(2);
+  plan.Results[0].Element.Bytes = 32;
+  plan.Results[1].Element.Bytes = 16;
+  plan.Results[1].IsArray = true;
+  plan.Results[1].Rank = 1;
   plan.Buffers.push_back({BufferKind::Temporary, 0, 16, {0}, 1, 1});
   plan.Buffers.push_back({BufferKind::ValueResult, 0, 32, {}});
   plan.Buffers.push_back({BufferKind::ArrayResult, 1, 16, {0}});

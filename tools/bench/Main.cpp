@@ -1,5 +1,4 @@
-// Checks and times the rows whose peers are in C++. bench.py runs this and all else, and judges the
-// times.
+// Checks and times the rows whose peers are in C++. bench.py runs this, and judges the times.
 
 #include "harness/LaunchCost.h"
 #include "harness/LoopCost.h"

@@ -57,7 +57,8 @@ def parser() -> argparse.ArgumentParser:
         "patterns",
         nargs="*",
         help="rows such as sum or 'softmax/*', or the groups npbench, programs, unseen, products, "
-        "workloads, sorting, slices, elements, shapes, cpu, cpu-vectors, threads and costs; all by default",
+        "workloads, sorting, slices, elements, shapes, cpu, cpu-vectors, threads and costs; "
+        "all by default",
     )
     running.add_argument("--json", type=Path, metavar="FILE", help="store the results")
     running.add_argument(

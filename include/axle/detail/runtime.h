@@ -36,8 +36,7 @@ struct result {
 };
 
 /// A returned selection is allocated at its full length. After its own results, the kernel then
-/// returns one of these, by which the runtime shortens the array. Stored modules rely on its
-/// layout.
+/// returns one of these, by which the runtime shortens the array. Modules rely on its layout.
 struct result_length {
   std::uint64_t result;
   index_t length;

@@ -1,5 +1,4 @@
-// The source of the module in stored-2.tar.xz. Between them, its kernels have all that format 2
-// adds.
+// The source of the module in stored-2.tar.xz. Its kernels cover all that format 2 adds.
 
 #include <axle/all.h>
 

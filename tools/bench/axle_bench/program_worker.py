@@ -24,7 +24,6 @@ from .namespaces import NAMESPACES, Array, NumPy
 from .process import in_one_line
 from .results import AXLE
 
-
 BATCHES, BATCH_SECONDS, LONG_SECONDS = 5, 0.02, 0.1
 # The idle threads of a library on the CPU hold their cores for up to so long.
 SPINNING_SECONDS = 0.3

@@ -88,8 +88,7 @@ public:
   /// A group of four warps starts to add products of 64 rows to the sums, as one batch. Each warp
   /// has 16 rows, laid out as in `multiplyTiles`. Only this and `awaitProducts` may use the result.
   Values startProducts(factors Format, llvm::ArrayRef<std::array<Factor, 2>> Steps, Values Sums);
-  /// Waits for all batches but the last so many. With none left, the sums that it returns are
-  /// ready.
+  /// Waits for all batches but the last so many. With none left, the returned sums are ready.
   Values awaitProducts(unsigned Pending, Values Sums);
 
   /// Asks for the cache line to be brought into L2.

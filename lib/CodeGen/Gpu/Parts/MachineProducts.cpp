@@ -94,6 +94,7 @@ Values Machine::startProducts(factors Format, ArrayRef<std::array<Factor, 2>> St
                                    "{{{1}}, ${2}, ${3}, 1, 1, 1, ${5}, ${6};",
                                    Format == factors::halves ? "f16" : "bf16", Registers, Count,
                                    Count + 1, Count + 2, Count + 3, Count + 4);
+  const std::string Constraints = Outputs + "l,l,n,n,n" + Tied;
   auto TypesOf = [](const Values &All) {
     return to_vector(map_range(All, [](Value *Each) { return Each->getType(); }));
   };
@@ -106,7 +107,7 @@ Values Machine::startProducts(factors Format, ArrayRef<std::array<Factor, 2>> St
     CallInst *Call =
         CreateCall(InlineAsm::get(FunctionType::get(StructType::get(getContext(), TypesOf(Sums)),
                                                     TypesOf(Operands), false),
-                                  Text, Outputs + "l,l,n,n,n" + Tied, /*hasSideEffects=*/true),
+                                  Text, Constraints, /*hasSideEffects=*/true),
                    Operands);
     Call->setConvergent();
     Sums = fieldsOf(Call);

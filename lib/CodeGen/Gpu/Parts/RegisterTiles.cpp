@@ -175,8 +175,7 @@ private:
   std::vector<SlabStream> Streams;
 };
 
-/// Most tiles have 16 threads down. Along a side of 16 there are fewer, so that each still has a
-/// run.
+/// Most tiles have 16 threads down. A side of 16 takes fewer, so that each still has a run.
 unsigned threadsAcross(const TileShape &Shape) {
   return Shape.Sides[1] == 16 ? 4 : Shape.Threads / (Shape.Sides[0] == 16 ? 4 : 16);
 }
