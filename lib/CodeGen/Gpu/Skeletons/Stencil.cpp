@@ -347,7 +347,9 @@ void offerStencil(Offers &Offered) {
     const uint32_t First = S.Nodes[Around.Members.front().Id].Index;
     V.Applies = V.Applies && Offered.Host.misalignment(First, S.Operands[First].ElementBytes) == 0;
   }
-  const HostInt FillsTiles = V.Blocks * (V.Threads * V.Items) <= 3 * Count;
+  // Idle rows cost less than idle lanes.
+  const HostInt FillsTiles = V.Blocks * (V.Threads * V.Items) <= 6 * Count &&
+                             Shape->tile().back() <= 3 * V.Space.extent(S.Extents.size() - 1);
   V.IsPreferred =
       FillsTiles && (Offered.Options.SmallTiles || V.Blocks >= Tuned.LeastStencilBlocks);
   V.Emit = [=](StageCode &Code, const Variant &) { StencilSkeleton(Code, *Shape, Grid).emit(); };
