@@ -11,7 +11,6 @@ struct Update {
   Value *Element;
 };
 
-/// Builds an element from `Make(field of A, field of B)`.
 /// The element if the condition holds, else one that changes no sum.
 Value *termIf(Machine &M, Int Condition, Value *Element) {
   Type *Own = Element->getType();
