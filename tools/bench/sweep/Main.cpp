@@ -9,9 +9,10 @@
 
 #include <axle/axle.h>
 
+#include <algorithm>
 #include <fstream>
 #include <iostream>
-#include <set>
+#include <limits>
 #include <sstream>
 
 namespace ax = axle;
@@ -23,6 +24,13 @@ namespace {
 constexpr ax::index_t most_elements = 1 << 28, longest = most_elements / 2;
 
 constexpr double batch_microseconds = 300; // short, since a sweep has thousands of times
+constexpr int rounds = 4;
+constexpr double never = std::numeric_limits<double>::infinity();
+
+struct trial {
+  std::string variant;
+  double time = never;
+};
 
 struct job {
   std::string path, form, which;
@@ -53,16 +61,28 @@ public:
     for (const ax::format::Variant &each : variants)
       if (wanted.which == "all")
         forced.push_back(each.Name);
-    std::set<std::string> timed;
+    std::vector<trial> trials;
     for (const std::string &name : forced) {
       ax::runtime::forceVariant(name);
       launch();
       const auto &stages = ax::runtime::Session::get()->DefaultStream->Space.Stages;
       if (const std::string &ran = variants[stages.back().Call.Variant].Name;
-          timed.insert(ran).second)
-        std::cout << ran << ' '
-                  << time_on_stream(device, nullptr, launch, batch_microseconds).median << ' ';
+          std::ranges::count(trials, ran, &trial::variant) == 0)
+        trials.push_back({ran});
     }
+    // A short launch is timed as much on the host, whose speed drifts. So the variants take turns,
+    // and each keeps its best round.
+    double best = never;
+    for (int round = 0; round < rounds; ++round)
+      for (trial &each : trials)
+        if (round == 0 || each.time < 2 * best) {
+          ax::runtime::forceVariant(each.variant);
+          each.time = std::min(each.time,
+                               time_on_stream(device, nullptr, launch, batch_microseconds).median);
+          best = std::min(best, each.time);
+        }
+    for (const trial &each : trials)
+      std::cout << each.variant << ' ' << each.time << ' ';
   }
 
 private:
