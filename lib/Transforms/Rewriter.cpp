@@ -80,8 +80,9 @@ void removeDeadCode(Kernel &K) {
   std::vector<bool> IsScratch(K.Ops.size()), Checks(K.Ops.size());
   for (auto [Id, O] : enumerate(K.Ops)) {
     IsScratch[Id] = O.is(op::Writer) ? IsScratch[O.Operands[0]] : O.Kind == OpKind::Scratch;
-    Checks[Id] = O.is(op::Lazy) && ((O.Function && reportsFaults(*O.Function)) ||
-                                    any_of(O.Operands, [&](ValueId From) { return Checks[From]; }));
+    Checks[Id] = (O.is(op::Lazy) || O.Kind == OpKind::Materialize) &&
+                 ((O.Function && reportsFaults(*O.Function)) ||
+                  any_of(O.Operands, [&](ValueId From) { return Checks[From]; }));
   }
   K.keepOnly([&](ValueId Id) {
     const Op &O = K[Id];

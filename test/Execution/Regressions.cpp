@@ -4,6 +4,7 @@
 
 #include "Axes.h"
 
+#include <axle/numeric.h>
 #include <axle/shapes.h>
 
 #include <complex>
@@ -128,4 +129,33 @@ TEST(rolls_along_a_short_axis) {
   const ax::array<int, 2> a(host<int>{1, 2, 3, 0, 1, 0}, 2, 3),
       b(host<int>{4, 5, 6, 1, 0, 0}, 2, 3);
   expect_elements(ax::launch<crossed>(a, b), {-3, 6, -3, 0, 0, -1});
+}
+
+// Nothing reads what these scatter. The first computes its indices in a stage of their own.
+AXLE_KERNEL void bounded_then_filled(ax::inout<std::int8_t, 2> y, ax::in<int> at, int n) {
+  ax::scatter_min(y, at % n % (n - 1), ax::cast<std::int8_t>(at)(slice{}, newaxis));
+  y = 1;
+}
+
+AXLE_KERNEL void scattered_before_a_branch(ax::in<int> at, ax::inout<int> y) {
+  ax::scatter(ax::local<int>(4), at, at);
+  if (ax::sum(at) > 0)
+    y = 2;
+}
+
+TEST(a_scatter_is_checked_though_nothing_reads_it) {
+  ax::array<std::int8_t, 2> bytes(2, 3);
+  ax::array<int> y(1);
+  ax::launch<bounded_then_filled>(bytes, host<int>{1}, 99);
+  expect(bytes.to_vector() == std::vector<std::int8_t>(6, 1));
+  ax::launch<scattered_before_a_branch>(host<int>{3}, y);
+  expect_elements(y, {2});
+  expect_error(ax::errc::index, [&] {
+    ax::launch<bounded_then_filled>(bytes, host<int>{2}, 99);
+    bytes.to_vector();
+  });
+  expect_error(ax::errc::index, [&] {
+    ax::launch<scattered_before_a_branch>(host<int>{4}, y);
+    y.to_vector();
+  });
 }

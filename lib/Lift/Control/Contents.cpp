@@ -39,7 +39,8 @@ void Contents::findNeeded() {
   for (bool Grew = true; std::exchange(Grew, false);)
     for (size_t Id = K.Ops.size(); Id-- > 0;) {
       const Op &O = K[Id];
-      if (O.Kind == OpKind::Guard || O.Kind == OpKind::Result ||
+      // A scatter checks its indices even if nothing reads what it writes.
+      if (is_contained({OpKind::Guard, OpKind::Result, OpKind::Scatter}, O.Kind) ||
           (O.is(op::Writer) && (!Variables[Id] || IsRead[*Variables[Id]])))
         Needed[Id] = true;
       if (!Needed[Id])
