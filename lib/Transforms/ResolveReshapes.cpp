@@ -119,8 +119,8 @@ private:
     return reshape(New.emit(O), Extents, O.Where);
   }
 
-  /// Whether a view only runs some axes of a scan, a sweep or a sort backwards. Doing so again
-  /// undoes it.
+  /// Whether a view only runs some axes of a scan, a sweep or a sort backwards, or of a map of one.
+  /// Doing so again undoes it.
   bool flipsRunningValues(const Op &View) {
     if (View.Kind != OpKind::View)
       return false;
@@ -129,8 +129,9 @@ private:
     auto KeepsAxis = [&](size_t Axis) {
       return dependsOn({View.Map[Axis]}, Axis) && View.Map[Axis].Quotients.empty();
     };
-    return hasRunningValues(Source) && Source.Extents == View.Extents &&
-           all_of(seq(View.rank()), KeepsAxis) &&
+    bool HasRunning = false;
+    walk(View.Operands[0], isMap, [&](ValueId Id) { HasRunning |= hasRunningValues(K[Id]); });
+    return HasRunning && Source.Extents == View.Extents && all_of(seq(View.rank()), KeepsAxis) &&
            compose(K.Sizes, View.Map, View.Map, View.Extents) == Identity;
   }
 

@@ -40,6 +40,12 @@ AXLE_KERNEL auto backwards(in<float, 2> x) {
   return flip(sweep([](float later, float v) { return later * later + v; }, 0, flip(x))) + x;
 }
 
+// CHECK-LABEL: kernel discounted
+// CHECK: stage 0: fold over
+AXLE_KERNEL auto discounted(in<float, 2> gains) {
+  return flip(2 * recurrence(0.5f, flip(gains), axis<1>));
+}
+
 // CHECK-LABEL: kernel joined
 // CHECK: stage 0: map over
 // PTX: .entry joined_stage0_vector
