@@ -37,3 +37,11 @@ struct pair {
 // CHECK-LABEL: .entry place_stage0_strided(
 // CHECK: st.global.{{v2.b32|b64}}
 AXLE_KERNEL void place(in<pair> x, in<int> at, out<pair> y) { scatter(y, at, x); }
+
+// A load cannot move up past a store, so all of a thread's gathers come first.
+// CHECK-LABEL: .entry look_up_stage0_strided(
+// CHECK-COUNT-4: ld.global{{.*}}.b16
+// CHECK: st.global.b16
+// CHECK-NOT: ld.global
+// CHECK: st.global.b16
+AXLE_KERNEL void look_up(in<short> table, in<int> at, out<short> y) { y = table[at]; }

@@ -200,7 +200,7 @@ AXLE_KERNEL void add_rows(ax::in<float, 2> x, ax::in<int> at, ax::inout<float, 2
 }
 
 TEST(rows_are_added_in_vectors) {
-  for (const shape s : {shape{300, 64}, {41, 1028}, {90, 7}}) {
+  for (const shape s : {shape{300, 64}, {41, 1028}, {90, 7}, {260, 531}}) {
     const auto x = random_matrix<float>(s, 1, 9);
     const auto at = integers<int>(s.rows, 0, 199);
     auto want = random_matrix<float>({200, s.columns}, 1, 9);

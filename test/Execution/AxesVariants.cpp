@@ -188,3 +188,31 @@ TEST(a_stencil_in_bands) {
         [&](index_t i, index_t j) { return x(i + 1, j) + 3 * x(i, j + 1) - 4 * x(i, j); });
   }
 }
+
+AXLE_KERNEL void moved_left(ax::in<int, 2> x, ax::inout<int, 2> y) {
+  y(slice{}, slice{0, -1}) = x(slice{}, slice{.start = 1});
+}
+
+TEST(short_rows_with_gaps_in_tiles) {
+  const shape s{131, 61};
+  const auto x = random_matrix<int>(s);
+  ax::array<int, 2> y(s.rows, s.columns);
+  launch_as<moved_left>("tiled", upload(x), y);
+  expect_matrix(y, s, [&](index_t i, index_t j) { return j + 1 < s.columns ? x(i, j + 1) : 0; });
+}
+
+AXLE_KERNEL void less_own_sums(ax::inout<short, 2> x) { x -= ax::sum(x, axis<1>, keepdims); }
+
+// A block's rows move as one piece, unless that starts or ends within 16 bytes.
+TEST(short_rows_in_one_piece) {
+  for (const shape s : {shape{1027, 2}, {1024, 3}, {600, 6}})
+    for (const index_t first : {0, 1}) {
+      const auto x = random_matrix<short>(s, -99, 99);
+      auto given = upload(x);
+      launch_as<less_own_sums>("short", given(slice{.start = first}));
+      expect_matrix(given, s, [&](index_t i, index_t j) {
+        const int sum = fold(i < first ? 0 : s.columns, 0, [&](index_t k) { return x(i, k); });
+        return static_cast<short>(x(i, j) - sum);
+      });
+    }
+}

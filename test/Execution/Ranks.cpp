@@ -74,6 +74,23 @@ TEST(lines_along_either_axis) {
   }
 }
 
+// A few lanes share each line, and keep its best in registers.
+TEST(the_top_few_of_many_lines) {
+  for (const index_t length : {2, 8, 9, 60, 131, 600})
+    for (const int k : {2, 8})
+      if (k <= length) {
+        check_lines<1>({37, length}, k);
+        check_lines<0>({length, 37}, k);
+      }
+  for (const index_t n : {8, 509, 512}) {
+    check_top(special_floats(n), 8);
+    check_top(any_bits<double>(n), 7);
+    check_top(any_bits<std::int8_t>(n), 8);
+    for (const host<int> &x : patterns<int>(n))
+      check_top(x, 5);
+  }
+}
+
 template <class T> AXLE_KERNEL auto share(ax::in<T> x, double q) { return ax::quantile(x, q); }
 
 TEST(quantiles_follow_the_linear_rule) {

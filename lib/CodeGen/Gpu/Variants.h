@@ -58,6 +58,10 @@ public:
     return Space.count() * (S.Axis == AllAxes ? Host.number(1) : Space.length()) <=
            Tuned.MostBriefElements;
   }
+  /// The fewest that a thread takes along a line. A brief stage waits for each of them.
+  HostInt leastSteps() const { return select(isBrief(), 1, Tuned.LeastSteps); }
+  /// Whether a map reads some array at several neighbouring places.
+  bool isStencil() const { return S.Extents.size() > 1 && S.Bins.empty() && RepeatedLoads >= 2; }
   /// Whether a variant of this name is on offer, applies and is preferred to those before it.
   HostInt favours(llvm::StringRef Name) const {
     const Variant *Found = find(Name);

@@ -56,6 +56,7 @@ Offers::Offers(const Stage &S, StageProgram &Host, const CodeGenOptions &Options
     if (S.Kind == StageKind::Map) {
       offerShortRows(*this);
       offerStencil(*this);
+      offerStrips(*this);
     }
     if (S.Axis != AllAxes && !S.Bands)
       offerColumns(*this);

@@ -43,6 +43,7 @@ public:
 void offerRows(Offers &Offered);
 void offerShortRows(Offers &Offered);
 void offerStencil(Offers &Offered);
+void offerStrips(Offers &Offered);
 void offerColumns(Offers &Offered);
 void offerContraction(Offers &Offered);
 void offerSort(Offers &Offered);

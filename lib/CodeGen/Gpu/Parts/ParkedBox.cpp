@@ -6,6 +6,8 @@ using namespace llvm;
 
 namespace axlec {
 
+static constexpr unsigned ChunkBytes = 16;
+
 SmallVector<Int, 3> LineGroups::corner(StageCode &Code, Int Group, Int Place) const {
   SmallVector<Int, 3> Corner = Code.unravel(Group, Code.S.Extents.size() - 1);
   Corner.back() = Corner.back() * Code.M.fromHost(Abreast);
@@ -18,9 +20,9 @@ Int LineGroups::linesFrom(Machine &M, Int Position) const {
 }
 
 ParkedBox::ParkedBox(StageCode &Code, unsigned Slots, ArrayRef<Int> Corner, Side Slow, Side Fast,
-                     Int Pitch, HostInt Across, HostInt InQuads)
+                     Int Pitch, HostInt Across, HostInt InQuads, bool MayBeOnePiece)
     : Code(Code), M(Code.M), Places(Code.S), Slots(Slots), Corner(Corner), Slow(Slow), Fast(Fast),
-      Pitch(Pitch), CopiedAcross(Across), InQuads(InQuads),
+      Pitch(Pitch), CopiedAcross(Across), InQuads(InQuads), MayBeOnePiece(MayBeOnePiece),
       Memory(M.allocateShared(Slots * Places.BytesPerElement)) {}
 
 Value *ParkedBox::sharedAddress(NodeId Id, Int Slot) {
@@ -40,6 +42,31 @@ Int ParkedBox::haveQuads(const NodeIds &Nodes) const {
     All = All && is_contained({2u, 4u}, Code.operandOf(Id).ElementBytes) &&
           Code.Space.hasVectors(Code.S.Nodes[Id].Index, Fast.Axis, 4);
   return M.fromHost(All) != 0;
+}
+
+Int ParkedBox::isOnePiece(const NodeIds &Nodes) {
+  if (!MayBeOnePiece)
+    return M.truth(false);
+  Int All = Pitch == Fast.Valid;
+  for (NodeId Id : Nodes) {
+    const Operand &O = Code.operandOf(Id);
+    const Int Bits =
+        M.wrap(M.CreatePtrToInt(Code.addressOf(Id, {nullptr, Corner}), M.getInt32Ty())) |
+        Slow.Valid * Pitch * O.ElementBytes;
+    All = All & (Bits % ChunkBytes == 0) &
+          (M.fromHost(Code.Space.stride(O, Slow.Axis)) == Pitch.wide()) &
+          ((M.fromHost(Code.Space.stride(O, Fast.Axis)) == 1) | (Pitch == 1));
+  }
+  return All;
+}
+
+void ParkedBox::forEachChunk(const NodeIds &Nodes, function_ref<void(Value *, Value *)> Move) {
+  for (NodeId Id : Nodes) {
+    Value *Shared = sharedAddress(Id, M.i32(0)), *Global = Code.addressOf(Id, {nullptr, Corner});
+    M.forEach(M.thread() * ChunkBytes, Slow.Valid * Pitch * Code.operandOf(Id).ElementBytes,
+              M.i32(M.Threads * ChunkBytes),
+              [&](Int Byte) { Move(M.offset(Shared, Byte), M.offset(Global, Byte)); });
+  }
 }
 
 void ParkedBox::forEachBatch(const NodeIds &Nodes, unsigned Width, unsigned Batch,
@@ -103,14 +130,19 @@ void ParkedBox::copyIn() {
   const NodeIds Loads(make_first_range(Places.Loads));
   if (Loads.empty())
     return;
+  const Int IsOnePiece = M.hasAsyncCopy() ? isOnePiece(Loads) : M.truth(false);
   const Int Quads = M.hasAsyncCopy() ? haveQuads(Loads) : M.truth(false);
-  M.when(Quads, [&] {
+  M.when(IsOnePiece, [&] {
+    forEachChunk(Loads,
+                 [&](Value *Shared, Value *Global) { M.startCopy(Shared, Global, ChunkBytes); });
+  });
+  M.when(Quads & !IsOnePiece, [&] {
     forEachBatch(Loads, 4, 1, [&](ArrayRef<Move> Moves) {
       for (const Move &Each : Moves)
         M.startCopy(Each.Shared, Each.Global, 4 * Code.operandOf(Each.Id).ElementBytes);
     });
   });
-  M.when(!Quads, [&] { copyElementsIn(Loads); });
+  M.when(!(Quads | IsOnePiece), [&] { copyElementsIn(Loads); });
   M.awaitCopies();
   M.barrier();
 }
@@ -132,7 +164,15 @@ void ParkedBox::copyOut() {
     });
     return Values{};
   };
-  M.choose(haveQuads(Stores), [&] { return Copy(4, 1); }, [&] { return Copy(1, 3); });
+  const Int IsOnePiece = isOnePiece(Stores);
+  M.when(IsOnePiece, [&] {
+    forEachChunk(Stores, [&](Value *Shared, Value *Global) {
+      M.CreateStore(M.CreateLoad(FixedVectorType::get(M.getInt32Ty(), 4), Shared), Global);
+    });
+  });
+  M.when(!IsOnePiece, [&] {
+    M.choose(haveQuads(Stores), [&] { return Copy(4, 1); }, [&] { return Copy(1, 3); });
+  });
 }
 
 void ParkedBox::read(ArrayRef<NodeId> Inputs, Frame &F, Int Slot) {

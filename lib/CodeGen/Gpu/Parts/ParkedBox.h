@@ -30,9 +30,10 @@ public:
 
   /// The element at `Corner + (slow, fast)` has the slot `slow * Pitch + fast`. Threads copy in
   /// rows of `Across` along the fast side. `InQuads` says that `Pitch`, `Across` and the fast
-  /// side's corner and length are multiples of 4, and that `Across` covers that side.
+  /// side's corner and length are multiples of 4, and that `Across` covers that side. The code for
+  /// a box that lies in one piece costs some registers.
   ParkedBox(StageCode &Code, unsigned Slots, llvm::ArrayRef<Int> Corner, Side Slow, Side Fast,
-            Int Pitch, HostInt Across, HostInt InQuads);
+            Int Pitch, HostInt Across, HostInt InQuads, bool MayBeOnePiece);
 
   /// Both hold a barrier.
   void copyIn();
@@ -52,6 +53,11 @@ private:
     llvm::Value *Fallback; // an address that can be read even if this element does not exist
   };
 
+  /// Whether each node's box lies in memory as it does here, and in whole chunks of 16 bytes.
+  Int isOnePiece(const NodeIds &Nodes);
+  /// Calls `Move(shared address, global address)` for this thread's share of those.
+  void forEachChunk(const NodeIds &Nodes,
+                    llvm::function_ref<void(llvm::Value *, llvm::Value *)> Move);
   /// Whether the nodes' elements can move four at a time.
   Int haveQuads(const NodeIds &Nodes) const;
   void copyElementsIn(const NodeIds &Loads);
@@ -69,6 +75,7 @@ private:
   const Side Slow, Fast;
   const Int Pitch;
   const HostInt CopiedAcross, InQuads;
+  const bool MayBeOnePiece;
   llvm::Value *Memory;
 };
 

@@ -31,11 +31,8 @@ public:
   void commitVectors(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> All,
                      unsigned Width);
 
-  /// Visits the elements `First`, `First + Step`, ... before `End` in order, one by one, but with
-  /// the loads of several in flight. `First` may be past the end.
-  Values forEachElement(llvm::ArrayRef<NodeId> Inputs, const Frame &Shared, Int First, Int End,
-                        unsigned Step, const Values &Initial,
-                        llvm::function_ref<Values(Int, Frame &, const Values &)> Visit);
+  /// Issues the loads that these nodes need and the frame lacks.
+  void load(llvm::ArrayRef<NodeId> Consumers, Frame &F);
 
 private:
   void commitIndexed(NodeId Id, llvm::MutableArrayRef<Frame> Vector) override;

@@ -137,9 +137,16 @@ private:
                      Carried);
       });
     };
-    const Int Rest = First + ceilDiv(End - First, Step) / Batch * Batch * Step;
-    const Values Carried = InBatches(First, Rest, Batch, Initial);
-    return Batch > 1 ? InBatches(Rest, End, 1, Carried) : Carried;
+    // What is left over goes in smaller batches, since each waits for memory.
+    Values Carried = Initial;
+    Int From = First, Left = ceilDiv(End - First, Step).narrow();
+    for (unsigned Together = Batch;; Together = std::max(Together / 4, 1u)) {
+      const Int To = Together == 1 ? End : From + Step * (Left / Together * Together);
+      Carried = InBatches(std::exchange(From, To), To, Together, Carried);
+      Left = Left % Together;
+      if (Together == 1)
+        return Carried;
+    }
   }
 
   Values foldEvery(Folds &Fold, Int First, Int End, Int Step, unsigned Batch,
@@ -284,13 +291,14 @@ void offerWithWidth(Offers &Offered, StringRef Name, unsigned Width, HostInt Gai
 
   const unsigned Rows = V.Items / Width;
   const HostInt Lines = V.Space.count(), Length = V.Space.length(), Vectors = Lines / Width;
-  // A warp's worth side by side, or more if the columns are too short to keep a team busy.
-  const HostInt Most =
-      bitFloor(max(V.Threads / ceilDiv(Length, Rows * Tuned.LeastSteps), WarpSize));
+  // A warp's worth side by side, or more if the columns are too short to keep a team busy. A brief
+  // stage takes fewer, for the sake of more blocks.
+  const HostInt Most = bitFloor(max(V.Threads / ceilDiv(Length, Rows * Offered.leastSteps()),
+                                    select(Offered.isBrief(), WarpSize / 4, WarpSize)));
   // A last group that is nearly empty would take as long as the others, so they share evenly.
   // Two that store would part the sectors in the middle of a row.
-  const HostInt Groups =
-      select(Vectors <= (sweepsAgain(S) ? 2 * WarpSize : 0), 1, ceilDiv(Vectors, Most));
+  const HostInt Groups = select(sweepsAgain(S) && Vectors <= 2 * WarpSize && !Offered.isBrief(), 1,
+                                ceilDiv(Vectors, Most));
   const HostInt Across = select(Groups == 1 || Groups * Most * 3 > Vectors * 4,
                                 ceilDiv(Vectors, Groups), min(Vectors, Most));
   // Where a few rows make up a step, it ends with a cache line.
@@ -298,9 +306,13 @@ void offerWithWidth(Offers &Offered, StringRef Name, unsigned Width, HostInt Gai
   const HostInt Team =
       min(Length, select(Fitting >= WarpSize && !IsLight, Fitting / 8 * 8, Fitting));
   const HostInt Steps = Length / (Team * Rows);
-  const bool FewFit = IsLight ? largestFoldGroup(S) > 4 : Width > 1;
+  const bool ThreeFit = Width == 1 && (!IsLight || largestFoldGroup(S) <= 4);
+  // Blocks that all run at once end together. With many groups it takes a few rounds.
+  const unsigned AtOnce = Tuned.ColumnsBlocksAtOnce * (ThreeFit ? 3 : 2) / 2;
+  const HostInt Filling = select(Groups * 8 <= AtOnce, AtOnce / Groups,
+                                 ((IsLight ? 4 : 2) * AtOnce + Groups / 2) / Groups);
   const HostInt ForSpeed =
-      min(ceilDiv(Tuned.WantedColumnsBlocks / (FewFit ? 2 : 1), Groups), Steps / Tuned.LeastSteps);
+      select(Steps < 2 * Tuned.LeastSteps, 1, min(Filling, Steps / Offered.leastSteps()));
   const HostInt Parts = max(max(ForSpeed, ceilDiv(Steps, MostSteps)), 1);
 
   V.Blocks = Groups * Parts;
@@ -308,7 +320,7 @@ void offerWithWidth(Offers &Offered, StringRef Name, unsigned Width, HostInt Gai
   V.Applies = Length > 0 && V.Blocks <= INT32_MAX && (Parts == 1 || Groups <= ArenaCounters);
   if (Width > 1)
     V.Applies = V.Applies && V.Space.allowsVectorsOfLines(Width);
-  V.IsPreferred = !V.Space.hasRows() && Gains;
+  V.IsPreferred = Gains;
   V.ScratchBytes = select(Parts > 1, Lines * (Parts + S.Phases) * slotBytesOf(S), 0);
   V.ArenaBytes = select(Parts > 1, ArenaCounterBytes, 0);
   V.Emit = [=](StageCode &Code, const Variant &Shape) {
@@ -329,20 +341,26 @@ void offerColumns(Offers &Offered) {
   if (sweepsAgain(S) &&
       any_of(S.Operands, [&](const Operand &O) { return IsOwn(O) && O.Usual.Pitch == 1; }))
     return;
-  // Teams keep a short column in registers.
-  const HostInt Gains = !sweepsAgain(S) || Offered.Space.length() >= Offered.Tuned.LeastSweptColumn;
-  // Rows of a few elements straddle sectors, which parked tiles take whole.
-  const bool IsLight = !sweepsAgain(S) && largestFoldGroup(S) <= 4;
-  offerWithWidth(Offered, "column", 1,
-                 Gains &&
-                     !(Offered.favours("long") && Offered.Space.count() < WarpSize && IsLight));
-  if (const unsigned Width = std::min(Offered.plainWidth(), bit_floor(128 / largestFoldGroup(S)));
-      Width > 1)
-    // Between sweeps the cache keeps short columns, if a block takes few of them.
-    offerWithWidth(Offered, "columns", Width,
-                   sweepsAgain(S) ? Offered.Space.length() >= Offered.Tuned.LeastSweptInVectors &&
-                                        !Offered.isBrief()
-                                  : Gains);
+  const HostInt Length = Offered.Space.length();
+  const unsigned Width = std::min(Offered.plainWidth(), bit_floor(128 / largestFoldGroup(S)));
+  const HostInt Lines = Offered.Space.count();
+  HostInt Singly = !Offered.Space.hasRows(), InVectors = Singly;
+  if (sweepsAgain(S)) {
+    // Teams keep a short column in registers, and the cache keeps one if a block takes few of them.
+    Singly = Singly && Length >= Offered.Tuned.LeastSweptColumn;
+    InVectors = InVectors && Length >= Offered.Tuned.LeastSweptInVectors && !Offered.isBrief();
+  } else if (largestFoldGroup(S) <= 4) {
+    // Rows of a few elements straddle sectors, which parked tiles take whole. Those and teams have
+    // as many whole words in flight as single columns do, and more blocks.
+    const HostInt IsParked = Offered.favours("long"), HasWords = Lines.like(Offered.Widest >= 4);
+    Singly = Singly &&
+             !select(IsParked, HasWords || Lines < WarpSize, HasWords && Length >= 2 * WarpSize);
+    // But a brief stage of very few lines, lying either way, would wait for the tiles' tree.
+    Singly = Singly || (IsParked && Offered.isBrief() && Lines <= 4);
+  }
+  offerWithWidth(Offered, "column", 1, Singly);
+  if (Width > 1)
+    offerWithWidth(Offered, "columns", Width, InVectors);
 }
 
 } // namespace axlec

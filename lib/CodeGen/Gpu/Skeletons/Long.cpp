@@ -79,7 +79,8 @@ public:
         Length(min(Code.length() - Corner.back(), MostRuns * Items).narrow()),
         HasLine(Line < Lines), BusyRuns(ceilDiv(Length, Items)), IsBusy(HasLine & (Run < BusyRuns)),
         Parked(Code, M.Threads * Items, Corner, {Inner + 1, Length}, {Inner, Lines}, Abreast,
-               Grid.Lines.Abreast, (Grid.Lines.Abreast | Grid.Lines.Neighbours) % 4 == 0),
+               Grid.Lines.Abreast, (Grid.Lines.Abreast | Grid.Lines.Neighbours) % 4 == 0,
+               /*MayBeOnePiece=*/false),
         OfLine(frameOfLine()), Scans(Code, nodesOf(S, NodeKind::Scan), OfLine),
         Totals(Code, nodesOf(S, NodeKind::Reduce), OfLine),
         Members(M, HasLine, Run, Abreast, std::max(Scans.bytes(), Totals.bytes())) {}
@@ -280,10 +281,14 @@ void offerLong(Offers &Offered) {
   const HostInt Gains =
       select(HasRows,
              StoresElements ? TeamsCutLines || IsLongAndRagged : TeamsCutLines && Offered.isBrief(),
-             StoresElements || Neighbours <= Offered.Tuned.FewColumns);
+             StoresElements ||
+                 Neighbours <= select(Offered.isBrief(), 2 * WarpSize, Offered.Tuned.FewColumns));
   const HostInt FillsQuarterOfTile =
       Length > V.Items / 2 && Length * select(HasRows, 1, Neighbours) >= V.Threads * V.Items / 4;
-  V.IsPreferred = Gains && FillsQuarterOfTile;
+  // A thread for each of many short columns takes the fewest instructions.
+  const HostInt HasBriefColumns = Offered.isBrief() && !HasRows && Neighbours >= V.Threads &&
+                                  Length > 2 && Length <= V.Items / 2;
+  V.IsPreferred = (Gains && FillsQuarterOfTile) || HasBriefColumns;
   V.ArenaBytes = arenaForTree(Grid.Parts, Grid.RadixBits,
                               Grid.Lines.Count * roundUp(Abreast * Grid.LineBytes, SectorBytes));
   V.BlocksToFit = blocksOfParkedTiles(Offered);

@@ -15,9 +15,9 @@ static Int partInBand(Machine &M, Int Tile, Int Across) {
   return (Band.wide() * M.warps() + M.warp()) * Across + (Tile.narrow() - Band * Across);
 }
 
-/// A stencil's repeated loads leave it few bytes in flight, so it asks the cache for each of its
-/// arrays some way ahead of `Index`.
-static void prefetchAhead(StageCode &Code, Int Index, HostInt AheadBytes) {
+/// A stencil's repeated loads leave it few bytes in flight, so it asks the cache for what a later
+/// block reads of each of its arrays.
+static void prefetchAhead(StageCode &Code, unsigned Items, Int Across, HostInt AheadBytes) {
   Machine &M = Code.M;
   SmallMapVector<uint32_t, NodeId, 4> OfBuffer;
   unsigned Bytes = 0;
@@ -26,7 +26,9 @@ static void prefetchAhead(StageCode &Code, Int Index, HostInt AheadBytes) {
         OfBuffer.try_emplace(Code.operandOf(Id).Buffer, Id).second)
       Bytes += Code.operandOf(Id).ElementBytes;
   // Half as far as a scan, whose tiles are larger and wait longer.
-  const Int Ahead = Index + M.fromHost(AheadBytes / std::max(2 * Bytes, 1u));
+  const Int Later =
+      M.block() + M.fromHost(AheadBytes / (std::max(2 * Bytes, 1u) * M.Threads * Items));
+  const Int Ahead = (partInBand(M, Later, Across) * WarpSize + M.lane()) * Items;
   M.when(Ahead < Code.count(), [&] {
     const Frame At{nullptr, Code.unravel(Ahead, Code.S.Extents.size())};
     for (NodeId Id : make_second_range(OfBuffer))
@@ -114,9 +116,9 @@ static void coverInBands(Variant &V, HostInt AheadBytes) {
   V.Blocks = roundUp(ceilDiv(Count, V.Threads * V.Items), Across);
   V.Emit = [=](StageCode &Code, const Variant &Shape) {
     Machine &M = Code.M;
-    const Int Index = partInBand(M, M.block(), M.fromHost(Across).narrow());
-    prefetchAhead(Code, Index * Part + M.lane() * Shape.Items, AheadBytes);
-    emitMapPart(Code, Shape, Index, nullptr);
+    const Int InRow = M.fromHost(Across).narrow();
+    prefetchAhead(Code, Shape.Items, InRow, AheadBytes);
+    emitMapPart(Code, Shape, partInBand(M, M.block(), InRow), nullptr);
   };
 }
 
@@ -167,7 +169,7 @@ static void coverRowByRow(Variant &V, const Stage &S) {
 void offerMap(Offers &Offered) {
   const Stage &S = Offered.S;
   const Tuning &Tuned = Offered.Tuned;
-  const bool IsStencil = S.Extents.size() > 1 && S.Bins.empty() && Offered.RepeatedLoads >= 2;
+  const bool IsStencil = Offered.isStencil();
   auto Cover = [&](Variant &V) -> Variant & {
     IsStencil ? coverInBands(V, Offered.prefetchBytes()) : coverInOrder(V);
     return V;

@@ -50,6 +50,30 @@ private:
     return Own;
   }
 
+  /// All blocks share it, from the last one on, element by element.
+  Values foldRaggedEnd(Int Start, Int HasSum, const Values &Initial) {
+    const Int First = Start + (Blocks - 1 - M.block()) * M.Threads + M.thread(),
+              Step = Blocks * M.Threads;
+    // More would cost the whole kernel registers.
+    const unsigned Batch = elementCost(Code.S) <= (Code.S.Extents.size() == 1 ? 32 : 8) ? 4 : 1;
+    return M.loop(First, Count, Step * Batch, Initial, [&](Int At, Values Sum) {
+      // Past the end a thread loads its first element again, which needs no branch and is its own.
+      auto IsInside = [&](unsigned Item) {
+        return Item ? At + Step * Item < Count : M.truth(true);
+      };
+      Frames All;
+      for (unsigned Item : seq(Batch))
+        append_range(
+            All, Code.fetch(Inputs,
+                            Code.frameAt(select(IsInside(Item), At + Step * Item, At), Shared), 1));
+      for (auto [Item, F] : enumerate(All))
+        Sum = M.update(IsInside(Item), Sum, [&] {
+          return Fold.append(Item ? M.truth(true) : HasSum | (At != First), Sum, foldElement(F));
+        });
+      return Sum;
+    });
+  }
+
   /// Blocks take tiles in turn, and each thread keeps its own total until the end.
   Values foldBlockInAnyOrder() {
     const unsigned Tile = M.Threads * Items;
@@ -59,12 +83,7 @@ private:
                          foldItems(Index * Tile + M.thread() * Width, M.Threads * Width));
     });
 
-    const Int Rest = WholeTiles * Tile + M.thread();
-    Own = Code.forEachElement(Inputs, Shared, select(Block == Blocks - 1, Rest, Count), Count,
-                              M.Threads, Own, [&](Int Index, Frame &F, const Values &Sum) {
-                                return Fold.append(HasWholeTile | (Index != Rest), Sum,
-                                                   foldElement(F));
-                              });
+    Own = foldRaggedEnd(WholeTiles * Tile, HasWholeTile, Own);
     return Fold.overBlock(
         Own, select(HasWholeTile, M.i32(M.Threads), clampedCount(Count % Tile, M.Threads)));
   }

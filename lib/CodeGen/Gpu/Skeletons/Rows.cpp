@@ -83,8 +83,11 @@ private:
       const Int Turned =
           select(Pass % 2 == 1, M.word(format::BlocksWord).narrow() - 1 - Block, Block);
       const Int OnlyEnds = Effects.empty() ? InPasses & (Pass == S.Phases) : M.truth(false);
-      return Values{select(OnlyEnds, Block, Turned / Parts),
-                    select(OnlyEnds, M.i32(0), Turned % Parts)};
+      // In a single sweep the same parts of all rows run together, and share what they all read.
+      const bool Shares = !sweepsAgain(S) && sharesVector(S);
+      const Int Fast = Shares ? max(M.word(format::BlocksWord).narrow() / Parts, 1) : Parts;
+      return Values{select(OnlyEnds, Block, Shares ? Turned % Fast : Turned / Fast),
+                    select(OnlyEnds, M.i32(0), Shares ? Turned / Fast : Turned % Fast)};
     });
     Part = M.wrap(Where[1]);
     Line = M.wrap(Where[0]).wide() * (M.i32(M.Threads) >> SizeBits) + (M.thread() >> SizeBits);
@@ -305,12 +308,13 @@ void offerRows(Offers &Offered) {
   const HostInt LineBytes = Length * HeldBytes;
   const HostInt MayHold = HeldBytes > 0 && LineBytes <= MostClusterBlocks * MostBytes;
   const HostInt Wanted = select(MayHold, bitCeil(ceilDiv(LineBytes * V.Threads, PartBytes)),
-                                Vectors / (2 * Tuned.LeastSteps));
+                                Vectors / (2 * Offered.leastSteps()));
   const HostInt Size = bitFloor(max(min(min(Wanted, V.Threads), Vectors), WarpSize));
   const HostInt LineBlocks = ceilDiv(Lines, V.Threads / Size), Steps = max(Vectors / Size, 1);
   const HostInt ForSpeed =
       select(LineBlocks >= Tuned.EnoughTeamBlocks, 1,
-             min(min(ceilDiv(Tuned.WantedTeamBlocks / (Fewer * Fewer), LineBlocks),
+             min(min(ceilDiv(Tuned.WantedTeamBlocks / (Fewer * Fewer * (sweepsAgain(S) ? 2 : 1)),
+                             LineBlocks),
                      Steps / (4 * Tuned.LeastSteps)),
                  MostParts));
   const HostInt Parts = select(
@@ -321,12 +325,11 @@ void offerRows(Offers &Offered) {
   V.Blocks = LineBlocks * Parts;
   V.Applies = V.Applies && V.Blocks <= INT32_MAX && Size * Parts <= Vectors;
   V.ScratchBytes = select(Parts > 1, Lines * Parts * bytesOfPartials(S), 0);
-  // Teams take a few rows side by side, which then share what they all read.
+
   const HostInt HasRival = sweepsAgain(S)
                                ? Offered.favours("resident") ||
                                      (Offered.favours("vector") && !MayHold && Offered.isBrief())
-                               : (Offered.favours("vector") && Lines < Tuned.LeastStreamedRows) ||
-                                     (Offered.favours("long") && Parts > 1);
+                               : Offered.favours("long") && Steps > 4 * Tuned.LeastSteps;
   V.IsPreferred =
       Space.hasRows() && Length * Offered.Widest >= Tuned.LeastRowBytes / Shrink && !HasRival;
   const RowsGeometry Grid{Size, Parts, ceilDiv(Offered.prefetchBytes(), LineBytes), *Aligned};
@@ -344,9 +347,8 @@ void offerRows(Offers &Offered) {
     Holding.Applies = V.Applies && MayHold && Parts <= Offered.Host.clusterBlocks() &&
                       Holding.MoreSharedBytes + RoomForTotals <= Offered.Host.sharedBytes();
     // What is loaded beside the row takes the registers of one block.
-    const bool LoadsMore =
-        any_of(S.Operands, [](const Operand &O) { return O.IsVector && O.IsSameForAllLines; });
-    Holding.BlocksToFit = Offered.Cost <= 256 ? Tuned.HeldBlocks - LoadsMore : 0;
+
+    Holding.BlocksToFit = Offered.Cost <= 256 ? Tuned.HeldBlocks - sharesVector(S) : 0;
     Holding.Emit = [=](StageCode &Code, const Variant &Shape) {
       RowsSkeleton(Code, Shape, Grid, /*Holds=*/true).emit();
     };

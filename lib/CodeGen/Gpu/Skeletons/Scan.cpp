@@ -186,11 +186,11 @@ void offerScan(Offers &Offered) {
                                     slotBytes(Offered.accumulatorBytesOf(NodeKind::Reduce))},
       Offered.prefetchBytes(),
       Offered.Options.Sabotage};
-  const unsigned Fitting =
-      Offered.Tuned.ScanRunBytes / std::max(Parking(S, /*Widens=*/true).BytesPerElement, 1u);
-  const unsigned Items = bit_floor(std::clamp(Fitting, 1u, Offered.Options.SmallTiles ? 8u : 64u));
-  auto Add = [&](StringRef Name, unsigned Width) -> Variant & {
-    Variant &V = Offered.add(Name, Offered.Tuned.ScanThreads, Items, Width);
+  const unsigned Bytes = std::max(Parking(S, /*Widens=*/true).BytesPerElement, 1u);
+  auto Add = [&](StringRef Name, unsigned Width, unsigned Fewer) -> Variant & {
+    const unsigned Items = bit_floor(std::clamp(Offered.Tuned.ScanRunBytes * Fewer / Bytes, 1u,
+                                                Offered.Options.SmallTiles ? 8u : 64u));
+    Variant &V = Offered.add(Name, Offered.Tuned.ScanThreads / Fewer, Items, Width);
     V.Blocks = max(ceilDiv(V.Space.count(), V.Threads * Items), S.HasEpilogue);
     V.ArenaBytes =
         arenaForTree(V.Blocks, Settings.Tree.RadixBits, V.Blocks.like(Settings.Tree.NodeBytes));
@@ -202,10 +202,12 @@ void offerScan(Offers &Offered) {
     return V;
   };
 
-  Add("strided", 1);
+  Add("strided", 1, 1);
   if (Offered.ReadBytes + Offered.WrittenBytes == 0 || S.Extents.size() > 1)
     return;
-  Variant &Vector = Add("vector", 16); // copies move 16 bytes, whatever the element
+  // Copies move 16 bytes, whatever the element. A thread's fixed work is for its whole run, so wide
+  // elements get fewer threads, and not shorter runs.
+  Variant &Vector = Add("vector", 16, Bytes > 4 ? 2 : 1);
   Vector.requireVectors(VectorPlan::plain(S));
   Vector.Applies = Vector.Applies && Vector.Space.isAffineAsUsual();
   Vector.BlocksToFit = blocksOfParkedTiles(Offered);

@@ -34,7 +34,7 @@ public:
         Team(M.divideSmall(M.thread(), Grid.Runs).first), Run(M.thread() - Team * Parts),
         Pitch(Parts * RunLength),
         Parked(Code, M.Threads * Shape.Items, Corner, {Inner, Lines}, {Inner + 1, Length}, Pitch,
-               Grid.Across, Grid.Across.like(0)) {}
+               Grid.Across, Grid.Across.like(0), /*MayBeOnePiece=*/true) {}
 
   void emit() {
     Parked.copyIn();
@@ -145,7 +145,7 @@ private:
   const size_t Inner; // the axis along which the block's lines are neighbours
   const SmallVector<Int, 3> Corner;
   const Int Lines, Length, Parts;
-  const Int RunLength; // odd, so that a warp's lanes read different banks
+  const Int RunLength; // mostly odd, so that a warp's lanes read different banks
   const Int Teams, Team, Run, Pitch;
   ParkedBox Parked;
   std::vector<FoldGroup> Groups;
@@ -168,7 +168,10 @@ void offerShort(Offers &Offered) {
 
   const IndexSpace &Space = Offered.Space;
   const HostInt Length = Space.length(), Neighbours = Space.neighbours(), HasRows = Space.hasRows();
-  const HostInt Runs = ceilDiv(Length, V.Items), RunLength = ceilDiv(Length, Runs) | 1;
+  const HostInt Runs = ceilDiv(Length, V.Items);
+  // Two lanes to a bank cost less than copying rows that have a gap between them.
+  const HostInt RunLength =
+      select(HasRows && Runs == 1 && Length % 4 == 2, Length, ceilDiv(Length, Runs) | 1);
   const HostInt AtOnce = V.Threads / Runs;
   const HostInt Wanted = min(Space.count() / Tuned.WantedShortBlocks, Neighbours) / AtOnce;
   const HostInt Rounds = min(max(Wanted, 1), V.Items / RunLength);
@@ -184,13 +187,25 @@ void offerShort(Offers &Offered) {
   // A team shuffles for each scan and again for what folds it, where a thread's run does both at
   // once.
   const bool FoldsScan = Offered.S.Phases > 1 && Offered.accumulatorBytesOf(NodeKind::Scan) > 0;
-  const HostInt SuitsTeams =
-      select(HasRows,
-             (Offered.favours("vector") && Length >= Tuned.LeastTeamRow && !FoldsScan) ||
-                 Offered.favours("long"),
-             Length >= select(Offered.isBrief(), Tuned.LeastTeamColumn / 2, Tuned.LeastTeamColumn));
-  V.IsPreferred =
-      !SuitsTeams && (Space.linesDiffer() || Runs == 1) && Runs * Neighbours >= V.Threads / 2;
+  // Shuffles count where memory is not the limit, and what all lines share is parked for each.
+
+  const bool HasOwn = any_of(Offered.S.Operands,
+                             [](const Operand &O) { return O.IsVector && !O.IsSameForAllLines; });
+
+  const unsigned LeastRow = StoresScan || !HasOwn ? 2 * Tuned.LeastTeamRow
+                            : sharesVector(Offered.S) && !sweepsAgain(Offered.S)
+                                ? Tuned.LeastTeamRow * 2 / 3
+                                : Tuned.LeastTeamRow;
+  const HostInt RowsHaveRival =
+      (Offered.favours("vector") && Length >= LeastRow && !FoldsScan) || Offered.favours("long");
+  // A brief stage is over before parking pays.
+  const HostInt ColumnsHaveRival = select(
+      Offered.isBrief(),
+      Length >= Tuned.LeastTeamColumn / 2 ||
+          (Offered.favours("long") && !Offered.Options.SmallTiles) || Offered.favours("columns"),
+      Length >= Tuned.LeastTeamColumn);
+  V.IsPreferred = !select(HasRows, RowsHaveRival, ColumnsHaveRival) &&
+                  (Space.linesDiffer() || Runs == 1) && Runs * Neighbours >= V.Threads / 2;
   V.Blocks = Grid.Lines.Count;
   V.Emit = [=](StageCode &Code, const Variant &Shape) { ShortSkeleton(Code, Shape, Grid).emit(); };
 }

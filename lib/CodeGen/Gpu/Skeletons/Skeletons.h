@@ -33,6 +33,12 @@ inline bool onlyReducesLightly(const Stage &S) {
   return !S.KeepsOrder && !S.Bands && largestFoldGroup(S) <= 32;
 }
 
+/// Whether all its lines read one row of some operand.
+inline bool sharesVector(const Stage &S) {
+  return llvm::any_of(S.Operands,
+                      [](const Operand &O) { return O.IsVector && O.IsSameForAllLines; });
+}
+
 /// Whether it visits each element more than once.
 inline bool sweepsAgain(const Stage &S) { return S.Phases > 1 || !effectsOf(S, true).empty(); }
 

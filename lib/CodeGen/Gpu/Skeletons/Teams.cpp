@@ -164,13 +164,10 @@ private:
                 Frame OfLine{nullptr, {Own}};
                 if (const NodeIds Nodes = nodesOf(S, NodeKind::Reduce); !Nodes.empty()) {
                   Folds Fold(Code, Nodes, OfLine);
-                  Fold.bind(M.loop(M.i32(0), Parts, M.i32(1), Fold.blank(),
-                                   [&](Int Index, const Values &Sum) {
-                                     return Fold.append(
-                                         Index > 0, Sum,
-                                         Fold.load(M.pointerWord(format::ScratchWord),
-                                                   Lines * Index + Own));
-                                   }),
+                  auto Load = [&](Int Index) {
+                    return Fold.load(M.pointerWord(format::ScratchWord), Lines * Index + Own);
+                  };
+                  Fold.bind(Fold.overLoaded(M.i32(0), Parts, 1, Fold.isSmall() ? 8 : 1, Load),
                             OfLine);
                 }
                 Code.commit(effectsOf(S, false), OfLine);

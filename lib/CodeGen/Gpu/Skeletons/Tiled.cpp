@@ -162,7 +162,9 @@ private:
 
 void coverInTiles(const Offers &Offered, Variant &V, unsigned Side) {
   const Stage &S = Offered.S;
-  const unsigned Least = Offered.Tuned.LeastTiledRows;
+  // Emptiness costs instructions, which is what a brief stage waits for.
+  const unsigned Usual = Offered.Tuned.LeastTiledRows;
+  const HostInt Least = select(Offered.isBrief(), 2 * Usual, Usual);
   V.Threads = Side * Side / V.Items; // even with small tiles
   V.Applies = V.Space.isAffineAsUsual();
 
@@ -176,7 +178,12 @@ void coverInTiles(const Offers &Offered, Variant &V, unsigned Side) {
     return Any && Space.extent(Axis) >= Least;
   });
   const HostInt Rows = Space.extent(Last - 1), Columns = Space.length();
-  V.IsPreferred = IsReadAcrossRows && Columns >= Offered.Tuned.LeastTiledColumns;
+  // A warp of the plain map has to divide for each element if it does not stay in one row.
+  const HostInt HasShortRows = Columns < WarpSize * Offered.find("strided")->Items &&
+                               Rows >= Side && roundUp(Columns, Side) * 3 <= Columns * 4 &&
+                               S.Bins.empty() && !Offered.favours("vector") &&
+                               (Offered.isBrief() || !Offered.isStencil());
+  V.IsPreferred = (IsReadAcrossRows && Columns >= Offered.Tuned.LeastTiledColumns) || HasShortRows;
   if (V.Width > 1) {
     V.Applies = V.Applies && (Rows | Columns) % V.Width == 0;
     for (const Node &N : S.Nodes)

@@ -102,17 +102,11 @@ private:
 
   Int ownPlace() { return M.thread() % Stretch; }
 
-  void load(ArrayRef<NodeId> Inputs, Frame &F) {
-    for (NodeId Id : Inputs)
-      if (S.Nodes[Id].Kind == NodeKind::Load)
-        Code.evaluate(Id, F);
-  }
-
   void parkOperands(Int Start, Int Places) {
     forEachElement(
         Start, Places,
         [&](Frame &F) {
-          load(inputsOf(S, Handed), F);
+          Code.load(Handed, F);
           for (NodeId Id : Handed)
             Code.evaluate(Id, F);
         },
@@ -131,7 +125,7 @@ private:
 
   void commitEffects(Int Start, Int Places) {
     forEachElement(
-        Start, Places, [&](Frame &F) { load(inputsOf(S, Effects), F); },
+        Start, Places, [&](Frame &F) { Code.load(Effects, F); },
         [&](Frame &F, Int Row) {
           read(Sweeps, F, Row, ownPlace());
           Code.commit(Effects, F);

@@ -1,8 +1,8 @@
 // Sorts the lines that a block holds, by a bitonic network: in registers, by shuffles, and between
-// warps through shared memory. It only ever exchanges elements, whatever a comparison says.
+// warps through shared memory.
 #pragma once
 
-#include "SortCode.h"
+#include "Items.h"
 
 namespace axlec {
 
@@ -28,15 +28,8 @@ public:
   std::pair<Values, Int> take(Int Slot, Int Span) const;
 
 private:
-  using Item = Values; // words
-  Item itemAt(Int Slot, Int Place, Int Length);
-  Int isBefore(const Item &A, const Item &B, Int Length);
-  Item either(Int Condition, const Item &Then, const Item &Else);
-  /// Within a thread, of each pair whose numbers differ by these bits.
-  void orderPairs(std::vector<Item> &Own, unsigned Bits, Int Length);
-  std::vector<Item> itemsOf(Int Partner, const std::vector<Item> &Own);
-  Values exchange(const Values &Flat, Int Bits, Int IsUpper, bool Mirrors, Int Length);
-  std::vector<Item> unflatten(llvm::ArrayRef<llvm::Value *> Flat) const;
+  SortItems itemsOf(Int Partner, const SortItems &Own);
+  Values exchange(ItemOrder &Order, const Values &Flat, Int Bits, Int IsUpper, bool Mirrors);
 
   Machine &M;
   const unsigned Items;

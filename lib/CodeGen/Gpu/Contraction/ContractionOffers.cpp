@@ -1,7 +1,7 @@
 // The variants of the skeleton in Contracted.cpp: a small tile for each warp, larger and narrow
 // ones for each block, and large ones on tensor cores.
+#include "CodeGen/Gpu/Skeletons/Skeletons.h"
 #include "Contracted.h"
-#include "Skeletons.h"
 
 using namespace llvm;
 
@@ -125,16 +125,18 @@ private:
     if (IsDouble)
       return;
     // The smaller tiles ask more of the cache than it can deliver.
+    auto WideGains = [&](const TileShape &Shape, unsigned LeastLength) {
+      return gains(Shape, 5) && tilesOf(Shape) * Batches >= Tuned.LeastWideTensorTiles &&
+             Length >= LeastLength;
+    };
     const TileShape Wide{{256, 128}, 256, Tuned.WideTensorDepth};
-    Variant &V = addOnTensorCores("wide_tensor_tiles", Wide, Tuned.WideTensorSlabs);
-    V.IsPreferred =
-        gains(Wide, 5) && tilesOf(Wide) * Batches >= Tuned.LeastWideTensorTiles && Length >= 1024;
+    addOnTensorCores("wide_tensor_tiles", Wide, Tuned.WideTensorSlabs).IsPreferred =
+        WideGains(Wide, 1024);
 
     const TileShape Square{{128, 128}, 2 * GroupSize, 64, /*InGroups=*/true};
     addOnTensorCores("group_tiles", Square, 3).IsPreferred = gains(Square, 40);
     const TileShape Long{{128, 256}, 2 * GroupSize, 64, /*InGroups=*/true};
-    addOnTensorCores("wide_group_tiles", Long, 4).IsPreferred =
-        gains(Long, 5) && tilesOf(Long) * Batches >= Tuned.LeastWideTensorTiles && Length >= 512;
+    addOnTensorCores("wide_group_tiles", Long, 4).IsPreferred = WideGains(Long, 512);
   }
 
   Variant &addOnTensorCores(StringRef Name, const TileShape &Shape, unsigned Slabs) {

@@ -1,7 +1,7 @@
 // The skeleton for contractions. ContractionOffers.cpp has its variants.
 #pragma once
 
-#include "CodeGen/Gpu/Parts/TileWork.h"
+#include "TileWork.h"
 
 namespace axlec {
 

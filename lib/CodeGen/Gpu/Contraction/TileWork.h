@@ -3,7 +3,7 @@
 #pragma once
 
 #include "CodeGen/Contraction.h"
-#include "Folds.h"
+#include "CodeGen/Gpu/Parts/Folds.h"
 
 namespace axlec {
 

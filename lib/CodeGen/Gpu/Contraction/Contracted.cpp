@@ -138,9 +138,7 @@ private:
   Frame loadedAt(const TileWork &Work, Int Row, Int Column) {
     Frame F = resultAt(Work.Batch, Work.Corner[0] + Row, Work.Corner[1] + Column);
     Fold.bind(Fold.load(Memory, Row * Shape.pitch() + Column), F);
-    for (NodeId Id : inputsOf(S, Effects))
-      if (S.Nodes[Id].Kind == NodeKind::Load)
-        Code.evaluate(Id, F);
+    Code.load(Effects, F);
     return F;
   }
 
