@@ -10,6 +10,10 @@ using namespace axle::format;
 
 namespace axle::runtime {
 
+static error otherResults() {
+  return {errc::load, "it was compiled with other results than this launch expects"};
+}
+
 region layoutOf(const Buffer &B, std::span<const std::int64_t> Sizes) {
   index_t Extents[detail::max_rank];
   std::ranges::transform(B.Extents, Extents, [&](SizeId Id) { return Sizes[Id]; });
@@ -19,7 +23,7 @@ region layoutOf(const Buffer &B, std::span<const std::int64_t> Sizes) {
 
 void shorten(std::span<detail::result> Results, const detail::result_length &To) {
   if (To.result >= Results.size() || Results[To.result].array.rank != 1)
-    throw error(errc::load, "it was compiled with other results than this launch expects");
+    throw otherResults();
   index_t &Extent = Results[To.result].array.extents[0];
   Extent = std::clamp<index_t>(To.length, 0, Extent);
 }
@@ -47,7 +51,7 @@ std::optional<std::uint64_t> findSpareTemporary(const Image &Plan, std::uint32_t
 detail::result &slotOf(const Buffer &B, std::span<detail::result> Results) {
   if (B.Index >= Results.size() ||
       (Results[B.Index].value != nullptr) != (B.Kind == BufferKind::ValueResult))
-    throw error(errc::load, "it was compiled with other results than this launch expects");
+    throw otherResults();
   return Results[B.Index];
 }
 
