@@ -55,3 +55,24 @@ AXLE_KERNEL void tanh_backward(in<float, 2> y, in<float, 2> dy, out<float, 2> dx
   dx = inward;
   dbias = ax::sum(inward, axis<0>);
 }
+
+AXLE_KERNEL void pixel_shuffle(in<float, 4> x, out<float, 4> y) {
+  const auto cells = ax::reshape(x, x.extent(0), x.extent(1) / 4, 2, 2, x.extent(2), x.extent(3));
+  y = ax::reshape(ax::permute<0, 1, 4, 2, 5, 3>(cells), y.extent(0), y.extent(1), y.extent(2),
+                  y.extent(3));
+}
+
+AXLE_KERNEL void blend_rotations(in<float, 2> a, in<float, 2> b, in<float> share, out<float, 2> y) {
+  ax::require(a.extent(1) == 4);
+  const auto t = share(all, newaxis);
+  const auto mixed = (1 - t) * a + ax::where(ax::sum(a * b, axis<1>, keepdims) < 0, -t, t) * b;
+  y = mixed * ax::rsqrt(ax::sum(mixed * mixed, axis<1>, keepdims));
+}
+
+AXLE_KERNEL void quantize_groups(in<bfloat16, 2> x, out<bfloat16, 2> y, out<float, 2> steps) {
+  const auto groups = ax::reshape(ax::cast<float>(x), x.extent(0), x.extent(1) / 128, 128);
+  const auto step = ax::max(ax::abs(groups), axis<2>, keepdims) / 127;
+  steps = step(all, all, 0);
+  y = ax::cast<bfloat16>(
+      ax::reshape(ax::floor(groups / step + 0.5f) * step, x.extent(0), x.extent(1)));
+}

@@ -114,3 +114,40 @@ def tanh_backward(m: Maker) -> Made:
 
     read = m.uniform("float32", *s), m.normal("float32", *s)
     return [*read, m.out("float32", *s), m.out("float32", s[1])], twin
+
+
+@program
+def pixel_shuffle(m: Maker) -> Made:
+    n, c, h, w = m.n(64), 16, m.n(180, 19), 320
+
+    def twin(xp: Namespace, x: Array) -> Array:
+        cells = x.reshape(n, c, 2, 2, h, w)
+        return xp.permute(cells, (0, 1, 4, 2, 5, 3)).reshape(n, c, 2 * h, 2 * w)
+
+    return [m.normal("float32", n, 4 * c, h, w), m.out("float32", n, c, 2 * h, 2 * w)], twin
+
+
+@program
+def blend_rotations(m: Maker) -> Made:
+    s = m.n(30_000_000), 4
+
+    def twin(xp: Namespace, a: Array, b: Array, share: Array) -> Array:
+        t = share[:, None]
+        mixed = (1 - t) * a + xp.where((a * b).sum(1)[:, None] < 0, -t, t) * b
+        return mixed * xp.rsqrt((mixed * mixed).sum(1))[:, None]
+
+    read = m.normal("float32", *s), m.normal("float32", *s), m.uniform("float32", s[0])
+    return [*read, m.out("float32", *s)], twin
+
+
+@program
+def quantize_groups(m: Maker) -> Made:
+    rows, groups = m.n(28672), 64
+    s = rows, groups * 128
+
+    def twin(xp: Namespace, x: Array) -> Array:
+        parts = xp.f32(x).reshape(rows, groups, 128)
+        steps = xp.max_along(abs(parts), 2) / 127
+        return xp.like(xp.floor(parts / steps + 0.5) * steps, x).reshape(s), steps[..., 0]
+
+    return [m.normal("bfloat16", *s), m.out("bfloat16", *s), m.out("float32", rows, groups)], twin
