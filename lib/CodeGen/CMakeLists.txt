@@ -23,13 +23,12 @@ axle_compiler_library(axle-codegen
     Gpu/Ptx/EarlyStart.cpp Gpu/Ptx/Libdevice.cpp Gpu/Ptx/LowerMath.cpp Gpu/Ptx/MathPeepholes.cpp
     Gpu/Ptx/PtxCompiler.cpp Gpu/Ptx/Targets.cpp
     Gpu/Skeletons/Blocked.cpp Gpu/Skeletons/Columns.cpp Gpu/Skeletons/Joint.cpp
-    Gpu/Skeletons/Long.cpp
-    Gpu/Skeletons/Map.cpp Gpu/Skeletons/PrivateBins.cpp Gpu/Skeletons/Reduce.cpp
-    Gpu/Skeletons/Rows.cpp Gpu/Skeletons/Scan.cpp Gpu/Skeletons/Serial.cpp Gpu/Skeletons/Short.cpp
-    Gpu/Skeletons/Stencil.cpp Gpu/Skeletons/TeamOffers.cpp Gpu/Skeletons/Teams.cpp
-    Gpu/Skeletons/Tiled.cpp Gpu/Skeletons/TurnedSweeps.cpp
+    Gpu/Skeletons/Long.cpp Gpu/Skeletons/Map.cpp Gpu/Skeletons/PrivateBins.cpp
+    Gpu/Skeletons/Reduce.cpp Gpu/Skeletons/Rows.cpp Gpu/Skeletons/Scan.cpp Gpu/Skeletons/Serial.cpp
+    Gpu/Skeletons/Short.cpp Gpu/Skeletons/Stencil.cpp Gpu/Skeletons/TeamOffers.cpp
+    Gpu/Skeletons/Teams.cpp Gpu/Skeletons/Tiled.cpp Gpu/Skeletons/TurnedSweeps.cpp
     Gpu/Sorting/Buffers.cpp Gpu/Sorting/Front.cpp Gpu/Sorting/Items.cpp Gpu/Sorting/Lines.cpp
-    Gpu/Sorting/Merge.cpp Gpu/Sorting/Network.cpp
-    Gpu/Sorting/Radix.cpp Gpu/Sorting/Selection.cpp Gpu/Sorting/SortCode.cpp
+    Gpu/Sorting/Merge.cpp Gpu/Sorting/Network.cpp Gpu/Sorting/Radix.cpp Gpu/Sorting/Selection.cpp
+    Gpu/Sorting/SortCode.cpp
     Scalars/LineTable.cpp Scalars/LowerLibraryCalls.cpp Scalars/ScalarImports.cpp
   LINK axle-plan)

@@ -325,7 +325,6 @@ void offerRows(Offers &Offered) {
   V.Blocks = LineBlocks * Parts;
   V.Applies = V.Applies && V.Blocks <= INT32_MAX && Size * Parts <= Vectors;
   V.ScratchBytes = select(Parts > 1, Lines * Parts * bytesOfPartials(S), 0);
-
   const HostInt HasRival = sweepsAgain(S)
                                ? Offered.favours("resident") ||
                                      (Offered.favours("vector") && !MayHold && Offered.isBrief())

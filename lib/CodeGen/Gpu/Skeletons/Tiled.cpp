@@ -178,8 +178,12 @@ void coverInTiles(const Offers &Offered, Variant &V, unsigned Side) {
     return Any && Space.extent(Axis) >= Least;
   });
   const HostInt Rows = Space.extent(Last - 1), Columns = Space.length();
-  // A warp of the plain map has to divide for each element if it does not stay in one row.
-  const HostInt HasShortRows = Columns < WarpSize * Offered.find("strided")->Items &&
+  // A warp of the plain map divides for each element once it leaves a row, and after a gap in the
+  // result it stores parts of sectors.
+  HostInt HasGaps = Rows.like(0);
+  for (NodeId Id : nodesOf(S, NodeKind::Gather).empty() ? nodesOf(S, NodeKind::Store) : NodeIds{})
+    HasGaps = HasGaps || Space.stride(S.Operands[S.Nodes[Id].Index], Last - 1) > Columns;
+  const HostInt HasShortRows = HasGaps && Columns < WarpSize * Offered.find("strided")->Items &&
                                Rows >= Side && roundUp(Columns, Side) * 3 <= Columns * 4 &&
                                S.Bins.empty() && !Offered.favours("vector") &&
                                (Offered.isBrief() || !Offered.isStencil());
