@@ -325,10 +325,12 @@ void offerRows(Offers &Offered) {
   V.Blocks = LineBlocks * Parts;
   V.Applies = V.Applies && V.Blocks <= INT32_MAX && Size * Parts <= Vectors;
   V.ScratchBytes = select(Parts > 1, Lines * Parts * bytesOfPartials(S), 0);
+  // A few rows that teams can take in vectors are no faster here, and some are slower.
   const HostInt HasRival = sweepsAgain(S)
                                ? Offered.favours("resident") ||
                                      (Offered.favours("vector") && !MayHold && Offered.isBrief())
-                               : Offered.favours("long") && Steps > 4 * Tuned.LeastSteps;
+                               : (Offered.favours("vector") && Lines < Tuned.LeastStreamedRows) ||
+                                     (Offered.favours("long") && Steps > 4 * Tuned.LeastSteps);
   V.IsPreferred =
       Space.hasRows() && Length * Offered.Widest >= Tuned.LeastRowBytes / Shrink && !HasRival;
   const RowsGeometry Grid{Size, Parts, ceilDiv(Offered.prefetchBytes(), LineBytes), *Aligned};
