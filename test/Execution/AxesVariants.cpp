@@ -201,6 +201,21 @@ TEST(short_rows_with_gaps_in_tiles) {
   expect_matrix(y, s, [&](index_t i, index_t j) { return j + 1 < s.columns ? x(i, j + 1) : 0; });
 }
 
+AXLE_KERNEL void smoothed(ax::in<int, 2> x, ax::inout<int, 2> y) {
+  const slice inner{1, -1};
+  y(slice{}, inner) = x(slice{}, slice{0, -2}) + x(slice{}, inner) + x(slice{}, slice{.start = 2});
+}
+
+TEST(a_brief_stencil_keeps_to_its_rows) {
+  const shape s{70, 256};
+  const auto x = random_matrix<int>(s, -99, 99);
+  ax::array<int, 2> y(s.rows, s.columns);
+  launch_as<smoothed>("brief", upload(x), y);
+  expect_matrix(y, s, [&](index_t i, index_t j) {
+    return j == 0 || j + 1 == s.columns ? 0 : x(i, j - 1) + x(i, j) + x(i, j + 1);
+  });
+}
+
 AXLE_KERNEL void less_own_sums(ax::inout<short, 2> x) { x -= ax::sum(x, axis<1>, keepdims); }
 
 // A block's rows move as one piece, unless that starts or ends within 16 bytes.

@@ -183,10 +183,10 @@ void coverInTiles(const Offers &Offered, Variant &V, unsigned Side) {
   HostInt HasGaps = Rows.like(0);
   for (NodeId Id : nodesOf(S, NodeKind::Gather).empty() ? nodesOf(S, NodeKind::Store) : NodeIds{})
     HasGaps = HasGaps || Space.stride(S.Operands[S.Nodes[Id].Index], Last - 1) > Columns;
-  const HostInt HasShortRows = HasGaps && Columns < WarpSize * Offered.find("strided")->Items &&
-                               Rows >= Side && roundUp(Columns, Side) * 3 <= Columns * 4 &&
-                               S.Bins.empty() && !Offered.favours("vector") &&
-                               (Offered.isBrief() || !Offered.isStencil());
+  const HostInt HasShortRows =
+      HasGaps && Columns < WarpSize * Offered.find("strided")->Items && Rows >= Side &&
+      roundUp(Columns, Side) * 3 <= Columns * 4 && S.Bins.empty() && !Offered.favours("vector") &&
+      !Offered.favours("brief") && (Offered.isBrief() || !Offered.isStencil());
   V.IsPreferred = (IsReadAcrossRows && Columns >= Offered.Tuned.LeastTiledColumns) || HasShortRows;
   if (V.Width > 1) {
     V.Applies = V.Applies && (Rows | Columns) % V.Width == 0;
