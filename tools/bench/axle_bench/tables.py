@@ -249,8 +249,11 @@ def names_of(rows: list[Row], results: Results) -> str:
     names: dict[str, None] = {}
     for row in rows:
         group = results.group(row.group)
-        is_whole = len(group) > 4 and all(each in rows for each in group)
-        names[f"{len(group)} {row.group}" if is_whole else row.name] = None
+        count = sum(each in rows for each in group)
+        if count == len(group) > 4:
+            names[f"{count} {row.group}"] = None
+        else:
+            names[f"{count} of {len(group)} {row.group}" if count > 12 else row.name] = None
     return ", ".join(names)
 
 
