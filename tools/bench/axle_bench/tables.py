@@ -250,10 +250,9 @@ def names_of(rows: list[Row], results: Results) -> str:
     for row in rows:
         group = results.group(row.group)
         count = sum(each in rows for each in group)
-        if count == len(group) > 4:
-            names[f"{count} {row.group}"] = None
-        else:
-            names[f"{count} of {len(group)} {row.group}" if count > 12 else row.name] = None
+        share = f"{count}" if count == len(group) else f"{count} of {len(group)}"
+        is_counted = count > 4 and count + 1 >= len(group)
+        names[f"{share} {row.group}" if is_counted else row.name] = None
     return ", ".join(names)
 
 
