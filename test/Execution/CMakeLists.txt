@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 add_library(execution-check STATIC Check.cpp)
-target_link_libraries(execution-check PUBLIC Axle::runtime Threads::Threads)
+target_link_libraries(execution-check PUBLIC Axle::runtime axle-cuda-header Threads::Threads)
 
 # add_execution_test(<name> <source> [axlec's flags]) builds the program execution-<name>.
 function(add_execution_test name source)

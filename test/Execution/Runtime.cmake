@@ -74,7 +74,7 @@ else()
 endif()
 
 foreach(name IN LISTS runtime_programs)
-  target_link_libraries(execution-${name} PRIVATE execution-check axle-cuda-header)
+  target_link_libraries(execution-${name} PRIVATE execution-check)
 endforeach()
 list(APPEND programs ${runtime_programs})
 
