@@ -28,7 +28,7 @@ constexpr int rounds = 4;
 constexpr double never = std::numeric_limits<double>::infinity();
 
 struct trial {
-  std::string variant;
+  std::string forced, variant; // the chooser has its way where none is forced
   double time = never;
 };
 
@@ -68,7 +68,7 @@ public:
       const auto &stages = ax::runtime::Session::get()->DefaultStream->Space.Stages;
       if (const std::string &ran = variants[stages.back().Call.Variant].Name;
           std::ranges::count(trials, ran, &trial::variant) == 0)
-        trials.push_back({ran});
+        trials.push_back({name, ran});
     }
     // A short launch is timed as much on the host, whose speed drifts. So the variants take turns,
     // and each keeps its best round.
@@ -76,7 +76,7 @@ public:
     for (int round = 0; round < rounds; ++round)
       for (trial &each : trials)
         if (round == 0 || each.time < 2 * best) {
-          ax::runtime::forceVariant(each.variant);
+          ax::runtime::forceVariant(each.forced);
           each.time = std::min(each.time,
                                time_on_stream(device, nullptr, launch, batch_microseconds).median);
           best = std::min(best, each.time);
