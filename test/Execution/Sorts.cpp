@@ -202,6 +202,39 @@ TEST(a_sort_may_overwrite_its_input) {
     }
 }
 
+template <class... Less>
+AXLE_KERNEL void pairs_into(ax::in<int, 2> keys, ax::in<float, 2> values, ax::out<int, 2> sorted,
+                            ax::out<float, 2> moved) {
+  const auto both = ax::sort_by_key(keys, values, Less{}...);
+  sorted = both.first;
+  moved = both.second;
+}
+
+// Between its passes, a long sort keeps whole pairs in either output.
+template <class... Less> static void check_pairs_in_outputs(shape s) {
+  const auto x = random_matrix<int>({s.rows, s.columns + 1}, -2000000000, 2000000000);
+  const auto y = random_matrix<float>({s.rows, s.columns + 1}, -999, 999);
+  auto keys = upload(x);
+  auto values = upload(y);
+  const slice all{}, tail{1}, head{0, -1};
+  ax::launch<pairs_into<Less...>>(upload(x)(all, tail), upload(y)(all, head), keys(all, tail),
+                                  values(all, head));
+  std::vector<std::vector<index_t>> orders;
+  for (index_t i = 0; i < s.rows; ++i)
+    orders.push_back(order_of(generate(s.columns, [&](index_t j) { return x(i, j + 1); }), before));
+  expect_matrix(keys, {s.rows, s.columns + 1},
+                [&](index_t i, index_t j) { return x(i, j == 0 ? 0 : orders[i][j - 1] + 1); });
+  expect_matrix(values, {s.rows, s.columns + 1},
+                [&](index_t i, index_t j) { return y(i, j == s.columns ? j : orders[i][j]); });
+}
+
+TEST(pairs_stay_within_their_outputs) {
+  for (const shape s : {shape{1, 8192}, {2, 8193}, {1, 20031}}) {
+    check_pairs_in_outputs<>(s);
+    check_pairs_in_outputs<std::less<>>(s);
+  }
+}
+
 AXLE_KERNEL auto used_further(ax::in<int> x) {
   const auto ranks = ax::local<index_t>(x.size());
   ax::scatter(ranks, ax::argsort(x), ax::iota(x.size()));

@@ -7,7 +7,7 @@
 
 namespace axlec {
 
-inline constexpr unsigned WarpSize = 32, FirstTargetWithTensorCores = 80;
+inline constexpr unsigned WarpSize = 32, CacheLineBytes = 128, FirstTargetWithTensorCores = 80;
 inline constexpr unsigned GroupSize = 4 * WarpSize, TargetWithGroupProducts = 90;
 
 /// Writes the body of one GPU kernel.

@@ -9,10 +9,10 @@ namespace axlec {
 
 class SortBuffers {
 public:
-  SortBuffers(const Offers &Offered, unsigned ItemBytes);
+  /// Unless the last pass always reads the first buffer, each item must lie where its result goes.
+  SortBuffers(const Offers &Offered, unsigned ItemBytes, bool EndsWithFirst);
 
-  /// For each element of the stage.
-  HostInt scratchBytes() const { return select(BorrowsOutputs, Stride, 2 * Stride); }
+  HostInt scratchBytes() const;
 
   /// One line of one buffer.
   class Line {
@@ -24,12 +24,18 @@ public:
 
   private:
     friend SortBuffers;
+    /// From a place on, a column's pieces lie where they would if its first were at `Origin`.
+    struct Stretch {
+      Int From;
+      llvm::Value *Origin;
+    };
     struct Column {
-      llvm::Value *First;
       unsigned Bytes;
+      llvm::SmallVector<Stretch, 3> Stretches;
     };
 
     explicit Line(Machine &M) : M(M) {}
+    llvm::Value *addressOf(const Column &Of, Int Place) const;
 
     Machine &M;
     llvm::SmallVector<Column, 2> Columns;
@@ -39,15 +45,18 @@ public:
   Line line(SortCode &Sort, llvm::Value *Scratch, Int Index, Int IsSecond) const;
 
 private:
-  /// An item lies in pieces, each of whole words unless it is all.
+  /// An item lies in pieces, each of whole words unless it is all. Wide pieces make longer runs in
+  /// memory, so two outputs of 4-byte elements may each take half a line of 8-byte pieces.
   struct Piece {
     unsigned Bytes;
-    std::optional<NodeId> Store{};
+    llvm::SmallVector<NodeId, 2> Stores{};
   };
+
+  HostInt secondLength() const;
 
   llvm::SmallVector<Piece, 2> Pieces;
   unsigned Stride;
-  HostInt BorrowsOutputs;
+  HostInt Lines, Length, BorrowsOutputs;
 };
 
 /// Whether the stage writes an array that it reads.

@@ -155,11 +155,11 @@ void offerMerge(Offers &Offered) {
   if (!Facts.compares())
     return;
   Variant &V = Offered.add("merge", Threads, Items);
-  const SortBuffers Buffers(Offered, Facts.Bytes);
+  const SortBuffers Buffers(Offered, Facts.Bytes, /*EndsWithFirst=*/false);
   const HostInt Lines = V.Space.count(), Tiles = ceilDiv(V.Space.length(), V.Threads * Items);
   V.Blocks = Lines * Tiles;
   V.Passes = bitWidth(max(Tiles, 1) - 1) + 2;
-  V.ScratchBytes = Lines * 8 + roundUp(Lines * V.Space.length(), 8) * Buffers.scratchBytes();
+  V.ScratchBytes = Lines * 8 + Buffers.scratchBytes();
   V.Emit = [=, Copies = Offered.copies(Items, Items, 512)](StageCode &Code, const Variant &Shape) {
     MergeSkeleton(Code, Shape, Buffers, Tiles, Copies).emit();
   };

@@ -307,7 +307,7 @@ void offerRadix(Offers &Offered) {
     Variant &V = Offered.add(Name, Tuned.RadixThreads, Items);
     const HostInt Lines = V.Space.count(), Tiles = ceilDiv(V.Space.length(), V.Threads * Items);
     const unsigned DigitBits = std::min(MostDigitBits, Log2_32(V.Threads));
-    const RadixPlan Plan{{Offered, PlaceBytes ? 4 * Words : Facts.Bytes},
+    const RadixPlan Plan{{Offered, PlaceBytes ? 4 * Words : Facts.Bytes, /*EndsWithFirst=*/true},
                          PlaceBytes,
                          Words,
                          DigitBits,
@@ -321,8 +321,7 @@ void offerRadix(Offers &Offered) {
     V.Blocks = Lines * Tiles;
     V.Passes = V.Passes.like(FirstDigitPass + alignTo(Plan.Digits, 2));
     V.ArenaBytes = V.Passes.like(ArenaCounterBytes);
-    V.ScratchBytes = Lines * Plan.lineBytes() +
-                     roundUp(Lines * V.Space.length(), 8) * Plan.Buffers.scratchBytes();
+    V.ScratchBytes = Lines * Plan.lineBytes() + Plan.Buffers.scratchBytes();
     V.BlocksToFit = Tuned.RadixResidentThreads / Tuned.RadixThreads;
     V.Emit = [=](StageCode &Code, const Variant &Shape) {
       RadixSkeleton(Code, Shape, Plan).emit();
