@@ -16,19 +16,20 @@ axle_compiler_library(axle-codegen
     Gpu/Contraction/Contracted.cpp Gpu/Contraction/ContractionOffers.cpp
     Gpu/Contraction/GroupTiles.cpp Gpu/Contraction/RegisterTiles.cpp Gpu/Contraction/SlabStream.cpp
     Gpu/Contraction/TensorSlabs.cpp Gpu/Contraction/TensorTiles.cpp
-    Gpu/Parts/Compact.cpp Gpu/Parts/Folds.cpp Gpu/Parts/HaloBox.cpp Gpu/Parts/Machine.cpp
-    Gpu/Parts/MachineProducts.cpp Gpu/Parts/ParkedBox.cpp Gpu/Parts/ParkedTile.cpp
-    Gpu/Parts/Parking.cpp Gpu/Parts/RowStores.cpp Gpu/Parts/Runs.cpp Gpu/Parts/Scatter.cpp
-    Gpu/Parts/StageCode.cpp Gpu/Parts/Team.cpp Gpu/Parts/TileTree.cpp Gpu/Parts/TreeNodes.cpp
+    Gpu/Parts/Folds.cpp Gpu/Parts/Machine.cpp Gpu/Parts/MachineProducts.cpp Gpu/Parts/ParkedBox.cpp
+    Gpu/Parts/Parking.cpp Gpu/Parts/Runs.cpp Gpu/Parts/Scatter.cpp Gpu/Parts/StageCode.cpp
+    Gpu/Parts/TreeNodes.cpp
     Gpu/Ptx/EarlyStart.cpp Gpu/Ptx/Libdevice.cpp Gpu/Ptx/LowerMath.cpp Gpu/Ptx/MathPeepholes.cpp
     Gpu/Ptx/PtxCompiler.cpp Gpu/Ptx/Targets.cpp
+    Gpu/Scan/Compact.cpp Gpu/Scan/ParkedTile.cpp Gpu/Scan/Scan.cpp Gpu/Scan/TileTree.cpp
     Gpu/Skeletons/Blocked.cpp Gpu/Skeletons/Columns.cpp Gpu/Skeletons/Joint.cpp
     Gpu/Skeletons/Long.cpp Gpu/Skeletons/Map.cpp Gpu/Skeletons/PrivateBins.cpp
-    Gpu/Skeletons/Reduce.cpp Gpu/Skeletons/Rows.cpp Gpu/Skeletons/Scan.cpp Gpu/Skeletons/Serial.cpp
-    Gpu/Skeletons/Short.cpp Gpu/Skeletons/Stencil.cpp Gpu/Skeletons/TeamOffers.cpp
-    Gpu/Skeletons/Teams.cpp Gpu/Skeletons/Tiled.cpp Gpu/Skeletons/TurnedSweeps.cpp
+    Gpu/Skeletons/Reduce.cpp Gpu/Skeletons/Rows.cpp Gpu/Skeletons/Serial.cpp Gpu/Skeletons/Short.cpp
+    Gpu/Skeletons/Team.cpp Gpu/Skeletons/TeamOffers.cpp Gpu/Skeletons/Teams.cpp
+    Gpu/Skeletons/Tiled.cpp Gpu/Skeletons/TurnedSweeps.cpp
     Gpu/Sorting/Buffers.cpp Gpu/Sorting/Front.cpp Gpu/Sorting/Items.cpp Gpu/Sorting/Lines.cpp
     Gpu/Sorting/Merge.cpp Gpu/Sorting/Network.cpp Gpu/Sorting/Radix.cpp Gpu/Sorting/Selection.cpp
     Gpu/Sorting/SortCode.cpp
+    Gpu/Stencil/HaloBox.cpp Gpu/Stencil/RowStores.cpp Gpu/Stencil/Stencil.cpp
     Scalars/LineTable.cpp Scalars/LowerLibraryCalls.cpp Scalars/ScalarImports.cpp
   LINK axle-plan)

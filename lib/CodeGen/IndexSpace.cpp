@@ -63,10 +63,9 @@ HostInt IndexSpace::firstStep(const Shape &Steps, ArrayRef<Quotient> Quotients,
 }
 
 HostInt IndexSpace::stepCost(const Axis &Along, bool OfElementsOnly) const {
-  constexpr unsigned SectorBytes = 32;
   HostInt Cost = Host->number(0);
   for (const Operand &O : S->Operands)
-    if (OfElementsOnly ? O.IsVector && !O.IsSameForAllLines : O.isInMemory())
+    if (OfElementsOnly ? O.isOwnVector() : O.isInMemory())
       // A scattered store costs more than a scattered load, which the cache may serve.
       Cost = Cost + min(abs(strideAlong(O, Along)) * O.ElementBytes,
                         std::max(SectorBytes, O.ElementBytes + 1)) *
@@ -195,7 +194,7 @@ HostInt IndexSpace::allowsVectors(const VectorPlan &Plan, unsigned Width) const 
 HostInt IndexSpace::allowsVectorsOfLines(unsigned Width) const {
   HostInt Allows = neighbours() % Width == 0;
   for (const Operand &O : S->Operands)
-    if (O.IsVector && !O.IsSameForAllLines && !O.IsGathered)
+    if (O.isOwnVector() && !O.IsGathered)
       Allows = Allows && hasVectors(O, Movable - 1, Width);
   return Allows;
 }

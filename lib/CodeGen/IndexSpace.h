@@ -9,6 +9,9 @@
 
 namespace axlec {
 
+/// The least that a GPU's memory moves.
+inline constexpr unsigned SectorBytes = 32;
+
 class IndexSpace {
 public:
   /// Without `Rearranges` the axes stay as they are, but that the stage's own comes last.

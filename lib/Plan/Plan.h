@@ -96,6 +96,8 @@ struct Operand {
   std::optional<std::pair<size_t, int64_t>> Position{};
 
   bool isInMemory() const { return Buffer != format::NoBuffer; }
+  /// Whether each line has a row of it to itself.
+  bool isOwnVector() const { return IsVector && !IsSameForAllLines; }
   bool dependsOn(size_t Axis) const {
     return !Strides.empty() && Affine{Offset, Strides, Quotients}.dependsOn(Axis);
   }

@@ -31,12 +31,11 @@ Offers::Offers(const Stage &S, StageProgram &Host, const CodeGenOptions &Options
 
   // Left to itself ptxas spills to fit more blocks, of which atomics have no need. Filters would
   // spill a few bytes for one more.
-  const bool Adds = any_of(S.Nodes, [](const Node &N) { return N.adds(); });
   const bool IsLightFilter =
       !nodesOf(S, NodeKind::Compact).empty() && Cost <= 16 && FoldedBytes <= 16;
   for (Variant &V : All)
     if (V.BlocksToFit == 0)
-      V.BlocksToFit = Adds ? 1 : IsLightFilter ? 3 : 0;
+      V.BlocksToFit = addsToMemory(S) ? 1 : IsLightFilter ? 3 : 0;
 }
 
 Variant &Offers::add(StringRef Name, unsigned Threads, unsigned Items, unsigned Width) {

@@ -131,12 +131,13 @@ private:
     };
     const TileShape Wide{{256, 128}, 256, Tuned.WideTensorDepth};
     addOnTensorCores("wide_tensor_tiles", Wide, Tuned.WideTensorSlabs).IsPreferred =
-        WideGains(Wide, 1024);
+        WideGains(Wide, 2 * Tuned.LeastWideLength);
 
     const TileShape Square{{128, 128}, 2 * GroupSize, 64, /*InGroups=*/true};
     addOnTensorCores("group_tiles", Square, 3).IsPreferred = gains(Square, 40);
     const TileShape Long{{128, 256}, 2 * GroupSize, 64, /*InGroups=*/true};
-    addOnTensorCores("wide_group_tiles", Long, 4).IsPreferred = WideGains(Long, 512);
+    addOnTensorCores("wide_group_tiles", Long, 4).IsPreferred =
+        WideGains(Long, Tuned.LeastWideLength);
   }
 
   Variant &addOnTensorCores(StringRef Name, const TileShape &Shape, unsigned Slabs) {

@@ -1,7 +1,7 @@
 // The memory in which the blocks of a launch meet.
 #pragma once
 
-#include "CodeGen/HostInt.h"
+#include "CodeGen/IndexSpace.h"
 
 namespace axlec {
 
@@ -13,8 +13,6 @@ inline constexpr unsigned ArenaCounters = ArenaCounterBytes / 4;
 constexpr unsigned taggedBytes(unsigned ValueBytes) { return 2 * ValueBytes; }
 
 /// Tiles that share a sector would slow each other down.
-inline constexpr unsigned SectorBytes = 32;
-
 constexpr unsigned slotBytes(unsigned ValueBytes) {
   return llvm::alignTo(taggedBytes(ValueBytes), SectorBytes);
 }

@@ -6,8 +6,6 @@ using namespace llvm;
 
 namespace axlec {
 
-static constexpr unsigned ChunkBytes = 16;
-
 SmallVector<Int, 3> LineGroups::corner(StageCode &Code, Int Group, Int Place) const {
   SmallVector<Int, 3> Corner = Code.unravel(Group, Code.S.Extents.size() - 1);
   Corner.back() = Corner.back() * Code.M.fromHost(Abreast);
@@ -60,12 +58,12 @@ Int ParkedBox::isOnePiece(const NodeIds &Nodes) {
   return All;
 }
 
-void ParkedBox::forEachChunk(const NodeIds &Nodes, function_ref<void(Value *, Value *)> Move) {
+void ParkedBox::forEachChunk(const NodeIds &Nodes, ChunkMove Move) {
   for (NodeId Id : Nodes) {
     Value *Shared = sharedAddress(Id, M.i32(0)), *Global = Code.addressOf(Id, {nullptr, Corner});
     M.forEach(M.thread() * ChunkBytes, Slow.Valid * Pitch * Code.operandOf(Id).ElementBytes,
               M.i32(M.Threads * ChunkBytes),
-              [&](Int Byte) { Move(M.offset(Shared, Byte), M.offset(Global, Byte)); });
+              [&](Int Byte) { Move(M, M.offset(Shared, Byte), M.offset(Global, Byte)); });
   }
 }
 
@@ -132,10 +130,7 @@ void ParkedBox::copyIn() {
     return;
   const Int IsOnePiece = M.hasAsyncCopy() ? isOnePiece(Loads) : M.truth(false);
   const Int Quads = M.hasAsyncCopy() ? haveQuads(Loads) : M.truth(false);
-  M.when(IsOnePiece, [&] {
-    forEachChunk(Loads,
-                 [&](Value *Shared, Value *Global) { M.startCopy(Shared, Global, ChunkBytes); });
-  });
+  M.when(IsOnePiece, [&] { forEachChunk(Loads, parkChunk); });
   M.when(Quads & !IsOnePiece, [&] {
     forEachBatch(Loads, 4, 1, [&](ArrayRef<Move> Moves) {
       for (const Move &Each : Moves)
@@ -165,11 +160,7 @@ void ParkedBox::copyOut() {
     return Values{};
   };
   const Int IsOnePiece = isOnePiece(Stores);
-  M.when(IsOnePiece, [&] {
-    forEachChunk(Stores, [&](Value *Shared, Value *Global) {
-      M.CreateStore(M.CreateLoad(FixedVectorType::get(M.getInt32Ty(), 4), Shared), Global);
-    });
-  });
+  M.when(IsOnePiece, [&] { forEachChunk(Stores, unparkChunk); });
   M.when(!IsOnePiece, [&] {
     M.choose(haveQuads(Stores), [&] { return Copy(4, 1); }, [&] { return Copy(1, 3); });
   });

@@ -55,9 +55,8 @@ private:
 
   /// Whether each node's box lies in memory as it does here, and in whole chunks of 16 bytes.
   Int isOnePiece(const NodeIds &Nodes);
-  /// Calls `Move(shared address, global address)` for this thread's share of those.
-  void forEachChunk(const NodeIds &Nodes,
-                    llvm::function_ref<void(llvm::Value *, llvm::Value *)> Move);
+  /// This thread's share of those.
+  void forEachChunk(const NodeIds &Nodes, ChunkMove Move);
   /// Whether the nodes' elements can move four at a time.
   Int haveQuads(const NodeIds &Nodes) const;
   void copyElementsIn(const NodeIds &Loads);

@@ -55,4 +55,12 @@ Parking::Parking(const Stage &S, bool Widens) {
     }
 }
 
+void parkChunk(Machine &M, Value *Shared, Value *Global) {
+  M.startCopy(Shared, Global, ChunkBytes);
+}
+
+void unparkChunk(Machine &M, Value *Shared, Value *Global) {
+  M.CreateStore(M.CreateLoad(FixedVectorType::get(M.getInt32Ty(), ChunkBytes / 4), Shared), Global);
+}
+
 } // namespace axlec

@@ -24,4 +24,10 @@ struct Parking {
   unsigned BytesPerElement = 0;
 };
 
+/// What is dense moves in chunks, whatever its elements. Those on the way in must be awaited.
+inline constexpr unsigned ChunkBytes = 16;
+using ChunkMove = void (*)(Machine &M, llvm::Value *Shared, llvm::Value *Global);
+void parkChunk(Machine &M, llvm::Value *Shared, llvm::Value *Global);
+void unparkChunk(Machine &M, llvm::Value *Shared, llvm::Value *Global);
+
 } // namespace axlec

@@ -117,9 +117,7 @@ void offerBlocked(Offers &Offered) {
   const Stage &S = Offered.S;
   const Tuning &Tuned = Offered.Tuned;
   // A line's own elements come from memory, which then sets the pace.
-  const bool ReadsMatrix =
-      any_of(S.Operands, [](const Operand &O) { return O.IsVector && !O.IsSameForAllLines; });
-  if (!onlyReducesLightly(S) || sweepsAgain(S) || (ReadsMatrix && S.Extents.size() == 2) ||
+  if (!onlyReducesLightly(S) || sweepsAgain(S) || (hasOwnVector(S) && S.Extents.size() == 2) ||
       stretchOfSharedLoads(S) < WarpSize)
     return;
   const HostInt Lines = Offered.Space.count(), Length = Offered.Space.length();

@@ -1,7 +1,7 @@
-// Reductions, in any order, along an axis whose lines lie side by side in memory, and the maps
-// between them. Each thread takes a vector of neighbouring lines. A group of vectors may be shared
-// by several blocks, which take rows in turn. The last of them to finish folds what they left, in
-// index order, and each further sweep is then a launch of its own.
+// Reductions, in any order, along an axis whose lines lie side by side in memory or are very
+// short, and the maps between them. Each thread takes a vector of neighbouring lines. A group of
+// vectors may be shared by several blocks, which take rows in turn. The last of them to finish
+// folds what they left, in index order, and each further sweep is then a launch of its own.
 #include "CodeGen/Gpu/Parts/Arena.h"
 #include "CodeGen/Scalars/LineTable.h"
 #include "Skeletons.h"
@@ -332,14 +332,13 @@ void offerWithWidth(Offers &Offered, StringRef Name, unsigned Width, HostInt Gai
 
 void offerColumns(Offers &Offered) {
   const Stage &S = Offered.S;
-  auto IsOwn = [](const Operand &O) { return O.IsVector && !O.IsSameForAllLines; };
-  if (!onlyReducesLightly(S) || S.Extents.size() < 2 || none_of(S.Operands, IsOwn) ||
+  if (!onlyReducesLightly(S) || S.Extents.size() < 2 || !hasOwnVector(S) ||
       any_of(S.Operands, [](const Operand &O) { return O.IsWritten && O.IsSameForAllLines; }))
     return;
   // The last axis is seldom the one that crosses columns, and those variants are not worth their
   // time to compile.
   if (sweepsAgain(S) &&
-      any_of(S.Operands, [&](const Operand &O) { return IsOwn(O) && O.Usual.Pitch == 1; }))
+      any_of(S.Operands, [](const Operand &O) { return O.isOwnVector() && O.Usual.Pitch == 1; }))
     return;
   const HostInt Length = Offered.Space.length();
   const unsigned Width = std::min(Offered.plainWidth(), bit_floor(128 / largestFoldGroup(S)));

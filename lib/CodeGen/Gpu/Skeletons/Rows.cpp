@@ -21,7 +21,7 @@ struct RowsGeometry {
 
 bool isOwnVector(const Stage &S, const Node &N) {
   return (N.Kind == NodeKind::Load || N.Kind == NodeKind::Store) && N.Varies == Scope::Element &&
-         S.Operands[N.Index].IsVector && !S.Operands[N.Index].IsSameForAllLines;
+         S.Operands[N.Index].isOwnVector();
 }
 
 NodeIds ownLoads(const Stage &S) {
@@ -152,7 +152,6 @@ private:
 
   /// Memory stays busy while this block folds, and a later one finds its part in the cache.
   void prefetchLater() {
-    constexpr unsigned CacheLineBytes = 128;
     const Int Later = Line + M.fromHost(LinesAhead);
     M.when(Later < Lines, [&] {
       for (NodeId Id : Held) {
@@ -348,7 +347,6 @@ void offerRows(Offers &Offered) {
     Holding.Applies = V.Applies && MayHold && Parts <= Offered.Host.clusterBlocks() &&
                       Holding.MoreSharedBytes + RoomForTotals <= Offered.Host.sharedBytes();
     // What is loaded beside the row takes the registers of one block.
-
     Holding.BlocksToFit = Offered.Cost <= 256 ? Tuned.HeldBlocks - sharesVector(S) : 0;
     Holding.Emit = [=](StageCode &Code, const Variant &Shape) {
       RowsSkeleton(Code, Shape, Grid, /*Holds=*/true).emit();

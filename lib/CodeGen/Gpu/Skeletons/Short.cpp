@@ -188,9 +188,7 @@ void offerShort(Offers &Offered) {
   // once.
   const bool FoldsScan = Offered.S.Phases > 1 && Offered.accumulatorBytesOf(NodeKind::Scan) > 0;
   // Shuffles count where memory is not the limit, and what all lines share is parked for each.
-  const bool HasOwn = any_of(Offered.S.Operands,
-                             [](const Operand &O) { return O.IsVector && !O.IsSameForAllLines; });
-  const unsigned LeastRow = StoresScan || !HasOwn ? 2 * Tuned.LeastTeamRow
+  const unsigned LeastRow = StoresScan || !hasOwnVector(Offered.S) ? 2 * Tuned.LeastTeamRow
                             : sharesVector(Offered.S) && !sweepsAgain(Offered.S)
                                 ? Tuned.LeastTeamRow * 2 / 3
                                 : Tuned.LeastTeamRow;

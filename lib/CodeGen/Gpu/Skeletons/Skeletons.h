@@ -39,6 +39,12 @@ inline bool sharesVector(const Stage &S) {
                       [](const Operand &O) { return O.IsVector && O.IsSameForAllLines; });
 }
 
+inline bool hasOwnVector(const Stage &S) {
+  return llvm::any_of(S.Operands, std::mem_fn(&Operand::isOwnVector));
+}
+
+inline bool addsToMemory(const Stage &S) { return llvm::any_of(S.Nodes, std::mem_fn(&Node::adds)); }
+
 /// Whether it visits each element more than once.
 inline bool sweepsAgain(const Stage &S) { return S.Phases > 1 || !effectsOf(S, true).empty(); }
 

@@ -54,7 +54,7 @@ bool isLightStore(const Offers &Offered) {
   const Stage &S = Offered.S;
   return !effectsOf(S, true).empty() && !S.Bands && Offered.Cost <= MostCost &&
          Offered.FoldedBytes <= 8 && Parking(S).BytesPerElement <= MostParkedBytes &&
-         none_of(S.Nodes, [](const Node &N) { return N.adds(); });
+         !addsToMemory(S);
 }
 
 } // namespace

@@ -8,7 +8,7 @@
 // A stage that also reduces columns gives each team a band of lines, of which it takes one step
 // each. A thread thus stays in its columns, and keeps their totals.
 #include "Teams.h"
-#include "CodeGen/Gpu/Parts/Team.h"
+#include "Team.h"
 
 using namespace llvm;
 

@@ -1,5 +1,6 @@
 // A map over square tiles of the last two axes, for operands that disagree about which is faster.
-// One that runs along the outer of the two is loaded that way, and turned in shared memory.
+// One that runs along the outer of the two is loaded that way, and turned in shared memory. Short
+// rows of a result with gaps between them come here too.
 #include "Skeletons.h"
 
 using namespace llvm;

@@ -67,7 +67,7 @@ private:
   Values bestOf(const Values &First, const Values &Second) {
     SortItems Best = items(First), Others = items(Second);
     for (auto [Mine, Other] : zip_equal(Best, reverse(Others)))
-      Mine = Order.either(Order.isBefore(Other, Mine), Other, Mine);
+      Mine = Order.firstOf(Mine, Other, M.truth(false));
     Order.merge(Best);
     return ItemOrder::flatten(Best);
   }
@@ -84,7 +84,7 @@ private:
 } // namespace
 
 void offerFront(Offers &Offered) {
-  constexpr unsigned Threads = 128, StepsOfLane = 8, WantedLanes = 1 << 17;
+  const Tuning &Tuned = Offered.Tuned;
   const Stage &S = Offered.S;
   const SortFacts Facts(S);
   const Constant *First = S.Nodes[S.Nodes[Facts.Id].Operands[1]].Value;
@@ -94,16 +94,17 @@ void offerFront(Offers &Offered) {
     return;
 
   const HostInt Lines = max(Offered.Space.count(), 1), Length = max(Offered.Space.length(), 1);
-  // Merging is all overhead, so a team is only as large as whole sectors or a full GPU ask for.
+  // A team is only as large as whole sectors or a full GPU ask for.
   const HostInt ForMemory =
-      select(Offered.Space.hasRows(), max(Length / (Kept * StepsOfLane), 2), 1);
+      select(Offered.Space.hasRows(), max(Length / (Kept * Tuned.FrontSteps), 2), 1);
   const HostInt TeamBits =
-      bitWidth(min(min(max(ForMemory, WantedLanes / Lines), ceilDiv(Length, Kept)), WarpSize)) - 1;
+      bitWidth(min(min(max(ForMemory, Tuned.WantedFrontLanes / Lines), ceilDiv(Length, Kept)),
+                   WarpSize)) -
+      1;
   auto Add = [&](StringRef Name, unsigned Width) -> Variant & {
-    Variant &V = Offered.add(Name, Threads, Kept, Width);
+    Variant &V = Offered.add(Name, Tuned.FrontThreads, Kept, Width);
     V.Applies = V.Space.size(*S.Window) <= Kept && Length <= ItemOrder::MostLength;
-    // A few long lines need more threads than a warp has.
-    V.IsPreferred = Length <= 512 + 16 * Lines;
+    V.IsPreferred = Length <= (WarpSize + Lines) * Tuned.FrontLengthOfLine;
     V.Blocks = select(Offered.hasLines(), ceilDiv(Lines << TeamBits, V.Threads), 0);
     V.Emit = [=](StageCode &Code, const Variant &Shape) {
       FrontSkeleton(Code, Shape, TeamBits).emit();

@@ -8,7 +8,7 @@ namespace axlec {
 static constexpr unsigned PlaceBits = ConstantLog2<ItemOrder::MostLength>();
 
 ItemOrder::ItemOrder(Machine &M, SortCode *Sort, Int Length)
-    : M(M), Sort(Sort && Sort->Orders != ordering::bits ? Sort : nullptr), Length(Length) {}
+    : M(M), Sort(keepsPlaces(Sort) ? Sort : nullptr), Length(Length) {}
 
 SortItem ItemOrder::itemOf(const Values &Words, Int Place) {
   if (Sort && Sort->compares())
@@ -43,6 +43,13 @@ SortItem ItemOrder::either(Int Condition, const SortItem &Then, const SortItem &
   for (auto [A, B] : zip_equal(Then, Else))
     Chosen.push_back(M.CreateSelect(Condition, A, B));
   return Chosen;
+}
+
+SortItem ItemOrder::firstOf(const SortItem &A, const SortItem &B, Int OrLast) {
+  if (A.size() > 1)
+    return either(isBefore(B, A) ^ OrLast, B, A);
+  return {M.CreateSelect(OrLast, M.CreateBinaryIntrinsic(Intrinsic::umax, A[0], B[0]),
+                         M.CreateBinaryIntrinsic(Intrinsic::umin, A[0], B[0]))};
 }
 
 void ItemOrder::orderPair(SortItem &Low, SortItem &High) {

@@ -22,9 +22,12 @@ public:
   /// Only of items that have one.
   Int placeOf(const SortItem &Item) const;
   bool keepsPlaces() const { return Sort != nullptr; }
+  static bool keepsPlaces(const SortFacts *Sort) { return Sort && Sort->Orders != ordering::bits; }
 
   Int isBefore(const SortItem &A, const SortItem &B);
   SortItem either(Int Condition, const SortItem &Then, const SortItem &Else);
+  /// The one that comes first, or the other.
+  SortItem firstOf(const SortItem &A, const SortItem &B, Int OrLast);
 
   /// Both take a power of two of items. For `merge` they first rise and then fall, or the reverse.
   void sort(SortItems &Own);

@@ -5,11 +5,11 @@ using namespace llvm;
 namespace axlec {
 
 Network::Network(Machine &M, unsigned Items, unsigned Words, SortCode *Sort)
-    : M(M), Items(Items), Sort(Sort && Sort->Orders != ordering::bits ? Sort : nullptr),
-      Room(M, size(), Words), Spare(this->Sort ? Slots(M, size(), 1) : Room) {}
+    : M(M), Items(Items), Sort(Sort), Room(M, size(), Words),
+      Spare(ItemOrder::keepsPlaces(Sort) ? Slots(M, size(), 1) : Room) {}
 
 unsigned Network::sharedBytes(unsigned Size, const SortFacts &Facts) {
-  return Slots::bytesOf(Size, Facts.words() + (Facts.Orders != ordering::bits));
+  return Slots::bytesOf(Size, Facts.words() + ItemOrder::keepsPlaces(&Facts));
 }
 
 SortItems Network::itemsOf(Int Partner, const SortItems &Own) {
@@ -39,11 +39,7 @@ Values Network::exchange(ItemOrder &Order, const Values &Flat, Int Bits, Int IsU
   if (Mirrors)
     std::ranges::reverse(Theirs);
   for (auto [Mine, Other] : zip_equal(Own, Theirs))
-    if (Mine.size() == 1)
-      Mine = {M.CreateSelect(IsUpper, M.CreateBinaryIntrinsic(Intrinsic::umax, Mine[0], Other[0]),
-                             M.CreateBinaryIntrinsic(Intrinsic::umin, Mine[0], Other[0]))};
-    else
-      Mine = Order.either(Order.isBefore(Other, Mine) ^ IsUpper, Other, Mine);
+    Mine = Order.firstOf(Mine, Other, IsUpper);
   return ItemOrder::flatten(Own);
 }
 
@@ -81,12 +77,12 @@ void Network::sort(Int Span, Int Length, std::optional<Int> Leading) {
 
   M.barrier();
   for (auto [Index, Each] : enumerate(Own))
-    Spare.store(First + Index, Sort ? Values{Order.placeOf(Each)} : Each);
+    Spare.store(First + Index, Order.keepsPlaces() ? Values{Order.placeOf(Each)} : Each);
   M.barrier();
 }
 
 std::pair<Values, Int> Network::take(Int Slot, Int Span) const {
-  if (!Sort)
+  if (!ItemOrder::keepsPlaces(Sort))
     return {Room.load(Slot), M.i32(0)};
   const Int Place = Spare.loadWord(Slot);
   return {Room.load((Slot & (M.i32(0) - Span)) + Place), Place};

@@ -33,7 +33,7 @@ private:
 
   Machine &M;
   const unsigned Items;
-  SortCode *const Sort; // null if equal elements cannot be told apart
+  SortCode *const Sort;
   const Slots Room;
   /// For exchanges, and then the places. The room serves if its elements are all in the items.
   const Slots Spare;

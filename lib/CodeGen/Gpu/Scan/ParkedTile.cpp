@@ -4,8 +4,6 @@ using namespace llvm;
 
 namespace axlec {
 
-static constexpr unsigned ChunkBytes = 16;
-
 ParkedTile::ParkedTile(StageCode &Code, unsigned Items, Int First, Int Valid)
     : Code(Code), M(Code.M), Places(Code.S, /*Widens=*/true), Items(Items), First(First),
       Valid(Valid), WarpStart(M.warp() * (WarpSize * Items)),
@@ -84,12 +82,12 @@ void ParkedTile::storeShared(NodeId Id, Int Element, const Values &Elements) {
 
 Int ParkedTile::isWarpDense() { return Code.Dense ? isWarpWhole() : M.truth(false); }
 
-void ParkedTile::forEachChunk(NodeId Id, function_ref<void(Value *, Value *)> Move) {
+void ParkedTile::forEachChunk(NodeId Id, ChunkMove Move) {
   const unsigned Bytes = Code.operandOf(Id).ElementBytes, PartBytes = WarpSize * Items * Bytes;
   Value *Global = Code.addressOf(Id, frameOf(WarpStart));
   for (unsigned Row = 0; Row < PartBytes; Row += WarpSize * ChunkBytes) {
     const Int Byte = M.lane() * ChunkBytes + Row;
-    Move(sharedAddress(Id, WarpStart * Bytes + Byte), M.offset(Global, Byte));
+    Move(M, sharedAddress(Id, WarpStart * Bytes + Byte), M.offset(Global, Byte));
   }
 }
 
@@ -99,7 +97,6 @@ static bool movesInChunks(const Operand &O, unsigned Items) {
 }
 
 void ParkedTile::prefetch(HostInt AheadBytes) {
-  constexpr unsigned LineBytes = 128;
   if (Places.Loads.empty())
     return;
   const unsigned Tile = M.Threads * Items;
@@ -108,9 +105,9 @@ void ParkedTile::prefetch(HostInt AheadBytes) {
     for (NodeId Id : make_first_range(Places.Loads)) {
       Value *Start = Code.addressOf(Id, {nullptr, {Ahead + WarpStart}});
       const unsigned PartBytes = WarpSize * Items * Code.operandOf(Id).ElementBytes;
-      for (unsigned Row = 0; Row < PartBytes; Row += WarpSize * LineBytes)
-        M.when(M.lane() * LineBytes + Row < PartBytes,
-               [&] { M.prefetch(M.offset(Start, M.lane() * LineBytes + Row)); });
+      for (unsigned Row = 0; Row < PartBytes; Row += WarpSize * CacheLineBytes)
+        M.when(M.lane() * CacheLineBytes + Row < PartBytes,
+               [&] { M.prefetch(M.offset(Start, M.lane() * CacheLineBytes + Row)); });
     }
   });
 }
@@ -137,8 +134,7 @@ void ParkedTile::copyIn(HostInt PrefetchBytes) {
     NodeIds Narrow;
     for (NodeId Id : Loads)
       if (movesInChunks(Code.operandOf(Id), Items))
-        forEachChunk(
-            Id, [&](Value *Shared, Value *Global) { M.startCopy(Shared, Global, ChunkBytes); });
+        forEachChunk(Id, parkChunk);
       else
         Narrow.push_back(Id);
     ByElement(Narrow);
@@ -153,11 +149,7 @@ void ParkedTile::copyOut() {
   M.syncWarp();
   for (NodeId Id : make_first_range(Places.Stores)) {
     const Int InChunks = movesInChunks(Code.operandOf(Id), Items) ? isWarpDense() : M.truth(false);
-    M.when(InChunks, [&] {
-      forEachChunk(Id, [&](Value *Shared, Value *Global) {
-        M.CreateStore(M.CreateLoad(FixedVectorType::get(M.getInt32Ty(), 4), Shared), Global);
-      });
-    });
+    M.when(InChunks, [&] { forEachChunk(Id, unparkChunk); });
     M.when(!InChunks, [&] {
       M.forEach(WarpStart + M.lane(), min(Valid, WarpStart + WarpSize * Items), M.i32(WarpSize),
                 [&](Int Element) {
@@ -195,7 +187,12 @@ Frame ParkedTile::readAcross(ArrayRef<NodeId> Inputs, const Frame &Shared, Int R
 void ParkedTile::write(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector, Int Item) {
   for (Frame &F : Vector)
     Code.subjects(Effects, F); // every load comes before any store
+  MapVector<NodeId, NodeIds> CompactsByMask;
   for (NodeId Id : Effects) {
+    if (const Node &N = Code.S.Nodes[Id]; N.Kind == NodeKind::Compact) {
+      CompactsByMask[N.Operands[MaskOperand]].push_back(Id);
+      continue;
+    }
     Values Elements;
     for (Frame &F : Vector)
       if (Places.Stores.contains(Id))
@@ -205,6 +202,10 @@ void ParkedTile::write(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector, 
     if (!Elements.empty())
       storeShared(Id, M.thread() * Items + Item, Elements);
   }
+  // An element that is not selected then costs one branch.
+  for (const auto &[Mask, Compacts] : CompactsByMask)
+    for (Frame &F : Vector)
+      M.when(M.wrap(Code.evaluate(Mask, F)) != 0, [&] { Code.commit(Compacts, F); });
 }
 
 } // namespace axlec

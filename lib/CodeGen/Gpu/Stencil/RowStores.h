@@ -3,7 +3,7 @@
 // same.
 #pragma once
 
-#include "StageCode.h"
+#include "CodeGen/Gpu/Parts/StageCode.h"
 
 namespace axlec {
 

@@ -1,11 +1,11 @@
 // A map that reads neighbours. A block brings the box around its tile into shared memory, and each
 // thread computes a small tile of results, in which equal reads and equal values are there once.
 #include "CodeGen/Accumulators.h"
-#include "CodeGen/Gpu/Parts/HaloBox.h"
-#include "CodeGen/Gpu/Parts/RowStores.h"
+#include "CodeGen/Gpu/Skeletons/Skeletons.h"
 #include "CodeGen/Packing.h"
 #include "CodeGen/Scalars/LineTable.h"
-#include "Skeletons.h"
+#include "HaloBox.h"
+#include "RowStores.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 

@@ -43,13 +43,18 @@ std::optional<NodeId> scanOfSameCount(const Stage &S, NodeId Reduction) {
   return std::nullopt;
 }
 
-bool mayFinishEarly(const Stage &S) {
+/// Whether the stage's single results may be written while other blocks are still at work, because
+/// nothing else in it touches that memory.
+static bool mayFinishEarly(const Stage &S) {
   SmallSet<uint32_t, 8> Written;
-  for (const Operand &O : S.Operands)
-    if (O.IsWritten ? !Written.insert(O.Buffer).second : O.isInMemory() && !O.IsVector)
-      return false;
-  return none_of(S.Operands,
-                 [&](const Operand &O) { return !O.IsWritten && Written.contains(O.Buffer); });
+  return !S.EndsByOverwriting && all_of(S.Operands, [&](const Operand &O) {
+    return !O.IsWritten || Written.insert(O.Buffer).second;
+  });
+}
+
+bool scansCountFor(const Stage &S, const NodeIds &Reductions) {
+  return !Reductions.empty() && mayFinishEarly(S) &&
+         all_of(Reductions, [&](NodeId Id) { return scanOfSameCount(S, Id); });
 }
 
 /// `Start` elements come before those of the warp.

@@ -2,7 +2,7 @@
 // sibling.
 #pragma once
 
-#include "TreeNodes.h"
+#include "CodeGen/Gpu/Parts/TreeNodes.h"
 
 namespace axlec {
 

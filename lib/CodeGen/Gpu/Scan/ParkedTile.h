@@ -5,7 +5,7 @@
 // more bytes in flight than registers could.
 #pragma once
 
-#include "Parking.h"
+#include "CodeGen/Gpu/Parts/Parking.h"
 
 namespace axlec {
 
@@ -54,9 +54,8 @@ private:
   /// Tiles wait for each other, and load nothing meanwhile. This keeps the memory busy with a later
   /// tile, which then finds its elements in the cache, and is soon able to publish their total.
   void prefetch(HostInt AheadBytes);
-  /// Calls `Move(shared address, global address)` for this lane's 16-byte chunks of the warp's
-  /// part.
-  void forEachChunk(NodeId Id, llvm::function_ref<void(llvm::Value *, llvm::Value *)> Move);
+  /// This lane's chunks of the warp's part.
+  void forEachChunk(NodeId Id, ChunkMove Move);
   Frame frameOf(Int Element) { return {nullptr, positionOf(First + Element)}; }
   llvm::SmallVector<Int, 3> positionOf(Int Index) {
     return Code.unravel(Index, Code.S.Extents.size());

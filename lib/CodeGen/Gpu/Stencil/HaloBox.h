@@ -2,8 +2,8 @@
 // edges and alignment, so that the arithmetic reads aligned vectors at constant offsets.
 #pragma once
 
+#include "CodeGen/Gpu/Parts/StageCode.h"
 #include "CodeGen/TileValues.h"
-#include "StageCode.h"
 
 namespace axlec {
 

@@ -6,7 +6,7 @@
 // reads neighbouring addresses.
 #pragma once
 
-#include "Folds.h"
+#include "CodeGen/Gpu/Parts/Folds.h"
 
 namespace axlec {
 

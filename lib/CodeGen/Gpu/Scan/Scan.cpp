@@ -1,9 +1,9 @@
 // Scans of a vector, with the maps and reductions around them, in one launch and a fixed order.
 // A thread sweeps its run twice: for the run's total, and once the prefix is known, for all else.
-#include "CodeGen/Gpu/Parts/Compact.h"
-#include "CodeGen/Gpu/Parts/ParkedTile.h"
-#include "CodeGen/Gpu/Parts/TileTree.h"
-#include "Skeletons.h"
+#include "CodeGen/Gpu/Skeletons/Skeletons.h"
+#include "Compact.h"
+#include "ParkedTile.h"
+#include "TileTree.h"
 
 using namespace llvm;
 
@@ -21,11 +21,13 @@ public:
   ScanSkeleton(StageCode &Code, unsigned Items, const ScanSettings &Settings,
                const NodeIds &Reductions)
       : Settings(Settings), Code(Code), M(Code.M), Items(Items),
-        Effects(effectsInThreadOrder(Code.S)), Tile(takeTile(M, M.word(format::BlocksWord) > 1)),
-        First(Tile.wide() * (M.Threads * Items)),
+        Effects(effectsInThreadOrder(Code.S)), Reductions(Reductions),
+        OnlyCounts(scansCountFor(Code.S, Reductions)),
+        Tile(takeTile(M, M.word(format::BlocksWord) > 1)), First(Tile.wide() * (M.Threads * Items)),
         Valid(clampedCount(Code.count() - First, M.Threads * Items)),
         BusyThreads(ceilDiv(Valid, Items)), Parked(copyIn()),
-        Scans(Code, nodesOf(Code.S, NodeKind::Scan), Shared), Totals(Code, Reductions, Shared) {
+        Scans(Code, nodesOf(Code.S, NodeKind::Scan), Shared),
+        Totals(Code, OnlyCounts ? NodeIds() : Reductions, Shared) {
     Scans.SwapsOperands = Settings.Sabotage == "swap-scan-operands";
   }
 
@@ -49,7 +51,8 @@ public:
                                 return finishVector(Item, Vector, Carried);
                               });
     Parked.copyOut();
-    return foldTotals(Values(drop_begin(Last, Prefix.size())));
+    return OnlyCounts ? counts(Prefix, RunTotal)
+                      : foldTotals(Values(drop_begin(Last, Prefix.size())));
   }
 
 private:
@@ -67,16 +70,19 @@ private:
         sweep(Inputs, Both.blank(), [&](Int Item, Frames &Vector, const Values &Sum) {
           return Both.append(Item > 0, Sum, Both.overFrames(Vector));
         });
-    const Values Counts(OfRun.begin(), OfRun.begin() + Scans.Nodes.size());
-    const Values Prefix = prefixOfThread(Counts);
+    const Values RunTotal(OfRun.begin(), OfRun.begin() + Scans.Nodes.size());
+    const Values Prefix = prefixOfThread(RunTotal);
     compact(Prefix);
-    if (!mayFinishEarly(Code.S) || Code.S.EndsByOverwriting ||
-        !all_of(Totals.Nodes, [&](NodeId Id) { return scanOfSameCount(Code.S, Id); }))
-      return foldTotals(Values(drop_begin(OfRun, Scans.Nodes.size())));
+    return OnlyCounts ? counts(Prefix, RunTotal)
+                      : foldTotals(Values(drop_begin(OfRun, Scans.Nodes.size())));
+  }
 
-    // The last thread knows the counts of the masks, so they need no tree of their own.
-    const Values Through = Scans.append((Tile | M.thread()) != 0, Prefix, Counts);
-    const Values Known(map_range(Totals.Nodes, [&](NodeId Id) {
+  /// The last thread knows the counts of the masks, so they need no tree of their own.
+  Values counts(const Values &Prefix, const Values &RunTotal) {
+    const Values Through = M.update(M.thread() < BusyThreads, RunTotal, [&] {
+      return Scans.append((Tile | M.thread()) != 0, Prefix, RunTotal);
+    });
+    const Values Known(map_range(Reductions, [&](NodeId Id) {
       return Through[find(Scans.Nodes, *scanOfSameCount(Code.S, Id)) - Scans.Nodes.begin()];
     }));
     const Int IsLastTile = Tile == M.word(format::BlocksWord) - 1;
@@ -170,7 +176,8 @@ private:
   StageCode &Code;
   Machine &M;
   const unsigned Items;
-  const NodeIds Effects;
+  const NodeIds Effects, Reductions;
+  const bool OnlyCounts;
   const Int Tile, First, Valid, BusyThreads;
   ParkedTile Parked;
   Frame Shared;
@@ -214,8 +221,7 @@ void offerScan(Offers &Offered) {
 }
 
 unsigned blocksOfParkedTiles(const Offers &Offered) {
-  const bool Adds = any_of(Offered.S.Nodes, [](const Node &N) { return N.adds(); });
-  return !Adds && Offered.Cost <= 16 && Offered.FoldedBytes <= 16 ? 4 : 0;
+  return !addsToMemory(Offered.S) && Offered.Cost <= 16 && Offered.FoldedBytes <= 16 ? 4 : 0;
 }
 
 } // namespace axlec

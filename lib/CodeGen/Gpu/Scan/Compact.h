@@ -14,10 +14,8 @@ NodeIds effectsInThreadOrder(const Stage &S);
 /// The scan that counts the same mask as this reduction, if there is one.
 std::optional<NodeId> scanOfSameCount(const Stage &S, NodeId Reduction);
 
-/// Whether the stage's single results may be written while other blocks are still at work, because
-/// nothing else in it touches that memory. One argument may stand for two, so that takes in every
-/// read of a single element.
-bool mayFinishEarly(const Stage &S);
+/// Whether each of the reductions has such a scan, whose last value may take its place.
+bool scansCountFor(const Stage &S, const NodeIds &Reductions);
 
 /// `CountBefore` gives the value of a counting scan before this thread's run. All threads must call
 /// this, and before the tile's outputs take the place of its inputs.
