@@ -98,15 +98,15 @@ auto quantile(const X &x, Q q, const First & = {}, const Second & = {},
   static_assert(detail::real_number<T>, "median and quantile need real numbers");
   using F = detail::mean_t<T>;
   using Ends = detail::neighbours<F>;
-  using how = detail::reduction<X, 0, First, Second>;
-  constexpr bool whole = how::axis == detail::all_axes;
-  constexpr int along = whole ? 0 : how::axis;
+  using how = detail::reduction<X, detail::several_axes_option, First, Second>;
+  constexpr bool merges = how::axis == detail::all_axes || how::axis >= detail::several_axes;
+  constexpr int along = merges ? how::folded_rank : how::axis;
   const bool is_valid = (q >= 0) & (q <= 1);
   detail::node::require(is_valid, detail::fault::quantile_range, 0, 0, where);
 
   const auto lines = [&] {
-    if constexpr (whole)
-      return detail::flattened(x);
+    if constexpr (merges)
+      return detail::with_merged_axes<how::axes>(x);
     else
       return detail::dense(x);
   }();
@@ -186,7 +186,7 @@ auto merge(const A &a, const B &b, Less less = {}, const Os &...) {
 /// The different elements in order, as a selection. All NaNs count as one.
 template <detail::array_operand X> auto unique(const X &x) {
   const auto all = axle::sort(detail::flattened(x));
-  return all[detail::runs_of_sorted(all).starts];
+  return all[detail::runs_of_sorted(all).starts()];
 }
 
 /// The pair of `unique(x)` and how often each occurs.
@@ -201,7 +201,7 @@ template <detail::array_operand X> auto unique_inverse(const X &x) {
   const auto whole = detail::dense(x);
   const auto flat = detail::flattened(whole);
   const auto [all, order] = axle::sort_by_key(flat, detail::positions_in(flat, 0));
-  const expr<bool> starts = detail::runs_of_sorted(all).starts;
+  const expr<bool> starts = detail::runs_of_sorted(all).starts();
   const auto places = axle::local<index_t>(flat.size());
   axle::scatter(places, order, axle::cumsum(starts) - 1);
   return [&]<int... K>(std::integer_sequence<int, K...>, const auto &sorted) {

@@ -76,6 +76,8 @@ TEST(lines_along_either_axis) {
 
 // A few lanes share each line, and keep its best in registers.
 TEST(the_top_few_of_many_lines) {
+  if (const auto stages = ax::describe<top<int>>(host<int>(512), 5).stages; !stages.empty())
+    expect(stages.front().entry.ends_with("front"));
   for (const index_t length : {2, 8, 9, 60, 131, 600})
     for (const int k : {2, 8})
       if (k <= length) {
@@ -89,6 +91,14 @@ TEST(the_top_few_of_many_lines) {
     for (const host<int> &x : patterns<int>(n))
       check_top(x, 5);
   }
+}
+
+// The longest line whose places fit beside a short key.
+TEST(the_top_few_at_the_end_of_a_long_line) {
+  for (const index_t n : {65535, 65536})
+    check_top(
+        generate(n, [=](index_t i) { return static_cast<std::int8_t>(i + 9 > n ? 127 : i % 99); }),
+        8);
 }
 
 template <class T> AXLE_KERNEL auto share(ax::in<T> x, double q) { return ax::quantile(x, q); }
@@ -123,6 +133,33 @@ TEST(a_median_is_a_reduction) {
   expect_elements(download(rest).elements, {1.5, -1.5, 3.5, -3.5});
   expect_same(whole, 3.0);
   expect_same(part, 6.5);
+}
+
+AXLE_KERNEL auto over_two_axes(ax::in<int, 3> x) {
+  return std::tuple(ax::median(x, axis<0, 2>), ax::quantile(x, 0.25, axis<1, 0>, keepdims),
+                    ax::median(x, axis<0, 1, 2>));
+}
+
+TEST(several_axes_are_one_line) {
+  for (const index_t depth : {1, 5, 3001}) {
+    const auto x = random_matrix<int>({6, depth}, -2000, 2000).elements;
+    auto where = [&](auto is_wanted) {
+      std::vector<int> part;
+      for (index_t i = 0; i < 6 * depth; ++i)
+        if (is_wanted(i))
+          part.push_back(x[i]);
+      return generate(std::ssize(part), [&](index_t i) { return part[i]; });
+    };
+    const auto [middle, last, whole] = ax::launch<over_two_axes>(ax::array<int, 3>(x, 2, 3, depth));
+    expect_each(middle, 3, [&](index_t j) {
+      return quantile_of(where([&](index_t i) { return i / depth % 3 == j; }), 0.5);
+    });
+    expect(last.extent(0) == 1 && last.extent(1) == 1);
+    expect_each(ax::array<double>(last.to_vector()), depth, [&](index_t k) {
+      return quantile_of(where([&](index_t i) { return i % depth == k; }), 0.25);
+    });
+    expect_same(whole, quantile_of(x, 0.5));
+  }
 }
 
 AXLE_KERNEL auto marked(ax::in<int> x, ax::out<int> y, int k, float q) {

@@ -43,6 +43,8 @@ class Sorting:
         option = f"ax::axis<{axis}>"
         if self.scope.chance(0.4):
             # Quarters of 16-bit integers are exact, and the NaN of an empty line becomes 0.
+            if len(whole) < 4 and (more := self.scope.spare_axes(whole)) and self.scope.chance(0.4):
+                whole, option = (*whole, self.random.choice(more)), f"ax::axis<{axis}, -1>"
             q, x = self.random.choice([0, 0.25, 0.5, 1]), self.any(I16, whole, depth)
             code = f"ax::cast<i32>(4 * ax::quantile({x.code}, {q}, {option}))"
             return Value(code, I32, shape)

@@ -126,6 +126,26 @@ template <class X> auto flattened(const X &x) {
     return axle::reshape(x, x.size());
 }
 
+/// `x` with the axes whose bits are set merged into one, which comes last.
+template <unsigned Axes, class X> auto with_merged_axes(const X &x) {
+  constexpr int rank = rank_v<X>, kept = rank - __builtin_popcount(Axes);
+  if constexpr (kept == 0) {
+    return detail::flattened(x);
+  } else {
+    constexpr auto source_of = [](int place) {
+      unsigned rest = place < kept ? ~Axes : Axes;
+      for (int skipped = place < kept ? 0 : kept; skipped < place; ++skipped)
+        rest &= rest - 1;
+      return __builtin_ctz(rest);
+    };
+    return [&]<int... K, int... M>(std::integer_sequence<int, K...>,
+                                   std::integer_sequence<int, M...>) {
+      return axle::reshape(axle::permute<source_of(K)..., source_of(kept + M)...>(x),
+                           x.extent(source_of(K))..., (x.extent(source_of(kept + M)) * ...));
+    }(std::make_integer_sequence<int, kept>{}, std::make_integer_sequence<int, rank - kept>{});
+  }
+}
+
 /// The part of each sorted line that is wanted.
 struct window {
   index_t first = 0, count = whole_line;

@@ -9,9 +9,9 @@ namespace axle::detail {
 struct run_bounds {
   template <class K, class Same>
   run_bounds(const expr<K> &keys, Same same)
-      : starts(map_array(
-            [&](index_t i, const K &before, const K &key) { return i == 0 || !same(before, key); },
-            positions_in(keys, 0), axle::roll(keys, 1), keys)),
+      : changes(map_array([&](const K &before, const K &key) { return !same(before, key); },
+                          axle::roll(keys, 1), keys)),
+
         ends(map_array(
             [&, last = keys.size() - 1](index_t i, const K &key, const K &after) {
               return i == last || !same(key, after);
@@ -20,7 +20,7 @@ struct run_bounds {
 
   /// The fold of each run, as a selection.
   template <class A, class V, class Op> expr<A> fold(const V &values, Op op) const {
-    return scanning<1, segments<1>>::run<A>(values, op, false, segments(starts))[ends];
+    return scanning<1, segments<1>>::run<A>(values, op, false, segments(changes))[ends];
   }
 
   /// Equal keys may still differ, as the two zeros do.
@@ -31,7 +31,10 @@ struct run_bounds {
       return fold<K>(keys, [](const K &first, const K &) { return first; });
   }
 
-  expr<bool> starts, ends;
+  expr<bool> starts() const { return changes | (positions_in(changes, 0) == 0); }
+
+  /// The first element's change says nothing, and a scan does not ask.
+  expr<bool> changes, ends;
 };
 
 template <class T> auto default_order() {
