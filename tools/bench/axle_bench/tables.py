@@ -238,7 +238,7 @@ def costs(results: Results) -> Table:
     body = [line for row in attempted for line in cost_lines(row)]
     if tightest := verdicts.tightest_memory(results):
         use, row = tightest
-        what = "Device memory beyond the arguments, at worst"
+        what = "Device memory beyond the arguments, at worst among the building blocks"
         outcome = marked(f"{mebibytes(use.value)} MiB", use)
         body.append([what, row.name, outcome, f"{use.bar / MIB:.0f} MiB"])
     return Table(["Cost", "Measured", "Axle", "Bar"], body, text_columns=2)
@@ -272,7 +272,7 @@ def runs(results: Results) -> Table:
     body = []
     for number, run in enumerate(results.runs):
         if rows := [row for row in results.rows if row.run == number and row.was_attempted()]:
-            machine = "; ".join(filter(None, [run.gpu, f"{run.cpu}, load {run.load_average:g}"]))
+            machine = "; ".join(filter(None, [run.gpu, run.cpu]))
             software = ", ".join(f"{tool} {version}" for tool, version in run.software.items())
             body.append([names_of(rows, results), machine, software, run.date, f"`{run.command}`"])
     return Table(["Rows", "Machine", "Software", "Date", "Command"], body, text_columns=5)
