@@ -41,6 +41,40 @@ TEST(each_run_is_folded_in_order) {
   expect_error(ax::errc::shape, [] { ax::launch<run_sums>(host<int>(3), host<short>(2)); });
 }
 
+// The element's size sets the length of a thread's run.
+template <class T> AXLE_KERNEL index_t peaks_at_odd(ax::in<T> x, ax::out<T> peaks, ax::out<T> own) {
+  const auto is_odd = x % 2 != 0;
+  ax::copy_if(own(slice{.step = -2}), x, is_odd);
+  return ax::copy_if(peaks, ax::cummax(x), is_odd);
+}
+
+template <class T> static void check_peaks(index_t n, unsigned one_in) {
+  const auto x = generate(n, [&](index_t i) {
+    return static_cast<T>((i * 50 / n + random_bits() % 9) * 2 + (random_bits() % one_in == 0));
+  });
+  std::vector<T> peaks, own;
+  for (T most = 0; const T each : x)
+    if (most = std::max(most, each); each % 2 != 0) {
+      peaks.push_back(most);
+      own.push_back(each);
+    }
+  const index_t count = std::ssize(own);
+  auto got = upload(host<T>(count + 1)), spread = upload(host<T>(2 * count));
+  expect_same(ax::launch<peaks_at_odd<T>>(x, got, spread), count);
+  expect_each(got, count + 1, [&](index_t i) { return i < count ? peaks[i] : T{}; });
+  expect_each(spread, 2 * count,
+              [&](index_t i) { return i % 2 != 0 ? own[count - 1 - i / 2] : T{}; });
+}
+
+TEST(results_of_a_scan_are_selected_at_any_density) {
+  for (const index_t n : {77, 30011})
+    for (const unsigned one_in : {1, 3, 200}) {
+      check_peaks<std::int8_t>(n, one_in);
+      check_peaks<int>(n, one_in);
+      check_peaks<std::int64_t>(n, one_in);
+    }
+}
+
 AXLE_KERNEL auto run_means(ax::in<float> keys, ax::in<float> values) {
   const auto [own, sums] = ax::reduce_by_key(keys[values > 0], values[values > 0]);
   return std::pair(own, sums / ax::reduce_by_key(keys[values > 0], 1).second);

@@ -71,3 +71,4 @@ TRIAL(cube) { step_in_three_axes(x, y); }
 TRIAL(edges) { y(0) = x(1), y(-1) = x(-2), y(all, 0) = x(all, 1), y(all, -1) = x(all, -2); }
 TRIAL(product) { times_own_transpose<float>(x, y); }
 TRIAL(half_product) { times_own_transpose<ax::half>(x, y); }
+TRIAL(shallow_product) { times_own_transpose<ax::half>(x(all, slice{x.extent(0)}), y); }

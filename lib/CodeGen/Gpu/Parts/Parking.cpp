@@ -24,7 +24,6 @@ static DenseMap<NodeId, unsigned> widenedLoads(const Stage &S) {
 }
 
 Parking::Parking(const Stage &S, bool Widens) {
-  constexpr unsigned MostBytesPerElement = 128;
   auto IsOwn = [&](const Node &N) {
     return (N.Kind == NodeKind::Load || N.Kind == NodeKind::Store) && N.Varies == Scope::Element &&
            !isSameForAllLines(S, N);
@@ -33,26 +32,58 @@ Parking::Parking(const Stage &S, bool Widens) {
     return;
   if (Widens)
     Widened = widenedLoads(S);
-  std::multimap<unsigned, unsigned> Reusable;
+  FreeLoads Free, None;
   DenseMap<unsigned, unsigned> ByOperand;
   for (NodeKind Kind : {NodeKind::Load, NodeKind::Store})
     for (auto [Id, N] : enumerate(S.Nodes)) {
       if (N.Kind != Kind || N.Varies != Scope::Element || !S.Operands[N.Index].Usual.IsAffine)
         continue;
       const unsigned Bytes = Widened.lookup_or(Id, S.Operands[N.Index].ElementBytes);
-      auto &Own = Kind == NodeKind::Load ? Loads : Stores;
-      if (Kind == NodeKind::Store && ByOperand.contains(N.Index)) {
-        Own[Id] = ByOperand[N.Index]; // the later store to the same elements must win
-      } else if (auto Free = Reusable.find(Bytes);
-                 Kind == NodeKind::Store && Free != Reusable.end()) {
-        Own[Id] = ByOperand[N.Index] = Free->second;
-        Reusable.erase(Free);
-      } else if (BytesPerElement + Bytes <= MostBytesPerElement) {
-        Own[Id] = ByOperand[N.Index] = std::exchange(BytesPerElement, BytesPerElement + Bytes);
-        if (Kind == NodeKind::Load)
-          Reusable.emplace(Bytes, Own[Id]);
+      const bool IsLoad = Kind == NodeKind::Load;
+      if (!IsLoad && ByOperand.contains(N.Index)) {
+        Stores[Id] = ByOperand[N.Index]; // the later store to the same elements must win
+      } else if (const std::optional<unsigned> Start = takePlace(Bytes, IsLoad ? None : Free)) {
+        (IsLoad ? Loads : Stores)[Id] = ByOperand[N.Index] = *Start;
+        if (IsLoad)
+          Free.emplace(Bytes, Id);
       }
     }
+  parkCandidates(S, std::move(Free));
+}
+
+std::optional<unsigned> Parking::takePlace(unsigned Bytes, FreeLoads &Free) {
+  constexpr unsigned MostBytesPerElement = 128;
+  if (const auto Found = Free.find(Bytes); Found != Free.end())
+    return Loads.lookup(Free.extract(Found).mapped());
+  if (BytesPerElement + Bytes > MostBytesPerElement)
+    return std::nullopt;
+  return std::exchange(BytesPerElement, BytesPerElement + Bytes);
+}
+
+void Parking::parkCandidates(const Stage &S, FreeLoads Free) {
+  auto Keep = [&](NodeId Load) {
+    return std::erase_if(Free, [&](const auto &Each) { return Each.second == Load; }) > 0;
+  };
+  const NodeIds Compacts = selectNodes(S, [&](const Node &N) { return waitsForScan(S, N); });
+  for (NodeId Id : Compacts)
+    if (const NodeId Value = S.Nodes[Id].Operands[ValueOperand]; Keep(Value))
+      Holders[Id] = Value;
+  // Other threads read these.
+  for (const Neighbourhood &Around : S.Neighbourhoods)
+    for (const Neighbourhood::Member &Each : Around.Members)
+      Keep(Each.Id);
+  for (NodeId Id : Compacts)
+    if (!Holders.contains(Id))
+      if (const auto Start = takePlace(S.Operands[S.Nodes[Id].Index].ElementBytes, Free))
+        Candidates[Holders[Id] = Id] = *Start;
+}
+
+bool waitsForScan(const Stage &S, const Node &N) {
+  return N.Kind == NodeKind::Compact && any_of(S.Nodes, [&](const Node &Other) {
+           return Other.Kind == NodeKind::Compact &&
+                  Other.Operands[MaskOperand] == N.Operands[MaskOperand] &&
+                  S.Nodes[Other.Operands[ValueOperand]].Depth > 0;
+         });
 }
 
 void parkChunk(Machine &M, Value *Shared, Value *Global) {

@@ -8,11 +8,7 @@ using namespace llvm;
 namespace axlec {
 
 static bool runsInLaneOrder(const Stage &S, const Node &N) {
-  return N.Kind == NodeKind::Compact && none_of(S.Nodes, [&](const Node &Other) {
-           return Other.Kind == NodeKind::Compact &&
-                  Other.Operands[MaskOperand] == N.Operands[MaskOperand] &&
-                  S.Nodes[Other.Operands[ValueOperand]].Depth > 0;
-         });
+  return N.Kind == NodeKind::Compact && !waitsForScan(S, N);
 }
 
 NodeIds effectsInThreadOrder(const Stage &S) {
@@ -57,20 +53,46 @@ bool scansCountFor(const Stage &S, const NodeIds &Reductions) {
          all_of(Reductions, [&](NodeId Id) { return scanOfSameCount(S, Id); });
 }
 
-/// `Start` elements come before those of the warp.
+namespace {
+
+/// Where the elements go that a warp selects. All its lanes make this together.
+struct Destination {
+  Destination(StageCode &Code, NodeId Id, Frame &Shared, unsigned Rows, CountsBefore Before)
+      : N(Code.S.Nodes[Id]), M(Code.M),
+        Start(M.wrap(M.shuffleFrom({Before(N.Operands[IndexOperand])}, M.i32(0)).front())),
+        Stride(M.wrap(Code.evaluate(N.Operands[StrideOperand], Shared))),
+        Room(clampedCount(M.wrap(Code.evaluate(N.Operands[LengthOperand], Shared)) - Start,
+                          Rows * WarpSize)),
+        First(M.CreateGEP(N.Type, Code.addressOf(Id, Shared), {Start * Stride})) {}
+
+  /// A plain one is dense, and has room for all.
+  void store(Int IsSelected, Int Place, Value *Element, bool IsPlain = false) const {
+    M.when(IsPlain ? IsSelected : IsSelected & (Place < Room), [&] {
+      M.CreateStore(Element, M.CreateGEP(N.Type, First, {IsPlain ? Place.wide() : Place * Stride}));
+    });
+  }
+
+  const Node &N;
+  Machine &M;
+  const Int Start, Stride, Room;
+  Value *First;
+};
+
+} // namespace
+
+static Int countBeforeLane(Machine &M, Int Selected) {
+  return M.countBits(Selected & ((M.i32(1) << M.lane()) - 1));
+}
+
 static void compactPart(StageCode &Code, ParkedTile &Parked, unsigned Rows, Frame &Shared,
-                        NodeId Id, Int Start) {
+                        NodeId Id, CountsBefore Counts) {
   Machine &M = Code.M;
   const Node &N = Code.S.Nodes[Id];
   const NodeIds Inputs = inputsOf(Code.S, Id);
   Code.hoist(Inputs, Shared);
-  auto Uniform = [&](size_t I) { return M.wrap(Code.evaluate(N.Operands[I], Shared)); };
-  const Int Stride = Uniform(StrideOperand), LanesBefore = (M.i32(1) << M.lane()) - 1;
-  const Int Room = clampedCount(Uniform(LengthOperand) - Start, Rows * WarpSize);
-  Value *Target = M.CreateGEP(N.Type, Code.addressOf(Id, Shared), {Start * Stride});
+  const Destination To(Code, Id, Shared, Rows, Counts);
 
-  // Returns how many the warp has selected so far. A plain part is whole, and has a dense target
-  // with room for all of it.
+  // Returns how many the warp has selected so far. A plain part is also whole.
   auto WriteRow = [&](Int Row, Int Written, bool IsPlain) {
     const Values Own = M.update(IsPlain ? M.truth(true) : Parked.existsAcross(Row),
                                 {Constant::getNullValue(N.Type), M.getInt8(0)}, [&] {
@@ -79,10 +101,7 @@ static void compactPart(StageCode &Code, ParkedTile &Parked, unsigned Rows, Fram
                                                 Code.evaluate(N.Operands[MaskOperand], F)};
                                 });
     const Int IsSelected = M.wrap(Own[1]) != 0, Selected = M.ballot(IsSelected);
-    const Int Place = Written + M.countBits(Selected & LanesBefore);
-    M.when(IsPlain ? IsSelected : IsSelected & (Place < Room), [&] {
-      M.CreateStore(Own[0], M.CreateGEP(N.Type, Target, {IsPlain ? Place.wide() : Place * Stride}));
-    });
+    To.store(IsSelected, Written + countBeforeLane(M, Selected), Own[0], IsPlain);
     return Written + M.countBits(Selected);
   };
   auto WriteRows = [&](unsigned Unrolled, bool IsPlain) {
@@ -98,18 +117,72 @@ static void compactPart(StageCode &Code, ParkedTile &Parked, unsigned Rows, Fram
   const unsigned Unrolled = bit_floor(
       std::clamp(MostUnrolledCost / elementCost(Code.S), 1u, std::min(Rows, MostUnrolledRows)));
   M.choose(
-      Parked.isWarpWhole() & (Stride == 1) & (Room == Rows * WarpSize),
+      Parked.isWarpWhole() & (To.Stride == 1) & (To.Room == Rows * WarpSize),
       [&] { return WriteRows(Unrolled, true); }, [&] { return WriteRows(1, false); });
 }
 
 void compactInLaneOrder(StageCode &Code, ParkedTile &Parked, unsigned Rows, Frame &Shared,
-                        function_ref<Int(NodeId)> CountBefore) {
-  Machine &M = Code.M;
+                        CountsBefore Counts) {
   for (NodeId Id : selectNodes(Code.S, [&](const Node &N) { return runsInLaneOrder(Code.S, N); })) {
-    const Int Before = CountBefore(Code.S.Nodes[Id].Operands[IndexOperand]);
-    compactPart(Code, Parked, Rows, Shared, Id, M.wrap(M.shuffleFrom({Before}, M.i32(0)).front()));
-    M.syncWarp();
+    compactPart(Code, Parked, Rows, Shared, Id, Counts);
+    Code.M.syncWarp();
   }
+}
+
+WaitingCompacts::WaitingCompacts(StageCode &Code, ParkedTile &Parked, unsigned Items)
+    : Code(Code), M(Code.M), Parked(Parked), Items(Items) {
+  for (NodeId Id : Parked.waitingCompacts())
+    ByMask[Code.S.Nodes[Id].Operands[MaskOperand]].push_back(Id);
+}
+
+Values WaitingCompacts::unmarked() const {
+  return Values(ByMask.size(), Items > WarpSize ? M.i64(0) : M.i32(0));
+}
+
+Values WaitingCompacts::mark(ArrayRef<Value *> Marks, MutableArrayRef<Frame> Vector, Int Item) {
+  Values Next;
+  for (auto [Mask, Old] : zip_equal(make_first_range(ByMask), Marks)) {
+    Int Bits = M.wrap(Old).like(0);
+    for (auto [Lane, F] : enumerate(Vector))
+      Bits = Bits | select(M.wrap(Code.evaluate(Mask, F)) != 0, Bits.like(1 << Lane), Bits.like(0));
+    Next.push_back(M.wrap(Old) | Bits << Item);
+  }
+  return Next;
+}
+
+void WaitingCompacts::finish(ArrayRef<Value *> Marks, Frame &Shared, CountsBefore Counts) {
+  for (auto [Compacts, Own] : zip_equal(make_second_range(ByMask), Marks))
+    finishMask(Compacts, M.wrap(Own), Shared, Counts);
+}
+
+void WaitingCompacts::finishMask(const NodeIds &Compacts, Int Marks, Frame &Shared,
+                                 CountsBefore Counts) {
+  SmallVector<Destination, 2> Targets;
+  for (NodeId Id : Compacts)
+    Targets.emplace_back(Code, Id, Shared, Items, Counts);
+  // The first of the lanes whose runs make up a row gathers their marks.
+  for (unsigned Lanes = 1; Lanes * Items < WarpSize; Lanes *= 2)
+    Marks = Marks | M.wrap(M.shuffleDown({Marks}, M.i32(Lanes)).front()) << Lanes * Items;
+  const Int Leads = M.lane() * Items % WarpSize == 0;
+  M.repeat(
+      {M.ballot(Leads & (Marks != 0)), M.i32(0)},
+      [&](const Values &State) { return M.wrap(State[0]) != 0; },
+      [&](const Values &State) {
+        const Int Pending = M.wrap(State[0]), Others = Pending & (Pending - 1);
+        const Int Leader = M.countBits((Pending ^ Others) - 1);
+        const Int Theirs = M.wrap(M.shuffleFrom({Marks}, Leader).front());
+        Int Written = M.wrap(State[1]);
+        for (unsigned Row = 0; Row < Items; Row += WarpSize) {
+          const Int Selected = (Theirs >> Row).narrow();
+          const Int Place = Written + countBeforeLane(M, Selected);
+          M.when(((Selected >> M.lane()) & 1) != 0, [&] {
+            for (auto [Id, To] : zip_equal(Compacts, Targets))
+              To.store(M.truth(true), Place, Parked.candidate(Id, Leader * Items + Row + M.lane()));
+          });
+          Written = Written + M.countBits(Selected);
+        }
+        return Values{Others, Written};
+      });
 }
 
 } // namespace axlec

@@ -187,25 +187,20 @@ Frame ParkedTile::readAcross(ArrayRef<NodeId> Inputs, const Frame &Shared, Int R
 void ParkedTile::write(ArrayRef<NodeId> Effects, MutableArrayRef<Frame> Vector, Int Item) {
   for (Frame &F : Vector)
     Code.subjects(Effects, F); // every load comes before any store
-  MapVector<NodeId, NodeIds> CompactsByMask;
   for (NodeId Id : Effects) {
-    if (const Node &N = Code.S.Nodes[Id]; N.Kind == NodeKind::Compact) {
-      CompactsByMask[N.Operands[MaskOperand]].push_back(Id);
-      continue;
-    }
     Values Elements;
     for (Frame &F : Vector)
-      if (Places.Stores.contains(Id))
+      if (Places.Stores.contains(Id) || Places.Candidates.contains(Id))
         Elements.push_back(Code.subjects(Id, F).front());
-      else
+      else if (!Places.Holders.contains(Id))
         Code.commit(Id, F);
     if (!Elements.empty())
       storeShared(Id, M.thread() * Items + Item, Elements);
   }
-  // An element that is not selected then costs one branch.
-  for (const auto &[Mask, Compacts] : CompactsByMask)
-    for (Frame &F : Vector)
-      M.when(M.wrap(Code.evaluate(Mask, F)) != 0, [&] { Code.commit(Compacts, F); });
+}
+
+Value *ParkedTile::candidate(NodeId Compact, Int InPart) {
+  return loadShared(Places.Holders.lookup(Compact), WarpStart + InPart, 1).front();
 }
 
 } // namespace axlec

@@ -28,6 +28,10 @@ public:
   Int isWarpWhole() { return WarpStart + WarpSize * Items <= Valid; }
   void write(llvm::ArrayRef<NodeId> Effects, llvm::MutableArrayRef<Frame> Vector, Int Item);
 
+  /// The Compacts that `write` leaves to be done, and an element of the warp's part for one.
+  NodeIds waitingCompacts() const { return NodeIds(llvm::make_first_range(Places.Holders)); }
+  llvm::Value *candidate(NodeId Compact, Int InPart);
+
 private:
   /// A gather, as of `roll`, that reads a parked array a few places away. From global memory each
   /// lane would take a sector of its own.

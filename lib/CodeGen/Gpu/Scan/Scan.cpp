@@ -45,22 +45,28 @@ public:
           return Scans.append(Item > 0, Sum, Scans.overFrames(Vector));
         });
     const Values Prefix = prefixOfThread(RunTotal);
-    compact(Prefix);
-    const Values Last = sweep(All, joined(Prefix, Totals.blank()),
-                              [&](Int Item, Frames &Vector, const Values &Carried) {
-                                return finishVector(Item, Vector, Carried);
-                              });
+    compactInLaneOrder(Code, Parked, Items, Shared, countsIn(Prefix));
+    WaitingCompacts Waiting(Code, Parked, Items);
+    const size_t Folded = Prefix.size() + Totals.Nodes.size();
+    const Values Last =
+        sweep(All, joined(joined(Prefix, Totals.blank()), Waiting.unmarked()),
+              [&](Int Item, Frames &Vector, ArrayRef<Value *> Carried) {
+                const Values Next = finishVector(Item, Vector, Values(Carried.take_front(Folded)));
+                return joined(Next, Waiting.mark(Carried.drop_front(Folded), Vector, Item));
+              });
     Parked.copyOut();
-    return OnlyCounts ? counts(Prefix, RunTotal)
-                      : foldTotals(Values(drop_begin(Last, Prefix.size())));
+    Waiting.finish(ArrayRef(Last).drop_front(Folded), Shared, countsIn(Prefix));
+    return OnlyCounts
+               ? counts(Prefix, RunTotal)
+               : foldTotals(Values(ArrayRef(Last).slice(Prefix.size(), Totals.Nodes.size())));
   }
 
 private:
-  void compact(const Values &Prefix) {
-    compactInLaneOrder(Code, Parked, Items, Shared, [&](NodeId Scan) {
+  std::function<Int(NodeId)> countsIn(const Values &Prefix) {
+    return [&](NodeId Scan) {
       const Int Before = M.wrap(Prefix[find(Scans.Nodes, Scan) - Scans.Nodes.begin()]);
       return select((Tile | M.thread()) != 0, Before, M.i64(0));
-    });
+    };
   }
 
   /// If nothing else needs the prefix, the reductions join the first sweep and there is no second.
@@ -72,7 +78,7 @@ private:
         });
     const Values RunTotal(OfRun.begin(), OfRun.begin() + Scans.Nodes.size());
     const Values Prefix = prefixOfThread(RunTotal);
-    compact(Prefix);
+    compactInLaneOrder(Code, Parked, Items, Shared, countsIn(Prefix));
     return OnlyCounts ? counts(Prefix, RunTotal)
                       : foldTotals(Values(drop_begin(OfRun, Scans.Nodes.size())));
   }
