@@ -104,7 +104,9 @@ void offerFront(Offers &Offered) {
   auto Add = [&](StringRef Name, unsigned Width) -> Variant & {
     Variant &V = Offered.add(Name, Tuned.FrontThreads, Kept, Width);
     V.Applies = V.Space.size(*S.Window) <= Kept && Length <= ItemOrder::MostLength;
-    V.IsPreferred = Length <= (WarpSize + Lines) * Tuned.FrontLengthOfLine;
+    V.IsPreferred =
+        Length <= select(Offered.favours("network"), (32 + Lines) * Tuned.FrontOverNetwork,
+                         (128 + Lines) * Tuned.FrontOverSelection);
     V.Blocks = select(Offered.hasLines(), ceilDiv(Lines << TeamBits, V.Threads), 0);
     V.Emit = [=](StageCode &Code, const Variant &Shape) {
       FrontSkeleton(Code, Shape, TeamBits).emit();
