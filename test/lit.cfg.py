@@ -91,8 +91,9 @@ launchers = {
 for name, options in launchers.items():
     if Path(config.bin_dir, f"interop-{name}").exists():
         config.available_features.add(name)
-        # Debian installs both, under these names.
-        launcher = shutil.which(f"mpiexec.{name}") or "mpiexec"
+        # It must be the linked library's own. Debian installs both, under these names.
+        folder = os.path.join(config.mpi_prefixes[name], "bin")
+        launcher = shutil.which(f"mpiexec.{name}", path=folder) or quoted(folder, "mpiexec")
         config.substitutions.append((f"%{name}", f"timeout 300 {launcher} {options}"))
 
 # Each of these goes before a program, and picks the device that it runs on.
