@@ -18,7 +18,7 @@ HEADER = '#include "ShardedHarness.h"\n'
 
 
 def mpi_flags(which: str) -> list[str]:
-    flags = subprocess.check_output(["pkg-config", which, "ompi-c"], text=True)
+    flags = subprocess.check_output(["pkgconf", which, "ompi-c"], text=True)
     return [*shlex.split(flags), "-DOMPI_SKIP_MPICXX"]
 
 
