@@ -11,7 +11,6 @@ struct run_bounds {
   run_bounds(const expr<K> &keys, Same same)
       : changes(map_array([&](const K &before, const K &key) { return !same(before, key); },
                           axle::roll(keys, 1), keys)),
-
         ends(map_array(
             [&, last = keys.size() - 1](index_t i, const K &key, const K &after) {
               return i == last || !same(key, after);
