@@ -219,9 +219,9 @@ template <class... Less> static void check_pairs_in_outputs(shape s) {
   const slice all{}, tail{1}, head{0, -1};
   ax::launch<pairs_into<Less...>>(upload(x)(all, tail), upload(y)(all, head), keys(all, tail),
                                   values(all, head));
-  std::vector<std::vector<index_t>> orders;
-  for (index_t i = 0; i < s.rows; ++i)
-    orders.push_back(order_of(generate(s.columns, [&](index_t j) { return x(i, j + 1); }), before));
+  const auto orders = generate(s.rows, [&](index_t i) {
+    return order_of(generate(s.columns, [&](index_t j) { return x(i, j + 1); }), before);
+  });
   expect_matrix(keys, {s.rows, s.columns + 1},
                 [&](index_t i, index_t j) { return x(i, j == 0 ? 0 : orders[i][j - 1] + 1); });
   expect_matrix(values, {s.rows, s.columns + 1},
